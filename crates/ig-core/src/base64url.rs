@@ -1,0 +1,47 @@
+//! Unpadded base64url that accepts what Go's reader accepts.
+
+use alloc::{string::String, vec::Vec};
+
+use base64::engine::{DecodePaddingMode, Engine, GeneralPurpose, GeneralPurposeConfig};
+use base64::{DecodeError, alphabet};
+use zeroize::Zeroizing;
+
+const UNPADDED: GeneralPurposeConfig = GeneralPurposeConfig::new()
+    .with_encode_padding(false)
+    .with_decode_padding_mode(DecodePaddingMode::RequireNone)
+    .with_decode_allow_trailing_bits(true);
+const PADDED: GeneralPurposeConfig =
+    UNPADDED.with_decode_padding_mode(DecodePaddingMode::RequireCanonical);
+
+static URL_SAFE: GeneralPurpose = GeneralPurpose::new(&alphabet::URL_SAFE, UNPADDED);
+
+/// The text is not unpadded base64url. The error quotes none of it, as it may be a secret.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("not valid base64url")]
+pub struct InvalidBase64;
+
+/// Encodes without padding.
+pub fn encode(bytes: impl AsRef<[u8]>) -> String {
+    URL_SAFE.encode(bytes)
+}
+
+/// Decodes, skipping line breaks and ignoring unused trailing bits. Padding is refused.
+pub fn decode(text: impl AsRef<[u8]>) -> Result<Vec<u8>, InvalidBase64> {
+    decode_with(&URL_SAFE, text.as_ref()).map_err(|_| InvalidBase64)
+}
+
+pub(crate) fn decode_either_alphabet(text: &str) -> Option<Vec<u8>> {
+    let config = if text.contains('=') { PADDED } else { UNPADDED };
+    [alphabet::URL_SAFE, alphabet::STANDARD].iter().find_map(|alphabet| {
+        decode_with(&GeneralPurpose::new(alphabet, config), text.as_bytes()).ok()
+    })
+}
+
+fn decode_with(engine: &GeneralPurpose, text: &[u8]) -> Result<Vec<u8>, DecodeError> {
+    // Line breaks are rare, so they are looked for only after a failure.
+    engine.decode(text).or_else(|_| {
+        let mut joined = Zeroizing::new(text.to_vec());
+        joined.retain(|byte| !matches!(byte, b'\r' | b'\n'));
+        engine.decode(&*joined)
+    })
+}

@@ -1,0 +1,45 @@
+//! The protocol's HTTP headers.
+
+use alloc::{borrow::Cow, format};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+/// Carries the user's prompt, as [`encode_text`] writes it.
+pub const INTENT_PROMPT: &str = "x-intent-prompt";
+
+/// Carries the memory entries that a call cites.
+pub const MEMORY_PROVENANCE: &str = "x-intent-memory-provenance";
+
+/// Set to [`SPARSE`] when the cited entries are not a gap-free run from the first.
+pub const MEMORY_CITATION: &str = "x-intent-memory-citation";
+
+/// The one value of [`MEMORY_CITATION`].
+pub const SPARSE: &str = "sparse";
+
+/// An `Authorization` header uses another scheme than `Bearer`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("expected \"Bearer <token>\" Authorization header")]
+pub struct NotBearer;
+
+/// The credential in an `Authorization` value, which is empty if there is none.
+///
+/// The scheme is case-sensitive, as in the Go gateway.
+pub fn bearer_token(value: &str) -> Result<&str, NotBearer> {
+    match value {
+        "" => Ok(""),
+        _ => value.strip_prefix("Bearer ").map(str::trim).ok_or(NotBearer),
+    }
+}
+
+/// Makes any text fit in a header: as it is where that is lossless, otherwise in MCP's
+/// `=?base64?...?=` form.
+pub fn encode_text(text: &str) -> Cow<'_, str> {
+    let survives = text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t'))
+        && text.trim_ascii() == text
+        && !(text.starts_with("=?base64?") && text.ends_with("?="));
+    if survives {
+        text.into()
+    } else {
+        format!("=?base64?{}?=", BASE64_STANDARD.encode(text)).into()
+    }
+}

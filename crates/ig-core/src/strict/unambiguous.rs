@@ -1,0 +1,78 @@
+use alloc::vec::Vec;
+use core::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+
+use super::members::Key;
+
+/// Walks a whole value and fails on a repeated key or on nesting past a limit. It builds nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct Unambiguous {
+    depth: usize,
+    max_depth: usize,
+}
+
+impl Unambiguous {
+    /// Allows `max_depth` nested arrays and objects.
+    pub fn new(max_depth: usize) -> Self {
+        Self { depth: 0, max_depth }
+    }
+
+    fn nested<E: Error>(self) -> Result<Self, E> {
+        if self.depth >= self.max_depth {
+            let limit = self.max_depth;
+            return Err(E::custom(format_args!("nested deeper than the limit of {limit} levels")));
+        }
+        Ok(Self { depth: self.depth + 1, ..self })
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Unambiguous {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+macro_rules! accept {
+    ($($method:ident($type:ty)),*) => {
+        $(fn $method<E>(self, _: $type) -> Result<(), E> {
+            Ok(())
+        })*
+    };
+}
+
+impl<'de> Visitor<'de> for Unambiguous {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    accept!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        let nested = self.nested()?;
+        while items.next_element_seed(nested)?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
+        let nested = self.nested()?;
+        let mut keys = Vec::new();
+        while let Some(Key(key)) = members.next_key()? {
+            keys.push(key);
+            members.next_value_seed(nested)?;
+        }
+        keys.sort_unstable();
+        match keys.array_windows().find(|[left, right]| left == right) {
+            Some([key, _]) => Err(A::Error::custom(format_args!("duplicate key {key:?}"))),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! The operating system's clock and random source.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+/// The random source failed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the system's random source failed: {0}")]
+pub struct RandomError(getrandom::Error);
+
+/// `N` unpredictable bytes.
+pub fn random<const N: usize>() -> Result<[u8; N], RandomError> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map_err(RandomError)?;
+    Ok(bytes)
+}
+
+/// The time in Unix milliseconds.
+///
+/// A clock set before 1970 reads as the end of time, so that it expires tokens and revives none.
+pub fn unix_millis() -> i64 {
+    let elapsed = SystemTime::now().duration_since(UNIX_EPOCH).ok();
+    elapsed.and_then(|elapsed| elapsed.as_millis().try_into().ok()).unwrap_or(i64::MAX)
+}
+
+/// The time in Unix seconds.
+pub fn unix_seconds() -> i64 {
+    unix_millis() / 1000
+}
