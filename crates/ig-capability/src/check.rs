@@ -1,0 +1,158 @@
+use alloc::string::String;
+
+use crate::{Caveat, CaveatKind, Header, Quotas, Reason, Refusal, Token, glob};
+
+/// A token whose signature is genuine. [`Token::verify`] is the only way to get one.
+#[derive(Clone, Debug)]
+pub struct VerifiedToken {
+    token: Token,
+    key_index: usize,
+}
+
+/// The request that a token is checked against.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Context<'a> {
+    now: i64,
+    tool: Option<&'a str>,
+    agent: Option<&'a str>,
+    risk: Option<i64>,
+}
+
+impl<'a> Context<'a> {
+    /// A call of `tool` at the Unix second `now`.
+    pub fn tool_call(tool: &'a str, now: i64) -> Self {
+        Self { tool: Some(tool), ..Self::without_tool(now) }
+    }
+
+    /// A request that runs no tool, such as a listing or a call to another agent.
+    ///
+    /// `tool_allow`, `tool_deny` and `mcp_allow` do not apply to it.
+    pub fn without_tool(now: i64) -> Self {
+        Self { now, tool: None, agent: None, risk: None }
+    }
+
+    /// Names the caller, if you know it by other means. The default is the token's subject.
+    pub fn agent(self, agent: &'a str) -> Self {
+        Self { agent: Some(agent), ..self }
+    }
+
+    /// Gives the caller's risk score. Without one, a `risk_max` caveat refuses.
+    pub fn risk(self, risk: i64) -> Self {
+        Self { risk: Some(risk), ..self }
+    }
+}
+
+impl VerifiedToken {
+    pub(crate) fn new(token: Token, key_index: usize) -> Self {
+        Self { token, key_index }
+    }
+
+    /// The header.
+    pub fn header(&self) -> &Header {
+        &self.token.header
+    }
+
+    /// The token itself, to read its caveats, narrow it or encode it.
+    pub fn token(&self) -> &Token {
+        &self.token
+    }
+
+    /// The position of the key that minted it, in [`KeyRing::iter`](crate::KeyRing::iter).
+    pub fn key_index(&self) -> usize {
+        self.key_index
+    }
+
+    /// Runs the caveats in order, and stops at the first that refuses.
+    ///
+    /// Caveats that need a counter come back as [`Quotas`]. The request is allowed only once you
+    /// have charged each; refuse it if you cannot.
+    pub fn check(&self, context: &Context<'_>) -> Result<Quotas<'_>, Refusal> {
+        let header = self.header();
+        if header.not_before != 0 && header.not_before > context.now {
+            return Err(Refusal::NotYetValid);
+        }
+        let caller = context.agent.unwrap_or(&header.subject);
+        self.first_refusal(|caveat| judge(caveat, context, caller))?;
+        Ok(Quotas::new(&self.token))
+    }
+
+    /// Whether every `callee_allow` caveat admits the agent `callee` in `zone`.
+    ///
+    /// It looks at no other caveat: also [`check`](Self::check) with [`Context::without_tool`].
+    pub fn can_call(&self, callee: &str, zone: &str) -> Result<(), Refusal> {
+        self.first_refusal(|caveat| {
+            let is_listed = |names: &[String], name| names.iter().any(|listed| listed == name);
+            let is_admitted = caveat.kind != CaveatKind::CalleeAllow
+                || is_listed(&caveat.callees, callee)
+                || is_listed(&caveat.callee_zones, zone);
+            require(is_admitted, || Reason::CalleeNotAllowed {
+                agent: callee.into(),
+                zone: zone.into(),
+            })
+        })
+    }
+
+    fn first_refusal(&self, judge: impl Fn(&Caveat) -> Result<(), Reason>) -> Result<(), Refusal> {
+        self.token.caveats.iter().enumerate().try_for_each(|(index, caveat)| {
+            judge(caveat).map_err(|reason| Refusal::Caveat {
+                index,
+                kind: caveat.kind.clone(),
+                reason,
+            })
+        })
+    }
+}
+
+fn judge(caveat: &Caveat, context: &Context<'_>, caller: &str) -> Result<(), Reason> {
+    let not_negative = |value: i64, field| require(value >= 0, || Reason::NegativeValue(field));
+    match (&caveat.kind, context.tool) {
+        (CaveatKind::Expiry, _) => {
+            require(caveat.exp != 0, || Reason::MissingValue("exp"))?;
+            require(context.now < caveat.exp, || Reason::Expired)
+        }
+        (CaveatKind::AgentLock, _) => {
+            require(!caveat.agent.is_empty(), || Reason::MissingValue("agent"))?;
+            require(caveat.agent == caller, || Reason::WrongAgent {
+                bound: caveat.agent.clone(),
+                caller: caller.into(),
+            })
+        }
+        (CaveatKind::ToolAllow, Some(tool)) => {
+            let is_allowed = caveat.tools.iter().any(|entry| glob::allows(entry, tool));
+            require(is_allowed, || Reason::ToolNotAllowed(tool.into()))
+        }
+        (CaveatKind::ToolDeny, Some(tool)) => caveat.tools.iter().try_for_each(|entry| {
+            let is_denied = glob::denies(entry, tool)
+                .map_err(|_| Reason::MalformedDenyPattern(entry.clone()))?;
+            require(!is_denied, || Reason::ToolForbidden(tool.into()))
+        }),
+        (CaveatKind::McpAllow, Some(tool)) => {
+            let is_allowed = caveat.servers.iter().any(|server| is_on_server(tool, server));
+            require(is_allowed, || Reason::ServerNotAllowed(tool.into()))
+        }
+        (CaveatKind::ToolAllow | CaveatKind::ToolDeny | CaveatKind::McpAllow, None) => Ok(()),
+        (CaveatKind::RiskMax, _) => match (caveat.risk_max, context.risk) {
+            (ceiling @ ..=0, _) => not_negative(ceiling, "risk_max"),
+            (ceiling, Some(risk)) => {
+                require(risk <= ceiling, || Reason::TooRisky { risk, ceiling })
+            }
+            (_, None) => Err(Reason::RiskUnknown),
+        },
+        (CaveatKind::StepUp, _) => not_negative(caveat.step_up_at, "step_up_at"),
+        (CaveatKind::RateLimit, _) => not_negative(caveat.rate_per_min, "rate_per_min"),
+        (CaveatKind::MaxCost, _) => not_negative(caveat.max_cents, "max_cents"),
+        // These are judged as a quota and by `can_call`.
+        (CaveatKind::MaxCalls | CaveatKind::CalleeAllow, _) => Ok(()),
+        (CaveatKind::Unknown(_), _) => Err(Reason::UnknownType),
+    }
+}
+
+fn is_on_server(tool: &str, server: &str) -> bool {
+    let rest = tool.strip_prefix(server).filter(|_| !server.is_empty());
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', ':', '/']))
+}
+
+fn require(holds: bool, otherwise: impl FnOnce() -> Reason) -> Result<(), Reason> {
+    if holds { Ok(()) } else { Err(otherwise()) }
+}

@@ -1,0 +1,90 @@
+use core::fmt;
+
+use ig_core::crypto::{OUTPUT_LEN, sha256};
+
+use crate::{Caveat, CaveatKind, Token};
+
+/// The limits in a token that only a counter can enforce, oldest first.
+///
+/// A call spends from all of them or from none.
+#[derive(Clone, Copy, Debug)]
+#[must_use = "the call is allowed only once every quota has been charged"]
+pub struct Quotas<'a> {
+    token: &'a Token,
+}
+
+/// One limit, and the counter that it is kept in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Quota {
+    /// The position of its caveat in the token.
+    pub index: usize,
+    /// What is counted.
+    pub kind: QuotaKind,
+    /// The most that may be spent. Zero allows nothing.
+    pub limit: u64,
+    /// A hash of the token up to and including the caveat.
+    ///
+    /// Descendants share the counter and siblings do not. The name is no secret.
+    pub counter: [u8; OUTPUT_LEN],
+    /// The Unix second from which no token can spend from the counter, if there is one.
+    pub expires_at: Option<i64>,
+}
+
+/// What a [`Quota`] counts. Matching is exhaustive, so that no kind can go unenforced by oversight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum QuotaKind {
+    /// `max_calls`: calls over the token's life.
+    Calls,
+    /// `rate_limit`: calls a minute.
+    CallsPerMinute,
+    /// `max_cost`: cents a minute.
+    CentsPerMinute,
+}
+
+impl<'a> Quotas<'a> {
+    pub(crate) fn new(token: &'a Token) -> Self {
+        Self { token }
+    }
+
+    /// Whether there is nothing to charge.
+    pub fn is_empty(&self) -> bool {
+        self.token.caveats.iter().all(|caveat| counted_limit(caveat).is_none())
+    }
+
+    /// The quotas.
+    pub fn iter(&self) -> impl Iterator<Item = Quota> + use<'a> {
+        let token = self.token;
+        // An expiry after the caveat does not count: an ancestor's holder can leave it off.
+        let mut expires_at: Option<i64> = None;
+        token.caveats.iter().enumerate().filter_map(move |(index, caveat)| {
+            if caveat.kind == CaveatKind::Expiry {
+                expires_at = Some(expires_at.map_or(caveat.exp, |exp| exp.min(caveat.exp)));
+            }
+            let (kind, limit) = counted_limit(caveat)?;
+            let counter = sha256(token.transcript.prefix(index + 1).as_bytes());
+            Some(Quota { index, kind, limit: limit.try_into().unwrap_or(0), counter, expires_at })
+        })
+    }
+}
+
+fn counted_limit(caveat: &Caveat) -> Option<(QuotaKind, i64)> {
+    match caveat.kind {
+        CaveatKind::MaxCalls => Some((QuotaKind::Calls, caveat.max_calls)),
+        CaveatKind::RateLimit => Some((QuotaKind::CallsPerMinute, caveat.rate_per_min)),
+        CaveatKind::MaxCost => Some((QuotaKind::CentsPerMinute, caveat.max_cents)),
+        _ => None,
+    }
+}
+
+impl fmt::Display for Quota {
+    /// Names the caveat as a [`Refusal`](crate::Refusal) would.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = match self.kind {
+            QuotaKind::Calls => CaveatKind::MaxCalls,
+            QuotaKind::CallsPerMinute => CaveatKind::RateLimit,
+            QuotaKind::CentsPerMinute => CaveatKind::MaxCost,
+        };
+        write!(f, "caveat {} ({kind})", self.index)
+    }
+}

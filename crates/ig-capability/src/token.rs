@@ -1,0 +1,145 @@
+use alloc::vec::Vec;
+use core::fmt;
+
+use ig_core::crypto::{OUTPUT_LEN, Tag, constant_time_eq, hmac_sha256};
+use ig_core::{KeyRing, MasterKey, Secret, SecretBytes, SecretString, base64url};
+
+use crate::wire::{self, Transcript};
+use crate::{BuildError, Caveat, Header, Restrictions, TokenError, VerifiedToken};
+
+/// A token whose signature nobody has checked: anyone may have written its fields.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Token {
+    pub(crate) header: Header,
+    pub(crate) caveats: Vec<Caveat>,
+    pub(crate) transcript: Transcript,
+    /// Still base64url, so that a token with a damaged signature can be inspected.
+    pub(crate) signature: SecretString,
+}
+
+/// The largest token that [`Token::decode_within`] reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The length of the encoded text. The default is 32 KiB.
+    pub bytes: usize,
+    /// The number of caveats. The default is 256.
+    pub caveats: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { bytes: 32 << 10, caveats: 256 }
+    }
+}
+
+impl Token {
+    /// Reads a bearer string, within the default [`Limits`]. It needs no key.
+    pub fn decode(text: &str) -> Result<Self, TokenError> {
+        Self::decode_within(text, Limits::default())
+    }
+
+    /// Reads a bearer string.
+    ///
+    /// Any key order, spacing and escaping is accepted. A field that is unknown, repeated or
+    /// spelled in another case is refused, because the signature would not cover it.
+    pub fn decode_within(text: &str, limits: Limits) -> Result<Self, TokenError> {
+        if text.len() > limits.bytes {
+            return Err(TokenError::TooLong(limits.bytes));
+        }
+        let token = wire::read(base64url::decode(text).map_err(|_| TokenError::NotBase64)?)?;
+        if token.caveats.len() > limits.caveats {
+            return Err(TokenError::TooManyCaveats(limits.caveats));
+        }
+        Ok(token)
+    }
+
+    /// Signs exactly these fields. [`Mint`](crate::Mint) fills them in and checks them for you.
+    pub fn sign(key: &MasterKey, header: Header, caveats: Vec<Caveat>) -> Self {
+        let transcript = Transcript::new(&header, &caveats);
+        let signature = base64url::encode(chain(key, &transcript).expose()).into();
+        Self { header, caveats, transcript, signature }
+    }
+
+    /// The bearer string. Whoever has it can use the token.
+    pub fn encode(&self) -> SecretString {
+        base64url::encode(self.to_json().expose()).into()
+    }
+
+    /// The canonical JSON, signature included.
+    pub fn to_json(&self) -> SecretString {
+        self.transcript.to_json(self.signature.expose())
+    }
+
+    /// The header.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The caveats, oldest first.
+    pub fn caveats(&self) -> &[Caveat] {
+        &self.caveats
+    }
+
+    /// What the HMAC chain covers: the canonical header, then each canonical caveat.
+    pub fn signed_parts(&self) -> impl Iterator<Item = &[u8]> {
+        core::iter::once(self.transcript.header()).chain(self.transcript.caveats())
+    }
+
+    /// Makes a narrower child, offline.
+    ///
+    /// Caveats are appended in the order `tool_allow`, `tool_deny`, `max_calls`, `exp`, the other
+    /// built-in types, then the [extra](Restrictions::extra) ones. The child keeps this token's id.
+    pub fn attenuate(&self, restrictions: Restrictions) -> Result<Self, BuildError> {
+        self.header.validate()?;
+        let mut link = self.signature_bytes()?;
+        if link.expose().len() != OUTPUT_LEN {
+            return Err(TokenError::SignatureMismatch.into());
+        }
+        let added = restrictions.for_child()?;
+        if added.is_empty() {
+            return Err(BuildError::NoRestriction);
+        }
+
+        let mut child = self.clone();
+        for caveat in added {
+            let signed = child.transcript.push(&caveat);
+            link = Secret::new(hmac_sha256(link.expose(), signed).expose().to_vec());
+            child.caveats.push(caveat);
+        }
+        child.signature = base64url::encode(link.expose()).into();
+        Ok(child)
+    }
+
+    /// Proves that a key in `keys` minted the token, and that no caveat was changed or removed.
+    pub fn verify(self, keys: &KeyRing) -> Result<VerifiedToken, TokenError> {
+        self.header.validate()?;
+        let signature = self.signature_bytes()?;
+        let key_index = keys
+            .iter()
+            .position(|key| {
+                constant_time_eq(chain(key, &self.transcript).expose(), signature.expose())
+            })
+            .ok_or(TokenError::SignatureMismatch)?;
+        Ok(VerifiedToken::new(self, key_index))
+    }
+
+    fn signature_bytes(&self) -> Result<SecretBytes, TokenError> {
+        let bytes = base64url::decode(self.signature.expose());
+        bytes.map(Secret::new).map_err(|_| TokenError::SignatureNotBase64)
+    }
+}
+
+/// Each link signs a wider token than the last, so each is wiped as soon as the next exists.
+fn chain(key: &MasterKey, transcript: &Transcript) -> Tag {
+    let first = key.sign(transcript.header());
+    transcript.caveats().fold(first, |link, caveat| hmac_sha256(link.expose(), caveat))
+}
+
+impl fmt::Debug for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Token")
+            .field("header", &self.header)
+            .field("caveats", &self.caveats)
+            .finish_non_exhaustive()
+    }
+}
