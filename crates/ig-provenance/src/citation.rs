@@ -1,0 +1,137 @@
+use alloc::string::{String, ToString};
+use alloc::{collections::BTreeSet, vec::Vec};
+
+use ig_core::base64url;
+use ig_core::canonical_json::{ObjectWriter, write_array};
+use ig_core::strict::Object;
+use serde::Deserialize;
+
+use crate::{Entry, EntryError, Envelope, ProvenanceError, SessionKey, verify_chain};
+
+/// The memories that a call claims to rest on, not yet verified.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Citation {
+    /// The cited entries, oldest first.
+    pub envelopes: Vec<Envelope>,
+    /// How much of the chain they are.
+    pub coverage: Coverage,
+}
+
+/// How much of its chain a citation holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coverage {
+    /// A gap-free run from the first entry. The Go gateway accepts nothing else.
+    Prefix,
+    /// Any entries. Each is proved genuine; their order, and what lies between them, is not.
+    Sparse,
+}
+
+/// Cited entries that are all genuine. [`Citation::verify`] is the only way to get one.
+#[derive(Clone, Debug)]
+pub struct VerifiedCitation(Citation);
+
+impl Citation {
+    /// Reads the value of an `X-Intent-Memory-Provenance` header.
+    ///
+    /// An empty value, `[]` and `null` cite nothing. Unknown and repeated fields are refused.
+    pub fn from_header(value: &[u8], coverage: Coverage) -> Result<Self, ProvenanceError> {
+        let json = base64url::decode(value)
+            .map_err(|_| ProvenanceError::NotBase64("provenance header"))?;
+        let entries: Option<Vec<Option<Object<WireEntry>>>> = match value {
+            [] => None,
+            _ => serde_json::from_slice(&json)
+                .map_err(|error| ProvenanceError::Malformed(error.to_string()))?,
+        };
+        let envelopes = entries.into_iter().flatten().enumerate().map(|(index, entry)| {
+            entry.unwrap_or_default().0.into_envelope().map_err(|problem| problem.at(index))
+        });
+        Ok(Self { envelopes: envelopes.collect::<Result<_, _>>()?, coverage })
+    }
+
+    /// The value for an `X-Intent-Memory-Provenance` header, which is empty if nothing is cited.
+    pub fn to_header(&self) -> String {
+        if self.envelopes.is_empty() {
+            return String::new();
+        }
+        let mut json = String::new();
+        write_array(&mut json, &self.envelopes, |out, Envelope { entry, hmac }| {
+            ObjectWriter::new(out)
+                .string("id", &entry.id)
+                .string("session_id", &entry.session_id)
+                .integer("ts", entry.timestamp)
+                .string("data", &base64url::encode(&entry.data))
+                .string("prev_hash", &base64url::encode(&entry.prev_hash))
+                .string("hmac", &base64url::encode(hmac))
+                .finish();
+        });
+        base64url::encode(json)
+    }
+
+    /// Checks that every entry was signed by `key` in this session, and what the coverage claims.
+    pub fn verify(
+        self,
+        key: &SessionKey,
+        session_id: &str,
+    ) -> Result<VerifiedCitation, ProvenanceError> {
+        self.check_each(|envelope| envelope.entry.require_session(session_id))?;
+        match self.coverage {
+            Coverage::Prefix => verify_chain(key, &self.envelopes)?,
+            Coverage::Sparse => {
+                let (mut seen, mut scratch) = (BTreeSet::new(), Vec::new());
+                self.check_each(|envelope| {
+                    envelope.verify_into(key, &mut scratch)?;
+                    if seen.insert(&envelope.entry.id) { Ok(()) } else { Err(EntryError::Repeated) }
+                })?;
+            }
+        }
+        Ok(VerifiedCitation(self))
+    }
+
+    fn check_each<'a>(
+        &'a self,
+        mut check: impl FnMut(&'a Envelope) -> Result<(), EntryError>,
+    ) -> Result<(), ProvenanceError> {
+        let mut envelopes = self.envelopes.iter().enumerate();
+        envelopes.try_for_each(|(index, envelope)| check(envelope).map_err(|error| error.at(index)))
+    }
+}
+
+impl VerifiedCitation {
+    /// The entries, in the order cited.
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = &Entry> {
+        self.0.envelopes.iter().map(|envelope| &envelope.entry)
+    }
+
+    /// How much of the chain they are.
+    pub fn coverage(&self) -> Coverage {
+        self.0.coverage
+    }
+}
+
+/// As in Go, a field that is absent or `null` has its zero value.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WireEntry {
+    id: Option<String>,
+    session_id: Option<String>,
+    ts: Option<i64>,
+    data: Option<String>,
+    prev_hash: Option<String>,
+    hmac: Option<String>,
+}
+
+impl WireEntry {
+    fn into_envelope(self) -> Result<Envelope, EntryError> {
+        let bytes = |field: Option<String>, name| {
+            base64url::decode(field.unwrap_or_default()).map_err(|_| EntryError::NotBase64(name))
+        };
+        let entry = Entry {
+            id: self.id.unwrap_or_default(),
+            session_id: self.session_id.unwrap_or_default(),
+            timestamp: self.ts.unwrap_or_default(),
+            data: bytes(self.data, "data")?,
+            prev_hash: bytes(self.prev_hash, "prev_hash")?,
+        };
+        Ok(Envelope { entry, hmac: bytes(self.hmac, "hmac")? })
+    }
+}

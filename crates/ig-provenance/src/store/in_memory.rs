@@ -1,0 +1,60 @@
+use std::collections::HashMap;
+use std::{boxed::Box, fmt, string::String, vec::Vec};
+
+use async_lock::RwLock;
+use ig_store_traits::{AppendOutcome, MemoryBackend, StoreError, async_trait};
+
+/// A backend that lasts as long as the process.
+#[derive(Default)]
+pub struct InMemoryBackend {
+    sessions: RwLock<HashMap<String, Session>>,
+}
+
+#[derive(Default)]
+struct Session {
+    records: Vec<Vec<u8>>,
+    positions: HashMap<String, usize>,
+}
+
+#[async_trait]
+impl MemoryBackend for InMemoryBackend {
+    async fn append(
+        &self,
+        session: &str,
+        position: u64,
+        id: &str,
+        record: &[u8],
+    ) -> Result<AppendOutcome, StoreError> {
+        let mut sessions = self.sessions.write().await;
+        let session = sessions.entry(session.into()).or_default();
+        if position.try_into() != Ok(session.records.len()) {
+            return Ok(AppendOutcome::Conflict);
+        }
+        session.positions.insert(id.into(), session.records.len());
+        session.records.push(record.into());
+        Ok(AppendOutcome::Appended)
+    }
+
+    async fn get(&self, session: &str, id: &str) -> Result<Option<Vec<u8>>, StoreError> {
+        let sessions = self.sessions.read().await;
+        let session = sessions.get(session);
+        Ok(session.and_then(|session| session.records.get(*session.positions.get(id)?).cloned()))
+    }
+
+    async fn list(
+        &self,
+        session: &str,
+        position: u64,
+        limit: usize,
+    ) -> Result<Vec<Vec<u8>>, StoreError> {
+        let sessions = self.sessions.read().await;
+        let rest = sessions.get(session).and_then(|it| it.records.get(position.try_into().ok()?..));
+        Ok(rest.unwrap_or_default().iter().take(limit).cloned().collect())
+    }
+}
+
+impl fmt::Debug for InMemoryBackend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("InMemoryBackend").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,70 @@
+use std::{path::Path, thread, time::Duration, time::Instant};
+
+use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+
+/// Step `n` takes a file from format `n` to `n + 1`. A released step never changes.
+const MIGRATIONS: [&str; 1] = ["
+    CREATE TABLE counters (
+        name BLOB PRIMARY KEY,
+        used INTEGER NOT NULL,
+        expires_at INTEGER
+    ) STRICT, WITHOUT ROWID;
+    CREATE TABLE revocations (
+        id TEXT PRIMARY KEY,
+        reason TEXT NOT NULL,
+        revoked_at INTEGER NOT NULL
+    ) STRICT, WITHOUT ROWID;
+"];
+
+const FORMAT: u32 = MIGRATIONS.len() as u32;
+
+/// How long to wait for another process's lock before reporting an outage.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum OpenError {
+    #[error(
+        "the database has format {0}, and this release reads up to {FORMAT}; upgrade to use it"
+    )]
+    NewerFormat(u32),
+    #[error(transparent)]
+    Sqlite(#[from] rusqlite::Error),
+}
+
+pub(super) fn open(path: &Path) -> Result<Connection, OpenError> {
+    let mut connection = Connection::open(path)?;
+    connection.busy_timeout(LOCK_TIMEOUT)?;
+    if format(&connection)? < FORMAT {
+        enable_write_ahead_log(&connection)?;
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        // Another process may have migrated while this one waited for the lock.
+        for step in MIGRATIONS.iter().skip(format(&transaction)? as usize) {
+            transaction.execute_batch(step)?;
+        }
+        transaction.pragma_update(None, "user_version", FORMAT)?;
+        transaction.commit()?;
+    }
+    connection.pragma_update(None, "synchronous", "NORMAL")?;
+    Ok(connection)
+}
+
+fn format(connection: &Connection) -> Result<u32, OpenError> {
+    let format = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    if format > FORMAT { Err(OpenError::NewerFormat(format)) } else { Ok(format) }
+}
+
+/// SQLite does not wait for the lock here, so processes that start together must try again.
+fn enable_write_ahead_log(connection: &Connection) -> rusqlite::Result<()> {
+    let started = Instant::now();
+    loop {
+        match connection.pragma_update(None, "journal_mode", "WAL") {
+            Err(error)
+                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
+                    && started.elapsed() < LOCK_TIMEOUT =>
+            {
+                thread::sleep(Duration::from_millis(5));
+            }
+            outcome => return outcome,
+        }
+    }
+}
