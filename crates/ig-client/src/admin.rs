@@ -1,0 +1,117 @@
+use http::HeaderMap;
+use ig_core::SecretString;
+use ig_provenance::SessionKey;
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::{Client, Error, GatewayError, client};
+
+/// The body of `POST /v1/admin/mint`. A field that is `None` restricts nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MintRequest {
+    /// The agent that the token is for. Required.
+    pub subject: String,
+    /// Who mints it; `intentgate` by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issuer: Option<String>,
+    /// Its tenant; `default` by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tenant: Option<String>,
+    /// Its zone; `default` by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub zone: Option<String>,
+    /// Its lifetime. Zero never expires.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ttl_seconds: Option<u64>,
+    /// The tool names or globs that it allows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<String>>,
+    /// The calls that it allows. Zero allows none here, and any number in the Go gateway.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_calls: Option<u64>,
+    /// The MCP servers whose tools it allows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub servers: Option<Vec<String>>,
+    /// The calls that it allows a minute.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rate_per_min: Option<u64>,
+    /// The cents that it may spend a minute.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_cents: Option<u64>,
+    /// The highest risk score that it allows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub risk_max: Option<u64>,
+    /// Whether to record that the user has just proved their presence.
+    pub step_up: bool,
+    /// The agents that it may call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub callees: Option<Vec<String>>,
+    /// The zones whose agents it may call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub callee_zones: Option<Vec<String>>,
+    /// Whether to return the key for the token's [`MemoryStore`](crate::MemoryStore).
+    pub with_memory_signing_key: bool,
+}
+
+/// A token that the gateway minted.
+#[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Minted {
+    /// The bearer string.
+    pub token: SecretString,
+    /// Its id: what revokes it, and the id of its memory session.
+    pub jti: String,
+    /// The agent that it is for.
+    pub subject: String,
+    /// When it expires, in RFC 3339, or empty for never.
+    #[serde(default)]
+    pub expires_at: String,
+    /// The key for its memory, if that was asked for.
+    #[serde(default, deserialize_with = "session_key")]
+    pub memory_signing_key: Option<SessionKey>,
+}
+
+/// The body of `POST /v1/admin/revoke`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RevokeRequest {
+    /// The id of the token to end, with all that were derived from it.
+    pub jti: String,
+    /// Why, for the record.
+    pub reason: String,
+}
+
+/// The admin calls. They need the gateway's admin token in [`Client::with_token`].
+impl Client {
+    /// Mints a root token.
+    pub async fn mint(&self, request: &MintRequest) -> Result<Minted, Error> {
+        self.admin("/v1/admin/mint", request).await
+    }
+
+    /// Revokes a token and all that were derived from it. Revoking it again succeeds.
+    pub async fn revoke(&self, jti: &str, reason: &str) -> Result<(), Error> {
+        #[derive(Deserialize)]
+        struct Reply {
+            ok: bool,
+        }
+
+        let request = RevokeRequest { jti: jti.into(), reason: reason.into() };
+        let Reply { ok } = self.admin("/v1/admin/revoke", &request).await?;
+        if ok { Ok(()) } else { Err(GatewayError::malformed("\"ok\" is false").into()) }
+    }
+
+    async fn admin<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        request: &impl Serialize,
+    ) -> Result<T, Error> {
+        let body = serde_json::to_string(request).map_err(Error::invalid_input)?;
+        Ok(client::parse(&self.post(path, HeaderMap::new(), body).await?)?)
+    }
+}
+
+fn session_key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<SessionKey>, D::Error> {
+    let text = Option::<SecretString>::deserialize(deserializer)?;
+    text.map(|text| SessionKey::from_base64(text.expose())).transpose().map_err(D::Error::custom)
+}

@@ -1,0 +1,134 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::{fmt, time::Duration};
+
+use bytes::Bytes;
+use http::header::{AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
+use http::{HeaderMap, HeaderValue, Request, Response};
+use ig_core::{SecretString, strict::Object};
+use serde::{Deserialize, de::DeserializeOwned};
+
+use crate::transport::{self, HttpTransport, Transport};
+use crate::{Error, GatewayError, RpcError, ToolCall, ToolResult};
+
+/// A connection to one gateway. Clones share its pool of connections.
+#[derive(Clone)]
+pub struct Client {
+    base_url: Arc<str>,
+    authorization: Option<HeaderValue>,
+    timeout: Duration,
+    transport: Arc<dyn Transport>,
+    next_id: Arc<AtomicI64>,
+}
+
+impl Client {
+    /// How long a request may take unless [`with_timeout`](Self::with_timeout) says otherwise.
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+    /// A client for the gateway at `url`, such as `http://127.0.0.1:8080`.
+    pub fn new(url: &str) -> Result<Self, Error> {
+        Self::with_transport(url, HttpTransport::for_url(&transport::parse_url(url)?)?)
+    }
+
+    /// A client that sends its requests through `transport`.
+    pub fn with_transport(url: &str, transport: impl Transport + 'static) -> Result<Self, Error> {
+        let url = transport::parse_url(url)?;
+        if url.query().is_some() {
+            return Err(Error::invalid_input("the gateway's URL must not have a query"));
+        }
+        Ok(Self {
+            base_url: url.to_string().trim_end_matches('/').into(),
+            authorization: None,
+            timeout: Self::DEFAULT_TIMEOUT,
+            transport: Arc::new(transport),
+            next_id: Arc::new(AtomicI64::new(1)),
+        })
+    }
+
+    /// Presents this capability token, or for [`mint`](Self::mint) and [`revoke`](Self::revoke)
+    /// this admin token. White space around it is dropped.
+    pub fn with_token(self, token: impl Into<SecretString>) -> Result<Self, Error> {
+        let value = ["Bearer ", token.into().expose().trim()].concat();
+        Ok(Self { authorization: Some(transport::secret_header(value.into())?), ..self })
+    }
+
+    /// Limits each request, from connecting to the reply's last byte.
+    #[must_use]
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Calls a tool, once.
+    pub async fn tool_call(&self, call: ToolCall<'_>) -> Result<ToolResult, Error> {
+        #[derive(Deserialize)]
+        struct Reply {
+            result: Option<Object<ToolResult>>,
+            error: Option<RpcError>,
+        }
+
+        let body = call.body(|| self.next_id.fetch_add(1, Ordering::Relaxed))?;
+        let response = self.post("/v1/mcp", call.headers().await?, body).await?;
+        match (parse(&response)?, retry_after(&response)) {
+            (Reply { error: Some(error), .. }, retry_after) => Err(match error.into() {
+                Error::Protocol(error) | Error::Unavailable { error, .. }
+                    if retry_after.is_some() =>
+                {
+                    Error::Unavailable { error, retry_after }
+                }
+                verdict => verdict,
+            }),
+            (Reply { result: Some(Object(result)), .. }, _) => Ok(result),
+            _ => Err(GatewayError::malformed("it has neither a result nor an error").into()),
+        }
+    }
+
+    pub(crate) async fn post(
+        &self,
+        path: &str,
+        mut headers: HeaderMap,
+        body: String,
+    ) -> Result<Response<Bytes>, Error> {
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        headers.extend(self.authorization.clone().map(|value| (AUTHORIZATION, value)));
+        let request = Request::post([&self.base_url, path].concat()).body(body.into());
+        let mut request = request.map_err(Error::invalid_input)?;
+        *request.headers_mut() = headers;
+
+        let response = tokio::time::timeout(self.timeout, self.transport.send(request))
+            .await
+            .map_err(|_| GatewayError::Timeout(self.timeout))?
+            .map_err(GatewayError::Unreachable)?;
+        if response.status().is_success() { Ok(response) } else { Err(failure(&response).into()) }
+    }
+}
+
+pub(crate) fn parse<T: DeserializeOwned>(response: &Response<Bytes>) -> Result<T, GatewayError> {
+    let Object(reply) = serde_json::from_slice(response.body()).map_err(GatewayError::malformed)?;
+    Ok(reply)
+}
+
+fn failure(response: &Response<Bytes>) -> GatewayError {
+    #[derive(Deserialize)]
+    struct Reply {
+        error: String,
+    }
+
+    let message = parse(response).map(|Reply { error }| error).unwrap_or_else(|_| {
+        String::from_utf8_lossy(response.body().get(..500).unwrap_or(response.body())).into_owned()
+    });
+    let status = response.status().as_u16();
+    GatewayError::Status { status, message, retry_after: retry_after(response) }
+}
+
+fn retry_after(response: &Response<Bytes>) -> Option<Duration> {
+    response.headers().get(RETRY_AFTER)?.to_str().ok()?.parse().ok().map(Duration::from_secs)
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client")
+            .field("url", &self.base_url)
+            .field("timeout", &self.timeout)
+            .finish_non_exhaustive()
+    }
+}
