@@ -1,4 +1,4 @@
-use alloc::string::String;
+use alloc::{string::String, vec, vec::Vec};
 
 use crate::TokenError;
 
@@ -28,6 +28,13 @@ pub struct Header {
 impl Header {
     /// The one schema version that verifies.
     pub const VERSION: i64 = 4;
+
+    /// The ids whose revocation ends this token: its own and its root's.
+    pub fn revocation_ids(&self) -> Vec<&str> {
+        let mut ids = vec![self.id.as_str(), self.root_id.as_str()];
+        ids.dedup();
+        ids
+    }
 
     pub(crate) fn validate(&self) -> Result<(), TokenError> {
         if self.version != Self::VERSION {

@@ -87,7 +87,8 @@ impl Restrictions {
         self
     }
 
-    pub(crate) fn and(mut self, other: Self) -> Self {
+    /// Everything in both.
+    pub fn and(mut self, other: Self) -> Self {
         self.built_in.extend(other.built_in);
         self.extra.extend(other.extra);
         Self { mistake: self.mistake.or(other.mistake), ..self }

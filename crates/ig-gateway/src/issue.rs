@@ -1,0 +1,106 @@
+//! Minting, as the admin route and the command line both do it.
+
+use std::fmt::Write;
+use std::time::{Duration, UNIX_EPOCH};
+
+use ig_capability::{BuildError, CaveatKind, Mint, Restrictions, Token, TokenError};
+use ig_client::MintRequest;
+use ig_core::canonical_json::ObjectWriter;
+use ig_core::{MasterKey, SecretString, system};
+use ig_provenance::{ProvenanceError, SessionKey};
+
+/// Why a token was not issued.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum IssueError {
+    /// The request does not describe a token.
+    #[error(transparent)]
+    Build(#[from] BuildError),
+    /// The gateway would refuse the token.
+    #[error(transparent)]
+    Unusable(#[from] TokenError),
+    /// There is no memory key for the token.
+    #[error(transparent)]
+    MemoryKey(#[from] ProvenanceError),
+    /// The expiry cannot be written as a date.
+    #[error("the token would expire after the year 9999; leave out its lifetime instead")]
+    ExpiryOutOfRange,
+}
+
+/// Trims each name and drops the blank ones.
+pub fn tidy_names(names: &[String]) -> Vec<String> {
+    names.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).map(Into::into).collect()
+}
+
+/// The JSON that reports a new token: `token`, `jti`, `subject`, `expires_at` and, given the key
+/// that minted it, `memory_signing_key`.
+pub fn describe_minted(
+    token: &Token,
+    memory_from: Option<&MasterKey>,
+) -> Result<SecretString, IssueError> {
+    let header = token.header();
+    let expiries = token.caveats().iter().filter(|caveat| caveat.kind == CaveatKind::Expiry);
+    let expires_at = match expiries.map(|caveat| caveat.exp).min() {
+        Some(exp) => rfc_3339(exp).ok_or(IssueError::ExpiryOutOfRange)?,
+        None => String::new(),
+    };
+    let memory_key = memory_from.map(|key| SessionKey::derive(key, &header.id)).transpose()?;
+    let memory_key = memory_key.map(|key| key.to_base64()).unwrap_or_default();
+
+    let bearer = token.encode();
+    // Growing would leave a copy of the token behind.
+    let mut json = String::with_capacity(2 * bearer.expose().len() + 256);
+    ObjectWriter::new(&mut json)
+        .string("token", bearer.expose())
+        .string("jti", &header.id)
+        .string("subject", &header.subject)
+        .string("expires_at", &expires_at)
+        .omit_empty("memory_signing_key", memory_key.expose())
+        .finish();
+    Ok(json.into())
+}
+
+pub(crate) fn mint(
+    request: &MintRequest,
+    key: &MasterKey,
+    limits: ig_capability::Limits,
+) -> Result<SecretString, IssueError> {
+    let name = |field: &Option<String>| field.as_deref().unwrap_or_default().trim().to_owned();
+    let token = Mint::new(request.subject.trim())
+        .issuer(&name(&request.issuer))
+        .tenant(&name(&request.tenant))
+        .zone(&name(&request.zone))
+        .restrict(restrictions(request, system::unix_seconds()))
+        .issue(key)?;
+    Token::decode_within(token.encode().expose(), limits)?;
+    describe_minted(&token, request.with_memory_signing_key.then_some(key))
+}
+
+fn restrictions(request: &MintRequest, now: i64) -> Restrictions {
+    let list = |names: &Option<Vec<String>>| names.as_deref().map(tidy_names);
+    let none = Restrictions::new;
+    let lifetime = request.ttl_seconds.filter(|seconds| *seconds > 0).map(Duration::from_secs);
+    let (callees, zones) = (list(&request.callees), list(&request.callee_zones));
+    [
+        lifetime.map(|lifetime| none().expires_in(lifetime, now)),
+        list(&request.tools).map(|tools| none().allow_tools(tools)),
+        request.max_calls.map(|calls| none().max_calls(calls)),
+        list(&request.servers).map(|servers| none().allow_servers(servers)),
+        request.rate_per_min.map(|calls| none().rate_per_min(calls)),
+        request.max_cents.map(|cents| none().max_cents(cents)),
+        request.risk_max.filter(|score| *score > 0).map(|score| none().risk_max(score)),
+        request.step_up.then(|| none().step_up_at(now)),
+        (callees.is_some() || zones.is_some())
+            .then(|| none().allow_callees(callees.unwrap_or_default(), zones.unwrap_or_default())),
+    ]
+    .into_iter()
+    .flatten()
+    .fold(none(), Restrictions::and)
+}
+
+fn rfc_3339(unix_seconds: i64) -> Option<String> {
+    let time = UNIX_EPOCH.checked_add(Duration::from_secs(unix_seconds.try_into().ok()?))?;
+    let mut text = String::new();
+    write!(text, "{}", humantime::format_rfc3339_seconds(time)).ok()?;
+    Some(text)
+}

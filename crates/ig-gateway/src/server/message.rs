@@ -1,0 +1,72 @@
+//! Reading an HTTP request's parts, and writing JSON responses.
+
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use axum::response::Response;
+use bytes::Bytes;
+use http::header::{CONTENT_TYPE, RETRY_AFTER};
+use http::{HeaderMap, HeaderValue, StatusCode};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use tokio::time::timeout;
+
+const BODY_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// How long the unread rest of a refused body is still taken.
+const DISCARD_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// A request that is refused before its JSON is read.
+pub(super) struct Rejection(pub(super) StatusCode, pub(super) String);
+
+/// The one value of a header. With two, a proxy and the gateway might each believe another.
+pub(super) fn single<'a>(
+    headers: &'a HeaderMap,
+    name: &str,
+) -> Result<Option<&'a [u8]>, Rejection> {
+    let mut values = headers.get_all(name).iter();
+    match (values.next(), values.next()) {
+        (value, None) => Ok(value.map(HeaderValue::as_bytes)),
+        _ => Err(Rejection(StatusCode::BAD_REQUEST, format!("the {name} header is repeated"))),
+    }
+}
+
+pub(super) async fn read_body(mut body: Body, limit: usize) -> Result<Bytes, Rejection> {
+    if body.size_hint().lower() <= limit as u64 {
+        match timeout(BODY_TIMEOUT, Limited::new(&mut body, limit).collect()).await {
+            Ok(Ok(whole)) => return Ok(whole.to_bytes()),
+            Ok(Err(error)) if error.is::<LengthLimitError>() => {}
+            Ok(Err(_)) => {
+                return Err(Rejection(StatusCode::BAD_REQUEST, "the body is cut off".into()));
+            }
+            Err(_) => {
+                let reason = format!("the body took longer than {BODY_TIMEOUT:?}");
+                return Err(Rejection(StatusCode::REQUEST_TIMEOUT, reason));
+            }
+        }
+    }
+    // Closing on a client that is still sending would reset the connection and lose the refusal.
+    tokio::spawn(timeout(
+        DISCARD_TIMEOUT,
+        async move { while let Some(Ok(_)) = body.frame().await {} },
+    ));
+    let reason = format!("the request is longer than the limit of {limit} bytes");
+    Err(Rejection(StatusCode::PAYLOAD_TOO_LARGE, reason))
+}
+
+pub(super) fn json(status: StatusCode, body: impl Into<Body>) -> Response {
+    let mut response = Response::new(body.into());
+    *response.status_mut() = status;
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+}
+
+/// `{"error": text}`.
+pub(super) fn error(status: StatusCode, text: &str) -> Response {
+    json(status, serde_json::json!({"error": text}).to_string())
+}
+
+/// Marks `response` as an outage, as opposed to a verdict.
+pub(super) fn outage(mut response: Response) -> Response {
+    response.headers_mut().insert(RETRY_AFTER, HeaderValue::from_static("1"));
+    response
+}

@@ -1,0 +1,37 @@
+//! Keeps web pages from using a browser to reach the gateway.
+
+use axum::extract::{Request, State};
+use axum::{middleware::Next, response::Response};
+use http::header::{HOST, ORIGIN};
+use http::{HeaderMap, HeaderValue, StatusCode, uri::Authority};
+
+use super::message;
+use crate::Gateway;
+
+pub(super) async fn refuse_foreign(
+    gateway: State<Gateway>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let (allowed, headers) = (&gateway.0.0.allowed_origins, request.headers());
+    let is_known = |origin: &HeaderValue| {
+        origin.to_str().is_ok_and(|origin| {
+            allowed.iter().any(|allowed| allowed.trim_end_matches('/').eq_ignore_ascii_case(origin))
+                || is_own(origin, headers).unwrap_or(false)
+        })
+    };
+    if headers.get_all(ORIGIN).iter().all(is_known) {
+        return next.run(request).await;
+    }
+    message::error(StatusCode::FORBIDDEN, "this Origin is not in the gateway's allowed_origins")
+}
+
+/// Only a loopback name counts: with DNS rebinding, any other can match the `Host` header.
+fn is_own(origin: &str, headers: &HeaderMap) -> Option<bool> {
+    let origin: Authority = origin.strip_prefix("http://")?.parse().ok()?;
+    let host: Authority = headers.get(HOST)?.as_bytes().try_into().ok()?;
+    Some(
+        matches!(origin.host(), "localhost" | "127.0.0.1" | "[::1]")
+            && origin.port_u16() == host.port_u16(),
+    )
+}

@@ -1,0 +1,96 @@
+//! A tool server that the gateway runs as its child.
+
+use std::{path::Path, process::Command};
+
+use ig_gateway::{Config, Gateway, StateDir};
+
+use crate::harness::*;
+
+/// `held` is a file that the server makes once it holds a call back.
+async fn start(held: &Path) -> Harness {
+    Harness::start_with(|config, _| {
+        config.upstream.set_command([
+            "sh",
+            "-c",
+            include_str!("server.sh"),
+            "sh",
+            held.to_str().unwrap(),
+        ]);
+        config.limits.reply_bytes = 1000;
+    })
+    .await
+}
+
+async fn text(harness: &Harness, tool: &str) -> String {
+    harness.call(&any_tool(), tool).await.unwrap().text()
+}
+
+#[tokio::test]
+async fn replies_out_of_order_reach_the_right_callers_though_their_ids_are_equal() {
+    let folder = tempfile::tempdir().unwrap();
+    let held = folder.path().join("held");
+    let harness = start(&held).await;
+    let release = async {
+        eventually(|| held.exists()).await;
+        text(&harness, "release").await
+    };
+    assert_eq!(tokio::join!(text(&harness, "hold"), release), ("hold".into(), "release".into()));
+}
+
+#[tokio::test]
+async fn the_servers_ping_is_answered() {
+    let result = start(Path::new("")).await.call(&any_tool(), "ask").await.unwrap();
+    assert_eq!(
+        result.structured_content.unwrap().get(),
+        r#"{"jsonrpc":"2.0","id":"theirs","result":{}}"#
+    );
+}
+
+#[tokio::test]
+async fn a_crash_fails_its_call_and_the_next_call_gets_a_new_process() {
+    let harness = start(Path::new("")).await;
+    let first = text(&harness, "pid").await;
+    assert_refused(harness.call(&any_tool(), "crash").await, -32603, r#""may_have_run":true"#);
+    assert_ne!(text(&harness, "pid").await, first);
+}
+
+#[tokio::test]
+async fn a_reply_over_the_limit_names_it_and_the_process_lives_on() {
+    let harness = start(Path::new("")).await;
+    let first = text(&harness, "pid").await;
+    assert_refused(harness.call(&any_tool(), "huge").await, -32603, "limit of 1000 bytes");
+    assert_eq!(text(&harness, "pid").await, first);
+}
+
+#[tokio::test]
+async fn closing_ends_a_grandchild_that_ignores_being_asked() {
+    let harness = start(Path::new("")).await;
+    let grandchild = text(&harness, "grandchild").await;
+    let is_running = || {
+        let state =
+            Command::new("ps").args(["-o", "stat=", "-p", &grandchild]).output().unwrap().stdout;
+        !matches!(state.trim_ascii(), [] | [b'Z', ..])
+    };
+    assert!(is_running());
+    harness.gateway.close().await;
+    eventually(|| !is_running()).await;
+    assert_refused(harness.call(&any_tool(), "pid").await, -32603, "shutting down");
+}
+
+#[tokio::test]
+async fn a_tool_server_that_does_not_work_stops_start_up() {
+    let folder = tempfile::tempdir().unwrap();
+    for (command, reason) in [
+        (&[][..], "no tool server"),
+        (&["/nonexistent/server"], "cannot run"),
+        (&["true"], "process ended"),
+        (&["sleep", "600"], "did not reply within"),
+    ] {
+        let mut config = Config::default();
+        config.upstream.set_command(command.iter().copied());
+        config.upstream.start_timeout_ms = if command.contains(&"sleep") { 100 } else { 60_000 };
+        let stores = StateDir::at(folder.path()).open_store().unwrap().into();
+        let error = Gateway::start(config, key().into(), stores).await.unwrap_err();
+        assert!(error.to_string().contains(reason), "{error}");
+    }
+}

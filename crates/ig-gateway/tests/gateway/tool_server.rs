@@ -1,0 +1,112 @@
+//! A Streamable HTTP server that records what it is sent and can be told to misbehave.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use axum::response::{IntoResponse, Response};
+use axum::{Router, extract::State, routing::post};
+use http::HeaderMap;
+use serde_json::{Value, json};
+use tokio::{net::TcpListener, sync::oneshot, task::JoinHandle};
+
+/// A response to `tools/call`, whose `$ID` stands for the request's id.
+pub(crate) enum Scripted {
+    Json(String),
+    Events(String),
+    Status(u16),
+    Silence,
+}
+
+#[derive(Default)]
+struct Log {
+    received: Vec<(HeaderMap, String)>,
+    script: VecDeque<Scripted>,
+}
+
+pub(crate) struct ToolServer {
+    pub(crate) url: String,
+    log: Arc<Mutex<Log>>,
+    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+impl ToolServer {
+    pub(crate) async fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}/mcp", listener.local_addr().unwrap());
+        let log = Arc::default();
+        let routes = Router::new().route("/mcp", post(answer)).with_state(Arc::clone(&log));
+        let routes = routes.layer(axum::extract::DefaultBodyLimit::disable());
+        let (stop, stopped) = oneshot::channel();
+        let server =
+            axum::serve(listener, routes).with_graceful_shutdown(async { drop(stopped.await) });
+        let task = tokio::spawn(async { server.await.unwrap() });
+        Self { url, log, running: Some((stop, task)) }
+    }
+
+    pub(crate) async fn stop(&mut self) {
+        let (stop, task) = self.running.take().unwrap();
+        drop(stop);
+        task.await.unwrap();
+    }
+
+    pub(crate) fn then(&self, response: Scripted) {
+        self.log.lock().unwrap().script.push_back(response);
+    }
+
+    /// The messages that contain `text`.
+    pub(crate) fn received(&self, text: &str) -> Vec<(HeaderMap, String)> {
+        self.log
+            .lock()
+            .unwrap()
+            .received
+            .iter()
+            .filter(|(_, body)| body.contains(text))
+            .cloned()
+            .collect()
+    }
+
+    pub(crate) fn calls(&self) -> usize {
+        self.received("tools/call").len()
+    }
+}
+
+async fn answer(State(log): State<Arc<Mutex<Log>>>, headers: HeaderMap, body: String) -> Response {
+    #[derive(serde::Deserialize)]
+    struct Message {
+        #[serde(default)]
+        id: Value,
+        #[serde(default)]
+        method: String,
+    }
+
+    let Message { id, method } = serde_json::from_str(&body).unwrap();
+    let is_second_page = body.contains("page-2");
+    log.lock().unwrap().received.push((headers, body));
+    let reply = |media_type, body: String| {
+        let headers = [("content-type", media_type), ("mcp-session-id", "session-1")];
+        (headers, body.replace("$ID", &id.to_string())).into_response()
+    };
+    let result = match method.as_str() {
+        "initialize" => json!({"protocolVersion": "2025-03-26", "capabilities": {"tools": {}}}),
+        "tools/list" if is_second_page => json!({"tools": [{"name": "read_b"}]}),
+        "tools/list" => {
+            json!({"tools": [{"name": "read", "x": 1}, {"name": "wipe"}], "nextCursor": "page-2"})
+        }
+        "tools/call" => {
+            let scripted = log.lock().unwrap().script.pop_front();
+            match scripted {
+                None => json!({"content": [{"type": "text", "text": "done"}]}),
+                Some(Scripted::Json(body)) => return reply("application/json", body),
+                Some(Scripted::Events(body)) => {
+                    return reply("Text/Event-Stream; charset=utf-8", body);
+                }
+                Some(Scripted::Status(code)) => {
+                    return http::StatusCode::from_u16(code).unwrap().into_response();
+                }
+                Some(Scripted::Silence) => std::future::pending().await,
+            }
+        }
+        _ => return http::StatusCode::ACCEPTED.into_response(),
+    };
+    reply("application/json", json!({"jsonrpc": "2.0", "id": id, "result": result}).to_string())
+}
