@@ -1,0 +1,38 @@
+//! `igctl demo`: the real gateway, server and client on loopback, with a state folder of their own.
+
+pub(crate) mod server;
+mod story;
+
+use anyhow::Context;
+use ig_capability::MasterKey;
+use ig_client::Client;
+use ig_gateway::{Config, Gateway, StateDir};
+use tokio::sync::oneshot;
+
+use crate::output;
+
+pub(crate) async fn run() -> anyhow::Result<()> {
+    let program = std::env::current_exe()?;
+    let admin_token = MasterKey::generate()?.to_base64();
+    let mut config = Config::default();
+    config.listen = "127.0.0.1:0".into();
+    config.admin_token = Some(admin_token.clone());
+    config
+        .upstream
+        .set_command([program.to_str().context("igctl's path is not UTF-8")?, "demo-server"]);
+
+    let folder = tempfile::tempdir()?;
+    let store = StateDir::at(folder.path()).open_store()?;
+    let listener = config.bind().await?;
+    let admin =
+        Client::new(&format!("http://{}", listener.local_addr()?))?.with_token(admin_token)?;
+    let gateway = Gateway::start(config, MasterKey::generate()?.into(), store.into()).await?;
+    output::data(format_args!("A gateway guards an MCP server: {}.", gateway.tools().join(", ")))?;
+
+    let (stop, stopped) = oneshot::channel::<()>();
+    let serving = tokio::spawn(gateway.serve(listener, async { drop(stopped.await) }));
+    let told = story::tell(&admin).await;
+    drop(stop);
+    serving.await?;
+    told
+}

@@ -1,0 +1,80 @@
+//! The command line: flags and output for the library crates.
+
+mod demo;
+mod flags;
+mod go_flags;
+mod output;
+mod revoke;
+mod serve;
+mod tokens;
+mod verify;
+
+use std::{io, process::ExitCode};
+
+use clap::{CommandFactory, Parser, error::ErrorKind};
+use ig_core::Printable;
+
+/// Guards an MCP server with capability tokens, signed memory and budgets.
+#[derive(Parser)]
+#[command(name = "igctl", version, after_help = "Start with: igctl demo")]
+enum Command {
+    /// Run a gateway, a small MCP server and an agent, and show what is allowed and refused
+    Demo,
+    Serve(serve::Serve),
+    /// Print a new master key
+    #[command(after_help = "Example:\n  export INTENTGATE_MASTER_KEY=$(igctl gen-key)")]
+    GenKey,
+    Mint(tokens::MintFlags),
+    Attenuate(tokens::Attenuate),
+    Decode(tokens::Decode),
+    Verify(verify::Verify),
+    Revoke(revoke::Revoke),
+    /// The demo's MCP server, on standard input and output
+    #[command(hide = true)]
+    DemoServer,
+}
+
+fn main() -> ExitCode {
+    let arguments = go_flags::double_the_dashes(&Command::command(), std::env::args_os());
+    let command = match Command::try_parse_from(arguments) {
+        Ok(command) => command,
+        // The Go tool keeps exit code 2 for flags and commands that it cannot read.
+        Err(error) if error.kind() == ErrorKind::MissingRequiredArgument => {
+            let _ = error.print();
+            return ExitCode::FAILURE;
+        }
+        Err(error) => error.exit(),
+    };
+    match run(command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+            if !error.downcast_ref().is_some_and(is_closed_pipe) {
+                output::note(format_args!("error: {}", Printable(format_args!("{error:#}"))));
+            }
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> anyhow::Result<()> {
+    match command {
+        Command::Demo => block_on(demo::run()),
+        Command::Serve(serve) => block_on(serve.run()),
+        Command::GenKey => tokens::gen_key(),
+        Command::Mint(mint) => mint.run(),
+        Command::Attenuate(attenuate) => attenuate.run(),
+        Command::Decode(decode) => decode.run(),
+        Command::Verify(verify) => block_on(verify.run()),
+        Command::Revoke(revoke) => block_on(revoke.run()),
+        Command::DemoServer => block_on(demo::server::run()),
+    }
+}
+
+fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(command);
+    // A thread that is stuck on a terminal or a pipe must not hold up the exit.
+    runtime.shutdown_timeout(std::time::Duration::from_secs(1));
+    outcome
+}

@@ -1,0 +1,28 @@
+//! Data goes to standard output, and everything else to standard error.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use ig_capability::Token;
+use ig_core::Printable;
+
+pub(crate) fn data(line: impl Display) -> io::Result<()> {
+    writeln!(io::stdout(), "{line}")
+}
+
+/// A note that nobody can read is no reason to fail.
+pub(crate) fn note(line: impl Display) {
+    // Standard error is unbuffered, and a line written in pieces can interleave with the log.
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// The token as indented JSON, in the wire's order of fields and safe to show in a terminal.
+pub(crate) fn indented(token: &Token) -> anyhow::Result<String> {
+    let (compact, mut indented) = (token.to_json(), Vec::new());
+    serde_transcode::transcode(
+        &mut serde_json::Deserializer::from_str(compact.expose()),
+        &mut serde_json::Serializer::pretty(&mut indented),
+    )?;
+    let lines = str::from_utf8(&indented)?.lines().map(|line| Printable(line).to_string());
+    Ok(lines.collect::<Vec<_>>().join("\n"))
+}

@@ -1,0 +1,52 @@
+use anyhow::{Context as _, bail, ensure};
+use clap::Args;
+use ig_capability::Context;
+use ig_core::system;
+use ig_gateway::StateDir;
+use ig_store_traits::RevocationStore;
+
+use crate::flags::{KeyFlag, TokenArgument};
+use crate::output;
+
+/// Check a token's signature, caveats and revocation; exits 0 if it passes and 1 if not
+#[derive(Args)]
+#[command(after_help = "Example:\n  igctl verify \"$TOKEN\" --tool write_file")]
+pub(crate) struct Verify {
+    #[command(flatten)]
+    token: TokenArgument,
+    /// Also check that it may call this tool
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
+    #[command(flatten)]
+    key: KeyFlag,
+}
+
+impl Verify {
+    pub(crate) async fn run(self) -> anyhow::Result<()> {
+        let token =
+            self.token.read()?.verify(&self.key.or_else(StateDir::keys)?).context("refused")?;
+        if let Some(store) = StateDir::locate()?.existing_store()? {
+            let is_revoked = store.any_revoked(&token.header().revocation_ids()).await?;
+            ensure!(!is_revoked, "refused: token revoked");
+        }
+
+        let now = system::unix_seconds();
+        let tool = self.tool.as_deref();
+        let context = tool.map_or(Context::without_tool(now), |tool| Context::tool_call(tool, now));
+        for quota in token.check(&context).context("refused")?.iter() {
+            if quota.limit == 0 && tool.is_some() {
+                bail!("refused: {quota}: allows no calls");
+            }
+            output::note(format_args!(
+                "{quota} is left to the gateway: its limit is {}",
+                quota.limit
+            ));
+        }
+        let header = token.header();
+        let grant = tool.map(|tool| format!(" and may call {tool:?}")).unwrap_or_default();
+        Ok(output::data(format_args!(
+            "valid: token {:?} is for {:?}{grant}",
+            header.id, header.subject
+        ))?)
+    }
+}

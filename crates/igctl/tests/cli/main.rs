@@ -1,0 +1,6 @@
+//! `igctl` as a user runs it.
+#![cfg(test)]
+
+mod harness;
+mod serve;
+mod tokens;

@@ -1,0 +1,97 @@
+use serde_json::json;
+
+use crate::harness::User;
+
+/// A base64url key can start with a dash.
+const KEY: &str = "-__--__--__--__--__--__--__--__--__--__-YWI";
+
+#[test]
+fn the_go_tools_flags_work_with_one_dash_or_two() {
+    let user = User::new();
+    let line = "mint -subject=bot --issuer me -zone eu -ttl 1.5h -max-calls 4 -tools a,,b* \
+                -forbidden c -callees d -callee-zones e -pretty -master-key";
+    let outcome = user.run_with_input(&line.split(' ').chain([KEY]).collect::<Vec<_>>(), "");
+    let token = user.decode(&outcome.stdout);
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&outcome.stderr).unwrap(), token);
+
+    let exp = token["cav"][1]["exp"].as_i64().unwrap();
+    assert!((5399..=5400).contains(&(exp - token["iat"].as_i64().unwrap())));
+    let expected = json!([
+        {"t": "agent_lock", "agent": "bot"}, {"t": "exp", "exp": exp},
+        {"t": "tool_allow", "tools": ["a", "b*"]}, {"t": "tool_deny", "tools": ["c"]},
+        {"t": "max_calls", "max_calls": 4}, {"t": "callee_allow", "callees": ["d"], "callee_zones": ["e"]},
+    ]);
+    assert_eq!(token["cav"], expected);
+    assert_eq!([&token["iss"], &token["zone"]], ["me", "eu"]);
+    user.ok(&["verify", &outcome.stdout, "--master-key", KEY]);
+    assert!(!user.home.path().join("state").exists(), "a given key needs no state");
+}
+
+#[test]
+fn verify_names_the_caveat_that_refuses() {
+    let user = User::new();
+    let parent = user.ok(&["mint", "--subject", "bot", "--tools", "read_*", "--ttl", "0"]);
+    let child = user.ok(&["attenuate", &parent, "--forbidden", "read_secret"]);
+    let spent = user.ok(&["attenuate", &parent, "--max-calls", "0"]);
+
+    assert!(user.ok(&["verify", &child]).starts_with("valid"));
+    user.ok(&["verify", &parent, "--tool", "read_secret"]);
+    user.fails(&["verify", &child, "--tool", "write"], 1, "caveat 1 (tool_allow)");
+    user.fails(&["verify", &child, "--tool", "read_secret"], 1, "caveat 2 (tool_deny)");
+    user.fails(&["verify", &spent, "--tool", "read_file"], 1, "caveat 2 (max_calls)");
+    user.fails(&["verify", &child, "--master-key", KEY], 1, "signature mismatch");
+    User::new().fails(&["verify", &child], 1, "no master key");
+
+    user.ok(&["revoke", "--jti", user.decode(&parent)["jti"].as_str().unwrap()]);
+    user.fails(&["verify", &child], 1, "token revoked");
+}
+
+#[test]
+fn a_previous_key_still_verifies() {
+    let old = User::new().with("INTENTGATE_MASTER_KEY", KEY);
+    let token = old.ok(&["mint", "--subject", "bot"]);
+    let new = User::new().with("INTENTGATE_MASTER_KEY", &old.ok(&["gen-key"]));
+    new.fails(&["verify", &token], 1, "signature mismatch");
+    new.with("INTENTGATE_PREVIOUS_MASTER_KEYS", KEY).ok(&["verify", &token]);
+}
+
+#[test]
+fn a_token_in_a_saved_file_reads_the_same() {
+    let user = User::new();
+    let token = user.ok(&["mint", "--subject", "bot"]);
+    let (head, tail) = token.split_at(76);
+    let outcome = user.run_with_input(&["decode", "-"], &format!("\u{feff}{head}\r\n{tail} \r\n"));
+    assert_eq!(outcome.stdout.trim(), user.ok(&["decode", &token]));
+}
+
+#[test]
+fn decode_cannot_send_escape_codes_to_a_terminal() {
+    let (user, subject) = (User::new(), "a\x1b[2J\u{9b}\u{202e}é");
+    let token = user.ok(&["mint", "--subject", subject]);
+    assert!(user.ok(&["decode", &token]).contains(r"a\u001b[2J\u009b\u202eé"));
+    assert_eq!(user.decode(&token)["sub"], subject);
+}
+
+#[test]
+fn mistakes_are_named_and_have_the_go_tools_exit_codes() {
+    let user = User::new();
+    let token = user.ok(&["mint", "--subject", "bot"]);
+    user.fails(&["frobnicate"], 2, "frobnicate");
+    user.fails(&["mint", "--subject", "bot", "--colour"], 2, "--colour");
+    user.fails(&["mint"], 1, "--subject");
+    user.fails(&["mint", "--subject", "bot", "--tools", ""], 1, "tool_allow list is empty");
+    user.fails(&["mint", "--subject", "bot", "--master-key", "AAAA"], 1, "at least 16");
+    user.fails(&["attenuate", &token, "--tools", " , ", "--max-calls", "1"], 1, "list is empty");
+    user.fails(&["attenuate", &token], 1, "nothing to narrow");
+    user.fails(&["decode", "not a token"], 1, "error: token is not valid base64url");
+    user.fails(&["revoke", "--jti", &token], 1, "not the token");
+    user.fails(&["revoke", "--jti", "id", "--gateway", "http://127.0.0.1"], 1, "--admin-token");
+}
+
+#[test]
+fn help_never_shows_a_secret_from_the_environment() {
+    let user = User::new().with("INTENTGATE_ADMIN_TOKEN", KEY).with("INTENTGATE_MASTER_KEY", KEY);
+    for command in ["revoke", "mint", "verify"] {
+        assert!(!user.ok(&[command, "--help"]).contains(KEY));
+    }
+}
