@@ -1,0 +1,85 @@
+//! `cargo xtask`: the checks that go beyond `cargo test`.
+
+mod conformance;
+mod interop;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Compare the crates with outputs recorded from the Go, Python and TypeScript implementations
+    Conformance {
+        /// A folder of `<implementation>/<suite>.json` files [default: fixtures]
+        dir: Option<PathBuf>,
+    },
+    /// Run the Python SDK and ig-client through igctl to the filesystem server (needs Node and Python)
+    Interop,
+    /// Time the crates and igctl beside their limits and peers
+    Bench,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Conformance { dir } => {
+            conformance::run(&dir.unwrap_or(root().join("fixtures"))).await
+        }
+        Task::Interop => interop::run().await,
+        Task::Bench => bench(),
+    };
+    outcome
+        .inspect_err(|error| eprintln!("error: {error:#}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn bench() -> Result<()> {
+    let igctl = build_igctl("release")?;
+    let manifest = "--manifest-path=xtask/bench/Cargo.toml";
+    run(cargo().args(["run", "--release", "--locked", manifest, "--"]).arg(igctl))
+}
+
+fn root() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().unwrap_or(xtask)
+}
+
+fn cargo() -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo.current_dir(root());
+    cargo
+}
+
+/// Builds `igctl`, and returns where cargo put it.
+fn build_igctl(profile: &str) -> Result<PathBuf> {
+    let format = "--message-format=json-render-diagnostics";
+    let messages = output(cargo().args(["build", "--bin", "igctl", "--profile", profile, format]))?;
+    let executable = messages.lines().rev().find_map(|line| {
+        Some(
+            serde_json::from_str::<serde_json::Value>(line)
+                .ok()?
+                .get("executable")?
+                .as_str()?
+                .into(),
+        )
+    });
+    executable.context("cargo named no executable")
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    output(command.stdout(Stdio::inherit())).map(drop)
+}
+
+fn output(command: &mut Command) -> Result<String> {
+    let program = command.get_program().to_owned();
+    let output = command
+        .stderr(Stdio::inherit())
+        .output()
+        .with_context(|| format!("cannot run {program:?}"))?;
+    ensure!(output.status.success(), "{program:?} failed: {}", output.status);
+    Ok(String::from_utf8(output.stdout)?.trim().into())
+}
