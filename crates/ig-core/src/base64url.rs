@@ -13,7 +13,21 @@ const UNPADDED: GeneralPurposeConfig = GeneralPurposeConfig::new()
 const PADDED: GeneralPurposeConfig =
     UNPADDED.with_decode_padding_mode(DecodePaddingMode::RequireCanonical);
 
-static URL_SAFE: GeneralPurpose = GeneralPurpose::new(&alphabet::URL_SAFE, UNPADDED);
+core::cfg_select! {
+    // Choosing the vector instructions at run time needs `std`.
+    all(feature = "std", target_arch = "x86_64") => {
+        fn url_safe() -> &'static impl Engine {
+            static ENGINE: std::sync::OnceLock<base64::engine::Simd> = std::sync::OnceLock::new();
+            ENGINE.get_or_init(|| base64::engine::Simd::url_safe(UNPADDED))
+        }
+    }
+    _ => {
+        fn url_safe() -> &'static impl Engine {
+            static ENGINE: GeneralPurpose = GeneralPurpose::new(&alphabet::URL_SAFE, UNPADDED);
+            &ENGINE
+        }
+    }
+}
 
 /// The text is not unpadded base64url. The error quotes none of it, as it may be a secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,12 +36,12 @@ pub struct InvalidBase64;
 
 /// Encodes without padding.
 pub fn encode(bytes: impl AsRef<[u8]>) -> String {
-    URL_SAFE.encode(bytes)
+    url_safe().encode(bytes)
 }
 
 /// Decodes, skipping line breaks and ignoring unused trailing bits. Padding is refused.
 pub fn decode(text: impl AsRef<[u8]>) -> Result<Vec<u8>, InvalidBase64> {
-    decode_with(&URL_SAFE, text.as_ref()).map_err(|_| InvalidBase64)
+    decode_with(url_safe(), text.as_ref()).map_err(|_| InvalidBase64)
 }
 
 pub(crate) fn decode_either_alphabet(text: &str) -> Option<Vec<u8>> {
@@ -37,7 +51,7 @@ pub(crate) fn decode_either_alphabet(text: &str) -> Option<Vec<u8>> {
     })
 }
 
-fn decode_with(engine: &GeneralPurpose, text: &[u8]) -> Result<Vec<u8>, DecodeError> {
+fn decode_with(engine: &impl Engine, text: &[u8]) -> Result<Vec<u8>, DecodeError> {
     // Line breaks are rare, so they are looked for only after a failure.
     engine.decode(text).or_else(|_| {
         let mut joined = Zeroizing::new(text.to_vec());

@@ -33,4 +33,4 @@ pub mod system;
 pub use code::ErrorCode;
 pub use key::{KeyError, KeyRing, MasterKey};
 pub use printable::Printable;
-pub use secret::{Secret, SecretBytes, SecretString};
+pub use secret::{Secret, SecretBytes, SecretString, Wipe};

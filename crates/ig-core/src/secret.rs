@@ -7,7 +7,7 @@ use crate::crypto::constant_time_eq;
 
 /// A value that is wiped on drop, hidden from `Debug` and compared in constant time.
 #[derive(Clone, Default)]
-pub struct Secret<T: Zeroize>(T);
+pub struct Secret<T: Wipe>(T);
 
 /// Secret text, such as a bearer token.
 pub type SecretString = Secret<String>;
@@ -15,7 +15,7 @@ pub type SecretString = Secret<String>;
 /// Secret bytes of any length.
 pub type SecretBytes = Secret<Vec<u8>>;
 
-impl<T: Zeroize> Secret<T> {
+impl<T: Wipe> Secret<T> {
     /// Takes ownership of `value`.
     pub fn new(value: T) -> Self {
         Self(value)
@@ -27,25 +27,25 @@ impl<T: Zeroize> Secret<T> {
     }
 }
 
-impl<T: Zeroize> Drop for Secret<T> {
+impl<T: Wipe> Drop for Secret<T> {
     fn drop(&mut self) {
-        self.0.zeroize();
+        self.0.wipe();
     }
 }
 
-impl<T: Zeroize> fmt::Debug for Secret<T> {
+impl<T: Wipe> fmt::Debug for Secret<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Secret(..)")
     }
 }
 
-impl<T: Zeroize + AsRef<[u8]>> PartialEq for Secret<T> {
+impl<T: Wipe + AsRef<[u8]>> PartialEq for Secret<T> {
     fn eq(&self, other: &Self) -> bool {
         constant_time_eq(self.0.as_ref(), other.0.as_ref())
     }
 }
 
-impl<T: Zeroize + AsRef<[u8]>> Eq for Secret<T> {}
+impl<T: Wipe + AsRef<[u8]>> Eq for Secret<T> {}
 
 impl From<String> for SecretString {
     fn from(text: String) -> Self {
@@ -62,5 +62,47 @@ impl From<&str> for SecretString {
 impl<'de> serde::Deserialize<'de> for SecretString {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer).map(Self)
+    }
+}
+
+/// What a [`Secret`] can hold: text, bytes or a byte array.
+///
+/// `Zeroize` clears these a byte at a time, which is slow enough to show in verifying a token.
+pub trait Wipe {
+    /// Overwrites the value, and any spare room that it owns, with zeros.
+    fn wipe(&mut self);
+}
+
+impl<const N: usize> Wipe for [u8; N] {
+    fn wipe(&mut self) {
+        self.as_mut_slice().zeroize();
+    }
+}
+
+impl Wipe for Vec<u8> {
+    #[inline]
+    fn wipe(&mut self) {
+        self.resize(self.capacity(), 0);
+        self.as_mut_slice().zeroize();
+    }
+}
+
+impl Wipe for String {
+    #[inline]
+    fn wipe(&mut self) {
+        core::mem::take(self).into_bytes().wipe();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wiping_reaches_bytes_that_were_cut_off() {
+        let mut bytes = alloc::vec![7; 40];
+        bytes.truncate(8);
+        bytes.wipe();
+        assert_eq!(bytes, [0; 40]);
     }
 }

@@ -23,7 +23,8 @@ pub(super) fn read(json: &str) -> Option<Token> {
     if cursor.skip(",\"cav\":[") {
         loop {
             let start = cursor.0;
-            caveats.push(cursor.caveat()?);
+            let kind = cursor.after("{\"t\":")?.string()?.into();
+            cursor.caveat_fields(caveats.push_mut(Caveat::new(kind)))?;
             transcript.push_unclosed(cursor.read_since(start)?);
             if !cursor.skip("},") {
                 break;
@@ -49,34 +50,30 @@ impl<'a> Cursor<'a> {
             zone: self.after(",\"zone\":")?.string()?.into(),
             subject: self.after(",\"sub\":")?.string()?.into(),
             issued_at: self.after(",\"iat\":")?.non_zero()?,
-            not_before: self.optional(",\"nbf\":", Self::non_zero)?,
+            not_before: if self.skip(",\"nbf\":") { self.non_zero()? } else { 0 },
         })
     }
 
-    fn caveat(&mut self) -> Option<Caveat> {
-        Some(Caveat {
-            kind: self.after("{\"t\":")?.string()?.into(),
-            tools: self.optional(",\"tools\":", Self::non_empty_list)?,
-            agent: self.optional(",\"agent\":", Self::non_empty_string)?,
-            exp: self.optional(",\"exp\":", Self::non_zero)?,
-            max_calls: self.optional(",\"max_calls\":", Self::non_zero)?,
-            step_up_at: self.optional(",\"step_up_at\":", Self::non_zero)?,
-            callees: self.optional(",\"callees\":", Self::non_empty_list)?,
-            callee_zones: self.optional(",\"callee_zones\":", Self::non_empty_list)?,
-            servers: self.optional(",\"servers\":", Self::non_empty_list)?,
-            rate_per_min: self.optional(",\"rate_per_min\":", Self::non_zero)?,
-            max_cents: self.optional(",\"max_cents\":", Self::non_zero)?,
-            risk_max: self.optional(",\"risk_max\":", Self::non_zero)?,
-        })
+    fn caveat_fields(&mut self, caveat: &mut Caveat) -> Option<()> {
+        self.optional(",\"tools\":", Self::non_empty_list, &mut caveat.tools)?;
+        self.optional(",\"agent\":", Self::non_empty_string, &mut caveat.agent)?;
+        self.optional(",\"exp\":", Self::non_zero, &mut caveat.exp)?;
+        self.optional(",\"max_calls\":", Self::non_zero, &mut caveat.max_calls)?;
+        self.optional(",\"step_up_at\":", Self::non_zero, &mut caveat.step_up_at)?;
+        self.optional(",\"callees\":", Self::non_empty_list, &mut caveat.callees)?;
+        self.optional(",\"callee_zones\":", Self::non_empty_list, &mut caveat.callee_zones)?;
+        self.optional(",\"servers\":", Self::non_empty_list, &mut caveat.servers)?;
+        self.optional(",\"rate_per_min\":", Self::non_zero, &mut caveat.rate_per_min)?;
+        self.optional(",\"max_cents\":", Self::non_zero, &mut caveat.max_cents)?;
+        self.optional(",\"risk_max\":", Self::non_zero, &mut caveat.risk_max)
     }
 
     #[inline(always)]
-    fn optional<T: Default>(
-        &mut self,
-        key: &str,
-        value: impl FnOnce(&mut Self) -> Option<T>,
-    ) -> Option<T> {
-        if self.skip(key) { value(self) } else { Some(T::default()) }
+    fn optional<T>(&mut self, key: &str, value: fn(&mut Self) -> Option<T>, field: &mut T) -> Option<()> {
+        if self.skip(key) {
+            *field = value(self)?;
+        }
+        Some(())
     }
 
     fn non_empty_list(&mut self) -> Option<Vec<String>> {
