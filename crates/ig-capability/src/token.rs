@@ -1,8 +1,8 @@
 use alloc::vec::Vec;
 use core::fmt;
 
-use ig_core::crypto::{OUTPUT_LEN, Tag, constant_time_eq, hmac_sha256};
-use ig_core::{KeyRing, MasterKey, Secret, SecretBytes, SecretString, base64url};
+use ig_core::crypto::{Tag, hmac_sha256};
+use ig_core::{KeyRing, MasterKey, Secret, SecretString, base64url};
 
 use crate::wire::{self, Transcript};
 use crate::{BuildError, Caveat, Header, Restrictions, TokenError, VerifiedToken};
@@ -91,10 +91,7 @@ impl Token {
     /// built-in types, then the [extra](Restrictions::extra) ones. The child keeps this token's id.
     pub fn attenuate(&self, restrictions: Restrictions) -> Result<Self, BuildError> {
         self.header.validate()?;
-        let mut link = self.signature_bytes()?;
-        if link.expose().len() != OUTPUT_LEN {
-            return Err(TokenError::SignatureMismatch.into());
-        }
+        let mut link = self.last_link()?;
         let added = restrictions.for_child()?;
         if added.is_empty() {
             return Err(BuildError::NoRestriction);
@@ -103,7 +100,7 @@ impl Token {
         let mut child = self.clone();
         for caveat in added {
             let signed = child.transcript.push(&caveat);
-            link = Secret::new(hmac_sha256(link.expose(), signed).expose().to_vec());
+            link = hmac_sha256(link.expose(), signed);
             child.caveats.push(caveat);
         }
         child.signature = base64url::encode(link.expose()).into();
@@ -113,19 +110,16 @@ impl Token {
     /// Proves that a key in `keys` minted the token, and that no caveat was changed or removed.
     pub fn verify(self, keys: &KeyRing) -> Result<VerifiedToken, TokenError> {
         self.header.validate()?;
-        let signature = self.signature_bytes()?;
-        let key_index = keys
-            .iter()
-            .position(|key| {
-                constant_time_eq(chain(key, &self.transcript).expose(), signature.expose())
-            })
-            .ok_or(TokenError::SignatureMismatch)?;
-        Ok(VerifiedToken::new(self, key_index))
+        let signature = self.last_link()?;
+        let key_index = keys.iter().position(|key| chain(key, &self.transcript) == signature);
+        Ok(VerifiedToken::new(self, key_index.ok_or(TokenError::SignatureMismatch)?))
     }
 
-    fn signature_bytes(&self) -> Result<SecretBytes, TokenError> {
+    fn last_link(&self) -> Result<Tag, TokenError> {
         let bytes = base64url::decode(self.signature.expose());
-        bytes.map(Secret::new).map_err(|_| TokenError::SignatureNotBase64)
+        let bytes = Secret::new(bytes.map_err(|_| TokenError::SignatureNotBase64)?);
+        let link = bytes.expose().as_array().ok_or(TokenError::SignatureMismatch)?;
+        Ok(Secret::new(*link))
     }
 }
 

@@ -1,8 +1,9 @@
 //! A token's JSON.
 
 mod any_spelling;
-mod canonical;
+
 mod transcript;
+mod usual_spelling;
 
 use alloc::{string::ToString, vec::Vec};
 
@@ -15,7 +16,7 @@ pub(crate) use transcript::Transcript;
 pub(crate) fn read(json: Vec<u8>) -> Result<Token, TokenError> {
     let json = Secret::new(json);
     let json = str::from_utf8(json.expose()).map_err(malformed)?;
-    canonical::read(json).map_or_else(|| any_spelling::read(json).map_err(malformed), Ok)
+    usual_spelling::read(json).map_or_else(|| any_spelling::read(json).map_err(malformed), Ok)
 }
 
 fn malformed(cause: impl ToString) -> TokenError {
