@@ -3,6 +3,7 @@ mod key_file;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 use ig_core::{KeyError, KeyRing, MasterKey, SecretString};
 use ig_store::SqliteStore;
 
@@ -58,8 +59,8 @@ impl StateDir {
         if let Some(path) = env::var_os(STATE_DIR).filter(|path| !path.is_empty()) {
             return Ok(Self::at(path));
         }
-        let data = dirs::data_local_dir().ok_or(StateError::NoDataFolder)?;
-        Ok(Self { path: data.join("intentgate"), is_default: true })
+        let platform = choose_native_strategy().map_err(|_| StateError::NoDataFolder)?;
+        Ok(Self { path: platform.data_dir().join("intentgate"), is_default: true })
     }
 
     /// The folder at `path`.
