@@ -53,6 +53,16 @@ proptest! {
     }
 
     #[test]
+    fn a_damaged_header_verifies_only_if_it_says_the_same(envelopes in chain(), at: Index, byte: u8) {
+        let citation = Citation { envelopes, coverage: Coverage::Sparse };
+        let mut json = base64url::decode(citation.to_header()).unwrap();
+        *at.get_mut(&mut json) = byte;
+        if let Ok(read) = Citation::from_header(base64url::encode(json).as_bytes(), Coverage::Sparse) {
+            prop_assert_eq!(read == citation, read.clone().verify(&key(), "session").is_ok());
+        }
+    }
+
+    #[test]
     fn a_gap_needs_the_sparse_mark(mut envelopes in chain(), at: Index) {
         let index = at.index(envelopes.len());
         envelopes.remove(index);

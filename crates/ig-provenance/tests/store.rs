@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 use ig_provenance::*;
-use ig_store_traits::{AppendOutcome, StoreError, async_trait};
+use ig_store_traits::{AppendOutcome, NewRecord, StoreError, async_trait};
 use serde_json::{json, value::RawValue};
 
 /// One session's rows, open to tampering.
@@ -19,13 +19,7 @@ struct Table {
 
 #[async_trait]
 impl MemoryBackend for Table {
-    async fn append(
-        &self,
-        _: &str,
-        at: u64,
-        id: &str,
-        record: &[u8],
-    ) -> Result<AppendOutcome, StoreError> {
+    async fn append(&self, _: &str, record: NewRecord<'_>) -> Result<AppendOutcome, StoreError> {
         tokio::task::yield_now().await;
         let fail_once = |flag: &AtomicBool| match flag.swap(false, SeqCst) {
             true => Err(StoreError::new("connection lost")),
@@ -33,10 +27,11 @@ impl MemoryBackend for Table {
         };
         let _ = fail_once(&self.fail_before_storing)?;
         let mut rows = self.rows.lock().unwrap();
-        if rows.len() as u64 != at {
+        if rows.last().map(|row| row.0.as_str()) != record.follows {
             return Ok(AppendOutcome::Conflict);
         }
-        rows.push((id.into(), record.into()));
+        assert_eq!(rows.len() as u64, record.position);
+        rows.push((record.id.into(), record.bytes.into()));
         fail_once(&self.fail_after_storing)
     }
 
@@ -152,6 +147,12 @@ async fn a_store_does_not_write_after_entries_were_cut_off() {
     let (table, store, _) = filled(3).await;
     table.rows.lock().unwrap().pop();
     assert!(matches!(store.write("next").await, Err(MemoryError::Truncated)));
+    assert!(matches!(store.count().await, Err(MemoryError::Truncated)));
+
+    // Another store fills the gap, so the length alone looks right again.
+    open(&table).write("other history").await.unwrap();
+    assert!(matches!(store.write("next").await, Err(MemoryError::Truncated)));
+    verify_chain(&key(), &table.chain()).unwrap();
 }
 
 #[tokio::test]

@@ -11,5 +11,5 @@ mod revocation;
 pub use async_trait::async_trait;
 pub use counter::{Charge, ChargeOutcome, CounterStore};
 pub use error::StoreError;
-pub use memory::{AppendOutcome, MemoryBackend};
+pub use memory::{AppendOutcome, MemoryBackend, NewRecord};
 pub use revocation::{Revocation, RevocationStore};

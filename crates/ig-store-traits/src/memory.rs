@@ -5,18 +5,16 @@ use crate::{StoreError, async_trait};
 /// The backend is not trusted: its caller verifies all that it returns.
 #[async_trait]
 pub trait MemoryBackend: Send + Sync {
-    /// Stores `record` at `position`, if the session holds exactly that many records.
+    /// Stores `record`, if the session's last record is the one that it follows.
     ///
     /// # Atomicity
     ///
-    /// The test and the write must be one step, such as an insert under a unique key on the
-    /// session and the position. Otherwise two writers can fork the chain.
+    /// The test and the write must be one step, or two writers can fork the chain. Test the id, not
+    /// only the length: after a restore from backup, the same length can be another history.
     async fn append(
         &self,
         session: &str,
-        position: u64,
-        id: &str,
-        record: &[u8],
+        record: NewRecord<'_>,
     ) -> Result<AppendOutcome, StoreError>;
 
     /// The record that was appended under `id`.
@@ -31,12 +29,25 @@ pub trait MemoryBackend: Send + Sync {
     ) -> Result<Vec<Vec<u8>>, StoreError>;
 }
 
+/// A record for the end of a session's list.
+#[derive(Clone, Copy, Debug)]
+pub struct NewRecord<'a> {
+    /// The id of the record that must be last now, or `None` if the session must be empty.
+    pub follows: Option<&'a str>,
+    /// How many records come before it.
+    pub position: u64,
+    /// The name to find it by.
+    pub id: &'a str,
+    /// What to store.
+    pub bytes: &'a [u8],
+}
+
 /// The answer to [`MemoryBackend::append`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub enum AppendOutcome {
     /// The record is now the session's last.
     Appended,
-    /// The session has another length, and nothing changed.
+    /// The session ends with another record, and nothing changed.
     Conflict,
 }

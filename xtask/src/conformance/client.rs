@@ -9,7 +9,7 @@ use ig_client::transport::{Bytes, Transport, TransportError, async_trait};
 use ig_client::{Client, MemoryStore, ToolCall};
 use ig_core::header;
 use ig_provenance::InMemoryBackend;
-use ig_store_traits::{AppendOutcome, MemoryBackend};
+use ig_store_traits::{AppendOutcome, MemoryBackend, NewRecord};
 use serde_transcode::Transcoder;
 
 use super::case::{Case, Comparison};
@@ -94,10 +94,16 @@ async fn send(given: Case<'_>, capture: Arc<Capture>) -> Result<()> {
 async fn import(given: Case<'_>) -> Result<MemoryStore> {
     let (backend, envelopes) = (InMemoryBackend::default(), memory::envelopes(given)?);
     let session = &envelopes.first().context("no entries")?.entry.session_id;
+    let mut follows = None;
     for (position, envelope) in (0..).zip(&envelopes) {
-        let outcome =
-            backend.append(session, position, &envelope.entry.id, &envelope.to_record()).await?;
-        ensure!(outcome == AppendOutcome::Appended);
+        let id = &envelope.entry.id;
+        let record = NewRecord {
+            follows: follows.replace(id.as_str()),
+            position,
+            id,
+            bytes: &envelope.to_record(),
+        };
+        ensure!(backend.append(session, record).await? == AppendOutcome::Appended);
     }
     Ok(MemoryStore::with_backend(session, memory::key(given)??, Arc::new(backend)))
 }

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 use std::{boxed::Box, fmt, string::String, vec::Vec};
 
 use async_lock::RwLock;
-use ig_store_traits::{AppendOutcome, MemoryBackend, StoreError, async_trait};
+use ig_store_traits::{AppendOutcome, MemoryBackend, NewRecord, StoreError, async_trait};
 
 /// A backend that lasts as long as the process.
 #[derive(Default)]
@@ -14,6 +14,7 @@ pub struct InMemoryBackend {
 struct Session {
     records: Vec<Vec<u8>>,
     positions: HashMap<String, usize>,
+    last_id: Option<String>,
 }
 
 #[async_trait]
@@ -21,17 +22,16 @@ impl MemoryBackend for InMemoryBackend {
     async fn append(
         &self,
         session: &str,
-        position: u64,
-        id: &str,
-        record: &[u8],
+        record: NewRecord<'_>,
     ) -> Result<AppendOutcome, StoreError> {
         let mut sessions = self.sessions.write().await;
         let session = sessions.entry(session.into()).or_default();
-        if position.try_into() != Ok(session.records.len()) {
+        if session.last_id.as_deref() != record.follows {
             return Ok(AppendOutcome::Conflict);
         }
-        session.positions.insert(id.into(), session.records.len());
-        session.records.push(record.into());
+        session.last_id = Some(record.id.into());
+        session.positions.insert(record.id.into(), session.records.len());
+        session.records.push(record.bytes.into());
         Ok(AppendOutcome::Appended)
     }
 

@@ -8,7 +8,7 @@ use std::{fmt, string::String, sync::Arc, vec::Vec};
 
 use async_lock::Mutex;
 use ig_core::{base64url, system};
-use ig_store_traits::{AppendOutcome, MemoryBackend};
+use ig_store_traits::{AppendOutcome, MemoryBackend, NewRecord};
 use serde::Serialize;
 
 use crate::{Citation, Coverage, Entry, EntryError, Envelope, SessionKey, ZERO_HASH, chain};
@@ -46,19 +46,21 @@ pub struct MemoryStore {
 /// The part of the chain that this store has written or verified.
 struct KnownChain {
     head: [u8; 32],
+    head_id: Option<String>,
     positions: HashMap<[u8; 32], u64>,
 }
 
 impl KnownChain {
     fn new() -> Self {
-        Self { head: ZERO_HASH, positions: HashMap::new() }
+        Self { head: ZERO_HASH, head_id: None, positions: HashMap::new() }
     }
 
     fn len(&self) -> u64 {
         self.positions.len() as u64
     }
 
-    fn push(&mut self, hash: [u8; 32]) {
+    fn push(&mut self, hash: [u8; 32], id: &str) {
+        self.head_id = Some(id.into());
         self.positions.insert(hash, self.len());
         self.head = hash;
     }
@@ -94,12 +96,14 @@ impl MemoryStore {
             entry.prev_hash = chain.head.to_vec();
             let hash = entry.hash().map_err(MemoryError::Unsignable)?;
             let envelope = entry.sign(&self.key).map_err(MemoryError::Unsignable)?;
-            let record = envelope.to_record();
+            let bytes = &envelope.to_record();
             entry = envelope.entry;
 
-            match self.backend.append(&self.session_id, position, &entry.id, &record).await? {
+            let record =
+                NewRecord { follows: chain.head_id.as_deref(), position, id: &entry.id, bytes };
+            match self.backend.append(&self.session_id, record).await? {
                 AppendOutcome::Appended => {
-                    chain.push(hash);
+                    chain.push(hash, &entry.id);
                     return Ok(entry.id);
                 }
                 // Another writer got there first, or an earlier write was stored though it failed.
@@ -112,6 +116,8 @@ impl MemoryStore {
     }
 
     /// Signs and stores `value` as JSON with sorted keys and no white space.
+    ///
+    /// As in the TypeScript SDK, a float that is not finite is stored as `null`.
     pub async fn write_json(
         &self,
         value: &(impl Serialize + ?Sized),
@@ -150,6 +156,11 @@ impl MemoryStore {
     /// The number of entries in the session.
     pub async fn count(&self) -> Result<u64, MemoryError> {
         let mut chain = self.chain.lock().await;
+        if let Some(id) = &chain.head_id
+            && self.backend.get(&self.session_id, id).await?.is_none()
+        {
+            return Err(MemoryError::Truncated);
+        }
         self.walk(&mut chain, u64::MAX, drop).await?;
         Ok(chain.len())
     }
@@ -211,7 +222,7 @@ impl MemoryStore {
                 let hash = (envelope.entry.require_session(&self.session_id))
                     .and_then(|()| chain::follow(&self.key, &chain.head, &envelope, &mut scratch))
                     .map_err(tampered(&envelope.entry.id))?;
-                chain.push(hash);
+                chain.push(hash, &envelope.entry.id);
                 visit(envelope);
             }
         }
