@@ -76,6 +76,7 @@ macro_rules! caveat_kinds {
         pub enum CaveatKind {
             $($(#[$doc])* $variant,)*
             /// A type that this crate does not know. It refuses every request.
+            #[non_exhaustive]
             Unknown(String),
         }
 

@@ -25,7 +25,8 @@ pub struct Quota {
     pub limit: u64,
     /// A hash of the token up to and including the caveat.
     ///
-    /// Descendants share the counter and siblings do not. The name is no secret.
+    /// Every token that starts with the same caveats shares it: all descendants, and siblings that
+    /// differ only in later caveats. The name is no secret.
     pub counter: [u8; OUTPUT_LEN],
     /// The Unix second from which no token can spend from the counter, if there is one.
     pub expires_at: Option<i64>,

@@ -53,6 +53,11 @@ impl Token {
         Ok(token)
     }
 
+    /// Whether a verifier with these limits would read the token. Minting and narrowing set none.
+    pub fn fits(&self, limits: Limits) -> Result<(), TokenError> {
+        Self::decode_within(self.encode().expose(), limits).map(drop)
+    }
+
     /// Signs exactly these fields. [`Mint`](crate::Mint) fills them in and checks them for you.
     pub fn sign(key: &MasterKey, header: Header, caveats: Vec<Caveat>) -> Self {
         let transcript = Transcript::new(&header, &caveats);

@@ -154,6 +154,27 @@ fn children_share_their_ancestors_counters_and_not_each_others() {
     assert_eq!((left[1].index, left[1].limit), (3, 2));
 }
 
+/// The SDKs' order puts `exp` after `max_calls`, where it does not name the counter.
+#[test]
+fn a_lifetime_separates_siblings_only_if_it_is_added_first() {
+    let parent = mint(Restrictions::new()).unwrap();
+    let (until, once) =
+        (|exp| Restrictions::new().expires_at(NOW + exp), || Restrictions::new().max_calls(1));
+    let together = |exp| quotas(&parent.attenuate(until(exp).and(once())).unwrap())[0].counter;
+    let first =
+        |exp| quotas(&parent.attenuate(until(exp)).unwrap().attenuate(once()).unwrap())[0].counter;
+    assert_eq!(together(1), together(2));
+    assert_ne!(first(1), first(2));
+}
+
+#[test]
+fn an_error_does_not_quote_a_token_that_was_encoded_twice() {
+    let twice =
+        serde_json::to_string(mint(Restrictions::new()).unwrap().to_json().expose()).unwrap();
+    let error = Token::decode(&base64url::encode(twice)).unwrap_err().to_string();
+    assert!(error.contains("string, expected an object") && !error.contains("sig"), "{error}");
+}
+
 #[test]
 fn a_childs_expiry_does_not_shorten_its_parents_counter() {
     let parent = mint(Restrictions::new().max_calls(10).expires_at(NOW + 100)).unwrap();
@@ -167,7 +188,7 @@ fn a_childs_expiry_does_not_shorten_its_parents_counter() {
 fn limits_are_exact() {
     let with_caveats = |count| {
         let extra = (1..count).fold(Restrictions::new(), |all, _| all.max_calls(1));
-        Token::decode(mint(extra).unwrap().encode().expose()).map(drop)
+        mint(extra).unwrap().fits(Limits::default())
     };
     assert_eq!(with_caveats(256), Ok(()));
     assert_eq!(with_caveats(257), Err(TokenError::TooManyCaveats(256)));

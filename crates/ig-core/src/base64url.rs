@@ -2,9 +2,10 @@
 
 use alloc::{string::String, vec::Vec};
 
+use base64::alphabet;
 use base64::engine::{DecodePaddingMode, Engine, GeneralPurpose, GeneralPurposeConfig};
-use base64::{DecodeError, alphabet};
-use zeroize::Zeroizing;
+
+use crate::{Secret, Wipe};
 
 const UNPADDED: GeneralPurposeConfig = GeneralPurposeConfig::new()
     .with_encode_padding(false)
@@ -41,21 +42,27 @@ pub fn encode(bytes: impl AsRef<[u8]>) -> String {
 
 /// Decodes, skipping line breaks and ignoring unused trailing bits. Padding is refused.
 pub fn decode(text: impl AsRef<[u8]>) -> Result<Vec<u8>, InvalidBase64> {
-    decode_with(url_safe(), text.as_ref()).map_err(|_| InvalidBase64)
+    decode_with(url_safe(), text.as_ref()).ok_or(InvalidBase64)
 }
 
 pub(crate) fn decode_either_alphabet(text: &str) -> Option<Vec<u8>> {
     let config = if text.contains('=') { PADDED } else { UNPADDED };
-    [alphabet::URL_SAFE, alphabet::STANDARD].iter().find_map(|alphabet| {
-        decode_with(&GeneralPurpose::new(alphabet, config), text.as_bytes()).ok()
-    })
+    [alphabet::URL_SAFE, alphabet::STANDARD]
+        .iter()
+        .find_map(|alphabet| decode_with(&GeneralPurpose::new(alphabet, config), text.as_bytes()))
 }
 
-fn decode_with(engine: &impl Engine, text: &[u8]) -> Result<Vec<u8>, DecodeError> {
+fn decode_with(engine: &impl Engine, text: &[u8]) -> Option<Vec<u8>> {
+    let attempt = |text: &[u8]| {
+        // A failure leaves part of what may be a secret in the buffer.
+        let mut bytes = Vec::with_capacity(base64::decoded_len_estimate(text.len()));
+        engine.decode_vec(text, &mut bytes).inspect_err(|_| bytes.wipe()).ok()?;
+        Some(bytes)
+    };
     // Line breaks are rare, so they are looked for only after a failure.
-    engine.decode(text).or_else(|_| {
-        let mut joined = Zeroizing::new(text.to_vec());
+    attempt(text).or_else(|| {
+        let mut joined = text.to_vec();
         joined.retain(|byte| !matches!(byte, b'\r' | b'\n'));
-        engine.decode(&*joined)
+        attempt(Secret::new(joined).expose())
     })
 }

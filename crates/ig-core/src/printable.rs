@@ -2,7 +2,7 @@ use core::fmt::{self, Write};
 
 /// Displays a value so that it cannot forge a log line or control a terminal.
 ///
-/// Line breaks, escape codes and invisible characters appear as JSON `\uXXXX` escapes.
+/// Line breaks, escape codes and marks that reorder text appear as JSON `\uXXXX` escapes.
 ///
 /// ```
 /// assert_eq!(ig_core::Printable("é\n\x1b[2J").to_string(), r"é\u000a\u001b[2J");

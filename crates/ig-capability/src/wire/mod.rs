@@ -20,5 +20,12 @@ pub(crate) fn read(json: Vec<u8>) -> Result<Token, TokenError> {
 }
 
 fn malformed(cause: impl ToString) -> TokenError {
-    TokenError::Malformed(cause.to_string())
+    let cause = cause.to_string();
+    // The parser quotes a misplaced string, which may be a whole token that was encoded twice.
+    let after_string =
+        cause.strip_prefix("invalid type: string").and_then(|it| it.rsplit_once('"'));
+    TokenError::Malformed(match after_string {
+        Some((_, expectation)) => ["invalid type: string", expectation].concat(),
+        None => cause,
+    })
 }
