@@ -123,7 +123,6 @@ fn debug_output_leaves_out_the_token() {
 }
 
 #[test]
-#[cfg(feature = "blocking")]
 fn the_blocking_client_needs_no_runtime() {
     let reply = ok(json!({"result": {"content": [{"type": "text", "text": "hi"}]}}));
     let answering = blocking::Client::new(client(Some(reply))).unwrap();

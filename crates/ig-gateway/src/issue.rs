@@ -70,13 +70,15 @@ pub(crate) fn mint(
         .issuer(&name(&request.issuer))
         .tenant(&name(&request.tenant))
         .zone(&name(&request.zone))
-        .restrict(restrictions(request, system::unix_seconds()))
+        .restrict(restrictions_in(request))
         .issue(key)?;
-    Token::decode_within(token.encode().expose(), limits)?;
+    token.fits(limits)?;
     describe_minted(&token, request.with_memory_signing_key.then_some(key))
 }
 
-fn restrictions(request: &MintRequest, now: i64) -> Restrictions {
+/// What `request` restricts a token by, as of now.
+pub fn restrictions_in(request: &MintRequest) -> Restrictions {
+    let now = system::unix_seconds();
     let list = |names: &Option<Vec<String>>| names.as_deref().map(tidy_names);
     let none = Restrictions::new;
     let lifetime = request.ttl_seconds.filter(|seconds| *seconds > 0).map(Duration::from_secs);

@@ -27,6 +27,6 @@ mod verdict;
 
 pub use config::{Config, ConfigError, Limits, UpstreamConfig};
 pub use gateway::{Gateway, StartError, Stores};
-pub use issue::{IssueError, describe_minted, tidy_names};
+pub use issue::{IssueError, describe_minted, restrictions_in, tidy_names};
 pub use state::{StateDir, StateError};
 pub use upstream::UpstreamError;

@@ -2,7 +2,6 @@
 
 use ig_core::ErrorCode;
 use ig_store_traits::StoreError;
-use serde_json::value::RawValue;
 
 use crate::UpstreamError;
 
@@ -14,7 +13,7 @@ pub(crate) enum Answer {
     /// A JSON-RPC `result` object.
     Result(String),
     /// The tool server's own JSON-RPC `error` object.
-    ToolServerError(Box<RawValue>),
+    ToolServerError(String),
     /// A notification was taken, and has no reply.
     Accepted,
 }

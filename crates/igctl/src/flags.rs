@@ -2,11 +2,12 @@
 
 use std::{io, time::Duration};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::Args;
 use ig_capability::{KeyRing, MasterKey, Restrictions, Token};
-use ig_core::{SecretString, system};
-use ig_gateway::{StateDir, StateError, tidy_names};
+use ig_client::MintRequest;
+use ig_core::SecretString;
+use ig_gateway::{StateDir, StateError, restrictions_in, tidy_names};
 
 #[derive(Args)]
 pub(crate) struct TokenArgument {
@@ -20,7 +21,9 @@ impl TokenArgument {
             "-" => io::read_to_string(io::stdin()).context("cannot read standard input")?.into(),
             _ => self.token,
         };
-        Ok(Token::decode(text.expose().trim_start_matches('\u{feff}').trim())?)
+        let text = text.expose().trim_start_matches('\u{feff}').trim();
+        ensure!(!text.is_empty(), "the token is empty");
+        Ok(Token::decode(text)?)
     }
 }
 
@@ -72,26 +75,20 @@ pub(crate) struct Narrowing {
 }
 
 impl Narrowing {
-    pub(crate) fn restrictions(&self) -> Restrictions {
-        let list = |names: &Option<Vec<String>>| names.as_deref().map(tidy_names);
-        let mut all = Restrictions::new().deny_tools(list(&self.forbidden).unwrap_or_default());
-        if let Some(tools) = list(&self.tools) {
-            all = all.allow_tools(tools);
-        }
-        if let Some(calls) = self.max_calls {
-            all = all.max_calls(calls);
-        }
-        if let Some(lifetime) = self.ttl.filter(|lifetime| !lifetime.is_zero()) {
-            all = all.expires_in(lifetime, system::unix_seconds());
-        }
-        if let Some(servers) = list(&self.servers) {
-            all = all.allow_servers(servers);
-        }
-        match (list(&self.callees), list(&self.callee_zones)) {
-            (None, None) => all,
-            (agents, zones) => {
-                all.allow_callees(agents.unwrap_or_default(), zones.unwrap_or_default())
-            }
-        }
+    pub(crate) fn restrictions(self) -> Restrictions {
+        let Self { tools, forbidden, max_calls, ttl, servers, callees, callee_zones } = self;
+        // Rounding a short lifetime down to zero would mean "never".
+        let ttl_seconds =
+            ttl.map(|ttl| ttl.as_secs().saturating_add((ttl.subsec_nanos() > 0).into()));
+        let request = MintRequest {
+            tools,
+            max_calls,
+            ttl_seconds,
+            servers,
+            callees,
+            callee_zones,
+            ..Default::default()
+        };
+        restrictions_in(&request).deny_tools(tidy_names(&forbidden.unwrap_or_default()))
     }
 }

@@ -1,31 +1,38 @@
-//! The Go tool takes `-subject` as well as `--subject`.
+//! The Go tool takes `-subject` as well as `--subject`, and `-pretty=true` as well as `--pretty`.
 
-use std::ffi::OsString;
+use std::{ffi::OsString, iter};
 
 use clap::Command;
 
 /// Rewrites the subcommand's own long flags, and leaves values and all after `--` alone.
 pub(crate) fn double_the_dashes(
     cli: &Command,
-    arguments: impl Iterator<Item = OsString>,
+    mut arguments: impl Iterator<Item = OsString>,
 ) -> Vec<OsString> {
-    let mut arguments: Vec<_> = arguments.collect();
-    let Some(command) = arguments.get(1).and_then(|name| cli.find_subcommand(name)) else {
-        return arguments;
-    };
-    let mut rest = arguments.iter_mut().skip(2);
-    while let Some(argument) = rest.next().filter(|argument| **argument != "--") {
-        let Some(flag) = argument.to_str().and_then(|text| text.strip_prefix('-')) else {
-            continue;
-        };
-        let flag = flag.strip_prefix('-').unwrap_or(flag);
-        let name = flag.split('=').next();
-        if let Some(known) = command.get_arguments().find(|known| known.get_long() == name) {
-            if known.get_action().takes_values() && !flag.contains('=') {
-                rest.next();
+    let mut rewritten: Vec<_> = arguments.by_ref().take(2).collect();
+    let command = rewritten.get(1).and_then(|name| cli.find_subcommand(name));
+    while let Some(argument) = arguments.next() {
+        let flag =
+            argument.to_str().and_then(|text| text.strip_prefix("--").or(text.strip_prefix('-')));
+        let flag = flag.map(|flag| {
+            flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)))
+        });
+        let known = flag.zip(command).and_then(|((name, value), command)| {
+            let known = command.get_arguments().find(|known| known.get_long() == Some(name))?;
+            Some((name, value, known.get_action().takes_values()))
+        });
+        match known {
+            Some((name, None, true)) => {
+                rewritten.extend(iter::once(format!("--{name}").into()).chain(arguments.next()))
             }
-            *argument = format!("--{flag}").into();
+            Some((name, None | Some("true"), false)) => rewritten.push(format!("--{name}").into()),
+            Some((_, Some("false"), false)) => {}
+            Some((name, Some(value), _)) => rewritten.push(format!("--{name}={value}").into()),
+            None if argument == "--" => {
+                rewritten.extend(iter::once(argument).chain(arguments.by_ref()))
+            }
+            None => rewritten.push(argument),
         }
     }
-    arguments
+    rewritten
 }

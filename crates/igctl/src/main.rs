@@ -6,6 +6,7 @@ mod go_flags;
 mod output;
 mod revoke;
 mod serve;
+mod signals;
 mod tokens;
 mod verify;
 

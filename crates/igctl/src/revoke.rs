@@ -1,7 +1,7 @@
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use clap::Args;
 use ig_capability::Token;
-use ig_client::Client;
+use ig_client::{Client, Error, GatewayError};
 use ig_core::{SecretString, system};
 use ig_gateway::StateDir;
 use ig_store_traits::{Revocation, RevocationStore};
@@ -41,11 +41,22 @@ impl Revoke {
                 let admin_token = self
                     .admin_token
                     .context("--gateway needs --admin-token or INTENTGATE_ADMIN_TOKEN")?;
-                Client::new(&url)?.with_token(admin_token)?.revoke(id, &self.reason).await?;
+                match Client::new(&url)?.with_token(admin_token)?.revoke(id, &self.reason).await {
+                    Err(Error::Gateway(GatewayError::Status { status: 404, .. })) => bail!(
+                        "there is no admin API there; the gateway needs INTENTGATE_ADMIN_TOKEN"
+                    ),
+                    outcome => outcome?,
+                }
                 url
             }
             None => {
                 let state = StateDir::locate()?;
+                // A mistyped folder would take the revocation, and no gateway would ever see it.
+                ensure!(
+                    state.path().is_dir(),
+                    "no gateway keeps its state in {}; set INTENTGATE_STATE_DIR, or use --gateway",
+                    state.path().display()
+                );
                 let revoked_at = system::unix_seconds();
                 let revocation = Revocation { id: id.into(), reason: self.reason, revoked_at };
                 state.open_store()?.revoke(revocation).await?;

@@ -1,12 +1,13 @@
-use std::{io, net::SocketAddr, path::PathBuf, pin::pin};
+use std::{io, net::SocketAddr, path::PathBuf};
 
 use anyhow::bail;
 use clap::Args;
 use ig_core::Printable;
 use ig_gateway::{Config, Gateway, StateDir};
+use tokio::sync::oneshot;
 use tracing_subscriber::{filter::Targets, prelude::*};
 
-use crate::output;
+use crate::{output, signals::StopSignals};
 
 /// Run the gateway in front of one MCP server
 #[derive(Args)]
@@ -42,16 +43,25 @@ impl Serve {
             .with(tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false))
             .with(Targets::new().with_target("ig_gateway", tracing::Level::INFO))
             .init();
-        let mut stop = pin!(stop_signal()?);
+        let mut signals = StopSignals::new()?;
         let listener = config.bind().await?;
         let has_admin = config.admin_token.is_some();
         let gateway = tokio::select! {
             started = Gateway::start(config, keys, store.into()) => started?,
-            () = &mut stop => bail!("stopped before the tool server was ready"),
+            () = signals.next() => bail!("stopped before the tool server was ready"),
         };
         announce(listener.local_addr()?, gateway.tools(), &state, has_admin);
-        gateway.serve(listener, stop).await;
-        Ok(())
+        let (stop, stopped) = oneshot::channel::<()>();
+        let impatience = async {
+            signals.next().await;
+            drop(stop);
+            output::note("Finishing the calls in flight; press Ctrl-C again to stop now.");
+            signals.next().await;
+        };
+        tokio::select! {
+            () = gateway.serve(listener, async { drop(stopped.await) }) => Ok(()),
+            () = impatience => bail!("stopped with calls in flight"),
+        }
     }
 
     fn settings(self) -> anyhow::Result<Config> {
@@ -80,33 +90,14 @@ fn announce(address: SocketAddr, tools: &[String], state: &StateDir, has_admin: 
          Tools ({}): {}\n\
          Checks on: {}\n\
          Admin API: {admin}\n\
-         State: {}\n\n\
+         State: {}\n\
+         Master key: {}\n\n\
          Next, give an agent a token:\n  \
          igctl mint --subject bot --tools '{example}' --max-calls 10 --ttl 1h",
         tools.len(),
         Printable(tools.join(", ")),
         Gateway::CHECKS.join(", "),
         state.path().display(),
+        state.key_source(),
     ));
-}
-
-/// Listens from now on: the tool server has its own process group, and only the gateway stops it.
-#[cfg(unix)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { interrupt.recv().await.unwrap_or_default() })
 }

@@ -2,8 +2,8 @@
 
 use anyhow::Context;
 use clap::Args;
-use ig_capability::{Glob, MasterKey, Mint, Token};
-use ig_gateway::{StateDir, describe_minted};
+use ig_capability::{Glob, Limits, MasterKey, Mint, Token};
+use ig_gateway::{StateError, describe_minted};
 
 use crate::flags::{KeyFlag, Narrowing, TokenArgument};
 use crate::output;
@@ -44,7 +44,12 @@ pub(crate) struct MintFlags {
 
 impl MintFlags {
     pub(crate) fn run(self) -> anyhow::Result<()> {
-        let keys = self.key.or_else(StateDir::keys_or_generate)?;
+        let keys = self.key.or_else(|state| match state.keys() {
+            Err(StateError::NoKey(_)) => state.keys_or_generate().inspect(|_| {
+                output::note(format_args!("generated a new master key: {}", state.key_source()))
+            }),
+            keys => keys,
+        })?;
         let token = Mint::new(self.subject.trim())
             .issuer(self.issuer.trim())
             .tenant(self.tenant.trim())
@@ -99,7 +104,7 @@ impl Decode {
 
 /// Tells the user now what they would otherwise learn from a refused call.
 fn review(token: &Token, show: bool) -> anyhow::Result<()> {
-    Token::decode(token.encode().expose()).context("a gateway would refuse this token")?;
+    token.fits(Limits::default()).context("a gateway would refuse this token")?;
     let patterns = token.caveats().iter().flat_map(|caveat| &caveat.tools);
     for pattern in patterns.filter(|pattern| Glob::new(pattern).is_err()) {
         output::note(format_args!(

@@ -36,7 +36,10 @@ impl<T: Transport + ?Sized> Transport for Arc<T> {
 /// Reads an `http` or `https` URL. The error never quotes it, as it may hold a credential.
 pub fn parse_url(url: &str) -> Result<Uri, Error> {
     let invalid = |problem| Error::InvalidInput(format!("the URL {problem}"));
-    let url: Uri = url.trim().parse().map_err(|_| invalid("is malformed"))?;
+    let url: Uri = url
+        .trim()
+        .parse()
+        .map_err(|_| invalid("is malformed; it should look like http://host:port/path"))?;
     match (url.scheme_str(), url.authority()) {
         (Some("http" | "https"), Some(authority)) if authority.as_str().contains('@') => {
             Err(invalid("holds a user name or password; credentials go in a header"))

@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use super::{Config, ConfigError};
 
 const PREFIX: &str = "INTENTGATE_";
+const OFF: [&str; 4] = ["false", "off", "none", "0"];
 
 /// Whether a variable is one of the gateway's, and so may hold one of its secrets.
 pub(crate) fn is_ours(name: &OsStr) -> bool {
@@ -27,6 +28,7 @@ impl Config {
             match (setting, value.trim()) {
                 (_, "") => {}
                 ("ADDR", address) => self.listen = address.into(),
+                ("ADMIN_TOKEN", off) if OFF.contains(&off) => self.admin_token = None,
                 ("ADMIN_TOKEN", token) => self.admin_token = Some(token.into()),
                 ("UPSTREAM_URL", url) => self.upstream.set_url(url),
                 ("UPSTREAM_AUTH_HEADER", header) => self.upstream.auth_header = Some(header.into()),
@@ -34,7 +36,7 @@ impl Config {
                     let invalid = |_| ConfigError::invalid(&name, "must be a whole number");
                     self.upstream.timeout_ms = millis.parse().map_err(invalid)?;
                 }
-                (_, "false" | "off" | "none" | "0") => {}
+                (_, off) if OFF.contains(&off) => {}
                 _ if needs_nothing_here(setting) => {}
                 _ => unsupported.push(name.into_owned()),
             }

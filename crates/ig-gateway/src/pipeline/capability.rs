@@ -46,7 +46,10 @@ pub(super) fn check_without_tool(caller: &Caller<'_>) -> Result<(), Denial> {
 }
 
 pub(super) fn would_permit(caller: &Caller<'_>, tool: &str) -> bool {
-    caller.token().check(&Context::tool_call(tool, system::unix_seconds())).is_ok()
+    let quotas = caller.token().check(&Context::tool_call(tool, system::unix_seconds()));
+    quotas.is_ok_and(|quotas| {
+        quotas.iter().all(|quota| quota.limit > 0 && enforceable(quota).is_ok())
+    })
 }
 
 fn enforceable(quota: Quota) -> Result<Quota, Denial> {

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use ig_core::{canonical_json, strict::Members};
+use ig_core::{ErrorCode, canonical_json, strict::Members};
 use serde_json::value::RawValue;
 
 use super::{Caller, Charged, Pipeline, budget, capability};
@@ -22,7 +22,7 @@ pub(super) async fn call_tool(
                 format!(r#"{{"decision":"allow","reason":"forwarded","latency_ms":{latency}}}"#);
             Ok(with_member(&result, "_intentgate", &note)?)
         }
-        Ok(Err(error)) => Ok(Answer::ToolServerError(error)),
+        Ok(Err(error)) => Ok(relay(&error)),
         Err(error) => {
             if !error.may_have_run() {
                 budget::refund(pipeline, charged).await;
@@ -40,7 +40,7 @@ pub(super) async fn list_tools(
 ) -> Verdict {
     let result = match pipeline.upstream.list_tools(cursor).await? {
         Ok(result) => result,
-        Err(error) => return Ok(Answer::ToolServerError(error)),
+        Err(error) => return Ok(relay(&error)),
     };
     let tools = ToolPage::read(&result)?.tools;
     let permitted = tools.iter().filter(|tool| capability::would_permit(caller, &tool.name));
@@ -49,6 +49,26 @@ pub(super) async fn list_tools(
         out.push_str(tool.definition.get())
     });
     Ok(with_member(&result, "tools", &list)?)
+}
+
+/// The server's error as it is, unless it would pass for the gateway's own word: a refusal, or a
+/// promise that the call did not run.
+fn relay(error: &RawValue) -> Answer {
+    #[derive(serde::Deserialize)]
+    struct Coded {
+        code: i64,
+    }
+
+    let is_plainly_theirs = serde_json::from_str(error.get()).is_ok_and(|Coded { code }| {
+        !(ErrorCode::ApprovalPending.code()..=ErrorCode::Capability.code()).contains(&code)
+    }) && !error.get().contains("may_have_run");
+    Answer::ToolServerError(match is_plainly_theirs {
+        true => error.get().into(),
+        false => format!(
+            r#"{{"code":{},"message":"upstream error","data":{{"may_have_run":true,"error":{error}}}}}"#,
+            ErrorCode::Internal.code()
+        ),
+    })
 }
 
 /// `object` with `key` set to the JSON `value`. Whatever the server put under that key, in any

@@ -71,6 +71,10 @@ fn bad_request(reason: impl ToString) -> Rejection {
 impl IntoResponse for Rejection {
     fn into_response(self) -> Response {
         let response = message::error(self.0, &self.1);
-        if self.0 == StatusCode::SERVICE_UNAVAILABLE { message::outage(response) } else { response }
+        if self.0 == StatusCode::SERVICE_UNAVAILABLE {
+            message::outage(response, Some(1))
+        } else {
+            response
+        }
     }
 }

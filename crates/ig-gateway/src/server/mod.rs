@@ -4,6 +4,7 @@ mod admin;
 mod listen;
 mod message;
 mod origin;
+mod to_the_end;
 mod v1;
 
 use axum::routing::{get, post};

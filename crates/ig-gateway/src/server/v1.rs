@@ -7,12 +7,15 @@ use ig_core::{ErrorCode, header};
 use serde_json::{Value, json, value::RawValue};
 
 use super::message::{self, Rejection, single};
+use super::to_the_end::ToTheEnd;
 use crate::pipeline::{Evidence, Pipeline};
 use crate::verdict::{Answer, Denial, Verdict};
 use crate::{Gateway, UpstreamError, request};
 
 pub(super) async fn handle(State(gateway): State<Gateway>, request: Request) -> Response {
-    respond(&gateway.0.pipeline, request).await.unwrap_or_else(|Rejection(status, reason)| {
+    // A caller that hangs up must not cut short its call's refund, timeout or cancellation.
+    let response = ToTheEnd::new(async move { respond(&gateway.0.pipeline, request).await });
+    response.await.unwrap_or_else(|Rejection(status, reason)| {
         let mut response =
             render(RawValue::NULL, Err(Denial::refused(ErrorCode::InvalidRequest, reason)));
         *response.status_mut() = status;
@@ -66,18 +69,18 @@ fn render(id: &RawValue, verdict: Verdict) -> Response {
     };
     match verdict {
         Ok(Answer::Result(result)) => reply("result", &result),
-        Ok(Answer::ToolServerError(theirs)) => reply("error", theirs.get()),
+        Ok(Answer::ToolServerError(theirs)) => reply("error", &theirs),
         Ok(Answer::Accepted) => StatusCode::NO_CONTENT.into_response(),
         Err(Denial::Refused { code, reason }) => error(code, code.message(), reason.into()),
         Err(Denial::StoreDown) => {
             let data =
                 json!({"detail": "the gateway's store is unavailable", "may_have_run": false});
-            message::outage(error(ErrorCode::Internal, "store unavailable", data))
+            message::outage(error(ErrorCode::Internal, "store unavailable", data), Some(1))
         }
         Err(Denial::Upstream(failure)) => {
             let (summary, status) = match failure {
                 UpstreamError::Timeout(_) => ("upstream timeout", 0),
-                UpstreamError::Status(status) => ("upstream upstream_http", status),
+                UpstreamError::Status { status, .. } => ("upstream upstream_http", status),
                 UpstreamError::Malformed(_) => ("upstream returned non-JSON-RPC body", 0),
                 UpstreamError::TooLong(_) => ("upstream error", 0),
                 _ => ("upstream transport", 0),
@@ -87,13 +90,7 @@ fn render(id: &RawValue, verdict: Verdict) -> Response {
                 "detail": failure.to_string(),
                 "may_have_run": failure.may_have_run(),
             });
-            let response = error(ErrorCode::Internal, summary, data);
-            // Waiting will not make the reply shorter.
-            if matches!(failure, UpstreamError::TooLong(_)) {
-                response
-            } else {
-                message::outage(response)
-            }
+            message::outage(error(ErrorCode::Internal, summary, data), failure.retry_after())
         }
     }
 }

@@ -1,7 +1,7 @@
 mod key_file;
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{env, fs, io, iter};
 
 use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 use ig_core::{KeyError, KeyRing, MasterKey, SecretString};
@@ -78,6 +78,14 @@ impl StateDir {
         self.is_default
     }
 
+    /// Where the signing key comes from, for people: the variable's name, or the file's path.
+    pub fn key_source(&self) -> String {
+        match env::var_os(MASTER_KEY).is_some_and(|key| !key.is_empty()) {
+            true => format!("${MASTER_KEY}"),
+            false => self.key_path().display().to_string(),
+        }
+    }
+
     /// `INTENTGATE_MASTER_KEY`, or else the keys in the folder; then those in
     /// `INTENTGATE_PREVIOUS_MASTER_KEYS`.
     pub fn keys(&self) -> Result<KeyRing, StateError> {
@@ -124,10 +132,15 @@ impl StateDir {
     /// Fails if an argument of the tool server's `command` is a folder that holds this one.
     pub fn check_hidden_from(&self, command: &[String]) -> Result<(), StateError> {
         let Ok(state) = self.path.canonicalize() else { return Ok(()) };
-        let values = command.iter().flat_map(|argument| {
-            [argument.as_str()].into_iter().chain(argument.rsplit('=').next())
-        });
-        let mut folders = values.filter_map(|value| Path::new(value).canonicalize().ok());
+        let values = command
+            .iter()
+            .flat_map(|argument| iter::once(argument.as_str()).chain(argument.rsplit('=').next()));
+        // Servers expand `~` themselves, as no shell reads a settings file.
+        let expand = |value: &str| match Path::new(value).strip_prefix("~") {
+            Ok(rest) => Some(env::home_dir()?.join(rest)),
+            Err(_) => Some(value.into()),
+        };
+        let mut folders = values.filter_map(|value| expand(value)?.canonicalize().ok());
         match folders.find(|folder| state.starts_with(folder)) {
             Some(served) => Err(StateError::Exposed { served, state }),
             None => Ok(()),

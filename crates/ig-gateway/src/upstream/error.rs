@@ -18,9 +18,14 @@ pub enum UpstreamError {
     /// There was no reply in this time.
     #[error("the tool server did not reply within {0:?}")]
     Timeout(Duration),
-    /// The server answered with this HTTP status.
-    #[error("the tool server answered HTTP {0}")]
-    Status(u16),
+    /// The server answered with an HTTP error.
+    #[error("the tool server answered HTTP {status}{}", hint(*status))]
+    Status {
+        /// The status.
+        status: u16,
+        /// The seconds in its `Retry-After`.
+        retry_after: Option<u64>,
+    },
     /// A reply passed this limit.
     #[error("a reply of the tool server is longer than the limit of {0} bytes")]
     TooLong(usize),
@@ -31,11 +36,36 @@ pub enum UpstreamError {
 
 impl UpstreamError {
     pub(crate) fn may_have_run(&self) -> bool {
-        !matches!(self, Self::Unavailable(_) | Self::SessionEnded)
+        match self {
+            Self::Unavailable(_) | Self::SessionEnded => false,
+            // These turn a request away before anything acts on it.
+            Self::Status { status, .. } => {
+                !matches!(status, 307 | 308 | 401 | 403..=406 | 413 | 415 | 429)
+            }
+            _ => true,
+        }
+    }
+
+    /// The seconds after which it may go better, or `None` if waiting will not help.
+    pub(crate) fn retry_after(&self) -> Option<u64> {
+        match *self {
+            Self::Status { status: 408 | 429 | 500.., retry_after } => retry_after.or(Some(1)),
+            Self::Status { .. } | Self::TooLong(_) => None,
+            _ => Some(1),
+        }
     }
 
     pub(crate) fn malformed(cause: impl ToString) -> Self {
         Self::Malformed(cause.to_string())
+    }
+}
+
+fn hint(status: u16) -> &'static str {
+    match status {
+        300..=399 => "; redirects are not followed, so give the final URL",
+        401 | 403 => "; check the gateway's credential, INTENTGATE_UPSTREAM_AUTH_HEADER",
+        404 | 405 => "; an MCP endpoint's path is usually /mcp",
+        _ => "",
     }
 }
 

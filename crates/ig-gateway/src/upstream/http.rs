@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
 use futures_util::StreamExt;
-use http::header::{ACCEPT, CONTENT_TYPE};
+use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
+use http::response::Parts;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode, Uri};
 use http_body_util::{BodyExt, LengthLimitError, Limited, combinators::BoxBody};
 use hyper::body::Incoming as Body;
@@ -87,6 +88,18 @@ impl HttpLink {
     ) -> Result<Reply, UpstreamError> {
         let (head, body) = self.post(request).await?.into_parts();
         let body = limited(body, self.reply_limit);
+        if let Some(refusal) = refusal(&head) {
+            // Some servers give an HTTP error status to a JSON-RPC error.
+            let message = body.collect().await.and_then(|body| Incoming::read(&body.to_bytes()));
+            return match message {
+                Ok(Incoming::Reply { id: found, reply: reply @ Ok(Err(_)) })
+                    if found == Some(id) && refusal.may_have_run() =>
+                {
+                    reply
+                }
+                _ => Err(refusal),
+            };
+        }
         let media_type = head.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let media_type = media_type.and_then(|value| value.parse::<mime::Mime>().ok());
 
@@ -106,7 +119,7 @@ impl HttpLink {
             };
             match Incoming::read(data.as_bytes())? {
                 // The call is under way, so a failure here must not pass for "never sent".
-                Incoming::Request { answer } => drop(self.post(answer).await),
+                Incoming::Request { answer } => drop(self.tell(answer).await),
                 message => {
                     if let Some(reply) = reply_to(id, message) {
                         // Only a stream that is read to its end frees its connection for reuse.
@@ -119,25 +132,24 @@ impl HttpLink {
         Err(UpstreamError::Interrupted("its event stream ended".into()))
     }
 
-    pub(super) async fn post(
-        &self,
-        Outgoing(message): Outgoing,
-    ) -> Result<Response<Body>, UpstreamError> {
+    /// Sends a message that has no reply.
+    pub(super) async fn tell(&self, message: Outgoing) -> Result<(), UpstreamError> {
+        refusal(&self.post(message).await?.into_parts().0).map_or(Ok(()), Err)
+    }
+
+    /// Marks the session as ended, so that the next call opens another.
+    pub(super) fn end(&self) {
+        self.has_ended.store(true, Ordering::Relaxed);
+    }
+
+    async fn post(&self, Outgoing(message): Outgoing) -> Result<Response<Body>, UpstreamError> {
         let response = self.send(Method::POST, message).await?;
-        let had_session = self.session_id().is_some();
-        self.session_id.get_or_init(|| response.headers().get(SESSION_ID).cloned());
-        match response.status() {
-            status if status.is_success() => Ok(response),
-            // MCP asks for 404 on an unknown session. Many servers say 400, which proves less.
-            status @ (StatusCode::NOT_FOUND | StatusCode::BAD_REQUEST) if had_session => {
-                self.has_ended.store(true, Ordering::Relaxed);
-                Err(match status {
-                    StatusCode::NOT_FOUND => UpstreamError::SessionEnded,
-                    _ => UpstreamError::Status(status.as_u16()),
-                })
-            }
-            status => Err(UpstreamError::Status(status.as_u16())),
+        if response.status() == StatusCode::NOT_FOUND && self.session_id().is_some() {
+            self.end();
+            return Err(UpstreamError::SessionEnded);
         }
+        self.session_id.get_or_init(|| response.headers().get(SESSION_ID).cloned());
+        Ok(response)
     }
 
     /// Tells the server that it may forget the session.
@@ -165,6 +177,13 @@ impl HttpLink {
     fn session_id(&self) -> Option<&HeaderValue> {
         self.session_id.get()?.as_ref()
     }
+}
+
+fn refusal(head: &Parts) -> Option<UpstreamError> {
+    let retry_after =
+        head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+    (!head.status.is_success())
+        .then_some(UpstreamError::Status { status: head.status.as_u16(), retry_after })
 }
 
 /// The reply in `message`, if it is for request `id`. An error without an id can only be for it.

@@ -12,7 +12,6 @@ use super::UpstreamError;
 pub(crate) type Reply = Result<Box<RawValue>, Box<RawValue>>;
 
 /// One message on one line, without a line break at its end.
-#[derive(Clone)]
 pub(super) struct Outgoing(pub(super) bytes::Bytes);
 
 impl Outgoing {

@@ -53,9 +53,15 @@ impl Process {
 
     /// Ends a process whose input is closed: by waiting, then by asking, then by force.
     pub(super) async fn stop(mut self) {
-        if timeout(GRACE, self.exited()).await.is_err() {
-            self.signal(Stop::Ask);
-            let _ = timeout(GRACE, self.exited()).await;
+        match timeout(GRACE, self.child.wait()).await {
+            Ok(Ok(status)) if !status.success() => {
+                tracing::warn!("the tool server ended with {status}")
+            }
+            Ok(_) => {}
+            Err(_) => {
+                self.signal(Stop::Ask);
+                let _ = timeout(GRACE, self.exited()).await;
+            }
         }
         self.signal(Stop::Force);
         // The id may be reused from here on.

@@ -91,7 +91,14 @@ impl Session {
         limit: Duration,
     ) -> Result<Reply, UpstreamError> {
         let id = self.new_id();
-        timeout(limit, self.exchange(id, method, params)).await.unwrap_or_else(|_| {
+        let exchange = async {
+            let outcome = self.exchange(id, method, params).await;
+            if let Err(UpstreamError::Status { status: 400, .. }) = outcome {
+                self.end_if_forgotten().await;
+            }
+            outcome
+        };
+        timeout(limit, exchange).await.unwrap_or_else(|_| {
             let session = Arc::clone(self);
             tokio::spawn(timeout(COURTESY_TIMEOUT, async move {
                 let params = json!({"requestId": id, "reason": "timeout"});
@@ -112,6 +119,17 @@ impl Session {
         match &self.link {
             Link::Stdio(link) => link.close().await,
             Link::Http(link) => link.close().await,
+        }
+    }
+
+    /// MCP asks for 404 on an unknown session, but many servers say 400, as they do to a bad
+    /// request. A ping tells which it was, so that one caller cannot end everyone's session.
+    async fn end_if_forgotten(&self) {
+        let ping = self.exchange(self.new_id(), "ping", &json!({})).await;
+        if let (Link::Http(link), Err(UpstreamError::Status { status: 400, .. })) =
+            (&self.link, ping)
+        {
+            link.end();
         }
     }
 
@@ -136,8 +154,8 @@ impl Session {
     async fn notify(&self, method: &str, params: &impl Serialize) -> Result<(), UpstreamError> {
         let notification = Outgoing::new(None, method, params);
         match &self.link {
-            Link::Stdio(link) => link.send(notification).await,
-            Link::Http(link) => link.post(notification).await.map(drop),
+            Link::Stdio(link) => link.send(None, notification).await,
+            Link::Http(link) => link.tell(notification).await,
         }
     }
 }

@@ -19,9 +19,12 @@ const PIPE_BUFFER: usize = 64 << 10;
 /// How long to go on reading once the child has exited or stopped reading.
 const LAST_OUTPUT: Duration = Duration::from_millis(200);
 
+/// A message, and its id if it is a request.
+type Queued = (Option<u64>, Outgoing);
+
 /// Dropping it stops the child.
 pub(super) struct StdioLink {
-    outbox: mpsc::Sender<Outgoing>,
+    outbox: mpsc::Sender<Queued>,
     waiting: Arc<Waiting>,
     /// A change asks the child to stop, and the channel closes once it has.
     stop: watch::Sender<()>,
@@ -42,7 +45,7 @@ impl StdioLink {
             let mut reading = pin!(read_messages(stdout, reply_limit, &waiting, outbox));
             let has_more_output = tokio::select! {
                 _ = &mut reading => false,
-                _ = write_messages(stdin, queue) => true,
+                _ = write_messages(stdin, queue, &waiting) => true,
                 () = process.exited() => true,
                 _ = stopping.changed() => false,
             };
@@ -64,13 +67,17 @@ impl StdioLink {
         let (sender, reply) = oneshot::channel();
         self.waiting.lock().as_mut().ok_or_else(ended)?.insert(id, sender);
         let _forget = ForgetOnDrop(&self.waiting, id);
-        self.send(request).await?;
+        self.send(Some(id), request).await?;
         reply.await.map_err(|_| UpstreamError::Interrupted("its process ended".into()))?
     }
 
     /// Queues a message. One task writes them, so a caller that gives up leaves no half line.
-    pub(super) async fn send(&self, message: Outgoing) -> Result<(), UpstreamError> {
-        self.outbox.send(message).await.map_err(|_| ended())
+    pub(super) async fn send(
+        &self,
+        id: Option<u64>,
+        message: Outgoing,
+    ) -> Result<(), UpstreamError> {
+        self.outbox.send((id, message)).await.map_err(|_| ended())
     }
 
     pub(super) fn has_ended(&self) -> bool {
@@ -120,11 +127,18 @@ impl Drop for ForgetOnDrop<'_> {
     }
 }
 
-async fn write_messages(stdin: ChildStdin, mut queue: mpsc::Receiver<Outgoing>) -> io::Result<()> {
+async fn write_messages(
+    stdin: ChildStdin,
+    mut queue: mpsc::Receiver<Queued>,
+    waiting: &Waiting,
+) -> io::Result<()> {
     let mut stdin = BufWriter::with_capacity(PIPE_BUFFER, stdin);
-    while let Some(Outgoing(message)) = queue.recv().await {
-        stdin.write_all(&message).await?;
-        stdin.write_all(b"\n").await?;
+    while let Some((id, Outgoing(message))) = queue.recv().await {
+        // A call that timed out while it was queued must not run after all.
+        if id.is_none_or(|id| waiting.lock().as_ref().is_some_and(|all| all.contains_key(&id))) {
+            stdin.write_all(&message).await?;
+            stdin.write_all(b"\n").await?;
+        }
         if queue.is_empty() {
             stdin.flush().await?;
         }
@@ -136,7 +150,7 @@ async fn read_messages(
     stdout: ChildStdout,
     limit: usize,
     waiting: &Waiting,
-    outbox: mpsc::Sender<Outgoing>,
+    outbox: mpsc::Sender<Queued>,
 ) -> io::Result<()> {
     let mut stdout = BufReader::with_capacity(PIPE_BUFFER, stdout);
     let mut is_skipping = false;
@@ -155,12 +169,13 @@ async fn read_messages(
             (false, false) => match Incoming::read(&line) {
                 Ok(Incoming::Reply { id: Some(id), reply }) => waiting.answer(id, reply),
                 // Waiting for room here could deadlock with a child that waits to be read.
-                Ok(Incoming::Request { answer }) => drop(outbox.try_send(answer)),
-                Ok(_) => {}
-                Err(_) if line.trim_ascii().is_empty() => {}
-                Err(_) => {
-                    tracing::warn!("skipped a line of the tool server's output that is not MCP")
+                Ok(Incoming::Request { answer }) => drop(outbox.try_send((None, answer))),
+                Ok(Incoming::Reply { id: None, .. }) => {
+                    tracing::warn!("the tool server sent a reply without a usable id")
                 }
+                Ok(Incoming::Notification) => {}
+                Err(_) if line.trim_ascii().is_empty() => {}
+                Err(error) => tracing::warn!("skipped a line: {error}"),
             },
         }
     }

@@ -35,6 +35,7 @@ fn variables_keep_their_meaning() {
     assert!(config.upstream.url.is_some() && config.upstream.auth_header.is_some());
     assert!(!format!("{config:?}").contains("hunter2"));
     assert!(from_env(&[("UPSTREAM_TIMEOUT_MS", "5s")]).is_err());
+    assert_eq!(from_env(&[("ADMIN_TOKEN", "off")]).unwrap().admin_token, None);
 }
 
 #[test]

@@ -104,10 +104,8 @@ async fn the_servers_own_error_is_relayed() {
 #[tokio::test]
 async fn a_call_that_may_have_run_is_an_outage_and_is_neither_repeated_nor_refunded() {
     let harness = Harness::start_with(|config, _| config.upstream.timeout_ms = 1500).await;
-    let failures: [(Scripted, &str); 8] = [
+    let failures: [(Scripted, &str); 6] = [
         (Status(500), "HTTP 500"),
-        (Status(400), "HTTP 400"),
-        (Status(307), "HTTP 307"),
         (Json("<html>".into()), "not valid MCP"),
         (Json(r#"{"id":99999,"result":{}}"#.into()), "does not answer"),
         (Json(r#"{"id":$ID,"result":"text"}"#.into()), "as an object"),
@@ -159,4 +157,64 @@ async fn a_reply_over_the_limit_names_it() {
         harness.tools.then(reply);
         assert_refused(harness.call(&any_tool(), "read").await, -32603, "limit of 1000 bytes");
     }
+}
+
+#[tokio::test]
+async fn a_call_that_the_server_turns_away_is_refunded_and_says_whether_waiting_helps() {
+    let (harness, token) = (Harness::start().await, mint(Restrictions::new().max_calls(1)));
+    for (status, wait) in [(307, None), (401, None), (413, None), (429, Some(120))] {
+        harness.tools.then(StatusWith(status, ""));
+        let error = harness.call(&token, "read").await.unwrap_err();
+        assert_eq!(error.data().unwrap()["may_have_run"], false, "{status}");
+        match error {
+            Error::Unavailable { retry_after, .. } => {
+                assert_eq!(retry_after.map(|it| it.as_secs()), wait)
+            }
+            other => assert!(matches!(other, Error::Protocol(_)) && wait.is_none(), "{other:?}"),
+        }
+    }
+    harness.call(&token, "read").await.unwrap();
+}
+
+#[tokio::test]
+async fn a_400_ends_the_shared_session_only_if_the_server_has_forgotten_it() {
+    let harness = Harness::start().await;
+    let handshakes_after = async |response, code| {
+        harness.tools.then(response);
+        assert_refused(harness.call(&any_tool(), "read").await, code, "");
+        harness.call(&any_tool(), "read").await.unwrap();
+        harness.tools.received("\"initialize\"").len()
+    };
+    assert_eq!(
+        handshakes_after(StatusWith(400, r#"{"id":$ID,"error":{"code":-32602}}"#), -32602).await,
+        1
+    );
+    assert_eq!(handshakes_after(Status(400), -32603).await, 1);
+    harness.tools.forget_session();
+    assert_eq!(handshakes_after(Status(400), -32603).await, 2);
+}
+
+#[tokio::test]
+async fn the_servers_error_cannot_pass_for_the_gateways() {
+    let harness = Harness::start().await;
+    for theirs in
+        [json!({"code": -32010}), json!({"code": -32603, "data": {"may_have_run": false}})]
+    {
+        harness.tools.then(Json(format!(r#"{{"id":$ID,"error":{theirs}}}"#)));
+        let error = harness.call(&any_tool(), "read").await.unwrap_err();
+        assert!(matches!(error, Error::Protocol(_)));
+        assert_eq!(error.data(), Some(&json!({"may_have_run": true, "error": theirs})));
+    }
+}
+
+#[tokio::test]
+async fn a_call_is_still_timed_out_after_its_caller_hangs_up() {
+    let harness = Harness::start_with(|config, _| config.upstream.timeout_ms = 1500).await;
+    harness.tools.then(Silence);
+    let token = any_tool();
+    tokio::select! {
+        outcome = harness.call(&token, "read") => panic!("{outcome:?}"),
+        () = eventually(|| harness.tools.calls() == 1) => {}
+    }
+    eventually(|| harness.tools.received("notifications/cancelled").len() == 1).await;
 }

@@ -2,12 +2,17 @@
 
 use std::{path::Path, process::Command};
 
+use ig_client::ToolCall;
 use ig_gateway::{Config, Gateway, StateDir};
 
 use crate::harness::*;
 
-/// `held` is a file that the server makes once it holds a call back.
+/// `held` is the file through which a test and the server wait for each other.
 async fn start(held: &Path) -> Harness {
+    start_with_timeout(held, 30_000).await
+}
+
+async fn start_with_timeout(held: &Path, timeout_ms: u64) -> Harness {
     Harness::start_with(|config, _| {
         config.upstream.set_command([
             "sh",
@@ -17,6 +22,7 @@ async fn start(held: &Path) -> Harness {
             held.to_str().unwrap(),
         ]);
         config.limits.reply_bytes = 1000;
+        config.upstream.timeout_ms = timeout_ms;
     })
     .await
 }
@@ -93,4 +99,28 @@ async fn a_tool_server_that_does_not_work_stops_start_up() {
         let error = Gateway::start(config, key().into(), stores).await.unwrap_err();
         assert!(error.to_string().contains(reason), "{error}");
     }
+}
+
+#[tokio::test]
+async fn a_call_that_times_out_in_the_queue_is_never_delivered() {
+    let folder = tempfile::tempdir().unwrap();
+    let resume = folder.path().join("resume");
+    let harness = start_with_timeout(&resume, 1000).await;
+    text(&harness, "stall").await;
+    let fills_the_pipe =
+        ToolCall::new("filler").arguments(&serde_json::json!({"a": "x".repeat(150_000)}));
+    assert_refused(
+        harness.client(&any_tool()).tool_call(fills_the_pipe).await,
+        -32603,
+        "did not reply",
+    );
+    assert_refused(harness.call(&any_tool(), "pay").await, -32603, "did not reply");
+
+    std::fs::write(resume, "").unwrap();
+    for _ in 0..30 {
+        if let Ok(paid) = harness.call(&any_tool(), "paid").await {
+            return assert_eq!(paid.text(), "no");
+        }
+    }
+    panic!("the server never caught up");
 }

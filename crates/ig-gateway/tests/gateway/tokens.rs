@@ -100,3 +100,15 @@ async fn each_page_of_the_tool_list_shows_only_what_the_token_allows() {
         assert_eq!(json_of(&response)["result"], page);
     }
 }
+
+#[tokio::test]
+async fn a_token_that_can_never_call_lists_no_tools() {
+    let harness = Harness::start().await;
+    for restrictions in [Restrictions::new().max_calls(0), Restrictions::new().rate_per_min(1)] {
+        let (authorization, list) =
+            (bearer(&mint(restrictions)), r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#);
+        let response =
+            harness.send("POST /v1/mcp", &[("authorization", &authorization)], list).await;
+        assert_eq!(json_of(&response)["result"]["tools"], json!([]));
+    }
+}

@@ -14,6 +14,7 @@ pub(crate) enum Scripted {
     Json(String),
     Events(String),
     Status(u16),
+    StatusWith(u16, &'static str),
     Silence,
 }
 
@@ -21,6 +22,7 @@ pub(crate) enum Scripted {
 struct Log {
     received: Vec<(HeaderMap, String)>,
     script: VecDeque<Scripted>,
+    has_forgotten_session: bool,
 }
 
 pub(crate) struct ToolServer {
@@ -51,6 +53,10 @@ impl ToolServer {
 
     pub(crate) fn then(&self, response: Scripted) {
         self.log.lock().unwrap().script.push_back(response);
+    }
+
+    pub(crate) fn forget_session(&self) {
+        self.log.lock().unwrap().has_forgotten_session = true;
     }
 
     /// The messages that contain `text`.
@@ -88,6 +94,9 @@ async fn answer(State(log): State<Arc<Mutex<Log>>>, headers: HeaderMap, body: St
     };
     let result = match method.as_str() {
         "initialize" => json!({"protocolVersion": "2025-03-26", "capabilities": {"tools": {}}}),
+        "ping" if log.lock().unwrap().has_forgotten_session => {
+            return http::StatusCode::BAD_REQUEST.into_response();
+        }
         "tools/list" if is_second_page => json!({"tools": [{"name": "read_b"}]}),
         "tools/list" => {
             json!({"tools": [{"name": "read", "x": 1}, {"name": "wipe"}], "nextCursor": "page-2"})
@@ -102,6 +111,15 @@ async fn answer(State(log): State<Arc<Mutex<Log>>>, headers: HeaderMap, body: St
                 }
                 Some(Scripted::Status(code)) => {
                     return http::StatusCode::from_u16(code).unwrap().into_response();
+                }
+                Some(Scripted::StatusWith(code, body)) => {
+                    let status = http::StatusCode::from_u16(code).unwrap();
+                    return (
+                        status,
+                        [("retry-after", "120")],
+                        reply("application/json", body.into()),
+                    )
+                        .into_response();
                 }
                 Some(Scripted::Silence) => std::future::pending().await,
             }

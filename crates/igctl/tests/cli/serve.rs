@@ -88,12 +88,13 @@ fn start_up_stops_for_what_it_cannot_do() {
 #[cfg(unix)]
 fn the_default_state_folder_is_never_served_to_an_agent() {
     let user = User::new().with("INTENTGATE_STATE_DIR", "");
-    let home = user.home.path().to_str().unwrap();
-    user.fails(
-        &["serve", "--listen", "127.0.0.1:0", "--", "server", home],
-        1,
-        "could read the master key",
-    );
+    for home in [user.home.path().to_str().unwrap(), "~", "--root=~/"] {
+        user.fails(
+            &["serve", "--listen", "127.0.0.1:0", "--", "server", home],
+            1,
+            "could read the master key",
+        );
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ const KEY: &str = "-__--__--__--__--__--__--__--__--__--__-YWI";
 fn the_go_tools_flags_work_with_one_dash_or_two() {
     let user = User::new();
     let line = "mint -subject=bot --issuer me -zone eu -ttl 1.5h -max-calls 4 -tools a,,b* \
-                -forbidden c -callees d -callee-zones e -pretty -master-key";
+                -forbidden c -callees d -callee-zones e -pretty=true -with-memory-signing-key=false -master-key";
     let outcome = user.run_with_input(&line.split(' ').chain([KEY]).collect::<Vec<_>>(), "");
     let token = user.decode(&outcome.stdout);
     assert_eq!(serde_json::from_str::<serde_json::Value>(&outcome.stderr).unwrap(), token);
@@ -84,6 +84,8 @@ fn mistakes_are_named_and_have_the_go_tools_exit_codes() {
     user.fails(&["attenuate", &token, "--tools", " , ", "--max-calls", "1"], 1, "list is empty");
     user.fails(&["attenuate", &token], 1, "nothing to narrow");
     user.fails(&["decode", "not a token"], 1, "error: token is not valid base64url");
+    user.fails(&["decode", ""], 1, "the token is empty");
+    User::new().fails(&["revoke", "--jti", "id"], 1, "no gateway keeps its state");
     user.fails(&["revoke", "--jti", &token], 1, "not the token");
     user.fails(&["revoke", "--jti", "id", "--gateway", "http://127.0.0.1"], 1, "--admin-token");
 }
