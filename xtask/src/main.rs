@@ -12,7 +12,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Compare the crates with outputs recorded from the Go, Python and TypeScript implementations
+    /// Compare the crates with outputs recorded from the Go, Python, TypeScript and aihu implementations
     Conformance {
         /// A folder of `<implementation>/<suite>.json` files [default: fixtures]
         dir: Option<PathBuf>,

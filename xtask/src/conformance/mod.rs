@@ -3,6 +3,7 @@
 mod case;
 mod client;
 mod divergence;
+mod gate;
 mod memory;
 mod tokens;
 
@@ -112,6 +113,7 @@ async fn compare(suite: &str, case: Case<'_>) -> Result<Result<Comparison>> {
         "can_call" => tokens::can_call(case),
         "caveat_evaluate" => tokens::caveat_evaluate(case),
         "chain_verify" => memory::chain_verify(case),
+        "decide_emission" => gate::decide_emission(case),
         "envelope_sign" => memory::envelope_sign(case),
         "envelope_verify" => memory::envelope_verify(case),
         "glob" => tokens::glob(case),
@@ -120,7 +122,9 @@ async fn compare(suite: &str, case: Case<'_>) -> Result<Result<Comparison>> {
         "memory_write" => memory::memory_write(case).await,
         "provenance_header_check" => memory::header_check(case),
         "provenance_header_encode" => memory::header_encode(case),
+        "resolve_principal" => gate::resolve_principal(case).await,
         "session_key" => memory::session_key(case),
+        "surface_call_policy" => gate::surface_call_policy(case),
         "token_attenuate" => tokens::token_attenuate(case),
         "token_sign" => tokens::token_sign(case),
         "token_verify" => tokens::token_verify(case),

@@ -1,0 +1,56 @@
+use std::{fmt, sync::Arc};
+
+use crate::{Map, Value, async_trait};
+
+/// Turns a bearer credential into claims.
+#[async_trait]
+pub trait AuthPlugin: Send + Sync {
+    /// The claims of `credential`, or `None` if it is malformed, forged or out of date.
+    ///
+    /// # Trust
+    ///
+    /// The gate believes all that this returns: it is the only source of a caller's identity and
+    /// scopes. Check the signature, the issuer, the audience and the expiry.
+    async fn verify(&self, credential: &str) -> Option<VerifiedClaims>;
+
+    /// Whether the plugin is able to verify anything. If not, no caller is authenticated.
+    fn can_verify(&self) -> bool {
+        true
+    }
+
+    /// Whether `claims` grant `scope`. `is_listed` says whether their scope claim names it.
+    ///
+    /// Override it for wildcards, or for scopes that imply others.
+    fn check_scope(&self, claims: &VerifiedClaims, scope: &str, is_listed: bool) -> bool {
+        let _ = (claims, scope);
+        is_listed
+    }
+}
+
+/// The claims of a credential that an [`AuthPlugin`] has verified. Clones are cheap.
+#[derive(Clone, PartialEq, Eq)]
+pub struct VerifiedClaims(Arc<Map<String, Value>>);
+
+impl VerifiedClaims {
+    /// Vouches for `claims`.
+    pub fn new(claims: Map<String, Value>) -> Self {
+        Self(Arc::new(claims))
+    }
+
+    /// One claim.
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.0.get(name)
+    }
+
+    /// Every claim.
+    pub fn all(&self) -> &Map<String, Value> {
+        &self.0
+    }
+}
+
+impl fmt::Debug for VerifiedClaims {
+    /// Shows the names alone, as the values are often personal.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.0.keys()).finish()
+    }
+}

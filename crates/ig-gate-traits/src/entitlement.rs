@@ -1,0 +1,26 @@
+use crate::{PluginError, VerifiedClaims, async_trait};
+
+/// Says whether a scope that a caller's credential carries is still in force.
+#[async_trait]
+pub trait EntitlementResolver: Send + Sync {
+    /// Whether the subject holds the scope now.
+    ///
+    /// # Outages
+    ///
+    /// Return an error when you cannot tell. `Ok(false)` tells the caller that they are not
+    /// entitled. Do not block the thread: the deadline can only end a future that yields.
+    async fn resolve(&self, query: EntitlementQuery<'_>) -> Result<bool, PluginError>;
+}
+
+/// One question to an [`EntitlementResolver`].
+#[derive(Clone, Copy, Debug)]
+pub struct EntitlementQuery<'a> {
+    /// The scope.
+    pub scope: &'a str,
+    /// The verified subject. Answers are remembered by it and the scope alone.
+    pub subject: &'a str,
+    /// The claims of an agent. A human's session has none.
+    pub claims: Option<&'a VerifiedClaims>,
+    /// The request's URL, if the transport has one.
+    pub url: Option<&'a str>,
+}

@@ -1,0 +1,18 @@
+//! What you implement to plug into `ig-gate`.
+//!
+//! Use the re-exported [`macro@async_trait`] attribute. No trait needs a particular runtime.
+
+mod auth;
+mod binding;
+mod entitlement;
+mod rate;
+
+pub use async_trait::async_trait;
+pub use auth::{AuthPlugin, VerifiedClaims};
+pub use binding::{ActionError, LiveBinding};
+pub use entitlement::{EntitlementQuery, EntitlementResolver};
+pub use rate::{MalformedRateSpec, RateKey, RateLimiter, RateOutcome, RateSpec};
+pub use serde_json::{Map, Value};
+
+/// A plugin could not answer. The caller is told of an outage, and never of this cause.
+pub type PluginError = Box<dyn std::error::Error + Send + Sync>;

@@ -1,0 +1,85 @@
+use std::num::NonZeroU32;
+use std::{fmt, str::FromStr, time::Duration};
+
+use crate::{PluginError, async_trait};
+
+/// Counts calls.
+#[async_trait]
+pub trait RateLimiter: Send + Sync {
+    /// Takes one call from the quota of `key`, in one atomic step. A refusal takes nothing.
+    async fn take(&self, spec: RateSpec, key: RateKey<'_>) -> Result<RateOutcome, PluginError>;
+}
+
+/// The answer to [`RateLimiter::take`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum RateOutcome {
+    /// The call was counted.
+    Allowed,
+    /// The quota is used up.
+    Exhausted {
+        /// How long until there is room again.
+        retry_after: Duration,
+    },
+}
+
+/// Whose quota a call is taken from. Two different keys never display alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RateKey<'a> {
+    /// The verified subject.
+    pub subject: &'a str,
+    /// The tag that is called.
+    pub tag: &'a str,
+}
+
+impl fmt::Display for RateKey<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.subject.len(), self.subject, self.tag)
+    }
+}
+
+/// A limit such as `100/min`. The units are `sec`, `min`, `hour` and `day`.
+///
+/// A binding holds the parsed value, so a malformed one fails where the binding is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RateSpec {
+    calls: NonZeroU32,
+    period: Duration,
+}
+
+/// This text is not a [`RateSpec`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "{0:?} is not a rate limit: write a positive number and sec, min, hour or day, as in 100/min"
+)]
+pub struct MalformedRateSpec(String);
+
+impl RateSpec {
+    /// The calls allowed in each period.
+    pub fn calls(self) -> NonZeroU32 {
+        self.calls
+    }
+
+    /// The period.
+    pub fn period(self) -> Duration {
+        self.period
+    }
+}
+
+impl FromStr for RateSpec {
+    type Err = MalformedRateSpec;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let spec = text.split_once('/').and_then(|(calls, unit)| {
+            let seconds = match unit.trim() {
+                "s" | "sec" | "second" => 1,
+                "m" | "min" | "minute" => 60,
+                "h" | "hr" | "hour" => 3600,
+                "d" | "day" => 86_400,
+                _ => return None,
+            };
+            Some(Self { calls: calls.trim().parse().ok()?, period: Duration::from_secs(seconds) })
+        });
+        spec.ok_or_else(|| MalformedRateSpec(text.into()))
+    }
+}

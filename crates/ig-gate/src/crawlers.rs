@@ -1,0 +1,83 @@
+use serde::{Deserialize, Serialize};
+
+/// What a crawler that declares itself comes for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CrawlerTier {
+    /// It builds a search index.
+    Searcher,
+    /// It fetches a page because a user asked an assistant to.
+    UserFetcher,
+    /// It gathers content in bulk, such as to train models.
+    TrainingCrawler,
+}
+
+/// The names that operators publish, in lower case, by the purpose that they state.
+const CRAWLERS: [(CrawlerTier, &[&str]); 3] = [
+    (
+        CrawlerTier::Searcher,
+        &[
+            "amzn-searchbot",
+            "applebot",
+            "baiduspider",
+            "bingbot",
+            "claude-searchbot",
+            "duckduckbot",
+            "googlebot",
+            "meta-webindexer",
+            "mojeekbot",
+            "oai-searchbot",
+            "perplexitybot",
+            "petalbot",
+            "seznambot",
+            "yahoo! slurp",
+            "yandexbot",
+        ],
+    ),
+    (
+        CrawlerTier::UserFetcher,
+        &[
+            "amzn-user",
+            "chatgpt-user",
+            "claude-user",
+            "duckassistbot",
+            "google-notebooklm",
+            "meta-externalfetcher",
+            "mistralai-user",
+            "perplexity-user",
+        ],
+    ),
+    (
+        CrawlerTier::TrainingCrawler,
+        &[
+            "ai2bot",
+            "amazonbot",
+            "anthropic-ai",
+            "applebot-extended",
+            "bytespider",
+            "ccbot",
+            "claudebot",
+            "cohere-training-data-crawler",
+            "diffbot",
+            "facebookbot",
+            "google-cloudvertexbot",
+            "google-extended",
+            "googleother",
+            "gptbot",
+            "meta-externalagent",
+            "omgili",
+        ],
+    ),
+];
+
+/// The tier of the crawler that a `User-Agent` header names, if it names one.
+///
+/// The longest name wins, so `Applebot-Extended` is not taken for `Applebot`. A header is only a
+/// claim: a crawler that hides is not found.
+pub fn classify_user_agent(user_agent: &str) -> Option<CrawlerTier> {
+    let user_agent = user_agent.to_ascii_lowercase();
+    let names =
+        CRAWLERS.iter().flat_map(|(tier, names)| names.iter().map(move |name| (name, *tier)));
+    let found = names.filter(|(name, _)| user_agent.contains(*name));
+    found.max_by_key(|(name, _)| name.len()).map(|(_, tier)| tier)
+}

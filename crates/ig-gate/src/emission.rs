@@ -1,0 +1,167 @@
+//! Whether a principal may receive something, by its policy alone.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::{CallPolicy, CrawlerTier, Principal, ReadPolicy, Reason};
+
+/// One question: a surface's policy on one axis.
+#[derive(Clone, Copy, Debug)]
+pub enum EmissionQuery<'a> {
+    /// May the principal call a member?
+    Call {
+        /// The surface's policy.
+        policy: &'a CallPolicy,
+        /// The member's own scope, which is needed as well as the surface's.
+        member_scope: Option<&'a str>,
+        /// Whether the member has a rate limit, which needs a subject to count by.
+        member_rate_limited: bool,
+    },
+    /// May the principal read the surface?
+    Read(&'a ReadPolicy),
+}
+
+/// What is asked of a surface.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Axis {
+    /// To call it.
+    Call,
+    /// To read it.
+    Read,
+}
+
+/// How far a decision can be relied on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EnforcementTier {
+    /// It rests on what a crawler says about itself.
+    Compliance,
+    /// It rests on a verified credential.
+    Hard,
+}
+
+/// The answer to an [`EmissionQuery`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct EmissionDecision<'a> {
+    /// The axis that was asked about.
+    pub axis: Axis,
+    /// How far the decision can be relied on.
+    pub tier: EnforcementTier,
+    /// Whether it is allowed.
+    pub outcome: Result<(), Denial<'a>>,
+}
+
+/// Why an emission is refused. It displays as its envelope's `error`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Denial<'a> {
+    /// The reason, which also gives the status.
+    pub reason: Reason,
+    /// The scope that it concerns.
+    pub scope: Option<&'a str>,
+}
+
+/// Decides by the scopes that the principal lists. It is pure: it consults no plugin.
+pub fn decide_emission<'a>(
+    principal: &Principal,
+    query: EmissionQuery<'a>,
+) -> EmissionDecision<'a> {
+    decide_emission_with(principal, query, |scope| principal.has_scope(scope))
+}
+
+/// Decides with your own test for scopes, which is never asked about an anonymous principal.
+pub fn decide_emission_with<'a>(
+    principal: &Principal,
+    query: EmissionQuery<'a>,
+    has_scope: impl Fn(&str) -> bool,
+) -> EmissionDecision<'a> {
+    use CrawlerTier::{Searcher, TrainingCrawler, UserFetcher};
+
+    let verified = || match principal {
+        Principal::Anonymous { failure, .. } => Err(Reason::from(*failure).into()),
+        _ => match query.scopes().find(|scope| !has_scope(scope)) {
+            None => Ok(()),
+            scope => Err(Denial { reason: Reason::ScopeDenied, scope }),
+        },
+    };
+    let refusing = |refused: &[CrawlerTier]| match principal {
+        Principal::Anonymous { crawler: Some(tier), .. } if refused.contains(tier) => {
+            Err(Reason::UaRefused.into())
+        }
+        _ => Ok(()),
+    };
+    let outcome = match query {
+        EmissionQuery::Call { policy: CallPolicy::None, .. } => {
+            Err(Reason::SurfaceUnavailable.into())
+        }
+        _ if query.is_open_call() => Ok(()),
+        EmissionQuery::Call { .. } => verified(),
+        EmissionQuery::Read(policy) => match policy {
+            ReadPolicy::All => Ok(()),
+            ReadPolicy::Agents => refusing(&[TrainingCrawler]),
+            ReadPolicy::Search => refusing(&[TrainingCrawler, UserFetcher]),
+            ReadPolicy::None => refusing(&[TrainingCrawler, UserFetcher, Searcher]),
+            ReadPolicy::Verified | ReadPolicy::Scope(_) => verified(),
+            ReadPolicy::Human => verified().and(match principal {
+                Principal::HumanSession(_) => Ok(()),
+                _ => Err(Reason::HumanOnly.into()),
+            }),
+        },
+    };
+    let axis = match query {
+        EmissionQuery::Call { .. } => Axis::Call,
+        EmissionQuery::Read(_) => Axis::Read,
+    };
+    EmissionDecision { axis, tier: query.tier(), outcome }
+}
+
+impl<'a> EmissionQuery<'a> {
+    /// The scopes that are needed, the surface's first, and each once.
+    pub fn scopes(self) -> impl Iterator<Item = &'a str> {
+        let (surface, member) = match self {
+            Self::Call { policy: CallPolicy::Scope(scope), member_scope, .. } => {
+                (Some(scope.as_str()), member_scope)
+            }
+            Self::Call { member_scope, .. } => (None, member_scope),
+            Self::Read(ReadPolicy::Scope(scope)) => (Some(scope.as_str()), None),
+            Self::Read(_) => (None, None),
+        };
+        surface.into_iter().chain(member.filter(|_| member != surface))
+    }
+
+    /// Whether it asks about a call that anyone may make.
+    pub(crate) fn is_open_call(self) -> bool {
+        matches!(
+            self,
+            Self::Call {
+                policy: CallPolicy::Anonymous,
+                member_scope: None,
+                member_rate_limited: false
+            }
+        )
+    }
+
+    pub(crate) fn tier(self) -> EnforcementTier {
+        match self {
+            Self::Read(
+                ReadPolicy::All | ReadPolicy::Agents | ReadPolicy::Search | ReadPolicy::None,
+            ) => EnforcementTier::Compliance,
+            _ => EnforcementTier::Hard,
+        }
+    }
+}
+
+impl From<Reason> for Denial<'_> {
+    fn from(reason: Reason) -> Self {
+        Self { reason, scope: None }
+    }
+}
+
+impl fmt::Display for Denial<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.reason.as_str(), self.reason.text())?;
+        self.scope.map_or(Ok(()), |scope| write!(f, " ({scope:?})"))
+    }
+}

@@ -1,0 +1,123 @@
+use std::panic::AssertUnwindSafe;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+use std::{fmt, pin::pin};
+
+use futures_timer::Delay;
+use futures_util::FutureExt;
+use futures_util::future::{Either, select};
+use ig_core::Printable;
+use ig_gate_traits::{EntitlementQuery, EntitlementResolver, PluginError};
+use quick_cache::sync::Cache;
+
+use super::EntitlementVerdict;
+
+/// How one scope is checked live.
+pub struct LiveScope {
+    resolver: Box<dyn EntitlementResolver>,
+    deadline: Duration,
+    grants: Option<Grants>,
+}
+
+/// The subjects that were recently granted the scope.
+struct Grants {
+    lifetime: Duration,
+    asked_at: Cache<String, Instant>,
+    /// How many purges there have been. It is held while the cache is changed.
+    purges: Mutex<u64>,
+}
+
+impl LiveScope {
+    /// Asks `resolver` every time, and waits for it up to 2 seconds.
+    pub fn new(resolver: impl EntitlementResolver + 'static) -> Self {
+        Self { resolver: Box::new(resolver), deadline: Duration::from_secs(2), grants: None }
+    }
+
+    /// Waits for the resolver this long, up to an hour. A later answer counts as none.
+    #[must_use]
+    pub fn deadline(self, deadline: Duration) -> Self {
+        Self { deadline: deadline.min(Duration::from_hours(1)), ..self }
+    }
+
+    /// Remembers a yes for `lifetime`, for up to `subjects` subjects. A no is never remembered.
+    #[must_use]
+    pub fn cache(self, lifetime: Duration, subjects: usize) -> Self {
+        Self {
+            grants: Some(Grants {
+                lifetime,
+                asked_at: Cache::new(subjects),
+                purges: Mutex::new(0),
+            }),
+            ..self
+        }
+    }
+
+    pub(super) async fn check(&self, query: EntitlementQuery<'_>) -> EntitlementVerdict {
+        if self.grants.as_ref().is_some_and(|grants| grants.holds(query.subject)) {
+            return EntitlementVerdict::Granted;
+        }
+        let before = self.grants.as_ref().map(|grants| (grants, *grants.purges(), Instant::now()));
+        match self.resolve_in_time(query).await {
+            Ok(true) => {
+                if let Some((grants, purges, asked_at)) = before {
+                    grants.remember(query.subject, asked_at, purges);
+                }
+                EntitlementVerdict::Granted
+            }
+            Ok(false) => EntitlementVerdict::Denied,
+            Err(cause) => {
+                tracing::warn!(
+                    "the resolver of {:?} gave no answer: {}",
+                    query.scope,
+                    Printable(cause)
+                );
+                EntitlementVerdict::Unavailable
+            }
+        }
+    }
+
+    pub(super) fn purge(&self, subject: &str) {
+        if let Some(grants) = &self.grants {
+            let mut purges = grants.purges();
+            *purges += 1;
+            grants.asked_at.remove(subject);
+        }
+    }
+
+    async fn resolve_in_time(&self, query: EntitlementQuery<'_>) -> Result<bool, PluginError> {
+        let started = Instant::now();
+        let answer =
+            pin!(AssertUnwindSafe(async { self.resolver.resolve(query).await }).catch_unwind());
+        // The timer is set only if the resolver has to wait.
+        match select(answer, pin!(async { Delay::new(self.deadline).await })).await {
+            // A resolver that blocks its thread can outrun the timer.
+            Either::Left((answer, _)) if started.elapsed() <= self.deadline => {
+                answer.unwrap_or_else(|_| Err("it panicked".into()))
+            }
+            _ => Err(format!("it took longer than {:?}", self.deadline).into()),
+        }
+    }
+}
+
+impl Grants {
+    fn holds(&self, subject: &str) -> bool {
+        self.asked_at.get(subject).is_some_and(|asked_at| asked_at.elapsed() < self.lifetime)
+    }
+
+    fn remember(&self, subject: &str, asked_at: Instant, purges_before: u64) {
+        let purges = self.purges();
+        if *purges == purges_before {
+            self.asked_at.insert(subject.into(), asked_at);
+        }
+    }
+
+    fn purges(&self) -> MutexGuard<'_, u64> {
+        self.purges.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl fmt::Debug for LiveScope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LiveScope").field("deadline", &self.deadline).finish_non_exhaustive()
+    }
+}

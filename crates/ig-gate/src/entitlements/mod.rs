@@ -1,0 +1,70 @@
+//! Whether the scopes in a credential are still in force.
+
+mod live_scope;
+mod memo;
+
+use std::{collections::HashMap, sync::Arc};
+
+use ig_gate_traits::EntitlementQuery;
+
+use crate::EntitledPrincipal;
+pub use live_scope::LiveScope;
+pub use memo::EntitlementMemo;
+
+/// The outcome of a live check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum EntitlementVerdict {
+    /// The resolver said yes, or the scope has no resolver.
+    Granted,
+    /// The resolver said no.
+    Denied,
+    /// The resolver failed, panicked or was late.
+    Unavailable,
+}
+
+/// Which scopes are checked live. Clones share their caches, so keep one to purge with.
+#[derive(Clone, Debug, Default)]
+pub struct Entitlements {
+    live: HashMap<String, Arc<LiveScope>>,
+}
+
+impl Entitlements {
+    /// Checks `scope` with a resolver, after the credential has shown that it carries it.
+    #[must_use]
+    pub fn live(mut self, scope: impl Into<String>, check: LiveScope) -> Self {
+        self.live.insert(scope.into(), Arc::new(check));
+        self
+    }
+
+    /// Lets the credential alone decide `scope`, as it does every scope that is not registered.
+    #[must_use]
+    pub fn token_only(mut self, scope: &str) -> Self {
+        self.live.remove(scope);
+        self
+    }
+
+    /// Whether `principal` holds `scope` now. Ask only once its credential has passed for `scope`.
+    ///
+    /// With a `memo`, the resolver runs at most once for it, however many checks ask.
+    pub async fn check(
+        &self,
+        scope: &str,
+        principal: EntitledPrincipal<'_>,
+        memo: Option<&EntitlementMemo>,
+        url: Option<&str>,
+    ) -> EntitlementVerdict {
+        let Some(live) = self.live.get(scope) else { return EntitlementVerdict::Granted };
+        let query =
+            EntitlementQuery { scope, subject: principal.subject, claims: principal.claims, url };
+        match memo {
+            Some(memo) => *memo.slot(live, query.subject).get_or_init(|| live.check(query)).await,
+            None => live.check(query).await,
+        }
+    }
+
+    /// Forgets every cached verdict on `subject`, and keeps checks under way from caching theirs.
+    pub fn purge(&self, subject: &str) {
+        self.live.values().for_each(|live| live.purge(subject));
+    }
+}

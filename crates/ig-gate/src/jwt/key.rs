@@ -1,0 +1,115 @@
+//! One key, bound to the one algorithm that it verifies.
+
+use jsonwebtoken::jwk::{
+    AlgorithmParameters, EllipticCurve, Jwk, KeyAlgorithm, KeyOperations, PublicKeyUse,
+};
+use jsonwebtoken::{Algorithm, DecodingKey, DecodingKeyKind};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::JwtError;
+
+const MIN_SECRET_BYTES: usize = 32;
+const MIN_RSA_BYTES: usize = 2048 / 8;
+
+pub(super) struct Key {
+    pub(super) id: Option<String>,
+    algorithm: Algorithm,
+    pub(super) material: DecodingKey,
+}
+
+/// Whether a key set may hold secrets. What a URL serves is public, so anyone could sign with it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct AllowSecrets(pub(super) bool);
+
+impl Key {
+    pub(super) fn from_secret(secret: &[u8]) -> Result<Self, JwtError> {
+        if secret.trim_ascii_start().starts_with(b"-----BEGIN") {
+            return Err(JwtError::UnusableKey("a PEM is no secret; use `Keys::pem`"));
+        }
+        let material = DecodingKey::from_secret(secret).map_err(|_| JwtError::ShortSecret(0))?;
+        Self::new(None, Algorithm::HS256, material)
+    }
+
+    pub(super) fn from_pem(pem: &str) -> Result<Self, JwtError> {
+        if pem.contains("PRIVATE KEY") {
+            return Err(JwtError::UnusableKey("it is a private key; give the public one"));
+        }
+        let (algorithm, material) = (DecodingKey::from_rsa_pem(pem.as_bytes())
+            .map(|key| (Algorithm::RS256, key)))
+        .or_else(|_| DecodingKey::from_ec_pem(pem.as_bytes()).map(|key| (Algorithm::ES256, key)))
+        .or_else(|_| DecodingKey::from_ed_pem(pem.as_bytes()).map(|key| (Algorithm::EdDSA, key)))
+        .map_err(|_| {
+            JwtError::UnusableKey("it is not an RSA, P-256 or Ed25519 public key in PEM")
+        })?;
+        Self::new(None, algorithm, material)
+    }
+
+    /// The usable keys of a JWKS. Issuers also list keys for encryption and for other algorithms.
+    pub(super) fn all_from_jwks(json: &str, secrets: AllowSecrets) -> Result<Vec<Self>, JwtError> {
+        #[derive(Deserialize)]
+        struct Set {
+            keys: Vec<Value>,
+        }
+
+        let Set { keys } =
+            serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|error| {
+                // The parser's own message may quote a secret.
+                JwtError::Jwks(format!(
+                    "it is not a JSON object with \"keys\" (line {})",
+                    error.line()
+                ))
+            })?;
+        Ok(keys
+            .iter()
+            .filter_map(|jwk| Self::from_jwk(&Jwk::deserialize(jwk).ok()?, secrets))
+            .collect())
+    }
+
+    /// A token without an id may be signed by any key, and a key without one may sign any token.
+    pub(super) fn fits(&self, algorithm: Algorithm, id: Option<&str>) -> bool {
+        self.algorithm == algorithm
+            && self.id.as_deref().zip(id).is_none_or(|(own, named)| own == named)
+    }
+
+    fn from_jwk(jwk: &Jwk, AllowSecrets(allow_secrets): AllowSecrets) -> Option<Self> {
+        let (algorithm, declared) = match &jwk.algorithm {
+            AlgorithmParameters::OctetKey(_) if allow_secrets => {
+                (Algorithm::HS256, KeyAlgorithm::HS256)
+            }
+            AlgorithmParameters::RSA(_) => (Algorithm::RS256, KeyAlgorithm::RS256),
+            AlgorithmParameters::EllipticCurve(key) if key.curve == EllipticCurve::P256 => {
+                (Algorithm::ES256, KeyAlgorithm::ES256)
+            }
+            AlgorithmParameters::OctetKeyPair(key) if key.curve == EllipticCurve::Ed25519 => {
+                (Algorithm::EdDSA, KeyAlgorithm::EdDSA)
+            }
+            _ => return None,
+        };
+        let about = &jwk.common;
+        let is_for_this = about.key_algorithm.as_ref().is_none_or(|it| *it == declared)
+            && about.public_key_use.as_ref().is_none_or(|it| *it == PublicKeyUse::Signature)
+            && about.key_operations.as_ref().is_none_or(|it| it.contains(&KeyOperations::Verify));
+        let material = DecodingKey::from_jwk(jwk).ok().filter(|_| is_for_this)?;
+        Self::new(about.key_id.clone(), algorithm, material).ok()
+    }
+
+    fn new(
+        id: Option<String>,
+        algorithm: Algorithm,
+        material: DecodingKey,
+    ) -> Result<Self, JwtError> {
+        let (DecodingKeyKind::SecretOrDer(bytes)
+        | DecodingKeyKind::RsaModulusExponent { n: bytes, .. }) = material.kind();
+        match (algorithm, bytes.len()) {
+            (Algorithm::HS256, len @ ..MIN_SECRET_BYTES) => Err(JwtError::ShortSecret(len)),
+            (Algorithm::RS256, ..MIN_RSA_BYTES) => {
+                Err(JwtError::UnusableKey("RSA needs at least 2048 bits"))
+            }
+            (Algorithm::HS256 | Algorithm::RS256, _)
+            | (Algorithm::ES256, 65)
+            | (Algorithm::EdDSA, 32) => Ok(Self { id, algorithm, material }),
+            _ => Err(JwtError::UnusableKey("its curve is neither P-256 nor Ed25519")),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use futures_util::future::BoxFuture;
+use http::header::{CACHE_CONTROL, USER_AGENT, VARY};
+use http::{HeaderMap, HeaderValue, Request, Response};
+use tower_layer::Layer;
+use tower_service::Service;
+
+use crate::{AgentService, EmissionQuery, EnforcementTier, Envelope, ReadPolicy};
+
+/// Enforces a [`ReadPolicy`] on the routes that it wraps.
+///
+/// A request that passes has its [`Principal`](crate::Principal) and its
+/// [`EntitlementMemo`](crate::EntitlementMemo) in its extensions. The response is marked so that a
+/// shared cache does not hand it to a caller who would be refused.
+#[derive(Clone, Debug)]
+pub struct ReadLayer {
+    service: AgentService,
+    policy: Arc<ReadPolicy>,
+}
+
+/// The middleware of a [`ReadLayer`].
+#[derive(Clone, Debug)]
+pub struct ReadGuard<S> {
+    layer: ReadLayer,
+    inner: S,
+}
+
+impl ReadLayer {
+    /// Enforces `policy` with the plugins of `service`.
+    pub fn new(service: &AgentService, policy: ReadPolicy) -> Self {
+        Self { service: service.clone(), policy: Arc::new(policy) }
+    }
+}
+
+impl<S> Layer<S> for ReadLayer {
+    type Service = ReadGuard<S>;
+
+    fn layer(&self, inner: S) -> Self::Service {
+        ReadGuard { layer: self.clone(), inner }
+    }
+}
+
+impl<S, In, Out> Service<Request<In>> for ReadGuard<S>
+where
+    S: Service<Request<In>, Response = Response<Out>, Future: Send> + Clone + Send + 'static,
+    In: Send + 'static,
+    Out: From<String>,
+{
+    type Response = S::Response;
+    type Error = S::Error;
+    type Future = BoxFuture<'static, Result<S::Response, S::Error>>;
+
+    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
+        self.inner.poll_ready(context)
+    }
+
+    fn call(&mut self, request: Request<In>) -> Self::Future {
+        // The service that was polled is the one that is ready, so the clone stays behind.
+        let Self { layer: ReadLayer { service, policy }, mut inner } =
+            std::mem::replace(self, self.clone());
+        Box::pin(async move {
+            let (mut head, body) = request.into_parts();
+            let context = super::context(&service, &mut head).await;
+            let user_agent =
+                head.headers.get(USER_AGENT).map(|it| String::from_utf8_lossy(it.as_bytes()));
+            match service.authorize_read(&policy, user_agent.as_deref(), &context).await {
+                Ok(principal) => head.extensions.insert(principal),
+                Err(rejection) => return Ok(super::respond(&Envelope::Rejected(rejection))),
+            };
+            let mut response = inner.call(Request::from_parts(head, body)).await?;
+            limit_caching(&policy, response.headers_mut());
+            Ok(response)
+        })
+    }
+}
+
+fn limit_caching(policy: &ReadPolicy, headers: &mut HeaderMap) {
+    let (name, value) = match EmissionQuery::Read(policy).tier() {
+        _ if *policy == ReadPolicy::All => return,
+        EnforcementTier::Compliance => (VARY, "user-agent, authorization"),
+        EnforcementTier::Hard => (CACHE_CONTROL, "private"),
+    };
+    headers.append(name, HeaderValue::from_static(value));
+}

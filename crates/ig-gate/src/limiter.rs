@@ -1,0 +1,135 @@
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use ig_gate_traits::{PluginError, RateKey, RateLimiter, RateOutcome, RateSpec, async_trait};
+
+/// A full table is searched for ended windows at most this often.
+const SWEEP_PAUSE: Duration = Duration::from_secs(1);
+
+/// Counts calls in this process, in fixed windows that start at a caller's first call.
+///
+/// Its memory is bounded. While the table is full of running windows, a new caller gets an outage:
+/// forgetting a window would hand its owner a fresh quota.
+#[derive(Debug)]
+pub struct InMemoryRateLimiter {
+    capacity: usize,
+    hashers: [RandomState; 2],
+    table: Mutex<Table>,
+}
+
+#[derive(Debug)]
+struct Table {
+    /// By a secretly keyed 128-bit hash, so that an entry's size does not depend on the subject's.
+    windows: HashMap<[u64; 2], Window>,
+    next_sweep: Instant,
+}
+
+#[derive(Debug)]
+struct Window {
+    ends: Instant,
+    used: u32,
+}
+
+impl InMemoryRateLimiter {
+    /// Holds the windows of up to `capacity` pairs of subject and tag.
+    pub fn with_capacity(capacity: usize) -> Self {
+        let table = Table { windows: HashMap::new(), next_sweep: Instant::now() };
+        Self { capacity, hashers: Default::default(), table: Mutex::new(table) }
+    }
+
+    fn take_at(&self, now: Instant, spec: RateSpec, key: RateKey<'_>) -> Option<RateOutcome> {
+        let key = self.hashers.each_ref().map(|hasher| hasher.hash_one(key));
+        let mut table = self.table.lock().unwrap_or_else(PoisonError::into_inner);
+        if table.windows.len() >= self.capacity && !table.windows.contains_key(&key) {
+            if now >= table.next_sweep {
+                table.windows.retain(|_, window| window.ends > now);
+                table.next_sweep = now + SWEEP_PAUSE;
+            }
+            if table.windows.len() >= self.capacity {
+                return None;
+            }
+        }
+
+        let window = table.windows.entry(key).or_insert(Window { ends: now, used: 0 });
+        if now >= window.ends {
+            *window = Window { ends: now + spec.period(), used: 0 };
+        }
+        if window.used >= spec.calls().get() {
+            return Some(RateOutcome::Exhausted { retry_after: window.ends - now });
+        }
+        window.used += 1;
+        Some(RateOutcome::Allowed)
+    }
+}
+
+impl Default for InMemoryRateLimiter {
+    /// Holds 100,000 windows.
+    fn default() -> Self {
+        Self::with_capacity(100_000)
+    }
+}
+
+#[async_trait]
+impl RateLimiter for InMemoryRateLimiter {
+    async fn take(&self, spec: RateSpec, key: RateKey<'_>) -> Result<RateOutcome, PluginError> {
+        let outcome = self.take_at(Instant::now(), spec, key);
+        outcome.ok_or_else(|| format!("all {} windows are in use", self.capacity).into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ALLOWED: Option<RateOutcome> = Some(RateOutcome::Allowed);
+
+    fn exhausted(seconds: u64) -> Option<RateOutcome> {
+        Some(RateOutcome::Exhausted { retry_after: Duration::from_secs(seconds) })
+    }
+
+    /// Takes from `2/min` at a second, for a subject and a tag.
+    fn clock(capacity: usize) -> impl Fn(u64, &str, &str) -> Option<RateOutcome> {
+        let (limiter, start) = (InMemoryRateLimiter::with_capacity(capacity), Instant::now());
+        move |second, subject, tag| {
+            let now = start + Duration::from_secs(second);
+            let outcome = limiter.take_at(now, "2/min".parse().unwrap(), RateKey { subject, tag });
+            assert!(limiter.table.lock().unwrap().windows.len() <= capacity);
+            outcome
+        }
+    }
+
+    #[test]
+    fn a_window_allows_its_calls_and_refusals_do_not_prolong_it() {
+        let take = clock(10);
+        let outcomes = [0, 10, 20, 59, 60, 61, 62].map(|second| take(second, "a", "t"));
+        assert_eq!(
+            outcomes,
+            [ALLOWED, ALLOWED, exhausted(40), exhausted(1), ALLOWED, ALLOWED, exhausted(58)]
+        );
+    }
+
+    #[test]
+    fn pairs_that_join_to_the_same_text_stay_apart() {
+        let pairs = [("a:b", "c"), ("a", "b:c"), ("a:b:c", ""), ("ab", "c"), ("a", "bc")];
+        let take = clock(10);
+        for (subject, tag) in pairs {
+            assert_eq!(
+                [0, 0, 0].map(|at| take(at, subject, tag)),
+                [ALLOWED, ALLOWED, exhausted(60)]
+            );
+        }
+        let texts = pairs.map(|(subject, tag)| RateKey { subject, tag }.to_string());
+        assert_eq!(std::collections::HashSet::from(texts).len(), pairs.len());
+    }
+
+    #[test]
+    fn a_flood_of_new_callers_resets_no_quota() {
+        let take = clock(2);
+        assert_eq!([take(0, "a", "t"), take(0, "a", "t"), take(0, "b", "t")], [ALLOWED; 3]);
+        assert!((0..100).all(|caller| take(30, &caller.to_string(), "t").is_none()));
+        assert_eq!([take(30, "a", "t"), take(30, "b", "t")], [exhausted(30), ALLOWED]);
+        assert_eq!(take(60, "c", "t"), ALLOWED);
+    }
+}

@@ -1,0 +1,123 @@
+//! A surface's policy on each axis, and its JSON form.
+
+use serde::de::{Deserializer, Error};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The `{"scope": name}` value of either axis. The name is never empty.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct ScopeValue {
+    scope: String,
+}
+
+/// Who may call a surface. It is a ceiling: a binding's own scope and limit still apply.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CallPolicy {
+    /// Nobody: the surface looks absent.
+    None,
+    /// Anyone.
+    Anonymous,
+    /// Any principal that is not anonymous.
+    Verified,
+    /// A principal with this scope.
+    #[serde(untagged)]
+    Scope(ScopeValue),
+}
+
+/// Who may read a surface.
+///
+/// The first four turn away only crawlers that declare themselves. The others need a credential.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ReadPolicy {
+    /// Anyone.
+    All,
+    /// Anyone but training crawlers.
+    Agents,
+    /// Anyone but training crawlers and user fetchers.
+    Search,
+    /// Anyone but crawlers.
+    None,
+    /// Any principal that is not anonymous.
+    Verified,
+    /// A person with a session.
+    Human,
+    /// A principal with this scope.
+    #[serde(untagged)]
+    Scope(ScopeValue),
+}
+
+impl ScopeValue {
+    /// `None` if `scope` is empty.
+    pub fn new(scope: impl Into<String>) -> Option<Self> {
+        Some(Self { scope: scope.into() }).filter(|value| !value.scope.is_empty())
+    }
+
+    /// `None` unless `value` has the shape `{"scope": name}`.
+    pub fn from_json(value: &Value) -> Option<Self> {
+        Self::new(value.get("scope")?.as_str()?)
+    }
+
+    /// The scope's name.
+    pub fn as_str(&self) -> &str {
+        &self.scope
+    }
+}
+
+impl CallPolicy {
+    /// Requires `scope`. An empty name closes the surface.
+    pub fn scope(scope: impl Into<String>) -> Self {
+        ScopeValue::new(scope).map_or(Self::None, Self::Scope)
+    }
+
+    /// Reads the value of `call`. Whatever is malformed closes the surface.
+    pub fn from_json(value: &Value) -> Self {
+        match value.as_str() {
+            Some("anonymous") => Self::Anonymous,
+            Some("verified") => Self::Verified,
+            _ => ScopeValue::from_json(value).map_or(Self::None, Self::Scope),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for ReadPolicy {
+    /// No value of this axis shuts everyone out, so a malformed one is an error.
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = Value::deserialize(deserializer)?;
+        Ok(match value.as_str() {
+            Some("all") => Self::All,
+            Some("agents") => Self::Agents,
+            Some("search") => Self::Search,
+            Some("none") => Self::None,
+            Some("verified") => Self::Verified,
+            Some("human") => Self::Human,
+            _ => ScopeValue::from_json(&value)
+                .map(Self::Scope)
+                .ok_or_else(|| D::Error::custom(format_args!("{value} is not a read policy")))?,
+        })
+    }
+}
+
+/// The `extract.call` policy in an agent's JSON metadata.
+///
+/// With no policy, the surface is open to anyone. A policy that is present but malformed closes it.
+pub fn surface_call_policy(metadata: Option<&Value>) -> CallPolicy {
+    match metadata {
+        None | Some(Value::Null) => CallPolicy::Anonymous,
+        Some(Value::Object(fields)) => {
+            fields.get("extract").map_or(CallPolicy::Anonymous, call_policy_in)
+        }
+        Some(_) => CallPolicy::None,
+    }
+}
+
+pub(crate) fn call_policy_in(extract: &Value) -> CallPolicy {
+    // A key that is not known may be a misspelled `call`.
+    let only_read = extract.as_object().is_some_and(|axes| axes.keys().all(|axis| axis == "read"));
+    match extract.get("call") {
+        Some(call) => CallPolicy::from_json(call),
+        None if only_read => CallPolicy::Anonymous,
+        None => CallPolicy::None,
+    }
+}

@@ -1,0 +1,168 @@
+use ig_gate_traits::{AuthPlugin, Value, VerifiedClaims};
+use serde::{Deserialize, Serialize};
+
+use crate::CrawlerTier;
+
+/// Who a request is from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Principal {
+    /// Nobody that could be verified.
+    Anonymous {
+        /// The crawler that it says it is.
+        crawler: Option<CrawlerTier>,
+        /// Why there is no verified principal.
+        failure: CredentialFailure,
+    },
+    /// An agent with a verified credential and no scopes.
+    VerifiedAgent(Agent),
+    /// An agent with a verified credential and at least one scope.
+    ScopedAgent(Agent),
+    /// A person whose session the host verified.
+    HumanSession(Session),
+}
+
+/// Why a request is anonymous, in the order in which the causes are tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CredentialFailure {
+    /// There is no auth plugin.
+    NoAuthPlugin,
+    /// The plugin cannot verify anything.
+    UnverifiablePlugin,
+    /// No credential was presented.
+    NoCredential,
+    /// The plugin rejected the credential.
+    InvalidCredential,
+    /// The credential is genuine, and has no usable `sub`.
+    NoSubject,
+}
+
+/// Verified claims that name a subject.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Agent(VerifiedClaims);
+
+/// A session that the host has verified. Never build one from a cookie's bare contents.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Session {
+    /// The person.
+    pub sub: String,
+    /// What they may do.
+    pub scopes: Vec<String>,
+}
+
+/// What a request presents.
+#[derive(Clone, Copy, Default)]
+#[expect(missing_debug_implementations, reason = "it holds a bare credential")]
+pub struct PrincipalSource<'a> {
+    /// The bearer credential.
+    pub jwt: Option<&'a str>,
+    /// The `User-Agent` header.
+    pub user_agent: Option<&'a str>,
+    /// The host's session.
+    pub session: Option<&'a Session>,
+}
+
+/// A principal that is not anonymous. Live entitlements can be asked about no other.
+#[derive(Clone, Copy, Debug)]
+pub struct EntitledPrincipal<'a> {
+    pub(crate) subject: &'a str,
+    pub(crate) claims: Option<&'a VerifiedClaims>,
+}
+
+/// Finds the one principal of a request: a verified agent, or else a session, or else nobody.
+///
+/// A bad credential gives exactly what no credential would. For `classify`, pass
+/// [`classify_user_agent`](crate::classify_user_agent) or your own.
+pub async fn resolve_principal(
+    source: PrincipalSource<'_>,
+    auth: Option<&dyn AuthPlugin>,
+    classify: impl FnOnce(&str) -> Option<CrawlerTier>,
+) -> Principal {
+    let failure = match (auth, source.jwt) {
+        (None, _) => CredentialFailure::NoAuthPlugin,
+        (Some(auth), _) if !auth.can_verify() => CredentialFailure::UnverifiablePlugin,
+        (Some(_), None | Some("")) => CredentialFailure::NoCredential,
+        (Some(auth), Some(jwt)) => match auth.verify(jwt).await.map(Principal::from_claims) {
+            Some(Some(agent)) => return agent,
+            Some(None) => CredentialFailure::NoSubject,
+            None => CredentialFailure::InvalidCredential,
+        },
+    };
+    match source.session.filter(|session| !session.sub.is_empty()) {
+        Some(session) => Principal::HumanSession(session.clone()),
+        None => Principal::Anonymous { crawler: source.user_agent.and_then(classify), failure },
+    }
+}
+
+impl Principal {
+    /// The agent that `claims` describe, or `None` if they name no subject.
+    pub fn from_claims(claims: VerifiedClaims) -> Option<Self> {
+        let agent = Some(Agent(claims)).filter(|agent| !agent.subject().is_empty())?;
+        let has_scopes = agent.scopes().next().is_some();
+        Some(if has_scopes { Self::ScopedAgent(agent) } else { Self::VerifiedAgent(agent) })
+    }
+
+    /// The name of its class, such as `scoped-agent`.
+    pub fn class(&self) -> &'static str {
+        match self {
+            Self::Anonymous { .. } => "anonymous",
+            Self::VerifiedAgent(_) => "verified-agent",
+            Self::ScopedAgent(_) => "scoped-agent",
+            Self::HumanSession(_) => "human-session",
+        }
+    }
+
+    /// The same principal, unless it is anonymous.
+    pub fn entitled(&self) -> Option<EntitledPrincipal<'_>> {
+        let (subject, claims) = match self {
+            Self::Anonymous { .. } => return None,
+            Self::VerifiedAgent(agent) | Self::ScopedAgent(agent) => {
+                (agent.subject(), Some(&agent.0))
+            }
+            Self::HumanSession(session) => (session.sub.as_str(), None),
+        };
+        Some(EntitledPrincipal { subject, claims })
+    }
+
+    /// Whether its credential or session lists `scope`.
+    pub fn has_scope(&self, scope: &str) -> bool {
+        match self {
+            Self::Anonymous { .. } | Self::VerifiedAgent(_) => false,
+            Self::ScopedAgent(agent) => agent.scopes().any(|listed| listed == scope),
+            Self::HumanSession(session) => session.scopes.iter().any(|listed| listed == scope),
+        }
+    }
+}
+
+impl Agent {
+    /// The `sub` claim.
+    pub fn subject(&self) -> &str {
+        self.0.get("sub").and_then(Value::as_str).unwrap_or_default()
+    }
+
+    /// The scopes in the first of these that is present, even if it is empty: `scope` as a string,
+    /// `scp` as a list or a string, and `scopes` as a list.
+    pub fn scopes(&self) -> impl Iterator<Item = &str> {
+        let (spaced, listed) = match (self.0.get("scope"), self.0.get("scp")) {
+            (Some(Value::String(spaced)), _) | (_, Some(Value::String(spaced))) => {
+                (spaced.as_str(), None)
+            }
+            (_, Some(Value::Array(listed))) => ("", Some(listed)),
+            _ => ("", self.0.get("scopes").and_then(Value::as_array)),
+        };
+        let spaced = spaced.split(' ').filter(|scope| !scope.is_empty());
+        spaced.chain(listed.into_iter().flatten().filter_map(Value::as_str))
+    }
+
+    /// Every claim.
+    pub fn claims(&self) -> &VerifiedClaims {
+        &self.0
+    }
+}
+
+impl<'a> EntitledPrincipal<'a> {
+    /// The verified subject.
+    pub fn subject(self) -> &'a str {
+        self.subject
+    }
+}

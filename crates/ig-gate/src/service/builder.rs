@@ -1,0 +1,123 @@
+use std::collections::{HashMap, HashSet};
+use std::{fmt, sync::Arc, time::Duration};
+
+use ig_gate_traits::{AuthPlugin, RateLimiter};
+
+use super::gate::{Gate, Surface};
+use super::{AgentManifest, AgentMetadata, AgentService, RegistryView};
+use crate::{CallPolicy, CrawlerTier, Entitlements, classify_user_agent};
+
+/// Sets up an [`AgentService`].
+#[must_use]
+pub struct AgentServiceBuilder {
+    agents: Vec<AgentMetadata>,
+    pub(crate) gate: Gate,
+}
+
+/// Why a service cannot be built.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SetupError {
+    /// No tool name could reach this tag.
+    #[error("the tag {0:?} is empty or holds a `/`")]
+    InvalidTag(String),
+    /// This tag or tool is described twice, and the descriptions might disagree.
+    #[error("{0:?} is declared twice")]
+    Duplicate(String),
+}
+
+impl AgentServiceBuilder {
+    pub(super) fn new(bindings: RegistryView) -> Self {
+        let gate = Gate {
+            surfaces: HashMap::new(),
+            manifest: AgentManifest { tools: Vec::new() },
+            bindings,
+            auth: None,
+            classify: Box::new(classify_user_agent),
+            entitlements: Entitlements::default(),
+            limiter: None,
+            auth_discovery_url: None,
+            retry_after: Duration::from_secs(30),
+            #[cfg(feature = "tower")]
+            resolve_auth: None,
+        };
+        Self { agents: Vec::new(), gate }
+    }
+
+    /// Advertises a tag and its members.
+    pub fn agent(mut self, metadata: AgentMetadata) -> Self {
+        self.agents.push(metadata);
+        self
+    }
+
+    /// Verifies credentials with `plugin`. Without one, all that needs a principal answers 401.
+    pub fn auth(mut self, plugin: impl AuthPlugin + 'static) -> Self {
+        self.gate.auth = Some(Box::new(plugin));
+        self
+    }
+
+    /// Counts calls with `limiter`. Without one, a binding that declares a limit answers 429.
+    pub fn rate_limiter(mut self, limiter: impl RateLimiter + 'static) -> Self {
+        self.gate.limiter = Some(Box::new(limiter));
+        self
+    }
+
+    /// Checks scopes live, on both axes.
+    pub fn entitlements(mut self, entitlements: Entitlements) -> Self {
+        self.gate.entitlements = entitlements;
+        self
+    }
+
+    /// Tells every 401 where to get a credential.
+    pub fn auth_discovery_url(mut self, url: impl Into<String>) -> Self {
+        self.gate.auth_discovery_url = Some(url.into());
+        self
+    }
+
+    /// How long a 503 asks the caller to wait. The default is 30 seconds.
+    pub fn retry_after(mut self, wait: Duration) -> Self {
+        self.gate.retry_after = wait;
+        self
+    }
+
+    /// Tells crawlers apart with `classify` instead of [`classify_user_agent`].
+    pub fn crawlers(
+        mut self,
+        classify: impl Fn(&str) -> Option<CrawlerTier> + Send + Sync + 'static,
+    ) -> Self {
+        self.gate.classify = Box::new(classify);
+        self
+    }
+
+    /// Checks the metadata, and builds the service.
+    pub fn build(self) -> Result<AgentService, SetupError> {
+        let Self { agents, mut gate } = self;
+        let mut tags = HashSet::new();
+        for agent in agents {
+            let tag = agent.tag.clone();
+            if tag.is_empty() || tag.contains('/') {
+                return Err(SetupError::InvalidTag(tag));
+            } else if !tags.insert(tag.clone()) {
+                return Err(SetupError::Duplicate(tag));
+            }
+            let mut members = HashMap::new();
+            for (name, kind) in agent.members() {
+                if members.insert(name.clone(), kind).is_some() {
+                    return Err(SetupError::Duplicate(format!("{tag}/{name}")));
+                }
+            }
+            // A closed surface is not kept at all, so nothing can tell it from an absent one.
+            if agent.policy != CallPolicy::None {
+                gate.surfaces.insert(tag, Surface { policy: agent.policy.clone(), members });
+                gate.manifest.tools.push(agent.into_entry());
+            }
+        }
+        Ok(AgentService(Arc::new(gate)))
+    }
+}
+
+impl fmt::Debug for AgentServiceBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AgentServiceBuilder").field("agents", &self.agents).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,195 @@
+//! The JWT plugin, on tokens that PyJWT made (`xtask/interop/make_jwts.py`).
+
+use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
+
+use axum::{Router, routing::get};
+use http::StatusCode;
+use ig_gate::jwt::{JwtAuth, JwtError, Keys};
+use ig_gate::*;
+
+use crate::doubles::Log;
+
+static MADE: LazyLock<Value> =
+    LazyLock::new(|| serde_json::from_str(include_str!("pyjwt.json")).unwrap());
+const ALGORITHMS: [&str; 4] = ["HS256", "RS256", "ES256", "EdDSA"];
+const NEVER: Duration = Duration::from_hours(1000);
+
+fn made(group: &str, name: &str) -> &'static str {
+    MADE[group][name].as_str().unwrap()
+}
+
+fn all_in(group: &str) -> impl Iterator<Item = (&'static String, &'static str)> {
+    MADE[group].as_object().unwrap().iter().map(|(name, text)| (name, text.as_str().unwrap()))
+}
+
+fn jwks(algorithms: &[&str]) -> String {
+    json!({"keys": Vec::from_iter(algorithms.iter().map(|name| &MADE["jwk"][name]))}).to_string()
+}
+
+fn auth(keys: Keys) -> JwtAuth {
+    JwtAuth::new("issuer", "shop", keys).unwrap()
+}
+
+async fn accepts(auth: &JwtAuth, algorithm: &str) -> bool {
+    auth.verify(made("good", algorithm)).await.is_some()
+}
+
+async fn from_file(json: &str) -> Result<Keys, JwtError> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, json).unwrap();
+    Keys::jwks_file(file.path()).await
+}
+
+/// An issuer on loopback.
+struct Issuer {
+    url: String,
+    serves: Arc<Mutex<(StatusCode, String)>>,
+    fetches: Log,
+}
+
+impl Issuer {
+    async fn start(algorithms: &[&str]) -> Self {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}/jwks", listener.local_addr().unwrap());
+        let issuer = Self {
+            url,
+            serves: Arc::new(Mutex::new((StatusCode::OK, jwks(algorithms)))),
+            fetches: Log::default(),
+        };
+        let (serves, fetches) = (issuer.serves.clone(), issuer.fetches.clone());
+        let answer = async move || {
+            fetches.note("fetch");
+            serves.lock().unwrap().clone()
+        };
+        tokio::spawn(
+            axum::serve(listener, Router::new().route("/jwks", get(answer))).into_future(),
+        );
+        issuer
+    }
+
+    fn serve(&self, status: u16, body: String) {
+        *self.serves.lock().unwrap() = (status.try_into().unwrap(), body);
+    }
+
+    async fn keys(&self) -> Keys {
+        Keys::jwks_url(&self.url).await.unwrap()
+    }
+}
+
+#[tokio::test]
+async fn a_secret_or_a_pem_verifies_its_own_algorithm_and_no_other() {
+    for own in ALGORITHMS {
+        let auth = auth(match own {
+            "HS256" => Keys::secret(MADE["secret"].as_str().unwrap()).unwrap(),
+            _ => Keys::pem(&format!("\u{feff}{}", made("pem", own).replace('\n', "\r\n"))).unwrap(),
+        });
+        for algorithm in ALGORITHMS {
+            assert_eq!(accepts(&auth, algorithm).await, algorithm == own, "{algorithm} with {own}");
+        }
+        assert_eq!(auth.verify(made("bad", "public key as secret")).await, None);
+    }
+}
+
+#[tokio::test]
+async fn every_good_token_passes_and_every_bad_one_fails_also_the_second_time() {
+    let auth = auth(from_file(&jwks(&ALGORITHMS)).await.unwrap());
+    for _ in 0..2 {
+        for (name, token) in all_in("good").chain(all_in("also_good")) {
+            let principal =
+                Principal::from_claims(auth.verify(&format!("Bearer {token}")).await.expect(name));
+            assert!(principal.unwrap().has_scope("write"), "{name}");
+        }
+        for (name, token) in all_in("bad") {
+            assert_eq!(auth.verify(token).await, None, "{name}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn no_damaged_token_passes() {
+    let (auth, token) = (auth(from_file(&jwks(&ALGORITHMS)).await.unwrap()), made("good", "EdDSA"));
+    assert!(accepts(&auth, "EdDSA").await);
+    for (at, character) in token.char_indices() {
+        let (before, from) = token.split_at(at);
+        let changed = format!(
+            "{before}{}",
+            from.replacen(character, if character == 'A' { "B" } else { "A" }, 1)
+        );
+        assert_eq!((auth.verify(&changed).await, auth.verify(before).await), (None, None), "{at}");
+    }
+}
+
+#[tokio::test]
+async fn a_remembered_token_still_expires() {
+    let lenient = auth(Keys::pem(made("pem", "ES256")).unwrap()).leeway(Duration::MAX);
+    assert!(lenient.verify(made("bad", "expired")).await.is_some());
+    assert_eq!(lenient.leeway(Duration::ZERO).verify(made("bad", "expired")).await, None);
+}
+
+#[tokio::test]
+async fn weak_or_mistaken_keys_fail_at_start_up() {
+    assert_eq!(Keys::secret([1; 31]).unwrap_err(), JwtError::ShortSecret(31));
+    assert!(Keys::secret(made("pem", "RS256")).is_err());
+    let private = made("pem", "ES256").replace("PUBLIC", "PRIVATE");
+    let others = [("private", private.as_str()), ("not an RSA", "junk")];
+    for (reason, pem) in
+        all_in("unusable_pem").map(|(name, pem)| (name.as_str(), pem)).chain(others)
+    {
+        assert!(Keys::pem(pem).unwrap_err().to_string().contains(reason), "{reason}");
+    }
+    assert_eq!(
+        JwtAuth::new("issuer", "", Keys::secret([1; 32]).unwrap()).unwrap_err(),
+        JwtError::NoIssuerOrAudience
+    );
+
+    let marked = |mark: &str| jwks(&["RS256"]).replace(r#""kid""#, &format!(r#"{mark},"kid""#));
+    for json in [marked(r#""use":"enc""#), marked(r#""alg":"RS512""#), jwks(&[]), "<html>".into()] {
+        assert!(from_file(&json).await.is_err(), "{json}");
+    }
+    assert!(
+        Keys::jwks_url("http://issuer.invalid/jwks")
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("https")
+    );
+}
+
+#[tokio::test]
+async fn a_secret_at_a_url_is_not_used() {
+    let auth = auth(Issuer::start(&ALGORITHMS).await.keys().await);
+    assert!(accepts(&auth, "RS256").await && !accepts(&auth, "HS256").await);
+}
+
+#[tokio::test]
+async fn an_unknown_kid_fetches_the_new_keys_once_and_a_removed_key_leaves_the_cache() {
+    let issuer = Issuer::start(&["RS256"]).await;
+    let auth = auth(issuer.keys().await.min_pause(NEVER));
+    assert!(accepts(&auth, "RS256").await);
+
+    issuer.serve(200, jwks(&["ES256"]));
+    assert_eq!(tokio::join!(accepts(&auth, "ES256"), accepts(&auth, "ES256")), (true, true));
+    for unknown in ["RS256", "EdDSA"].repeat(20) {
+        assert!(!accepts(&auth, unknown).await);
+    }
+    assert_eq!(issuer.fetches.take().len(), 2);
+}
+
+#[tokio::test]
+async fn old_keys_are_fetched_again_and_survive_a_failed_fetch() {
+    let issuer = Issuer::start(&["RS256"]).await;
+    let auth = auth(issuer.keys().await.max_age(Duration::ZERO));
+    for (status, body) in [
+        (500, jwks(&[])),
+        (302, jwks(&[])),
+        (200, "<html>".into()),
+        (200, jwks(&[]) + &" ".repeat(2 << 20)),
+    ] {
+        issuer.serve(status, body);
+        issuer.fetches.take();
+        assert!(accepts(&auth, "RS256").await && !issuer.fetches.take().is_empty(), "{status}");
+    }
+    issuer.serve(200, jwks(&[]));
+    assert!(!accepts(&auth, "RS256").await);
+}
