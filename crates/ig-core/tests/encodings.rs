@@ -12,7 +12,7 @@ fn canonical(text: &str) -> String {
     out
 }
 
-fn walk(json: &str, max_depth: usize) -> Result<(), String> {
+fn walk(json: &str, max_depth: usize) -> Result<usize, String> {
     let mut reader = serde_json::Deserializer::from_str(json);
     Unambiguous::new(max_depth).deserialize(&mut reader).map_err(|error| error.to_string())
 }
@@ -63,14 +63,14 @@ fn no_code_of_ours_lies_in_the_range_that_mcp_keeps() {
 
 #[test]
 fn repeated_keys_are_found_at_any_depth_and_in_any_spelling() {
-    assert_eq!(walk(r#"{"a":{"a":1},"b":[{"a":1},{"a":1}],"A":null}"#, 8), Ok(()));
+    assert_eq!(walk(r#"{"a":{"a":1},"b":[{"a":1},{"a":1}],"A":null}"#, 8), Ok(9));
     let error = walk(r#"[{"x":{"a":1,"b":2,"\u0061":3}}]"#, 8).unwrap_err();
     assert!(error.starts_with("duplicate key \"a\""), "{error}");
 }
 
 #[test]
 fn the_depth_limit_is_exact() {
-    assert_eq!(walk(r#"[{"a":[1]}]"#, 3), Ok(()));
+    assert_eq!(walk(r#"[{"a":[1]}]"#, 3), Ok(4));
     assert!(walk(r#"[{"a":[1]}]"#, 2).unwrap_err().contains("limit of 2"));
 }
 

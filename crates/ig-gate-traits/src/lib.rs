@@ -6,6 +6,7 @@ mod auth;
 mod binding;
 mod entitlement;
 mod rate;
+mod shared;
 
 pub use async_trait::async_trait;
 pub use auth::{AuthPlugin, VerifiedClaims};

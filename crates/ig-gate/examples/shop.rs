@@ -4,6 +4,7 @@
 
 use std::error::Error;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::UNIX_EPOCH;
 
 use axum::{Extension, Router, routing::get};
 use ig_gate::jwt::{JwtAuth, Keys};
@@ -44,7 +45,7 @@ impl LiveBinding for Orders {
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
     // A real service takes its keys from its issuer, with `Keys::jwks_url`.
-    let secret = ig_core::system::random::<32>()?;
+    let secret = b"a secret for this example and nothing else";
 
     let registry = BindingRegistry::default();
     registry.mount(Orders { refunds: AtomicU64::new(0), limit: "3/min".parse()? });
@@ -70,12 +71,12 @@ async fn main() -> Result<(), Box<dyn Error>> {
         .layer(ToolCallLayer::new(&service));
 
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
-    print_commands(&format!("http://{}", listener.local_addr()?), &secret)?;
+    print_commands(&format!("http://{}", listener.local_addr()?), secret)?;
     Ok(axum::serve(listener, app).await?)
 }
 
 fn print_commands(url: &str, secret: &[u8]) -> Result<(), Box<dyn Error>> {
-    let exp = ig_core::system::unix_seconds() + 3600;
+    let exp = UNIX_EPOCH.elapsed()?.as_secs() + 3600;
     let claims = json!({"iss": "example-issuer", "aud": "shop", "exp": exp, "sub": "bot", "scope": "orders:refund"});
     let key = jsonwebtoken::EncodingKey::from_secret(secret)?;
     let token = jsonwebtoken::encode(&Default::default(), &claims, &key)?;

@@ -23,6 +23,7 @@ const CRAWLERS: [(CrawlerTier, &[&str]); 3] = [
             "bingbot",
             "claude-searchbot",
             "duckduckbot",
+            "google-inspectiontool",
             "googlebot",
             "meta-webindexer",
             "mojeekbot",
@@ -30,8 +31,10 @@ const CRAWLERS: [(CrawlerTier, &[&str]); 3] = [
             "perplexitybot",
             "petalbot",
             "seznambot",
+            "storebot-google",
             "yahoo! slurp",
             "yandexbot",
+            "yandeximages",
         ],
     ),
     (

@@ -35,6 +35,7 @@
 //! The crate needs no particular runtime. The features are `jwt`, `jwks-url` and `tower`.
 
 mod crawlers;
+mod deadline;
 mod emission;
 mod entitlements;
 mod envelope;

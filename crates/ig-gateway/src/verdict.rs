@@ -31,7 +31,8 @@ pub(crate) enum Denial {
 
 impl Denial {
     pub(crate) fn refused(code: ErrorCode, reason: impl ToString) -> Self {
-        Self::Refused { code, reason: reason.to_string() }
+        // A reason may quote the request, whose size the caller chooses.
+        Self::Refused { code, reason: format!("{:.1000}", reason.to_string()) }
     }
 }
 

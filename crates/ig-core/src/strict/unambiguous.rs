@@ -5,7 +5,9 @@ use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visi
 
 use super::members::Key;
 
-/// Walks a whole value and fails on a repeated key or on nesting past a limit. It builds nothing.
+/// Walks a whole value and fails on a repeated key or on nesting past a limit.
+///
+/// It builds nothing, and returns how many values there are: what building them would cost.
 #[derive(Clone, Copy, Debug)]
 pub struct Unambiguous {
     depth: usize,
@@ -28,23 +30,23 @@ impl Unambiguous {
 }
 
 impl<'de> DeserializeSeed<'de> for Unambiguous {
-    type Value = ();
+    type Value = usize;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<usize, D::Error> {
         deserializer.deserialize_any(self)
     }
 }
 
 macro_rules! accept {
     ($($method:ident($type:ty)),*) => {
-        $(fn $method<E>(self, _: $type) -> Result<(), E> {
-            Ok(())
+        $(fn $method<E>(self, _: $type) -> Result<usize, E> {
+            Ok(1)
         })*
     };
 }
 
 impl<'de> Visitor<'de> for Unambiguous {
-    type Value = ();
+    type Value = usize;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a JSON value")
@@ -52,27 +54,30 @@ impl<'de> Visitor<'de> for Unambiguous {
 
     accept!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
 
-    fn visit_unit<E>(self) -> Result<(), E> {
-        Ok(())
+    fn visit_unit<E>(self) -> Result<usize, E> {
+        Ok(1)
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<usize, A::Error> {
         let nested = self.nested()?;
-        while items.next_element_seed(nested)?.is_some() {}
-        Ok(())
+        let mut values = 1;
+        while let Some(inside) = items.next_element_seed(nested)? {
+            values += inside;
+        }
+        Ok(values)
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<usize, A::Error> {
         let nested = self.nested()?;
-        let mut keys = Vec::new();
+        let (mut keys, mut values) = (Vec::new(), 1);
         while let Some(Key(key)) = members.next_key()? {
             keys.push(key);
-            members.next_value_seed(nested)?;
+            values += members.next_value_seed(nested)?;
         }
         keys.sort_unstable();
         match keys.array_windows().find(|[left, right]| left == right) {
             Some([key, _]) => Err(A::Error::custom(format_args!("duplicate key {key:?}"))),
-            None => Ok(()),
+            None => Ok(values),
         }
     }
 }

@@ -1,16 +1,13 @@
-use std::panic::AssertUnwindSafe;
+use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
-use std::{fmt, pin::pin};
 
-use futures_timer::Delay;
-use futures_util::FutureExt;
-use futures_util::future::{Either, select};
 use ig_core::Printable;
-use ig_gate_traits::{EntitlementQuery, EntitlementResolver, PluginError};
+use ig_gate_traits::{EntitlementQuery, EntitlementResolver};
 use quick_cache::sync::Cache;
 
 use super::EntitlementVerdict;
+use crate::deadline;
 
 /// How one scope is checked live.
 pub struct LiveScope {
@@ -30,7 +27,7 @@ struct Grants {
 impl LiveScope {
     /// Asks `resolver` every time, and waits for it up to 2 seconds.
     pub fn new(resolver: impl EntitlementResolver + 'static) -> Self {
-        Self { resolver: Box::new(resolver), deadline: Duration::from_secs(2), grants: None }
+        Self { resolver: Box::new(resolver), deadline: deadline::DEFAULT, grants: None }
     }
 
     /// Waits for the resolver this long, up to an hour. A later answer counts as none.
@@ -57,7 +54,9 @@ impl LiveScope {
             return EntitlementVerdict::Granted;
         }
         let before = self.grants.as_ref().map(|grants| (grants, *grants.purges(), Instant::now()));
-        match self.resolve_in_time(query).await {
+        match deadline::answer_within(self.deadline, async { self.resolver.resolve(query).await })
+            .await
+        {
             Ok(true) => {
                 if let Some((grants, purges, asked_at)) = before {
                     grants.remember(query.subject, asked_at, purges);
@@ -81,20 +80,6 @@ impl LiveScope {
             let mut purges = grants.purges();
             *purges += 1;
             grants.asked_at.remove(subject);
-        }
-    }
-
-    async fn resolve_in_time(&self, query: EntitlementQuery<'_>) -> Result<bool, PluginError> {
-        let started = Instant::now();
-        let answer =
-            pin!(AssertUnwindSafe(async { self.resolver.resolve(query).await }).catch_unwind());
-        // The timer is set only if the resolver has to wait.
-        match select(answer, pin!(async { Delay::new(self.deadline).await })).await {
-            // A resolver that blocks its thread can outrun the timer.
-            Either::Left((answer, _)) if started.elapsed() <= self.deadline => {
-                answer.unwrap_or_else(|_| Err("it panicked".into()))
-            }
-            _ => Err(format!("it took longer than {:?}", self.deadline).into()),
         }
     }
 }

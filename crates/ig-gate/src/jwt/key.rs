@@ -10,7 +10,9 @@ use serde_json::Value;
 use super::JwtError;
 
 const MIN_SECRET_BYTES: usize = 32;
-const MIN_RSA_BYTES: usize = 2048 / 8;
+const MIN_MODULUS_BYTES: usize = 2048 / 8;
+/// What DER adds to a modulus of that size, with the usual exponent.
+const RSA_DER_OVERHEAD: usize = 14;
 
 pub(super) struct Key {
     pub(super) id: Option<String>,
@@ -24,7 +26,7 @@ pub(super) struct AllowSecrets(pub(super) bool);
 
 impl Key {
     pub(super) fn from_secret(secret: &[u8]) -> Result<Self, JwtError> {
-        if secret.trim_ascii_start().starts_with(b"-----BEGIN") {
+        if secret.array_windows().any(|bytes| bytes == b"-----BEGIN") {
             return Err(JwtError::UnusableKey("a PEM is no secret; use `Keys::pem`"));
         }
         let material = DecodingKey::from_secret(secret).map_err(|_| JwtError::ShortSecret(0))?;
@@ -60,10 +62,16 @@ impl Key {
                     error.line()
                 ))
             })?;
-        Ok(keys
-            .iter()
-            .filter_map(|jwk| Self::from_jwk(&Jwk::deserialize(jwk).ok()?, secrets))
-            .collect())
+        let usable =
+            keys.iter().filter_map(|jwk| Self::from_jwk(&Jwk::deserialize(jwk).ok()?, secrets));
+        let usable: Vec<_> = usable.collect();
+        // An empty set withdraws every key. A set of unreadable ones is more likely damaged.
+        if usable.is_empty() && !keys.is_empty() {
+            return Err(JwtError::jwks(
+                "none of its keys is a usable HS256, RS256, ES256 or EdDSA signing key",
+            ));
+        }
+        Ok(usable)
     }
 
     /// A token without an id may be signed by any key, and a key without one may sign any token.
@@ -99,17 +107,28 @@ impl Key {
         algorithm: Algorithm,
         material: DecodingKey,
     ) -> Result<Self, JwtError> {
-        let (DecodingKeyKind::SecretOrDer(bytes)
-        | DecodingKeyKind::RsaModulusExponent { n: bytes, .. }) = material.kind();
-        match (algorithm, bytes.len()) {
+        let (len, material) = match material.kind() {
+            // Some issuers write a zero before the modulus, which the verifier would not take.
+            DecodingKeyKind::RsaModulusExponent { n, e } => {
+                let n = n.strip_prefix(&[0]).unwrap_or(n);
+                (n.len(), DecodingKey::from_rsa_raw_components(n, e))
+            }
+            DecodingKeyKind::SecretOrDer(der) if algorithm == Algorithm::RS256 => {
+                (der.len().saturating_sub(RSA_DER_OVERHEAD), material)
+            }
+            DecodingKeyKind::SecretOrDer(bytes) => (bytes.len(), material),
+        };
+        match (algorithm, len) {
             (Algorithm::HS256, len @ ..MIN_SECRET_BYTES) => Err(JwtError::ShortSecret(len)),
-            (Algorithm::RS256, ..MIN_RSA_BYTES) => {
+            (Algorithm::RS256, ..MIN_MODULUS_BYTES) => {
                 Err(JwtError::UnusableKey("RSA needs at least 2048 bits"))
             }
             (Algorithm::HS256 | Algorithm::RS256, _)
             | (Algorithm::ES256, 65)
             | (Algorithm::EdDSA, 32) => Ok(Self { id, algorithm, material }),
-            _ => Err(JwtError::UnusableKey("its curve is neither P-256 nor Ed25519")),
+            _ => Err(JwtError::UnusableKey(
+                "it cannot be read as a key on the curve P-256 or Ed25519",
+            )),
         }
     }
 }

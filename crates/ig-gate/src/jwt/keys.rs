@@ -5,10 +5,15 @@ use std::time::{Duration, Instant};
 use std::{fmt, fs, path::PathBuf, thread};
 
 use async_lock::Mutex;
+use futures_util::FutureExt;
 use ig_core::SecretString;
 
 use super::JwtError;
 use super::key::{AllowSecrets, Key};
+use crate::deadline;
+
+/// How long a caller waits for old keys to be replaced, before going on with them.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 /// The keys that verify tokens.
 ///
@@ -25,15 +30,23 @@ type Load = dyn Fn() -> Result<Vec<Key>, JwtError> + Send + Sync;
 struct Shared {
     load: Option<Box<Load>>,
     current: RwLock<Current>,
-    /// Held during a load. It says when an unknown id last caused one.
-    loading: Arc<Mutex<Option<Instant>>>,
+    /// Held during a load.
+    loading: Arc<Mutex<()>>,
 }
 
 struct Current {
     set: Arc<KeySet>,
     /// When a load last ended, well or not.
     checked: Instant,
+    /// When one for an unknown id last ended.
+    searched: Option<Instant>,
     failure: Option<JwtError>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cause {
+    Age,
+    UnknownId,
 }
 
 pub(super) struct KeySet {
@@ -47,7 +60,7 @@ impl Keys {
         Ok(Self::new(vec![Key::from_secret(secret.as_ref())?], None))
     }
 
-    /// A public key or certificate: RSA for RS256, P-256 for ES256, or Ed25519 for EdDSA.
+    /// The first public key or certificate in `pem`: RSA for RS256, P-256 for ES256, or Ed25519 for EdDSA.
     pub fn pem(pem: &str) -> Result<Self, JwtError> {
         Ok(Self::new(vec![Key::from_pem(pem)?], None))
     }
@@ -71,70 +84,75 @@ impl Keys {
         Self::loaded_by(Box::new(move || Key::all_from_jwks(&fetch()?, AllowSecrets(false)))).await
     }
 
-    /// Loads a JWKS again at this age, which bounds how long a removed key works. The default is
-    /// 5 minutes.
+    /// Loads a JWKS again at this age, so that a key which the issuer removed stops working. The
+    /// default is 5 minutes.
     #[must_use]
     pub fn max_age(self, max_age: Duration) -> Self {
         Self { max_age, ..self }
     }
 
-    /// Lets unknown key ids cause a load at most this often. The default is 10 seconds.
+    /// The pause after a failed load, and between loads for unknown key ids. The default is 10 seconds.
     #[must_use]
     pub fn min_pause(self, min_pause: Duration) -> Self {
         Self { min_pause, ..self }
     }
 
     pub(super) async fn current(&self) -> Arc<KeySet> {
-        let is_old = |current: &Current| {
-            self.shared.load.is_some() && current.checked.elapsed() >= self.max_age
-        };
-        if let Some(set) =
-            self.shared.read(|current| (!is_old(current)).then(|| Arc::clone(&current.set)))
-        {
+        let (set, checked, is_failing) = self
+            .shared
+            .read(|current| (Arc::clone(&current.set), current.checked, current.failure.is_some()));
+        let lifetime = if is_failing { self.max_age.min(self.min_pause) } else { self.max_age };
+        if self.shared.load.is_none() || checked.elapsed() < lifetime {
             return set;
         }
-        self.load_if(|_| self.shared.read(is_old)).await
-    }
-
-    /// The current keys, loaded again first if none has this id.
-    pub(super) async fn with_id(&self, id: Option<&str>) -> Arc<KeySet> {
-        let lacks =
-            |set: &KeySet| id.is_some() && set.keys.iter().all(|key| key.id.as_deref() != id);
-        let set = self.shared.set();
-        if self.shared.load.is_none() || !lacks(&set) {
-            return set;
-        }
-        self.load_if(|last: &mut Option<Instant>| {
-            let is_due = lacks(&self.shared.set())
-                && last.is_none_or(|last| last.elapsed() >= self.min_pause);
-            is_due.then(|| *last = Some(Instant::now())).is_some()
-        })
-        .await
-    }
-
-    /// Waits for any load under way, then loads if `is_due`.
-    async fn load_if(&self, is_due: impl FnOnce(&mut Option<Instant>) -> bool) -> Arc<KeySet> {
-        let mut loading = self.shared.loading.lock_arc().await;
-        if is_due(&mut loading) {
-            // A thread of its own suits every runtime, and finishes even if this caller gives up.
-            let shared = Arc::clone(&self.shared);
-            let load = move || {
-                shared.load();
-                drop(loading);
-            };
-            if let Err(error) = thread::Builder::new().name("ig-jwks".into()).spawn(load) {
-                tracing::warn!("cannot load the JWKS: {error}");
-            }
-            drop(self.shared.loading.lock().await);
+        let load = self.load(Cause::Age, checked);
+        if is_failing {
+            // Nobody waits for an issuer that is down.
+            load.now_or_never();
+        } else {
+            let _ = deadline::answer_within(PATIENCE, load.map(Ok)).await;
         }
         self.shared.set()
     }
 
+    /// The current keys, loaded again first if none has this id.
+    pub(super) async fn with_id(&self, id: Option<&str>) -> Arc<KeySet> {
+        let due_since = self.shared.read(|current| {
+            let is_unknown =
+                id.is_some() && current.set.keys.iter().all(|key| key.id.as_deref() != id);
+            let may_search = current.searched.is_none_or(|last| last.elapsed() >= self.min_pause);
+            (is_unknown && may_search && self.shared.load.is_some()).then_some(current.checked)
+        });
+        if let Some(checked) = due_since {
+            self.load(Cause::UnknownId, checked).await;
+        }
+        self.shared.set()
+    }
+
+    /// Returns once a load has ended after `checked`. Callers that wait together share one.
+    async fn load(&self, cause: Cause, checked: Instant) {
+        let loading = self.shared.loading.lock_arc().await;
+        if self.shared.read(|current| current.checked) != checked {
+            return;
+        }
+        // A thread of its own suits every runtime, and finishes even if this caller gives up.
+        let shared = Arc::clone(&self.shared);
+        let load = move || {
+            shared.load(cause);
+            drop(loading);
+        };
+        if let Err(error) = thread::Builder::new().name("ig-jwks".into()).spawn(load) {
+            tracing::warn!("cannot load the JWKS: {error}");
+        }
+        drop(self.shared.loading.lock().await);
+    }
+
     async fn loaded_by(load: Box<Load>) -> Result<Self, JwtError> {
         let keys = Self::new(Vec::new(), Some(load));
-        if keys.load_if(|_| true).await.keys.is_empty() {
+        keys.load(Cause::Age, keys.shared.read(|current| current.checked)).await;
+        if keys.shared.set().keys.is_empty() {
             let failure = keys.shared.read(|current| current.failure.clone());
-            return Err(failure.unwrap_or(JwtError::jwks("it has no usable signing key")));
+            return Err(failure.unwrap_or(JwtError::jwks("it has no keys")));
         }
         Ok(keys)
     }
@@ -143,6 +161,7 @@ impl Keys {
         let current = Current {
             set: Arc::new(KeySet { keys, version: 0 }),
             checked: Instant::now(),
+            searched: None,
             failure: None,
         };
         let shared = Shared { load, current: RwLock::new(current), loading: Arc::default() };
@@ -155,11 +174,14 @@ impl Keys {
 }
 
 impl Shared {
-    fn load(&self) {
+    fn load(&self, cause: Cause) {
         let Some(loaded) = self.load.as_ref().map(|load| load()) else { return };
         let loaded = loaded.inspect_err(|error| tracing::warn!("{error}"));
         let mut current = self.current.write().unwrap_or_else(PoisonError::into_inner);
         current.checked = Instant::now();
+        if cause == Cause::UnknownId {
+            current.searched = Some(current.checked);
+        }
         current.failure = loaded.as_ref().err().cloned();
         if let Ok(keys) = loaded {
             current.set = Arc::new(KeySet { keys, version: current.set.version + 1 });

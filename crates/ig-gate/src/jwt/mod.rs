@@ -112,7 +112,10 @@ impl JwtAuth {
 #[async_trait]
 impl AuthPlugin for JwtAuth {
     async fn verify(&self, credential: &str) -> Option<VerifiedClaims> {
-        let token = credential.strip_prefix("Bearer ").unwrap_or(credential).trim();
+        let token = match credential.split_once(' ') {
+            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => token.trim(),
+            _ => credential.trim(),
+        };
         if token.len() > MAX_TOKEN_BYTES {
             return None;
         }

@@ -18,8 +18,16 @@ pub(crate) type AuthResolver = dyn Fn(&Parts) -> BoxFuture<'static, RequestConte
 impl AgentServiceBuilder {
     /// Tells the layers how to find a request's credential: [`bearer_auth`], or your own function.
     ///
-    /// Without one every request is anonymous. If yours reads a cookie, guard against forged
-    /// cross-site requests yourself.
+    /// Without one every request is anonymous. The future cannot borrow, so copy what it needs:
+    ///
+    /// ```
+    /// # use ig_gate::*;
+    /// # let builder = AgentService::builder(BindingRegistry::default().view());
+    /// let builder = builder.resolve_auth(|head| {
+    ///     let jwt = head.headers.get("x-agent-token").and_then(|it| Some(it.to_str().ok()?.into()));
+    ///     async move { RequestContext { jwt, ..RequestContext::default() } }
+    /// });
+    /// ```
     pub fn resolve_auth<F>(mut self, resolve: impl Fn(&Parts) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = RequestContext> + Send + 'static,

@@ -77,10 +77,26 @@ where
 }
 
 fn limit_caching(policy: &ReadPolicy, headers: &mut HeaderMap) {
-    let (name, value) = match EmissionQuery::Read(policy).tier() {
-        _ if *policy == ReadPolicy::All => return,
-        EnforcementTier::Compliance => (VARY, "user-agent, authorization"),
-        EnforcementTier::Hard => (CACHE_CONTROL, "private"),
-    };
-    headers.append(name, HeaderValue::from_static(value));
+    match EmissionQuery::Read(policy).tier() {
+        _ if *policy == ReadPolicy::All => {}
+        EnforcementTier::Compliance => {
+            headers.append(VARY, HeaderValue::from_static("user-agent, authorization, cookie"));
+        }
+        EnforcementTier::Hard => {
+            let given =
+                headers.get_all(CACHE_CONTROL).iter().filter_map(|value| value.to_str().ok());
+            let kept =
+                given.flat_map(|value| value.split(',')).map(str::trim).filter(|directive| {
+                    let name = directive.split('=').next().unwrap_or_default();
+                    !["public", "s-maxage", "private"]
+                        .iter()
+                        .any(|dropped| name.eq_ignore_ascii_case(dropped))
+                });
+            let value = kept.chain(["private"]).collect::<Vec<_>>().join(", ");
+            headers.insert(
+                CACHE_CONTROL,
+                value.try_into().unwrap_or(HeaderValue::from_static("private")),
+            );
+        }
+    }
 }

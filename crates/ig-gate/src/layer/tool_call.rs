@@ -1,7 +1,8 @@
 use std::task::{Context, Poll};
 
 use futures_util::future::{BoxFuture, Either};
-use http::{Method, Request, Response};
+use http::header::{CONTENT_TYPE, ORIGIN};
+use http::{HeaderMap, Method, Request, Response};
 use http_body::Body;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use ig_core::strict::{Object, Unambiguous};
@@ -20,10 +21,13 @@ pub const TOOL_CALL_PATH: &str = "/__aihu/tools/call";
 const MAX_DEPTH: usize = 127;
 
 /// Answers `POST /__aihu/tools/call` with `{"tool", "params"}`, and passes every other request on.
+///
+/// In axum, apply it last: a later `merge` or `fallback` replaces the route that it wraps.
 #[derive(Clone, Debug)]
 pub struct ToolCallLayer {
     service: AgentService,
     max_body_bytes: usize,
+    max_values: usize,
 }
 
 /// The middleware of a [`ToolCallLayer`].
@@ -44,7 +48,7 @@ struct Call {
 impl ToolCallLayer {
     /// Serves the tools of `service`.
     pub fn new(service: &AgentService) -> Self {
-        Self { service: service.clone(), max_body_bytes: 8 << 20 }
+        Self { service: service.clone(), max_body_bytes: 8 << 20, max_values: 50_000 }
     }
 
     /// Answers 413 to a longer body. The default is 8 MiB.
@@ -53,8 +57,19 @@ impl ToolCallLayer {
         Self { max_body_bytes, ..self }
     }
 
+    /// Answers 413 to a body with more JSON values. The default is 50,000: once read, a value can
+    /// take a hundred times the memory of its text.
+    #[must_use]
+    pub fn max_values(self, max_values: usize) -> Self {
+        Self { max_values, ..self }
+    }
+
     async fn handle(self, request: Request<impl Body<Error: Into<PluginError>>>) -> Envelope {
         let (mut head, body) = request.into_parts();
+        if could_be_a_cross_site_form(&head.headers) {
+            let detail = "a browser must send Content-Type: application/json";
+            return Envelope::Rejected(Rejection::explained(Reason::BadRequest, detail));
+        }
         match self.read(body).await {
             Ok(Call { tool, params }) => {
                 let context = super::context(&self.service, &mut head).await;
@@ -74,12 +89,29 @@ impl ToolCallLayer {
             }
             Err(_) => return Err(Rejection::explained(Reason::BadRequest, "the body is cut off")),
         };
-        Unambiguous::new(MAX_DEPTH)
-            .deserialize(&mut serde_json::Deserializer::from_slice(&json))
-            .and_then(|()| serde_json::from_slice(&json))
-            .map(|Object(call)| call)
-            .map_err(|error| Rejection::explained(Reason::BadRequest, error))
+        // The parser's message may quote the body, whose size the caller chooses.
+        let malformed = |error: serde_json::Error| {
+            Rejection::explained(Reason::BadRequest, format_args!("{:.300}", error.to_string()))
+        };
+        let values = Unambiguous::new(MAX_DEPTH)
+            .deserialize(&mut serde_json::Deserializer::from_slice(&json));
+        if values.map_err(malformed)? > self.max_values {
+            let detail = format_args!(
+                "the request has more than the limit of {} JSON values",
+                self.max_values
+            );
+            return Err(Rejection::explained(Reason::PayloadTooLarge, detail));
+        }
+        serde_json::from_slice(&json).map(|Object(call)| call).map_err(malformed)
     }
+}
+
+/// Any page can make a browser post a form or plain text. For JSON the browser asks first.
+fn could_be_a_cross_site_form(headers: &HeaderMap) -> bool {
+    let media_type =
+        headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
+    headers.contains_key(ORIGIN)
+        && !media_type.is_some_and(|it| it.trim().eq_ignore_ascii_case("application/json"))
 }
 
 impl<S> Layer<S> for ToolCallLayer {

@@ -1,8 +1,9 @@
 //! The ladder. Each rung answers before any later one, or its plugin, is consulted.
 
 use std::collections::HashMap;
-use std::{sync::Arc, time::Duration};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
+use futures_util::FutureExt;
 use ig_core::Printable;
 use ig_gate_traits::{
     ActionError, AuthPlugin, LiveBinding, RateKey, RateLimiter, RateOutcome, RateSpec,
@@ -13,7 +14,7 @@ use super::metadata::MemberKind;
 use super::{AgentManifest, RegistryView, RequestContext};
 use crate::{
     CallPolicy, CrawlerTier, Denial, EmissionQuery, EntitlementVerdict, Entitlements, Principal,
-    PrincipalSource, Reason, Rejection, decide_emission_with, resolve_principal,
+    PrincipalSource, Reason, Rejection, deadline, decide_emission_with, resolve_principal,
 };
 
 type Classifier = dyn Fn(&str) -> Option<CrawlerTier> + Send + Sync;
@@ -119,7 +120,8 @@ impl Gate {
     }
 
     async fn take_quota(&self, spec: RateSpec, key: RateKey<'_>) -> Result<(), Rejection> {
-        match self.limiter.as_ref().ok_or(Reason::RateLimitMissing)?.take(spec, key).await {
+        let limiter = self.limiter.as_ref().ok_or(Reason::RateLimitMissing)?;
+        match deadline::answer_within(deadline::DEFAULT, limiter.take(spec, key)).await {
             Ok(RateOutcome::Allowed) => Ok(()),
             Ok(RateOutcome::Exhausted { retry_after }) => {
                 Err(Rejection::from(Reason::RateLimited).retry_after(retry_after))
@@ -143,6 +145,11 @@ impl Gate {
 
 impl Admitted<'_> {
     pub(super) async fn dispatch(self, params: Value) -> Result<Value, ActionError> {
+        let outcome = AssertUnwindSafe(self.run(params)).catch_unwind().await;
+        outcome.unwrap_or_else(|_| Err(ActionError::Failed("the tool panicked".into())))
+    }
+
+    async fn run(self, params: Value) -> Result<Value, ActionError> {
         let Self { binding, member, kind } = self;
         match (kind, params) {
             (MemberKind::Action, Value::Null) => binding.call_action(member, Vec::new()).await,

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::Value;
+use ig_core::strict::Members;
+use serde::{Deserialize, Deserializer, Serialize, de::IgnoredAny};
+use serde_json::{Map, Value};
 
 use crate::{CallPolicy, policy::call_policy_in};
 
@@ -106,5 +107,19 @@ fn open() -> CallPolicy {
 }
 
 fn read_policy<'de, D: Deserializer<'de>>(deserializer: D) -> Result<CallPolicy, D::Error> {
-    Value::deserialize(deserializer).map(|extract| call_policy_in(&extract))
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Extract<'a> {
+        #[serde(borrow)]
+        Axes(Members<'a, Value>),
+        Other(IgnoredAny),
+    }
+
+    let Extract::Axes(Members(axes)) = Extract::deserialize(deserializer)? else {
+        return Ok(CallPolicy::None);
+    };
+    // A `Value` would keep the last of two equal keys, and hide that there were two.
+    let count = axes.len();
+    let axes: Map<_, _> = axes.into_iter().map(|(axis, value)| (axis.into(), value)).collect();
+    Ok(if axes.len() == count { call_policy_in(&axes.into()) } else { CallPolicy::None })
 }

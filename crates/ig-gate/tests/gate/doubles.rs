@@ -85,6 +85,7 @@ impl LiveBinding for Cart {
     async fn call_action(&self, name: &str, arguments: Vec<Value>) -> Result<Value, ActionError> {
         self.log.note("run");
         match name {
+            "fail" if !arguments.is_empty() => panic!("private detail"),
             "fail" => Err(ActionError::Failed("out of\nstock".into())),
             _ => Ok(arguments.into()),
         }
@@ -115,7 +116,7 @@ pub(crate) fn cart_metadata() -> AgentMetadata {
 
 pub(crate) fn serving(cart: Cart, policy: CallPolicy) -> AgentServiceBuilder {
     let registry = BindingRegistry::default();
-    registry.mount(cart);
+    registry.mount(Arc::new(cart));
     AgentService::builder(registry.view()).agent(cart_metadata().call_policy(policy))
 }
 

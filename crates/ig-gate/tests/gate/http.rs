@@ -22,7 +22,7 @@ fn shop(entitled: Option<bool>, log: &Log) -> AgentServiceBuilder {
 }
 
 fn tools(builder: AgentServiceBuilder) -> Router {
-    let layer = ToolCallLayer::new(&builder.build().unwrap()).max_body_bytes(1000);
+    let layer = ToolCallLayer::new(&builder.build().unwrap()).max_body_bytes(1000).max_values(10);
     Router::new().fallback(any(async |body: String| format!("passed {body}"))).layer(layer)
 }
 
@@ -83,6 +83,19 @@ async fn without_resolve_auth_every_request_is_anonymous() {
 }
 
 #[tokio::test]
+async fn a_web_page_cannot_post_a_form_to_a_tool() {
+    let app = tools(serving(Cart::default(), CallPolicy::Anonymous));
+    for (media_type, status) in
+        [("text/plain; application/json", 400), ("Application/JSON; charset=utf-8", 200)]
+    {
+        let request = Request::builder()
+            .header("origin", "https://other.example")
+            .header("content-type", media_type);
+        assert_eq!(post(&app, request, ADD).await.0.status(), status);
+    }
+}
+
+#[tokio::test]
 async fn other_requests_pass_through_with_their_bodies() {
     let app = tools(shop(Some(true), &Log::default()));
     for (method, path) in [("GET", TOOL_CALL_PATH), ("POST", "/__aihu/tools/call/x"), ("POST", "/")]
@@ -111,6 +124,13 @@ async fn bad_or_oversized_json_is_refused() {
     ] {
         assert_eq!(post(&app, as_buyer(), body).await.1["code"], 400, "{body}");
     }
+    let long_key = format!(r#"{{"{}":1}}"#, "k".repeat(900));
+    assert!(post(&app, as_buyer(), &long_key).await.1["error"].as_str().unwrap().len() < 400);
+    let (_, too_many) =
+        post(&app, as_buyer(), r#"{"tool":"cart/add","params":[1,2,3,4,5,6,7,8]}"#).await;
+    assert!(
+        too_many["code"] == 413 && too_many["error"].as_str().unwrap().contains("limit of 10 JSON")
+    );
     let (_, too_long) = post(&app, as_buyer(), &format!("{ADD:1001}")).await;
     assert!(
         too_long["code"] == 413
@@ -122,7 +142,12 @@ async fn bad_or_oversized_json_is_refused() {
 fn page(service: &AgentService, policy: Value) -> Router {
     let layer = ReadLayer::new(service, serde_json::from_value(policy).unwrap());
     Router::new()
-        .route("/", get(async |Extension(who): Extension<Principal>| who.class()))
+        .route(
+            "/",
+            get(async |Extension(who): Extension<Principal>| {
+                ([("cache-control", "Public, max-age=5, s-maxage=600")], who.class())
+            }),
+        )
         .layer(layer)
 }
 
@@ -164,9 +189,9 @@ async fn a_guarded_page_is_marked_for_caches_and_nested_layers_share_one_live_ch
         send(&page(&service, json!({"scope": "buy"})).layer(scoped), as_buyer(), "").await;
     assert_eq!(
         (response.headers()["cache-control"].to_str().unwrap(), log.take().len()),
-        ("private", 1)
+        ("max-age=5, private", 1)
     );
 
     let public = send(&page(&service, json!("search")), Request::builder(), "").await;
-    assert_eq!(public.headers()["vary"], "user-agent, authorization");
+    assert_eq!(public.headers()["vary"], "user-agent, authorization, cookie");
 }

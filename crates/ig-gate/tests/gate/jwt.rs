@@ -60,7 +60,11 @@ impl Issuer {
         let (serves, fetches) = (issuer.serves.clone(), issuer.fetches.clone());
         let answer = async move || {
             fetches.note("fetch");
-            serves.lock().unwrap().clone()
+            let (status, body) = serves.lock().unwrap().clone();
+            if status == StatusCode::GATEWAY_TIMEOUT {
+                tokio::time::sleep(Duration::from_millis(200)).await;
+            }
+            (status, body)
         };
         tokio::spawn(
             axum::serve(listener, Router::new().route("/jwks", get(answer))).into_future(),
@@ -130,7 +134,9 @@ async fn a_remembered_token_still_expires() {
 #[tokio::test]
 async fn weak_or_mistaken_keys_fail_at_start_up() {
     assert_eq!(Keys::secret([1; 31]).unwrap_err(), JwtError::ShortSecret(31));
-    assert!(Keys::secret(made("pem", "RS256")).is_err());
+    for before in ["", "\u{feff}", "subject=CN = x\n"] {
+        assert!(Keys::secret([before, made("pem", "RS256")].concat()).is_err());
+    }
     let private = made("pem", "ES256").replace("PUBLIC", "PRIVATE");
     let others = [("private", private.as_str()), ("not an RSA", "junk")];
     for (reason, pem) in
@@ -177,19 +183,51 @@ async fn an_unknown_kid_fetches_the_new_keys_once_and_a_removed_key_leaves_the_c
 }
 
 #[tokio::test]
-async fn old_keys_are_fetched_again_and_survive_a_failed_fetch() {
-    let issuer = Issuer::start(&["RS256"]).await;
-    let auth = auth(issuer.keys().await.max_age(Duration::ZERO));
+async fn old_keys_survive_a_failed_fetch_and_go_once_the_issuer_withdraws_them() {
+    let damaged = jwks(&["RS256"]).replace(r#""n":""#, r#""n":"!"#);
+    let too_long = jwks(&[]) + &" ".repeat(2 << 20);
     for (status, body) in [
         (500, jwks(&[])),
         (302, jwks(&[])),
         (200, "<html>".into()),
-        (200, jwks(&[]) + &" ".repeat(2 << 20)),
+        (200, damaged),
+        (200, too_long),
     ] {
+        let issuer = Issuer::start(&["RS256"]).await;
+        let auth = auth(issuer.keys().await.max_age(Duration::ZERO));
         issuer.serve(status, body);
-        issuer.fetches.take();
-        assert!(accepts(&auth, "RS256").await && !issuer.fetches.take().is_empty(), "{status}");
+        for _ in 0..2 {
+            assert!(accepts(&auth, "RS256").await, "{status}");
+        }
+        assert!(issuer.fetches.take().len() >= 2);
+
+        issuer.serve(200, jwks(&[]));
+        let withdrawn = async {
+            while accepts(&auth, "RS256").await {
+                tokio::time::sleep(Duration::from_millis(5)).await;
+            }
+        };
+        tokio::time::timeout(Duration::from_secs(30), withdrawn).await.unwrap();
     }
-    issuer.serve(200, jwks(&[]));
-    assert!(!accepts(&auth, "RS256").await);
+}
+
+#[tokio::test]
+async fn callers_that_wait_for_a_slow_issuer_share_one_fetch() {
+    let issuer = Issuer::start(&["RS256"]).await;
+    let auth = auth(issuer.keys().await.min_pause(Duration::ZERO));
+    issuer.serve(504, String::new());
+    let ask = || accepts(&auth, "ES256");
+    assert_eq!(tokio::join!(ask(), ask(), ask()), (false, false, false));
+    assert_eq!(issuer.fetches.take().len(), 2);
+}
+
+#[tokio::test]
+async fn a_modulus_with_a_leading_zero_works() {
+    let mut jwk = MADE["jwk"]["RS256"].clone();
+    let modulus = ig_core::base64url::decode(jwk["n"].as_str().unwrap()).unwrap();
+    jwk["n"] = ig_core::base64url::encode([&[0], &modulus[..]].concat()).into();
+    assert!(
+        accepts(&auth(from_file(&json!({"keys": [jwk]}).to_string()).await.unwrap()), "RS256")
+            .await
+    );
 }

@@ -15,12 +15,14 @@ fn open_cart() -> AgentService {
 #[test]
 fn the_manifest_leaves_out_closed_and_malformed_surfaces() {
     let metadata = json!([
-        {"tag": "open", "actions": {"go": {"n": "number"}}, "describes": "passed over"},
+        {"tag": "open", "actions": {"go": {"n": "number"}}, "describes": "passed over", "extract": {"call": "verified"}},
         {"tag": "closed", "actions": {"go": {}}, "extract": {"call": "none"}},
         {"tag": "malformed", "actions": {"go": {}}, "extract": "verified"},
         {"tag": "null", "actions": {"go": {}}, "extract": null},
     ]);
-    let metadata: Vec<AgentMetadata> = serde_json::from_value(metadata).unwrap();
+    let mut metadata: Vec<AgentMetadata> = serde_json::from_value(metadata).unwrap();
+    let twice = r#"{"tag": "twice", "extract": {"call": "none", "call": "anonymous"}}"#;
+    metadata.push(serde_json::from_str(twice).unwrap());
     let builder = AgentService::builder(BindingRegistry::default().view());
     let service = metadata.into_iter().fold(builder, AgentServiceBuilder::agent).build().unwrap();
     let entry =
@@ -62,6 +64,8 @@ async fn only_inputs_can_be_written_and_empty_params_write_nothing() {
 #[tokio::test]
 async fn a_malformed_name_and_a_failing_action_have_their_own_codes() {
     assert_eq!(call(&open_cart(), "cart", json!(null)).await["code"], 400);
+    let panicked = call(&open_cart(), "cart/fail", json!(1)).await;
+    assert_eq!(panicked["error"], "ACTION_FAILED: the tool panicked");
     let failed = call(&open_cart(), "cart/fail", json!(null)).await;
     assert_eq!(
         (&failed["code"], &failed["error"]),
@@ -128,4 +132,21 @@ async fn quota_goes_by_the_verified_subject_and_refusals_use_none() {
             "{number}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_limiter_that_never_answers_is_an_outage() {
+    struct Silent;
+
+    #[async_trait]
+    impl RateLimiter for Silent {
+        async fn take(&self, _: RateSpec, _: RateKey<'_>) -> Result<RateOutcome, PluginError> {
+            std::future::pending().await
+        }
+    }
+
+    let builder = serving(Cart { limit: Some("1/min"), ..Cart::default() }, CallPolicy::Verified);
+    let service = builder.auth(Auth::default()).rate_limiter(Silent).build().unwrap();
+    let context = RequestContext::with_jwt(credential("a", ""));
+    assert_eq!(service.authorize("cart/add", &Value::Null, &context).await.status(), 503);
 }

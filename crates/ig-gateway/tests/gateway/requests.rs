@@ -56,6 +56,8 @@ async fn a_request_with_two_readings_never_reaches_the_tool_server() {
             "{body}"
         );
     }
+    let long_key = with_params(&format!(r#"{{"name":"read","{}":1}}"#, "k".repeat(100_000)));
+    assert!(harness.post(long_key, &[]).await.body().len() < 2000);
     let not_utf8 = [&READ.as_bytes()[..READ.len() - 3], b"\xff\"}}"].concat();
     assert_eq!(json_of(&harness.post(not_utf8, &[]).await)["error"]["code"], -32700);
     assert_eq!(harness.tools.calls(), 0);
