@@ -1,8 +1,8 @@
-use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use foldhash::HashMap;
 use ig_gate_traits::{PluginError, RateKey, RateLimiter, RateOutcome, RateSpec, async_trait};
 
 /// A full table is searched for ended windows at most this often.
@@ -35,7 +35,7 @@ struct Window {
 impl InMemoryRateLimiter {
     /// Holds the windows of up to `capacity` pairs of subject and tag.
     pub fn with_capacity(capacity: usize) -> Self {
-        let table = Table { windows: HashMap::new(), next_sweep: Instant::now() };
+        let table = Table { windows: HashMap::default(), next_sweep: Instant::now() };
         Self { capacity, hashers: Default::default(), table: Mutex::new(table) }
     }
 

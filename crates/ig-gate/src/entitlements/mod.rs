@@ -3,8 +3,9 @@
 mod live_scope;
 mod memo;
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
+use foldhash::HashMap;
 use ig_gate_traits::EntitlementQuery;
 
 use crate::EntitledPrincipal;

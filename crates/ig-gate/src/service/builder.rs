@@ -1,6 +1,7 @@
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::{fmt, sync::Arc, time::Duration};
 
+use foldhash::HashMap;
 use ig_gate_traits::{AuthPlugin, RateLimiter};
 
 use super::gate::{Gate, Surface};
@@ -29,7 +30,7 @@ pub enum SetupError {
 impl AgentServiceBuilder {
     pub(super) fn new(bindings: RegistryView) -> Self {
         let gate = Gate {
-            surfaces: HashMap::new(),
+            surfaces: HashMap::default(),
             manifest: AgentManifest { tools: Vec::new() },
             bindings,
             auth: None,
@@ -100,7 +101,7 @@ impl AgentServiceBuilder {
             } else if !tags.insert(tag.clone()) {
                 return Err(SetupError::Duplicate(tag));
             }
-            let mut members = HashMap::new();
+            let mut members = HashMap::default();
             for (name, kind) in agent.members() {
                 if members.insert(name.clone(), kind).is_some() {
                     return Err(SetupError::Duplicate(format!("{tag}/{name}")));

@@ -1,8 +1,8 @@
 //! The ladder. Each rung answers before any later one, or its plugin, is consulted.
 
-use std::collections::HashMap;
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
+use foldhash::HashMap;
 use futures_util::FutureExt;
 use ig_core::Printable;
 use ig_gate_traits::{

@@ -1,9 +1,9 @@
 //! The instances that are running.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock};
 
+use foldhash::HashMap;
 use ig_gate_traits::LiveBinding;
 
 /// The host's side of the live bindings. Clones share them.
