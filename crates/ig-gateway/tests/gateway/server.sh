@@ -24,8 +24,8 @@ while read -r line; do
       reply "$id" "{\"structuredContent\":$answer}" ;;
     *'"name":"grandchild"'*)
       trap '' TERM
-      sleep 600 &
-      text "$id" $!
-      wait ;;
+      sleep 600 >"$1" &
+      text "$id" $! ;;
   esac
 done
+wait

@@ -70,16 +70,19 @@ async fn a_reply_over_the_limit_names_it_and_the_process_lives_on() {
 
 #[tokio::test]
 async fn closing_ends_a_grandchild_that_ignores_being_asked() {
-    let harness = start(Path::new("")).await;
-    let grandchild = text(&harness, "grandchild").await;
-    let is_running = || {
-        let state =
-            Command::new("ps").args(["-o", "stat=", "-p", &grandchild]).output().unwrap().stdout;
-        !matches!(state.trim_ascii(), [] | [b'Z', ..])
-    };
-    assert!(is_running());
+    let folder = tempfile::tempdir().unwrap();
+    let pipe = folder.path().join("pipe");
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let harness = start(&pipe).await;
+    text(&harness, "grandchild").await;
+    // The grandchild holds the pipe's other end for as long as it lives.
+    let pipe = std::fs::File::open(pipe).unwrap();
+    let grandchild = std::thread::spawn(|| std::io::read_to_string(pipe));
+
+    harness.call(&any_tool(), "pid").await.unwrap();
+    assert!(!grandchild.is_finished());
     harness.gateway.close().await;
-    eventually(|| !is_running()).await;
+    eventually(|| grandchild.is_finished()).await;
     assert_refused(harness.call(&any_tool(), "pid").await, -32603, "shutting down");
 }
 
