@@ -45,11 +45,14 @@ pub(super) fn check_without_tool(caller: &Caller<'_>) -> Result<(), Denial> {
     caller.token().check(&Context::without_tool(system::unix_seconds())).map(drop).map_err(refuse)
 }
 
-pub(super) fn would_permit(caller: &Caller<'_>, tool: &str) -> bool {
-    let quotas = caller.token().check(&Context::tool_call(tool, system::unix_seconds()));
-    quotas.is_ok_and(|quotas| {
+/// Tells which tools the caller could call now.
+pub(super) fn tool_filter(caller: &Caller<'_>) -> impl Fn(&str) -> bool {
+    let (token, now) = (caller.token(), system::unix_seconds());
+    // Each quota costs a hash, and none depends on the tool.
+    let can_pay = token.check(&Context::without_tool(now)).is_ok_and(|quotas| {
         quotas.iter().all(|quota| quota.limit > 0 && enforceable(quota).is_ok())
-    })
+    });
+    move |tool| can_pay && token.check(&Context::tool_call(tool, now)).is_ok()
 }
 
 fn enforceable(quota: Quota) -> Result<Quota, Denial> {

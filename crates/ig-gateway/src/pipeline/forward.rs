@@ -43,7 +43,8 @@ pub(super) async fn list_tools(
         Err(error) => return Ok(relay(&error)),
     };
     let tools = ToolPage::read(&result)?.tools;
-    let permitted = tools.iter().filter(|tool| capability::would_permit(caller, &tool.name));
+    let may_call = capability::tool_filter(caller);
+    let permitted = tools.iter().filter(|tool| may_call(&tool.name));
     let mut list = String::new();
     canonical_json::write_array(&mut list, permitted, |out, tool| {
         out.push_str(tool.definition.get())
