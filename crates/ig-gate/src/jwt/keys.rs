@@ -97,13 +97,14 @@ impl Keys {
         Self { min_pause, ..self }
     }
 
-    pub(super) async fn current(&self) -> Arc<KeySet> {
-        let (set, checked, is_failing) = self
+    /// The version of the keys, loaded again first if they are old.
+    pub(super) async fn version(&self) -> u64 {
+        let (version, checked, is_failing) = self
             .shared
-            .read(|current| (Arc::clone(&current.set), current.checked, current.failure.is_some()));
+            .read(|current| (current.set.version, current.checked, current.failure.is_some()));
         let lifetime = if is_failing { self.max_age.min(self.min_pause) } else { self.max_age };
         if self.shared.load.is_none() || checked.elapsed() < lifetime {
-            return set;
+            return version;
         }
         let load = self.load(Cause::Age, checked);
         if is_failing {
@@ -112,7 +113,7 @@ impl Keys {
         } else {
             let _ = deadline::answer_within(PATIENCE, load.map(Ok)).await;
         }
-        self.shared.set()
+        self.shared.read(|current| current.set.version)
     }
 
     /// The current keys, loaded again first if none has this id.

@@ -119,7 +119,7 @@ impl AuthPlugin for JwtAuth {
         if token.len() > MAX_TOKEN_BYTES {
             return None;
         }
-        let (hash, version) = (sha256(token.as_bytes()), self.keys.current().await.version);
+        let (hash, version) = (sha256(token.as_bytes()), self.keys.version().await);
         let passed = match self.passed.get(&hash).filter(|passed| passed.version == version) {
             Some(passed) => passed,
             None => {
