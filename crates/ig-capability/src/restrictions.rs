@@ -1,6 +1,8 @@
 use alloc::{string::String, vec::Vec};
 use core::time::Duration;
 
+use ig_core::seconds_rounded_up;
+
 use crate::CaveatKind::{self, *};
 use crate::{BuildError, Caveat};
 
@@ -69,7 +71,7 @@ impl Restrictions {
 
     /// Ends the token's life `lifetime` after the Unix second `now`, rounded up to a second.
     pub fn expires_in(self, lifetime: Duration, now: i64) -> Self {
-        let seconds = i64::try_from(lifetime.as_nanos().div_ceil(1_000_000_000)).ok();
+        let seconds = i64::try_from(seconds_rounded_up(lifetime)).ok();
         match seconds.and_then(|seconds| now.checked_add(seconds)) {
             Some(exp) => self.expires_at(exp),
             None => self.mistake(BuildError::TooLarge(Expiry)),

@@ -29,8 +29,10 @@ mod secret;
 pub mod strict;
 #[cfg(feature = "std")]
 pub mod system;
+mod time;
 
 pub use code::ErrorCode;
 pub use key::{KeyError, KeyRing, MasterKey};
 pub use printable::Printable;
 pub use secret::{Secret, SecretBytes, SecretString, Wipe};
+pub use time::seconds_rounded_up;

@@ -2,7 +2,7 @@
 
 use std::{fmt, time::Duration};
 
-use ig_core::Printable;
+use ig_core::{Printable, seconds_rounded_up};
 use ig_gate_traits::ActionError;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};
@@ -54,10 +54,7 @@ impl Rejection {
 
     /// Rounds up, so that a caller who waits this long finds room.
     pub(crate) fn retry_after(self, wait: Duration) -> Self {
-        Self {
-            retry_after: Some(wait.as_secs().saturating_add((wait.subsec_nanos() > 0).into())),
-            ..self
-        }
+        Self { retry_after: Some(seconds_rounded_up(wait)), ..self }
     }
 }
 

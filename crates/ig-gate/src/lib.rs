@@ -34,6 +34,8 @@
 //!
 //! The crate needs no particular runtime. The features are `jwt`, `jwks-url` and `tower`.
 
+#[cfg(any(feature = "jwt", feature = "tower"))]
+mod bearer;
 mod crawlers;
 mod deadline;
 mod emission;

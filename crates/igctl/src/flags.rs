@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use clap::Args;
 use ig_capability::{KeyRing, MasterKey, Restrictions, Token};
 use ig_client::MintRequest;
-use ig_core::SecretString;
+use ig_core::{SecretString, seconds_rounded_up};
 use ig_gateway::{StateDir, StateError, restrictions_in, tidy_names};
 
 #[derive(Args)]
@@ -78,8 +78,7 @@ impl Narrowing {
     pub(crate) fn restrictions(self) -> Restrictions {
         let Self { tools, forbidden, max_calls, ttl, servers, callees, callee_zones } = self;
         // Rounding a short lifetime down to zero would mean "never".
-        let ttl_seconds =
-            ttl.map(|ttl| ttl.as_secs().saturating_add((ttl.subsec_nanos() > 0).into()));
+        let ttl_seconds = ttl.map(seconds_rounded_up);
         let request = MintRequest {
             tools,
             max_calls,

@@ -15,6 +15,9 @@ pub struct Unambiguous {
 }
 
 impl Unambiguous {
+    /// The deepest that `serde_json` reads.
+    pub const READABLE_DEPTH: usize = 127;
+
     /// Allows `max_depth` nested arrays and objects.
     pub fn new(max_depth: usize) -> Self {
         Self { depth: 0, max_depth }

@@ -23,6 +23,7 @@ use jsonwebtoken::crypto::{CryptoProvider, aws_lc};
 use jsonwebtoken::{Algorithm, Validation};
 use quick_cache::sync::Cache;
 
+use crate::bearer;
 pub use error::JwtError;
 pub use keys::Keys;
 
@@ -112,10 +113,7 @@ impl JwtAuth {
 #[async_trait]
 impl AuthPlugin for JwtAuth {
     async fn verify(&self, credential: &str) -> Option<VerifiedClaims> {
-        let token = match credential.split_once(' ') {
-            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => token.trim(),
-            _ => credential.trim(),
-        };
+        let token = bearer::strip_scheme(credential).unwrap_or(credential.trim());
         if token.len() > MAX_TOKEN_BYTES {
             return None;
         }

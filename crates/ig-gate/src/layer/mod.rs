@@ -9,7 +9,7 @@ use futures_util::future::BoxFuture;
 use http::header::{AUTHORIZATION, CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, Response, StatusCode, request::Parts};
 
-use crate::{AgentService, AgentServiceBuilder, Envelope, RequestContext};
+use crate::{AgentService, AgentServiceBuilder, Envelope, RequestContext, bearer};
 pub use read::{ReadGuard, ReadLayer};
 pub use tool_call::{TOOL_CALL_PATH, ToolCallLayer, ToolCalls};
 
@@ -42,10 +42,7 @@ impl AgentServiceBuilder {
 pub fn bearer_auth(head: &Parts) -> std::future::Ready<RequestContext> {
     let mut values = head.headers.get_all(AUTHORIZATION).iter();
     let value = values.next().filter(|_| values.next().is_none());
-    let bearer = value.and_then(|value| value.to_str().ok()?.split_once(' '));
-    let jwt = bearer
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .map(|(_, jwt)| jwt.trim().into());
+    let jwt = value.and_then(|value| bearer::strip_scheme(value.to_str().ok()?)).map(Into::into);
     std::future::ready(RequestContext {
         jwt,
         session: head.extensions.get().cloned(),

@@ -17,9 +17,6 @@ use crate::{AgentService, Envelope, Reason, Rejection};
 /// Where [`ToolCallLayer`] takes calls.
 pub const TOOL_CALL_PATH: &str = "/__aihu/tools/call";
 
-/// The deepest that `serde_json` reads.
-const MAX_DEPTH: usize = 127;
-
 /// Answers `POST /__aihu/tools/call` with `{"tool", "params"}`, and passes every other request on.
 ///
 /// In axum, apply it last: a later `merge` or `fallback` replaces the route that it wraps.
@@ -93,7 +90,7 @@ impl ToolCallLayer {
         let malformed = |error: serde_json::Error| {
             Rejection::explained(Reason::BadRequest, format_args!("{:.300}", error.to_string()))
         };
-        let values = Unambiguous::new(MAX_DEPTH)
+        let values = Unambiguous::new(Unambiguous::READABLE_DEPTH)
             .deserialize(&mut serde_json::Deserializer::from_slice(&json));
         if values.map_err(malformed)? > self.max_values {
             let detail = format_args!(

@@ -64,6 +64,6 @@ fn enforceable(quota: Quota) -> Result<Quota, Denial> {
     Err(refuse(format_args!("{quota}: cannot be enforced, as this gateway has no {lacking}")))
 }
 
-fn refuse(reason: impl ToString) -> Denial {
+pub(super) fn refuse(reason: impl ToString) -> Denial {
     Denial::refused(ErrorCode::Capability, reason)
 }

@@ -1,10 +1,10 @@
 //! Who is calling: the holder of a genuine token that was not revoked.
 
 use ig_capability::{Token, VerifiedToken};
+use ig_core::MasterKey;
 use ig_core::header::{NotBearer, bearer_token};
-use ig_core::{ErrorCode, MasterKey};
 
-use super::{Evidence, Pipeline};
+use super::{Evidence, Pipeline, capability::refuse};
 use crate::verdict::Denial;
 
 pub(super) struct Caller<'a> {
@@ -41,8 +41,4 @@ pub(super) async fn establish<'a>(
     }
     let key = pipeline.keys.iter().nth(token.key_index()).unwrap_or(pipeline.keys.current());
     Ok(Caller { token, key })
-}
-
-fn refuse(reason: impl ToString) -> Denial {
-    Denial::refused(ErrorCode::Capability, reason)
 }

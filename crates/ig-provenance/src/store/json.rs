@@ -7,13 +7,10 @@ use ig_core::strict::{Members, Unambiguous};
 use serde::{Serialize, de::DeserializeSeed, de::Error as _};
 use serde_json::{Error, value::RawValue};
 
-/// The deepest that `serde_json` reads back.
-const MAX_DEPTH: usize = 127;
-
 pub(super) fn to_sorted(value: &(impl Serialize + ?Sized)) -> Result<String, Error> {
     // Going through text keeps 128-bit integers, which `serde_json::Value` cannot hold.
     let unsorted = serde_json::value::to_raw_value(value)?;
-    Unambiguous::new(MAX_DEPTH).deserialize(&*unsorted)?;
+    Unambiguous::new(Unambiguous::READABLE_DEPTH).deserialize(&*unsorted)?;
     let mut sorted = String::with_capacity(unsorted.get().len());
     write(&mut sorted, unsorted.get())?;
     Ok(sorted)
