@@ -1,0 +1,51 @@
+use std::{error::Error, ops::Range, sync::Arc};
+
+use crate::{EntityType, async_trait};
+
+/// Finds personal data without waiting for anything. It runs on every text, so keep it linear.
+pub trait Detector: Send + Sync {
+    /// Adds what it finds in `text` to `found`, in any order. Detections may overlap.
+    fn detect(&self, text: &str, found: &mut Vec<Detection>) -> Result<(), DetectorError>;
+}
+
+/// Finds personal data with a model or a service.
+#[async_trait]
+pub trait AsyncDetector: Send + Sync {
+    /// What it finds in `text`, in any order. Detections may overlap.
+    ///
+    /// # Long texts
+    ///
+    /// Whatever is not reported goes out in the clear. Read the whole text or fail; never truncate.
+    async fn detect(&self, text: &str) -> Result<Vec<Detection>, DetectorError>;
+}
+
+/// One value in a text. It does not hold the value, so it is safe to log.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Detection {
+    /// What the value is.
+    pub entity: EntityType,
+    /// Where it is, in UTF-8 bytes. Both ends must be on character boundaries.
+    pub range: Range<usize>,
+    /// How sure the detector is, from 0 to 1.
+    pub confidence: f32,
+}
+
+impl Detection {
+    /// A value of type `entity` at `range`.
+    pub fn new(entity: EntityType, range: Range<usize>, confidence: f32) -> Self {
+        Self { entity, range, confidence }
+    }
+}
+
+/// A detector could not read a text, so the text must not go out.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct DetectorError(Arc<dyn Error + Send + Sync>);
+
+impl DetectorError {
+    /// Wraps an error or a message. It may be logged, so it must not quote the text.
+    pub fn new(cause: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self(cause.into().into())
+    }
+}

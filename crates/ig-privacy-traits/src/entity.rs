@@ -1,0 +1,154 @@
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+
+/// A kind of personal data, such as `EMAIL`. Parse a name to make a type of your own.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EntityType {
+    name: [u8; Self::MAX_LEN],
+    len: u8,
+}
+
+/// A group of types that can be granted together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Class {
+    /// Says who someone is, or how to reach them.
+    Pii,
+    /// Does harm in the wrong hands: money, government ids and health.
+    Sensitive,
+}
+
+/// The text cannot name a type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "a type's name is a capital letter and then capitals, digits or underscores, {} at most in \
+     all; PII, SENSITIVE and names that start with BLOCKED are taken",
+    EntityType::MAX_LEN
+)]
+#[non_exhaustive]
+pub struct InvalidEntityType;
+
+macro_rules! built_in {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        $($(#[$doc])* pub const $name: Self = Self::from_valid(stringify!($name).as_bytes());)*
+
+        /// Every type that has a constant here.
+        pub const BUILT_IN: &[Self] = &[$(Self::$name),*];
+    };
+}
+
+impl EntityType {
+    /// The longest name, in bytes. It bounds a placeholder, and so what a stream holds back.
+    pub const MAX_LEN: usize = 31;
+
+    built_in! {
+        /// A person's name, or part of it.
+        PERSON,
+        /// An email address.
+        EMAIL,
+        /// A phone or fax number.
+        PHONE,
+        /// A street address.
+        ADDRESS,
+        /// A date of birth.
+        DATE_OF_BIRTH,
+        /// An IPv4 or IPv6 address.
+        IP_ADDRESS,
+        /// A payment card's number.
+        CREDIT_CARD,
+        /// An international bank account number.
+        IBAN,
+        /// Any other bank account or routing number.
+        BANK_ACCOUNT,
+        /// A US social security or individual taxpayer number.
+        US_SSN,
+        /// Any other number that a state gives a person, passports and driving licences included.
+        NATIONAL_ID,
+        /// A diagnosis, a medication or a medical record's number.
+        HEALTH,
+        /// A password, passphrase or PIN.
+        PASSWORD,
+        /// The three or four digits that prove a card is at hand.
+        CARD_SECURITY_CODE,
+        /// An API key, access token or other machine secret.
+        API_KEY,
+        /// A JSON Web Token.
+        JWT,
+        /// A private key.
+        PRIVATE_KEY,
+    }
+
+    /// The name, as it appears in placeholders.
+    pub fn as_str(&self) -> &str {
+        str::from_utf8(self.name.get(..self.len.into()).unwrap_or_default()).unwrap_or_default()
+    }
+
+    /// Its class unless a policy says otherwise. A type of your own is sensitive.
+    pub fn default_class(self) -> Class {
+        match self {
+            Self::PERSON
+            | Self::EMAIL
+            | Self::PHONE
+            | Self::ADDRESS
+            | Self::DATE_OF_BIRTH
+            | Self::IP_ADDRESS => Class::Pii,
+            _ => Class::Sensitive,
+        }
+    }
+
+    /// Whether it opens a door, so that it is blocked unless a policy says otherwise.
+    pub fn is_credential(self) -> bool {
+        matches!(
+            self,
+            Self::PASSWORD
+                | Self::CARD_SECURITY_CODE
+                | Self::API_KEY
+                | Self::JWT
+                | Self::PRIVATE_KEY
+        )
+    }
+
+    const fn from_valid(text: &[u8]) -> Self {
+        let mut name = [0; Self::MAX_LEN];
+        name.split_at_mut(text.len()).0.copy_from_slice(text);
+        Self { name, len: text.len() as u8 }
+    }
+}
+
+impl FromStr for EntityType {
+    type Err = InvalidEntityType;
+
+    fn from_str(name: &str) -> Result<Self, InvalidEntityType> {
+        let is_valid = name.len() <= Self::MAX_LEN
+            && name.starts_with(|first: char| first.is_ascii_uppercase())
+            && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+            && !name.starts_with("BLOCKED")
+            && !matches!(name, "PII" | "SENSITIVE");
+        is_valid.then(|| Self::from_valid(name.as_bytes())).ok_or(InvalidEntityType)
+    }
+}
+
+impl fmt::Display for EntityType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl fmt::Debug for EntityType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Serialize for EntityType {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+impl<'de> Deserialize<'de> for EntityType {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
+    }
+}

@@ -1,0 +1,1 @@
+//! The detectors that are on by default.

@@ -1,0 +1,1 @@
+//! People's names, without a model.
