@@ -42,12 +42,12 @@ pub struct NewRecord<'a> {
     pub bytes: &'a [u8],
 }
 
-/// The answer to [`MemoryBackend::append`].
+/// The answer to [`MemoryBackend::append`] and [`VaultStore::append`](crate::VaultStore::append).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub enum AppendOutcome {
-    /// The record is now the session's last.
+    /// It is stored.
     Appended,
-    /// The session ends with another record, and nothing changed.
+    /// The list is not as the caller last saw it, and nothing changed.
     Conflict,
 }

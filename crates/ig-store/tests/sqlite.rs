@@ -5,8 +5,9 @@
 use std::{path::PathBuf, sync::Arc, thread};
 
 use ig_store::SqliteStore;
+use ig_store_traits::AppendOutcome::Appended;
 use ig_store_traits::ChargeOutcome::{Charged, Exhausted};
-use ig_store_traits::{Charge, CounterStore, Revocation, RevocationStore};
+use ig_store_traits::{Charge, CounterStore, Revocation, RevocationStore, VaultStore};
 use tempfile::TempDir;
 
 fn database() -> (TempDir, PathBuf) {
@@ -101,4 +102,25 @@ fn a_newer_format_is_refused() {
     let (_folder, path) = database();
     rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 99).unwrap();
     assert!(SqliteStore::open(&path).unwrap_err().to_string().contains("format 99"));
+}
+
+#[tokio::test]
+async fn a_file_of_format_1_keeps_its_state_and_gains_a_vault() {
+    let (_folder, path) = database();
+    let format_1 = "
+        PRAGMA journal_mode = WAL;
+        CREATE TABLE counters (name BLOB PRIMARY KEY, used INTEGER NOT NULL, expires_at INTEGER)
+            STRICT, WITHOUT ROWID;
+        CREATE TABLE revocations
+            (id TEXT PRIMARY KEY, reason TEXT NOT NULL, revoked_at INTEGER NOT NULL)
+            STRICT, WITHOUT ROWID;
+        INSERT INTO counters VALUES (zeroblob(32), 2, NULL);
+        INSERT INTO revocations VALUES ('leaked', '', 1);
+        PRAGMA user_version = 1;";
+    rusqlite::Connection::open(&path).unwrap().execute_batch(format_1).unwrap();
+
+    let store = SqliteStore::open(&path).unwrap();
+    assert_eq!(store.charge(&[counter(0, 2)]).await.unwrap(), Exhausted { position: 0 });
+    assert!(store.any_revoked(&["leaked"]).await.unwrap());
+    assert_eq!(store.append([1; 32], 0..0, vec![vec![7]], 9).await.unwrap(), Appended);
 }

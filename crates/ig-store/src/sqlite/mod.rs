@@ -1,6 +1,7 @@
 mod counters;
 mod revocations;
 mod schema;
+mod vault;
 mod worker;
 
 use std::path::Path;
@@ -9,7 +10,7 @@ use ig_store_traits::StoreError;
 
 use worker::Worker;
 
-/// Counters and revocations in one SQLite file, which several processes may share.
+/// Counters, revocations and a vault in one SQLite file, which several processes may share.
 ///
 /// A change is reported only after its commit, so it survives the end of the process. A power cut
 /// can lose the latest commits, and leaves the file whole.

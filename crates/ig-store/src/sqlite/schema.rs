@@ -3,7 +3,8 @@ use std::{path::Path, thread, time::Duration, time::Instant};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
 /// Step `n` takes a file from format `n` to `n + 1`. A released step never changes.
-const MIGRATIONS: [&str; 1] = ["
+const MIGRATIONS: [&str; 2] = [
+    "
     CREATE TABLE counters (
         name BLOB PRIMARY KEY,
         used INTEGER NOT NULL,
@@ -14,7 +15,24 @@ const MIGRATIONS: [&str; 1] = ["
         reason TEXT NOT NULL,
         revoked_at INTEGER NOT NULL
     ) STRICT, WITHOUT ROWID;
-"];
+",
+    "
+    CREATE TABLE vault_scopes (
+        id INTEGER PRIMARY KEY,
+        name BLOB NOT NULL UNIQUE,
+        first_position INTEGER NOT NULL,
+        next_position INTEGER NOT NULL,
+        expires_at INTEGER
+    ) STRICT;
+    CREATE INDEX vault_expiry ON vault_scopes (expires_at) WHERE expires_at IS NOT NULL;
+    CREATE TABLE vault_records (
+        scope INTEGER NOT NULL,
+        position INTEGER NOT NULL,
+        record BLOB NOT NULL,
+        PRIMARY KEY (scope, position)
+    ) STRICT, WITHOUT ROWID;
+",
+];
 
 const FORMAT: u32 = MIGRATIONS.len() as u32;
 
@@ -45,6 +63,8 @@ pub(super) fn open(path: &Path) -> Result<Connection, OpenError> {
         transaction.commit()?;
     }
     connection.pragma_update(None, "synchronous", "NORMAL")?;
+    // The key outlives a destroyed vault record, so its bytes must not linger in a free page.
+    connection.pragma_update(None, "secure_delete", "ON")?;
     Ok(connection)
 }
 

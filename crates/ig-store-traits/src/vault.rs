@@ -1,0 +1,58 @@
+use std::ops::Range;
+
+use crate::{AppendOutcome, StoreError, async_trait};
+
+/// A hash of a scope's name.
+pub type ScopeId = [u8; 32];
+
+/// Holds a list of encrypted records for each scope.
+///
+/// Positions count every record that the scope ever had. A scope that was never written to holds
+/// `0..0`; after three records it holds `0..3`, and once cleared, `3..3`.
+///
+/// # Never start again from zero
+///
+/// New placeholders are numbered from the scope's first position. A store that forgets it lets an
+/// old placeholder come to mean a new value.
+///
+/// # Blocking callers
+///
+/// `protect_sync` waits for these futures on its own thread. To serve it, they must finish without
+/// help from that thread's runtime. A future may also be dropped before it has finished.
+#[async_trait]
+pub trait VaultStore: Send + Sync {
+    /// The scope as it is at one instant, with its records from position `from` on.
+    async fn read(&self, scope: ScopeId, from: u64) -> Result<VaultLog, StoreError>;
+
+    /// If the scope holds exactly `held`, adds `records` to it and keeps it until `expires_at` at
+    /// least. With no records, this only extends its life.
+    ///
+    /// # Atomicity
+    ///
+    /// The test and the write must be one step, or two writers can give one placeholder to two
+    /// values. Return only once it would survive the end of the process.
+    async fn append(
+        &self,
+        scope: ScopeId,
+        held: Range<u64>,
+        records: Vec<Vec<u8>>,
+        expires_at: i64,
+    ) -> Result<AppendOutcome, StoreError>;
+
+    /// Deletes the scope's records and its expiry, and keeps its position.
+    async fn clear(&self, scope: ScopeId) -> Result<(), StoreError>;
+
+    /// Clears every scope that expires at or before `now`, in Unix milliseconds.
+    async fn sweep(&self, now: i64) -> Result<(), StoreError>;
+}
+
+/// The answer to [`VaultStore::read`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct VaultLog {
+    /// The positions of all the records that the scope has.
+    pub held: Range<u64>,
+    /// Those that were asked for, in order.
+    pub records: Vec<Vec<u8>>,
+    /// When the scope may be swept, in Unix milliseconds. `None` if it is new or cleared.
+    pub expires_at: Option<i64>,
+}
