@@ -3,4 +3,5 @@
 mod detect;
 mod names;
 
+pub use detect::BuiltInDetector;
 pub use ig_privacy_traits::{Class, Detection, EntityType};

@@ -1,1 +1,67 @@
-//! The detectors that are on by default.
+//! The built-in detectors.
+
+mod anchors;
+mod checksum;
+mod confidence;
+mod cue;
+mod email;
+mod iban;
+mod ip;
+pub(crate) mod keys;
+mod lexicon;
+mod numbers;
+mod overlaps;
+mod shape;
+mod text;
+
+use ig_privacy_traits::{Detection, Detector, DetectorError, EntityType};
+
+/// Finds every [built-in type](EntityType::BUILT_IN) by form, checksum and context.
+///
+/// Its detections are sorted and do not overlap. It takes time linear in the text, and never fails.
+///
+/// ```
+/// use ig_privacy::{BuiltInDetector, EntityType};
+/// use ig_privacy_traits::Detector;
+///
+/// let mut found = Vec::new();
+/// BuiltInDetector::new().detect("Ring +44 20 7946 0321 today.", &mut found)?;
+/// assert_eq!((found[0].entity, found[0].range.clone()), (EntityType::PHONE, 5..21));
+/// # Ok::<(), ig_privacy_traits::DetectorError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct BuiltInDetector {
+    unwanted: Vec<EntityType>,
+}
+
+impl BuiltInDetector {
+    /// A detector of all built-in types.
+    pub fn new() -> Self {
+        Self::only(EntityType::BUILT_IN.iter().copied())
+    }
+
+    /// A detector of these types, which skips the work that only others need.
+    pub fn only(types: impl IntoIterator<Item = EntityType>) -> Self {
+        let wanted: Vec<_> = types.into_iter().collect();
+        let all = EntityType::BUILT_IN.iter().copied();
+        Self { unwanted: all.filter(|entity| !wanted.contains(entity)).collect() }
+    }
+}
+
+impl Default for BuiltInDetector {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Detector for BuiltInDetector {
+    fn detect(&self, text: &str, found: &mut Vec<Detection>) -> Result<(), DetectorError> {
+        let first = found.len();
+        anchors::scan(text, found);
+        if !self.unwanted.is_empty() {
+            found.extract_if(first.., |each| self.unwanted.contains(&each.entity)).for_each(drop);
+        }
+        overlaps::settle(found, first);
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! IPv4 and IPv6 addresses, told from versions, section numbers and paths in code.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use ig_privacy_traits::{Detection, EntityType};
+
+use super::{
+    confidence,
+    cue::Cue,
+    text::{Text, is_digit, is_hex, is_identifier, is_letter, is_one_of},
+};
+
+const LONGEST_V6: usize = 45;
+
+/// Loopback, unspecified and broadcast addresses and netmasks are the same on every machine.
+pub(super) fn could_be_personal(address: IpAddr) -> bool {
+    match address.to_canonical() {
+        IpAddr::V4(address) => {
+            let is_netmask = matches!(address.octets(), [255, 0 | 128 | 192 | 224 | 240.., ..]);
+            !address.is_loopback() && !is_netmask && address.to_bits() >> 16 != 0
+        }
+        IpAddr::V6(address) => !address.is_loopback() && !address.is_unspecified(),
+    }
+}
+
+pub(super) fn v4_at(text: &str, start: usize) -> Option<Detection> {
+    let (address, end) = read_v4(text, start)?;
+    let is_in_longer_number = text.behind(start, 1) == b'.' && is_digit(text.behind(start, 2))
+        || is_identifier(text.byte(end))
+        || text.byte(end) == b'.' && is_digit(text.byte(end + 1));
+    if is_in_longer_number || !could_be_personal(address.into()) {
+        return None;
+    }
+    let found = |confidence| Some(Detection::new(EntityType::IP_ADDRESS, start..end, confidence));
+    // Versions and section numbers keep to small parts; few addresses do.
+    let could_be_version = match address.octets() {
+        [10, ..] => false,
+        [major, minor, patch, build] => {
+            major < 30 && minor < 30 && (patch < 30 || build < 10) || minor == 0 && build == 0
+        }
+    };
+    let has_port = text.byte(end) == b':' && is_digit(text.byte(end + 1));
+    if has_port || text.before(start, 2) == "//" {
+        return found(confidence::CERTAIN);
+    }
+    if is_pinned_version(text, start) && could_be_version {
+        return None;
+    }
+    let word = last_word(text, start);
+    if is_one_of(word, "version ver v section oid") {
+        return None;
+    }
+    if !could_be_version {
+        return found(confidence::SHAPED);
+    }
+    let is_cued = word == "from" || Cue::before(text, start).suggests(EntityType::IP_ADDRESS);
+    found(confidence::CUED).filter(|_| is_cued)
+}
+
+/// Unlike the standard parser, this takes parts that are padded with zeros to three digits.
+fn read_v4(text: &str, start: usize) -> Option<(Ipv4Addr, usize)> {
+    let (mut octets, mut end) = ([0; 4], start);
+    for octet in &mut octets {
+        let first = match end == start {
+            true => start,
+            false => (text.byte(end) == b'.').then_some(end + 1)?,
+        };
+        end = text.run_end(first, 3, is_digit);
+        let is_like_date = end - first == 2 && text.byte(first) == b'0';
+        *octet = text.piece(first..end).parse().ok().filter(|_| !is_like_date)?;
+    }
+    Some((octets.into(), end))
+}
+
+/// As in `lib-1.2.3.4`, `lib==1.2.3.4` and `Chrome/120.0.0.0`.
+fn is_pinned_version(text: &str, start: usize) -> bool {
+    match (text.behind(start, 2), text.behind(start, 1)) {
+        (b'=' | b'>' | b'<' | b'~', b'=') => true,
+        (name, b'-' | b'/' | b'_') => is_identifier(name),
+        _ => false,
+    }
+}
+
+fn last_word(text: &str, start: usize) -> &str {
+    let end = text.run_start(start, 6, |byte| matches!(byte, b' ' | b':' | b'=' | b'"' | b'('));
+    let word = text.piece(text.run_start(end, 24, is_letter)..end);
+    if word.ends_with("Version") { "version" } else { word }
+}
+
+/// The address whose first colon is at `colon`.
+pub(super) fn v6_around(text: &str, colon: usize) -> Option<Detection> {
+    let run_end =
+        text.run_end(colon, LONGEST_V6, |byte| is_hex(byte) || matches!(byte, b':' | b'.'));
+    // The shortest that we take is like `fe80::1`, and a time of day has too few colons.
+    let tail = text.piece(colon..run_end).as_bytes();
+    if tail.len() < 3 || tail.len() < 14 && !tail.windows(2).any(|pair| pair == b"::") {
+        return None;
+    }
+    let start = text.run_start(colon, 4, is_hex);
+    let is_in_longer_run = text.behind(start, 1) == b':'
+        && !text.follows_identifier(text.run_start(start - 1, 4, is_hex));
+    let is_after_label = text.run_start(start.saturating_sub(1), 4, is_hex) + 1 == start;
+    if text.follows_identifier(start) || is_in_longer_run && !is_after_label {
+        return None;
+    }
+    let mut written = text.piece(start..run_end).trim_end_matches('.');
+    if !written.ends_with("::") {
+        written = written.trim_end_matches(':');
+    }
+    let address: Ipv6Addr = written.parse().ok().or_else(|| {
+        // Logs put a port after a full address without brackets.
+        written = written.rsplit_once(':')?.0;
+        written.parse().ok().filter(|_| written.len() > 30)
+    })?;
+    let end = start + written.len();
+    let groups = || written.split(':').filter(|group| !group.is_empty());
+    let starts_like_network = matches!(address.segments(), [0x2001..=0x2c0f | 0xfc00..=0xfe80, ..]);
+    let is_address = (groups().count() >= 3 || starts_like_network || written.contains('.'))
+        && groups().any(|group| group.len() > 2)
+        && written.bytes().any(is_digit)
+        && !is_identifier(text.byte(end))
+        && could_be_personal(address.into());
+    is_address.then(|| Detection::new(EntityType::IP_ADDRESS, start..end, confidence::CERTAIN))
+}

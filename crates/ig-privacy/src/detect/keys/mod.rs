@@ -1,0 +1,130 @@
+//! What a key, a column's header or a label says about its value.
+
+mod values;
+mod vocabulary;
+
+use ig_privacy_traits::EntityType;
+pub(crate) use values::could_be;
+pub(super) use vocabulary::{Term, VOCABULARY};
+
+use super::{lexicon::Gap, text::Text};
+
+/// Only the end of a key decides.
+const LONGEST_KEY: usize = 64;
+
+/// What a key says about its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum KeyMeaning {
+    /// The value is of this type, if it [could be](could_be).
+    Holds(EntityType),
+    /// A bare `name`: a person's only in context.
+    Name,
+    /// A role such as `customer`: its object describes a person, and its string may be a name.
+    Person,
+    Other,
+}
+
+/// Reads a key in any spelling. Its last words decide: `customer_email` is one, `email_verified` not.
+pub(crate) fn meaning(key: &str) -> KeyMeaning {
+    let key = key.before(key.len(), LONGEST_KEY);
+    match meaning_of_last_words(key) {
+        // A remark, as in `Date of birth (DD/MM/YYYY)`.
+        KeyMeaning::Other if key.ends_with(')') => {
+            key.rsplit_once('(').map_or(KeyMeaning::Other, |(key, _)| meaning_of_last_words(key))
+        }
+        meaning => meaning,
+    }
+}
+
+fn meaning_of_last_words(key: &str) -> KeyMeaning {
+    let mut is_last = true;
+    let mut terms = VOCABULARY
+        .phrases(key)
+        .take_while(|phrase| std::mem::take(&mut is_last) || phrase.gap == Gap::Joint)
+        .map(|phrase| phrase.value);
+    let mut has_filler = false;
+    let head = loop {
+        match terms.next() {
+            Some(Some(Term::Filler)) => has_filler = true,
+            Some(Some(head)) => break head,
+            _ => return KeyMeaning::Other,
+        }
+    };
+    let mut qualifier = || terms.find(|term| !matches!(term, Some(Term::Filler | Term::Link)));
+    match *head {
+        Term::Names(entity) => KeyMeaning::Holds(entity),
+        Term::NamesAlone(entity) => match qualifier() {
+            None | Some(Some(Term::Person | Term::Contact)) => KeyMeaning::Holds(entity),
+            _ => KeyMeaning::Other,
+        },
+        Term::Name => match qualifier() {
+            None => KeyMeaning::Name,
+            Some(Some(Term::Person | Term::Contact)) => name_of_role(key),
+            _ => KeyMeaning::Other,
+        },
+        Term::Person | Term::Contact if !has_filler => KeyMeaning::Person,
+        _ => KeyMeaning::Other,
+    }
+}
+
+/// Programs have clients, owners and managers too, so those names must look like a person's.
+fn name_of_role(key: &str) -> KeyMeaning {
+    let mentions = |role: &str| {
+        key.as_bytes().windows(role.len()).any(|part| part.eq_ignore_ascii_case(role.as_bytes()))
+    };
+    match ["client", "owner", "manager", "member", "tenant", "sender"].into_iter().any(mentions) {
+        true => KeyMeaning::Person,
+        false => KeyMeaning::Holds(EntityType::PERSON),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_read_in_any_spelling() {
+        for (entity, keys) in [
+            (
+                EntityType::PERSON,
+                "full_name,firstName,LASTNAME,customer_name,Prénom,Patient's name",
+            ),
+            (EntityType::EMAIL, "E-Mail,emails,customer_email,emailAddress,user[email],mail"),
+            (
+                EntityType::PHONE,
+                "phone_numbers,Phone (home),mobile,Telefonnummer,TÉLÉPHONE,电话号码",
+            ),
+            (EntityType::ADDRESS, "billingAddress1,address_line_2,Straße,dirección"),
+            (EntityType::DATE_OF_BIRTH, "dateOfBirth,Date of Birth (DD/MM/YYYY),D.O.B.,birthdate"),
+            (EntityType::IP_ADDRESS, "ip,clientIPAddress,IPv4,X-Forwarded-For"),
+            (EntityType::US_SSN, "SSN,social_security_number"),
+            (EntityType::HEALTH, "diagnosis,medications,MRN"),
+            (EntityType::CARD_SECURITY_CODE, "cvv,CVV2"),
+            (EntityType::PASSWORD, "password,DB_PASSWORD,pin,mot de passe"),
+            (EntityType::API_KEY, "client_secret,X-Api-Key,GITHUB_TOKEN"),
+        ] {
+            for key in keys.split(',') {
+                assert_eq!(meaning(key), KeyMeaning::Holds(entity), "{key}");
+            }
+        }
+    }
+
+    #[test]
+    fn keys_about_other_things_mean_nothing() {
+        let keys = "email_verified phone_type password_policy max_tokens nextPageToken led_pin \
+                    progressToken file_name tool_name mac_address ip_version customer_id zip \
+                    customer_number 12";
+        for key in keys.split(' ').chain([""]) {
+            assert_eq!(meaning(key), KeyMeaning::Other, "{key}");
+        }
+    }
+
+    #[test]
+    fn names_and_roles_need_context() {
+        assert_eq!(meaning("name"), KeyMeaning::Name);
+        assert_eq!(meaning("displayName"), KeyMeaning::Name);
+        for key in ["customer", "employees", "cardholder", "created_by", "client_name"] {
+            assert_eq!(meaning(key), KeyMeaning::Person, "{key}");
+        }
+    }
+}

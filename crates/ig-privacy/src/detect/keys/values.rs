@@ -1,0 +1,117 @@
+//! Whether a value is believable as what its key says.
+
+use std::net::{IpAddr, SocketAddr};
+
+use ig_privacy_traits::EntityType;
+
+use crate::detect::{
+    ip,
+    text::{count_digits, is_one_of},
+};
+
+/// Whether the whole of `value` may be an `entity`, given that its key says so.
+///
+/// A miss is a leak, so this refuses only what is blank, masked or clearly something else.
+pub(crate) fn could_be(entity: EntityType, value: &str) -> bool {
+    let value = value.trim();
+    if is_blank(value) {
+        return false;
+    }
+    let digits = count_digits(value);
+    let letters = || value.chars().filter(|character| character.is_alphabetic()).count();
+    match entity {
+        EntityType::PERSON => digits == 0 && letters() > 0,
+        EntityType::EMAIL => is_email_like(value),
+        EntityType::PHONE => digits >= 5 && letters() <= 12 || digits >= 3 && is_vanity(value),
+        EntityType::ADDRESS => is_address_like(value),
+        EntityType::DATE_OF_BIRTH => (3..=24).contains(&digits) && letters() <= 24,
+        EntityType::IP_ADDRESS => parse_ip(value).is_some_and(ip::could_be_personal),
+        EntityType::CREDIT_CARD => (12..=19).contains(&digits) && letters() <= 16,
+        EntityType::IBAN => digits >= 6 && value.len() <= 64,
+        EntityType::US_SSN => (7..=15).contains(&digits) && letters() <= 8,
+        EntityType::BANK_ACCOUNT | EntityType::NATIONAL_ID => digits >= 4 && value.len() <= 48,
+        EntityType::CARD_SECURITY_CODE => (2..=8).contains(&digits) && digits == value.len(),
+        EntityType::API_KEY | EntityType::JWT => is_key_like(value),
+        EntityType::PRIVATE_KEY => value.len() >= 16 && !is_location(value),
+        _ => true,
+    }
+}
+
+/// Nothing, a word for nothing, a flag, or a mask.
+fn is_blank(value: &str) -> bool {
+    const NOTHING: &str = "n/a na null nil none nan undefined unknown tbd true false yes no \
+                           redacted [redacted] <redacted> [filtered] [hidden]";
+    let is_mask = |character| matches!(character, '*' | '•' | 'x' | 'X' | '-' | '.' | '_' | ' ');
+    value.chars().all(is_mask)
+        || value.len() <= 10 && is_one_of(value, NOTHING)
+        || value.starts_with("[~")
+}
+
+fn is_email_like(value: &str) -> bool {
+    let halves = ["@", "%40", " at ", "[at]", "(at)"].iter().find_map(|at| value.split_once(at));
+    halves.is_some_and(|(user, host)| !user.is_empty() && !host.is_empty())
+        && value.len() <= 254
+        && value.split(' ').count() <= 7
+}
+
+/// A number that is partly spelled, as in `1-800-FLOWERS`.
+fn is_vanity(value: &str) -> bool {
+    (10..=18).contains(&value.len())
+        && value.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'A'..=b'Z' | b'-' | b'+'))
+}
+
+/// Addresses in memory, on a network or on a ledger are single words in ASCII.
+fn is_address_like(value: &str) -> bool {
+    let is_one_word = value.is_ascii() && !value.contains([' ', '\n', ',']);
+    let is_proper_noun = value.starts_with(char::is_uppercase)
+        && value.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
+    (!is_one_word || is_proper_noun)
+        && value.contains(char::is_alphabetic)
+        && !value.contains('@')
+        && !is_location(value)
+}
+
+fn parse_ip(value: &str) -> Option<IpAddr> {
+    value.parse().ok().or_else(|| value.parse().ok().map(|socket: SocketAddr| socket.ip()))
+}
+
+/// A lexer's tokens and a ledger's are short plain words, which no issuer hands out as a key.
+fn is_key_like(value: &str) -> bool {
+    let key = match value.split_once(' ') {
+        Some((scheme, key)) if is_one_of(scheme, "bearer basic token bot apikey") => key,
+        _ => value,
+    };
+    let is_plain_word = key.len() < 12 && key.bytes().all(|byte| byte.is_ascii_alphabetic());
+    key.len() >= 6 && !is_plain_word && !key.contains(' ') && !is_blank(key) && !is_location(key)
+}
+
+/// A URL or a file's path, which says where a value is kept.
+fn is_location(value: &str) -> bool {
+    value.contains("://")
+        || ["./", "../", "~/", "arn:"].iter().any(|start| value.starts_with(start))
+        || value.starts_with('/') && !value.contains(char::is_uppercase)
+        || [".pem", ".key", ".json"].iter().any(|end| value.ends_with(end))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_believed_unless_blank_or_clearly_something_else() {
+        for (entity, believed, refused) in [
+            (EntityType::PHONE, "5550142|1-800-FLOWERS|(0)30 12 34", "true|12|N/A"),
+            (EntityType::EMAIL, "ana@host|ana at host dot org", "yes|@ana|"),
+            (EntityType::ADDRESS, "1 Elm St|Hauptstraße|北京市", "0x7ffe1234|localhost:8080|::1"),
+            (EntityType::US_SSN, "78051120|078-05-1120", "***-**-1120|null"),
+            (EntityType::CREDIT_CARD, "1234567812345678", "**** **** **** 1111|visa"),
+            (EntityType::IP_ADDRESS, "10.1.2.3|10.1.2.3:80", "127.0.0.1|dhcp"),
+            (EntityType::PASSWORD, "a|open sesame", "****| |[~~~~~]"),
+            (EntityType::API_KEY, "abc123|Bearer abc123", "Comma|/run/secrets/key|not set yet"),
+            (EntityType::HEALTH, "flu", "None"),
+        ] {
+            believed.split('|').for_each(|value| assert!(could_be(entity, value), "{value}"));
+            refused.split('|').for_each(|value| assert!(!could_be(entity, value), "{value}"));
+        }
+    }
+}

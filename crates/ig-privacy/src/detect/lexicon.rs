@@ -1,0 +1,194 @@
+//! Looks up words and phrases in any spelling, reading backwards and without allocating.
+//!
+//! Only letters count, without case or accents, so `dateOfBirth`, `DATE_OF_BIRTH` and
+//! `dateofbirth` are all the entry `date_of_birth`. Reading backwards suits labels, whose end is
+//! known and whose start is not, and whose last word says the most.
+
+use foldhash::fast::FixedState;
+use hashbrown::HashMap;
+
+use super::text::{Text, is_unspaced};
+
+/// Phrases, each with a `T`.
+pub(super) struct Lexicon<T: 'static> {
+    /// By fingerprint. The last words of a phrase have an entry too, so most misses cost one probe.
+    entries: HashMap<u64, Entry<T>, FixedState>,
+}
+
+struct Entry<T: 'static> {
+    value: Option<&'static T>,
+    ends_longer_phrase: bool,
+}
+
+/// A word, or a known phrase.
+pub(super) struct Phrase<T: 'static> {
+    pub(super) value: Option<&'static T>,
+    /// What parts it from the text that follows.
+    pub(super) gap: Gap,
+}
+
+/// The strongest divider between two words.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Gap {
+    /// What may stand inside one key: spaces, `_`, `-`, `.`, `/`, an apostrophe, a digit or two.
+    Joint,
+    Punctuation,
+    /// What ends a field: a double quote, a brace, `&`, `;` or a line break.
+    Field,
+    /// A number of three digits or more.
+    Number,
+}
+
+/// The phrases of a text, last first.
+pub(super) struct Phrases<'a, T: 'static> {
+    lexicon: &'a Lexicon<T>,
+    unread: &'a str,
+}
+
+impl<T> Lexicon<T> {
+    /// Each list has its phrases parted by white space, and their words by `_`.
+    /// A phrase that ends in `+` also stands for its plural in `s`.
+    pub(super) fn new(lists: &'static [(T, &str)]) -> Self {
+        let size = lists.iter().map(|(_, list)| list.len() / 6).sum();
+        let entries = HashMap::with_capacity_and_hasher(size, FixedState::default());
+        let mut lexicon = Self { entries };
+        for (value, list) in lists {
+            for phrase in list.split_ascii_whitespace() {
+                lexicon.insert(phrase, Fingerprint::EMPTY, value);
+                if phrase.ends_with('+') {
+                    lexicon.insert(phrase, Fingerprint::EMPTY.with('s'), value);
+                }
+            }
+        }
+        lexicon
+    }
+
+    /// The value of the phrase that `text` ends in.
+    pub(super) fn last(&self, text: &str) -> Option<&'static T> {
+        self.phrases(text).next()?.value
+    }
+
+    pub(super) fn phrases<'a>(&'a self, text: &'a str) -> Phrases<'a, T> {
+        Phrases { lexicon: self, unread: text }
+    }
+
+    fn insert(&mut self, mut phrase: &str, mut fingerprint: Fingerprint, value: &'static T) {
+        while skip_gap(&mut phrase).is_some() {
+            fingerprint = take_word(&mut phrase, fingerprint);
+            let blank = Entry { value: None, ends_longer_phrase: false };
+            let entry = self.entries.entry(fingerprint.0).or_insert(blank);
+            match phrase.is_empty() {
+                true => entry.value = Some(value),
+                false => entry.ends_longer_phrase = true,
+            }
+        }
+    }
+}
+
+impl<T> Iterator for Phrases<'_, T> {
+    type Item = Phrase<T>;
+
+    /// Takes the longest known phrase, or else one word.
+    fn next(&mut self) -> Option<Phrase<T>> {
+        let gap = skip_gap(&mut self.unread)?;
+        let mut fingerprint = take_word(&mut self.unread, Fingerprint::EMPTY);
+        let (mut value, mut ahead) = (None, self.unread);
+        while let Some(entry) = self.lexicon.entries.get(&fingerprint.0) {
+            if entry.value.is_some() {
+                (value, self.unread) = (entry.value, ahead);
+            }
+            if !entry.ends_longer_phrase || skip_gap(&mut ahead) != Some(Gap::Joint) {
+                break;
+            }
+            fingerprint = take_word(&mut ahead, fingerprint);
+        }
+        Some(Phrase { value, gap })
+    }
+}
+
+/// A hash of letters, wide enough to stand for them.
+#[derive(Clone, Copy)]
+struct Fingerprint(u64);
+
+impl Fingerprint {
+    const EMPTY: Self = Self(0xcbf2_9ce4_8422_2325);
+
+    fn with(self, letter: char) -> Self {
+        Self((self.0 ^ u64::from(letter)).wrapping_mul(0x0100_0000_01b3))
+    }
+}
+
+/// Drops all that follows the last letter. `None` means that there is no letter.
+#[inline]
+fn skip_gap(text: &mut &str) -> Option<Gap> {
+    let (mut gap, mut digits) = (Gap::Joint, 0);
+    let mut rest = text.chars();
+    loop {
+        *text = rest.as_str();
+        gap = gap.max(match rest.next_back()? {
+            'n' | 'r' | 't' if rest.as_str().ends_with('\\') => Gap::Field,
+            'a'..='z' | 'A'..='Z' => break,
+            ' ' | '_' | '-' | '.' | '/' | '\'' | '’' | '\u{a0}' => Gap::Joint,
+            '"' | '{' | '}' | '&' | ';' | '\n' => Gap::Field,
+            '0'..='9' => {
+                digits += 1;
+                Gap::Joint
+            }
+            other if !other.is_ascii() && other.is_alphabetic() && other != 'º' => break,
+            _ => Gap::Punctuation,
+        });
+    }
+    Some(if digits > 2 { Gap::Number } else { gap })
+}
+
+/// Moves the last word, or the last hump of a camel-case one, into the fingerprint.
+#[inline]
+fn take_word(text: &mut &str, mut fingerprint: Fingerprint) -> Fingerprint {
+    let mut start = text.len();
+    let (mut has_lower, mut has_upper) = (false, false);
+    loop {
+        match text.behind(start, 1) {
+            b'n' | b'r' | b't' if text.behind(start, 2) == b'\\' => break,
+            letter @ b'a'..=b'z' if !has_upper => {
+                (fingerprint, has_lower) = (fingerprint.with(letter.into()), true);
+                start -= 1;
+            }
+            letter @ b'A'..=b'Z' => {
+                fingerprint = fingerprint.with(letter.to_ascii_lowercase().into());
+                (start, has_upper) = (start - 1, true);
+                if has_lower {
+                    break;
+                }
+            }
+            0x80.. => {
+                let last = text.piece(0..start).chars().next_back();
+                let Some(letter) = last.filter(|last| last.is_alphabetic()) else { break };
+                // Where no spaces show the words, each character is one.
+                if is_unspaced(letter) && start < text.len() {
+                    break;
+                }
+                (fingerprint, start) = (fingerprint.with(fold(letter)), start - letter.len_utf8());
+                if is_unspaced(letter) {
+                    break;
+                }
+            }
+            _ => break,
+        }
+    }
+    *text = text.piece(0..start);
+    fingerprint
+}
+
+/// The letter in lower case, and without a Western European accent.
+fn fold(letter: char) -> char {
+    match letter.to_lowercase().next().unwrap_or(letter) {
+        'à'..='å' => 'a',
+        'ç' => 'c',
+        'è'..='ë' => 'e',
+        'ì'..='ï' => 'i',
+        'ñ' => 'n',
+        'ò'..='ö' | 'ø' => 'o',
+        'ù'..='ü' => 'u',
+        other => other,
+    }
+}

@@ -1,0 +1,151 @@
+//! Phone numbers. The less a layout says, the closer a cue must stand.
+
+use ig_privacy_traits::{Detection, EntityType};
+
+use super::reader::Number;
+use crate::detect::{confidence, cue::Cue, shape::Shape, text::Text};
+
+/// The most digits in an international number, by E.164.
+const LONGEST: usize = 15;
+
+static EXTENSION: Shape =
+    Shape::new(r"(?i) ,?\ ? (x | ext\.?:? | extension | poste) \ ? \d{1,6} \b");
+
+/// How much a number's layout alone says that it is a phone's.
+#[derive(PartialEq)]
+enum Layout {
+    /// Hardly anything else is written so.
+    Distinctive,
+    /// Phones are written so, and so are amounts and references.
+    Shared,
+    /// Any number could be written so.
+    Plain,
+}
+
+/// A number that starts with `+`.
+pub(super) fn international(number: &Number<'_>) -> Option<Detection> {
+    let is_american = number.leading(1) == 1;
+    let longest = if is_american { 11 } else { LONGEST };
+    if let Some(shorter) =
+        number.shortened().filter(|shorter| number.digits > longest && shorter.digits >= 11)
+    {
+        return international(&shorter);
+    }
+    let is_likely = match (number.sizes(), number.joints()) {
+        _ if number.leading(1) == 0 || number.digits > LONGEST + 1 => false,
+        // A signed fraction, unless it is as domain registries write: `+1.2025550142`.
+        ([code, 9 | 10], b".") => *code == 2 || is_american && number.digits == 11,
+        (_, b".") => false,
+        ([11], _) => true,
+        ([digits], _) => !is_american && (10..=14).contains(digits),
+        _ => number.digits >= 8,
+    };
+    let is_cued = || {
+        number.digits <= 17 && Cue::before(number.text, number.start).suggests(EntityType::PHONE)
+    };
+    (is_likely || is_cued()).then(|| found(number, confidence::CERTAIN))
+}
+
+/// A number that starts with a digit or a bracket.
+pub(super) fn national(number: &Number<'_>, cue: Cue) -> Option<Detection> {
+    let longest = if number.leading(2) == 0 { LONGEST + 2 } else { LONGEST };
+    if cue.rules_out(EntityType::PHONE) {
+        return None;
+    }
+    // A postcode or a count may follow after a space.
+    let shorter = number.shortened();
+    if let Some(shorter) =
+        shorter.filter(|shorter| is_north_american(shorter) && !shorter.is_joined_by(b' '))
+    {
+        return national(&shorter, cue);
+    }
+    if number.digits > longest {
+        return None;
+    }
+    let layout = layout(number);
+    let is_cued = match layout {
+        _ if cue.introduces(EntityType::PHONE) => number.digits >= 7 || number.sizes().len() > 1,
+        Layout::Plain => false,
+        Layout::Shared | Layout::Distinctive => {
+            cue.suggests(EntityType::PHONE)
+                || Cue::after(number.text, number.end) == Some(EntityType::PHONE)
+        }
+    };
+    match is_cued {
+        true => Some(found(number, confidence::CUED)),
+        false => (layout == Layout::Distinctive).then(|| found(number, confidence::SHAPED)),
+    }
+}
+
+/// Where an extension such as `x204` that starts at `end` ends, or else `end`.
+pub(super) fn extension_end(text: &str, end: usize) -> usize {
+    let letter = text.byte(text.run_end(end, 2, |byte| matches!(byte, b' ' | b',')));
+    let could_start = matches!(letter.to_ascii_lowercase(), b'x' | b'e' | b'p');
+    could_start.then(|| EXTENSION.end(text, end, 24)).flatten().unwrap_or(end)
+}
+
+fn found(number: &Number<'_>, confidence: f32) -> Detection {
+    let range = number.start..extension_end(number.text, number.end);
+    Detection::new(EntityType::PHONE, range, confidence)
+}
+
+fn is_north_american(number: &Number<'_>) -> bool {
+    match number.sizes() {
+        [3, 3, 4] => true,
+        [1, 3, 3, 4] => number.leading(1) == 1,
+        _ => false,
+    }
+}
+
+fn layout(number: &Number<'_>) -> Layout {
+    let is_spaced = number.is_joined_by(b' ');
+    let is_distinctive = match (number.sizes(), number.digits) {
+        ([10], _) => extension_end(number.text, number.end) > number.end,
+        ([_], _) => false,
+        // A year in brackets starts a citation.
+        ([4, ..], _) if number.has_brackets && matches!(number.leading(2), 19 | 20) => false,
+        (_, 8..=13) if number.has_brackets => true,
+        _ if is_north_american(number) => !is_spaced || number.leading(3) >= 180,
+        _ => has_dialling_prefix(number) || is_national_layout(number),
+    };
+    match (number.sizes(), number.digits) {
+        _ if is_distinctive => Layout::Distinctive,
+        // Seconds and milliseconds since 1970.
+        ([10 | 13], _) if matches!(number.leading(2), 10..=19) => Layout::Plain,
+        ([9..=13], _) | ([_, _, ..], 7..) => Layout::Shared,
+        _ => Layout::Plain,
+    }
+}
+
+/// `00` and a country's code, or the `0` that most countries put before an area's.
+fn has_dialling_prefix(number: &Number<'_>) -> bool {
+    let [first, rest @ ..] = number.sizes() else { return false };
+    let is_zip_code = number.sizes() == [5, 4] && number.is_joined_by(b'-');
+    match number.leading(3) {
+        0 => false,
+        1..=9 => (3..=5).contains(first) && (11..=16).contains(&number.digits),
+        10..=99 => {
+            (2..=5).contains(first)
+                && (9..=12).contains(&number.digits)
+                && rest.iter().skip(1).all(|&size| size >= 2)
+                && !is_zip_code
+                && !matches!(number.sizes(), [2, 2, 2, 2, 2, 2] | [4, 4, 4])
+        }
+        _ => false,
+    }
+}
+
+/// The layouts of countries that dial no `0` first.
+fn is_national_layout(number: &Number<'_>) -> bool {
+    match number.sizes() {
+        // Russia and its neighbours.
+        [1, 3, 3, 2, 2] => matches!(number.leading(1), 7 | 8),
+        // Chinese mobiles.
+        [3, 4, 4] => matches!(number.leading(2), 13..=19),
+        // Spain.
+        [3, 2, 2, 2] | [2, 3, 2, 2] => number.leading(1) >= 6,
+        // Brazilian mobiles.
+        [2, 5, 4] => number.joints() == b" -",
+        _ => false,
+    }
+}

@@ -1,0 +1,173 @@
+//! Reads a number that is written in groups, such as `+44 (0)20 7946-0321`.
+
+use crate::detect::text::{Text, is_digit, is_identifier, typographic_separator};
+
+const MOST_GROUPS: usize = 9;
+/// No type has more digits, so the rest of a longer run is not worth counting.
+const MOST_DIGITS: usize = 40;
+/// A stretch without spaces that has this many digits is a number of its own.
+const COMPLETE: usize = 9;
+
+/// Groups of digits, and what joins them.
+pub(super) struct Number<'a> {
+    pub(super) text: &'a str,
+    /// Where it starts, with its `+` or its opening bracket.
+    pub(super) start: usize,
+    pub(super) first_digit: usize,
+    pub(super) end: usize,
+    pub(super) digits: usize,
+    pub(super) has_plus: bool,
+    /// Whether one of its groups is in brackets.
+    pub(super) has_brackets: bool,
+    groups: usize,
+    sizes: [u8; MOST_GROUPS],
+    ends: [usize; MOST_GROUPS],
+    /// What comes after each group but the last: a space, `-`, `.` or `/`.
+    joints: [u8; MOST_GROUPS],
+}
+
+impl<'a> Number<'a> {
+    pub(super) fn read(text: &'a str, first_digit: usize) -> Self {
+        let mut number = Self::open(text, first_digit);
+        let (mut at, mut stretch) = (first_digit, 0);
+        loop {
+            let end = text.run_end(at, MOST_DIGITS, is_digit);
+            number.push(end - at, end);
+            stretch += end - at;
+            let Some((joint, next)) = number.joint_after(at, end) else { return number };
+            if joint == b' ' {
+                if number.ends_at_space(stretch, next) {
+                    return number;
+                }
+                stretch = 0;
+            }
+            if let Some(slot) = number.joints.get_mut(number.groups - 1) {
+                *slot = joint;
+            }
+            number.has_brackets |= text.byte(end) == b')';
+            at = next;
+        }
+    }
+
+    /// The number of digits in each group.
+    pub(super) fn sizes(&self) -> &[u8] {
+        self.sizes.get(..self.groups).unwrap_or_default()
+    }
+
+    pub(super) fn joints(&self) -> &[u8] {
+        self.joints.get(..self.groups - 1).unwrap_or_default()
+    }
+
+    pub(super) fn is_joined_by(&self, joint: u8) -> bool {
+        self.joints().iter().all(|&each| each == joint)
+    }
+
+    /// The text from the first digit to the last.
+    pub(super) fn written(&self) -> &'a str {
+        self.text.piece(self.first_digit..self.end)
+    }
+
+    /// The value of the first `count` digits.
+    pub(super) fn leading(&self, count: usize) -> u32 {
+        let digits = crate::detect::checksum::digits(self.written());
+        digits.take(count).fold(0, |value, digit| value * 10 + digit)
+    }
+
+    /// Without its last group, if only a space joined that.
+    pub(super) fn shortened(&self) -> Option<Self> {
+        let (b' ', [.., size]) = (*self.joints().last()?, self.sizes()) else { return None };
+        let end = *self.ends.get(self.groups - 2)?;
+        Some(Self {
+            end,
+            groups: self.groups - 1,
+            digits: self.digits - usize::from(*size),
+            ..*self
+        })
+    }
+
+    /// Takes in the `+` and the bracket that come before the first digit.
+    fn open(text: &'a str, first_digit: usize) -> Self {
+        let mut start = first_digit;
+        let is_closed = || text.byte(text.run_end(first_digit, 6, is_digit)) == b')';
+        let has_plus = match [2, 1].map(|distance| text.behind(first_digit, distance)) {
+            [b'(', b'+'] if is_closed() => Some(2),
+            [_, b'+'] if !text.follows_identifier(first_digit - 1) => Some(1),
+            [b'+', b'('] => Some(2),
+            [b'+', b' '] if matches!(text.behind(first_digit, 4), b':' | b'.') => Some(2),
+            [_, b'('] if is_closed() && !text.follows_identifier(first_digit - 1) => {
+                start -= 1;
+                None
+            }
+            _ => None,
+        };
+        Self {
+            text,
+            start: start - has_plus.unwrap_or(0),
+            first_digit,
+            end: first_digit,
+            digits: 0,
+            has_plus: has_plus.is_some(),
+            has_brackets: false,
+            groups: 0,
+            sizes: [0; MOST_GROUPS],
+            ends: [0; MOST_GROUPS],
+            joints: [0; MOST_GROUPS],
+        }
+    }
+
+    fn push(&mut self, size: usize, end: usize) {
+        let slots = self.sizes.get_mut(self.groups).zip(self.ends.get_mut(self.groups));
+        if let Some((size_slot, end_slot)) = slots {
+            (*size_slot, *end_slot) = (size as u8, end);
+            (self.groups, self.digits, self.end) = (self.groups + 1, self.digits + size, end);
+        }
+    }
+
+    /// What joins the group at `start..end` to the next one, and where that starts.
+    fn joint_after(&self, start: usize, end: usize) -> Option<(u8, usize)> {
+        let text = self.text;
+        let is_bracketed = text.byte(end) == b')'
+            && (text.behind(start, 1) == b'(' || self.groups == 1 && text.byte(self.start) == b'(');
+        let at = end + usize::from(is_bracketed);
+        let (joint, size) = match [text.byte(at), text.byte(at + 1), text.byte(at + 2)] {
+            // Spaced out, as in `030 / 123456`, only after a dialling prefix.
+            [b' ', joint @ (b'-' | b'/'), b' '] if self.has_prefix() && self.digits < 8 => {
+                (joint, 3)
+            }
+            [joint @ (b' ' | b'-' | b'.' | b'/'), ..] => (joint, 1),
+            [0x80..=0xff, ..] => typographic_separator(text.after(at, 4))?,
+            [b'(', ..] => (b'-', 0),
+            _ if is_bracketed => (b'-', 0),
+            _ => return None,
+        };
+        let mut next = at + size;
+        if text.byte(next) == b'(' && self.digits <= 5 {
+            let close = text.run_end(next + 1, 5, is_digit);
+            next += usize::from(text.byte(close) == b')');
+        }
+        (is_digit(text.byte(next)) && self.groups < MOST_GROUPS).then_some((joint, next))
+    }
+
+    fn has_prefix(&self) -> bool {
+        self.start < self.first_digit || self.text.byte(self.first_digit) == b'0'
+    }
+
+    /// Whether the space before `next` parts two numbers, and not two groups of one.
+    fn ends_at_space(&self, stretch: usize, next: usize) -> bool {
+        let text = self.text;
+        let is_date = matches!(self.sizes(), [4, 2, 2] | [2, 2, 4]) && stretch == 8;
+        if is_date || stretch >= COMPLETE && !self.has_plus || stretch > COMPLETE {
+            return true;
+        }
+        let group_end = text.run_end(next, MOST_DIGITS, is_digit);
+        let starts_something_else = match (text.byte(group_end), text.byte(group_end + 1)) {
+            (b'x' | b'X', b'0'..=b'9') => false,
+            (b':', b'0'..=b'9') => true,
+            (b'/', b'0'..=b'9') => self.digits > 5,
+            (letter, _) => is_identifier(letter),
+        };
+        let is_dialling_code = self.has_prefix() && self.digits <= 6 || self.written() == "1";
+        let stretch_end = text.run_end(next, 16, |byte| is_digit(byte) || byte == b'-');
+        starts_something_else || stretch_end - next > COMPLETE + 1 && !is_dialling_code
+    }
+}
