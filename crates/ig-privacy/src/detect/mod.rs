@@ -1,20 +1,30 @@
 //! The built-in detectors.
 
+mod address;
 mod anchors;
 mod checksum;
 mod confidence;
+mod credentials;
 mod cue;
+mod date;
 mod email;
+mod health;
 mod iban;
+mod identifiers;
 mod ip;
 pub(crate) mod keys;
+mod labels;
+mod landmarks;
 mod lexicon;
+mod national_id;
 mod numbers;
 mod overlaps;
 mod shape;
 mod text;
 
 use ig_privacy_traits::{Detection, Detector, DetectorError, EntityType};
+
+use crate::names;
 
 /// Finds every [built-in type](EntityType::BUILT_IN) by form, checksum and context.
 ///
@@ -32,6 +42,16 @@ use ig_privacy_traits::{Detection, Detector, DetectorError, EntityType};
 #[derive(Clone, Debug)]
 pub struct BuiltInDetector {
     unwanted: Vec<EntityType>,
+    extras: Extras,
+}
+
+/// The searches that serve only some types, and whether each is needed.
+#[derive(Clone, Copy, Debug)]
+struct Extras {
+    addresses: bool,
+    identifiers: bool,
+    names: bool,
+    tokens: bool,
 }
 
 impl BuiltInDetector {
@@ -43,8 +63,21 @@ impl BuiltInDetector {
     /// A detector of these types, which skips the work that only others need.
     pub fn only(types: impl IntoIterator<Item = EntityType>) -> Self {
         let wanted: Vec<_> = types.into_iter().collect();
+        let wants = |types: &[EntityType]| types.iter().any(|entity| wanted.contains(entity));
         let all = EntityType::BUILT_IN.iter().copied();
-        Self { unwanted: all.filter(|entity| !wanted.contains(entity)).collect() }
+        Self {
+            unwanted: all.filter(|entity| !wanted.contains(entity)).collect(),
+            extras: Extras {
+                addresses: wants(&[EntityType::ADDRESS]),
+                identifiers: wants(&[
+                    EntityType::BANK_ACCOUNT,
+                    EntityType::NATIONAL_ID,
+                    EntityType::HEALTH,
+                ]),
+                names: wants(&[EntityType::PERSON]),
+                tokens: wants(&[EntityType::API_KEY, EntityType::JWT]),
+            },
+        }
     }
 }
 
@@ -57,7 +90,15 @@ impl Default for BuiltInDetector {
 impl Detector for BuiltInDetector {
     fn detect(&self, text: &str, found: &mut Vec<Detection>) -> Result<(), DetectorError> {
         let first = found.len();
-        anchors::scan(text, found);
+        anchors::scan(text, self.extras, found);
+        landmarks::scan(text, found);
+        labels::tables::csv(text, found);
+        if self.extras.tokens {
+            credentials::tokens::scan(text, found);
+        }
+        if self.extras.names {
+            names::find(text, found);
+        }
         if !self.unwanted.is_empty() {
             found.extract_if(first.., |each| self.unwanted.contains(&each.entity)).for_each(drop);
         }

@@ -123,3 +123,32 @@ pub(super) fn typographic_separator(text: &str) -> Option<(u8, usize)> {
     };
     Some((plain, character.len_utf8()))
 }
+
+/// A set of bytes that costs one load to test.
+pub(super) struct ByteSet([bool; 256]);
+
+impl ByteSet {
+    pub(super) const fn of(mut bytes: &[u8]) -> Self {
+        let mut set = Self([false; 256]);
+        while let [byte, rest @ ..] = bytes {
+            (set, bytes) = (set.and_range(*byte, *byte), rest);
+        }
+        set
+    }
+
+    pub(super) const fn and_range(mut self, first: u8, last: u8) -> Self {
+        let mut byte = first as usize;
+        while byte <= last as usize {
+            if let (_, [slot, ..]) = self.0.split_at_mut(byte) {
+                *slot = true;
+            }
+            byte += 1;
+        }
+        self
+    }
+
+    #[inline]
+    pub(super) fn has(&self, byte: u8) -> bool {
+        self.0.get(usize::from(byte)) == Some(&true)
+    }
+}

@@ -4,9 +4,12 @@ use std::net::{IpAddr, SocketAddr};
 
 use ig_privacy_traits::EntityType;
 
-use crate::detect::{
-    ip,
-    text::{count_digits, is_one_of},
+use crate::{
+    detect::{
+        ip,
+        text::{count_digits, is_one_of},
+    },
+    names,
 };
 
 /// Whether the whole of `value` may be an `entity`, given that its key says so.
@@ -20,7 +23,7 @@ pub(crate) fn could_be(entity: EntityType, value: &str) -> bool {
     let digits = count_digits(value);
     let letters = || value.chars().filter(|character| character.is_alphabetic()).count();
     match entity {
-        EntityType::PERSON => digits == 0 && letters() > 0,
+        EntityType::PERSON => names::could_be_name(value),
         EntityType::EMAIL => is_email_like(value),
         EntityType::PHONE => digits >= 5 && letters() <= 12 || digits >= 3 && is_vanity(value),
         EntityType::ADDRESS => is_address_like(value),

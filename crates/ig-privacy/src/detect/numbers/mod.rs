@@ -16,23 +16,41 @@ use super::{
 const FEWEST_DIGITS: usize = 6;
 const MOST_DIGITS: usize = 24;
 
-/// Reads the number at `first_digit`, and returns what it is and where it ends.
-pub(super) fn at(text: &str, first_digit: usize) -> (Option<Detection>, usize) {
-    let number = Number::read(text, first_digit);
-    let is_candidate = (FEWEST_DIGITS..=MOST_DIGITS).contains(&number.digits)
-        && !is_date(&number)
-        && !is_part_of_something(&number);
-    (is_candidate.then(|| classify(&number)).flatten(), number.end)
+/// What a number turned out to be.
+pub(super) enum Reading {
+    Personal(Detection),
+    /// A long number that stands alone, but is none of the types here.
+    Plain {
+        end: usize,
+        cue: Cue,
+    },
+    /// A piece of something longer.
+    Fragment {
+        end: usize,
+    },
+    /// A date, or too short or too long to be of interest.
+    Other {
+        end: usize,
+    },
 }
 
-fn classify(number: &Number<'_>) -> Option<Detection> {
-    if number.has_plus {
-        return phone::international(number);
+pub(super) fn at(text: &str, first_digit: usize) -> Reading {
+    let number = Number::read(text, first_digit);
+    let end = number.end;
+    if !(FEWEST_DIGITS..=MOST_DIGITS).contains(&number.digits) || is_date(&number) {
+        return Reading::Other { end };
     }
-    let cue = Cue::before(number.text, number.start);
-    card::check(number, cue)
-        .or_else(|| ssn::check(number, cue))
-        .or_else(|| phone::national(number, cue))
+    if is_part_of_something(&number) {
+        return Reading::Fragment { end };
+    }
+    if number.has_plus {
+        return phone::international(&number).map_or(Reading::Other { end }, Reading::Personal);
+    }
+    let cue = Cue::before(text, number.start);
+    card::check(&number, cue)
+        .or_else(|| ssn::check(&number, cue))
+        .or_else(|| phone::national(&number, cue))
+        .map_or(Reading::Plain { end, cue }, Reading::Personal)
 }
 
 fn is_date(number: &Number<'_>) -> bool {

@@ -1,0 +1,72 @@
+//! Secrets. They are blocked for good, so a false alarm costs as much as a miss.
+
+pub(super) mod pem;
+pub(super) mod phrases;
+pub(super) mod tokens;
+pub(super) mod url;
+
+use super::text::{is_identifier, is_one_of};
+
+/// Whether a value stands in for a secret: a variable, a template's slot or an instruction.
+pub(super) fn is_stand_in(value: &str) -> bool {
+    const SLOTS: &[&str] =
+        &["${", "$(", "{{", "#{", "%(", "%s", "%v", "<%", "...", "…", "***", "[~"];
+    const WORDS: &str = "password passwd pass pwd passphrase secret token key string str text";
+    let is_wrapped = matches!(
+        value.as_bytes(),
+        [b'<', .., b'>'] | [b'{', .., b'}'] | [b'[', .., b']'] | [b'%', .., b'%']
+    );
+    let is_variable = value.strip_prefix(['$', ':', '@']).is_some_and(is_plain_name);
+    let names_a_secret = || {
+        value.split(['_', '-', ' ', '.']).any(|word| {
+            is_one_of(word, WORDS) || is_one_of(word, "your here xxx xxxx xxxxx placeholder")
+        })
+    };
+    is_wrapped
+        || is_variable
+        || SLOTS.iter().any(|slot| value.contains(slot))
+        || !value.contains(|character: char| character.is_ascii_digit()) && names_a_secret()
+}
+
+/// Whether a word without quotes is a secret rather than a word of a sentence or of a program.
+pub(super) fn looks_chosen(word: &str) -> bool {
+    let has_digit = word.bytes().any(|byte| byte.is_ascii_digit());
+    let has_symbol = word.trim_end_matches('!').bytes().any(|byte| b"!@#$%^&*+".contains(&byte));
+    word.len() >= 4 && (has_digit || has_symbol) && !is_code(word) && !is_stand_in(word)
+}
+
+/// Whether a value looks generated: long, and often changing between letters and digits or cases.
+pub(super) fn looks_random(value: &str) -> bool {
+    let class = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+    let changes = value.bytes().zip(value.bytes().skip(1)).filter(|&(left, right)| {
+        // A capital followed by small letters is just a word.
+        class(left) != class(right) && !(left.is_ascii_uppercase() && right.is_ascii_lowercase())
+    });
+    let has_digit = value.bytes().any(|byte| byte.is_ascii_digit());
+    let needed = if has_digit { value.len() / 6 } else { value.len() / 4 };
+    value.len() >= 12 && changes.count() >= needed.clamp(3, 12)
+}
+
+/// A call, a path, an index or a type, such as `request.password`, `args[1]` or `&Option<String>`.
+pub(super) fn is_code(word: &str) -> bool {
+    let word = word.trim_start_matches(['&', '*', '!', '(', '[', '$', '@']);
+    let (name, rest) = word.split_at(word.bytes().take_while(|&byte| is_identifier(byte)).count());
+    if rest.is_empty() {
+        return is_plain_name(name)
+            || is_one_of(name, "u8 u16 u32 u64 i32 i64 int32 int64 uint32 uint64");
+    }
+    let is_name = name.starts_with(|first: char| !first.is_ascii_digit()) && !looks_random(name);
+    let continues_as_code = match rest.as_bytes() {
+        [b':', b':', ..] | [b'-', b'>', ..] | [b'?', b'.', ..] | [b'!', b'(', ..] => true,
+        [b'.', next, ..] => !next.is_ascii_digit() && is_plain_name(name) && !looks_random(rest),
+        [b'(' | b'[' | b'<' | b'{' | b')' | b']', ..] => {
+            is_plain_name(name) || rest.ends_with([')', ']', '>'])
+        }
+        _ => false,
+    };
+    is_name && continues_as_code
+}
+
+fn is_plain_name(word: &str) -> bool {
+    !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
+}

@@ -1,0 +1,84 @@
+//! Keys and tokens that announce themselves by a prefix.
+
+use ig_privacy_traits::{Detection, EntityType};
+
+use super::looks_random;
+use crate::detect::{
+    confidence,
+    shape::Shape,
+    text::{ByteSet, Text},
+};
+
+/// Every token is at least 19 bytes long, so it fills one block of ten, wherever it lies.
+const BLOCK: usize = 10;
+const SHORTEST: usize = 2 * BLOCK - 1;
+
+static TOKEN_BYTES: ByteSet =
+    ByteSet::of(b"_-.").and_range(b'0', b'9').and_range(b'a', b'z').and_range(b'A', b'Z');
+
+/// Signed tokens have three parts, and encrypted ones five.
+static JWT: Shape = Shape::new(
+    r"ey[JA][\w-]{8,} \. (ey[\w-]{4,} \. [\w-]* | [\w-]* (\.[\w-]+){3} | [\w-]+ \. [\w-]{16,})",
+);
+
+/// Prefixes that nothing but a key has.
+static VENDOR_KEY: Shape = Shape::new(
+    r"(AKIA|ASIA|ABIA|ACCA) [A-Z0-9]{16} \b       # AWS
+    | (gh[pousr]_ | github_pat_) \w{16,}           # GitHub
+    | gl(pat|ptt|rt|dt|cbt)- [\w-]{16,} (\.\w+\.\w+)?  # GitLab
+    | (AIza | GOCSPX- | ya29\.) [\w-]{16,}         # Google
+    | (xox[abeoprs] | xapp)- \d [\w-]{10,}         # Slack
+    | ([sr]k_(live|test)_ | whsec_) \w{10,}        # Stripe
+    | sk-(ant|proj|svcacct|admin|or)- [\w-]{16,}   # Anthropic, OpenAI, OpenRouter
+    | sk- [[:alnum:]]{20,}
+    | SG\. [\w-]{16,} \. [\w-]{16,}                # SendGrid
+    | shp(at|ca|pa|ss)_ [[:xdigit:]]{16,}          # Shopify
+    | sq0(atp|csp)- [\w-]{16,}                     # Square
+    | do[opr]_v1_ [[:xdigit:]]{16,}                # DigitalOcean
+    | pypi-Ag [\w-]{16,}
+    | AGE-SECRET-KEY-1 \w{16,}
+    ",
+);
+
+/// Prefixes that names in code have too, so the rest must look generated.
+static SHORT_PREFIXED_KEY: Shape = Shape::new(
+    r"(hf | npm | gsk | r8 | sbp | ntn | secret | lin_api | glsa | pul)_ \w{16,}
+    | (sk | xai | pplx | tvly | nvapi | PMAK | NRAK | xkeysib | tskey)- [\w-]{16,}
+    | (dckr_pat_ | sntry[su]_ | glc_ | ATATT | hv[sb]\. | dp\.(pt|st)\.) [\w=-]{16,}
+    | (SK | dapi | key-) [0-9a-f]{32} \b
+    ",
+);
+
+pub(in crate::detect) fn scan(text: &str, found: &mut Vec<Detection>) {
+    let mut at = 0;
+    while let Some(block) = text.as_bytes().get(at..at + BLOCK) {
+        if !block.iter().fold(true, |all, &byte| all & TOKEN_BYTES.has(byte)) {
+            at += BLOCK;
+            continue;
+        }
+        let start = text.run_start(at, BLOCK, |byte| TOKEN_BYTES.has(byte));
+        let end = text.run_end(at + BLOCK, text.len(), |byte| TOKEN_BYTES.has(byte));
+        let detection = (end - start >= SHORTEST).then(|| token(text, start, end)).flatten();
+        at = detection.as_ref().map_or(end, |detection| end.max(detection.range.end));
+        found.extend(detection);
+    }
+}
+
+fn token(text: &str, run_start: usize, run_end: usize) -> Option<Detection> {
+    // Only the start of the run is tried, past an escape or the dots of an ellipsis.
+    let is_percent_escape =
+        text.behind(run_start, 1) == b'%' && text.byte(run_start).is_ascii_digit();
+    let start = text.past_escape(run_start) + if is_percent_escape { 2 } else { 0 };
+    let start = text.run_end(start, 3, |byte| matches!(byte, b'.' | b'-' | b'_'));
+    let limit = run_end.saturating_sub(start) + 16;
+    let (entity, end) = if text.after(start, 2) == "ey" {
+        (EntityType::JWT, JWT.end(text, start, limit)?)
+    } else {
+        let end = VENDOR_KEY.end(text, start, limit).or_else(|| {
+            let end = SHORT_PREFIXED_KEY.end(text, start, limit)?;
+            looks_random(text.piece(start..end)).then_some(end)
+        })?;
+        (EntityType::API_KEY, end)
+    };
+    Some(Detection::new(entity, start..end, confidence::CERTAIN))
+}

@@ -1,0 +1,190 @@
+//! Values that a label classifies: `key: value` in its many forms, elements and table cells.
+
+mod bare;
+pub(super) mod markup;
+pub(super) mod tables;
+
+use std::ops::Range;
+
+use ig_privacy_traits::{Detection, EntityType};
+
+use super::{
+    confidence,
+    credentials::{is_stand_in, looks_chosen, looks_random},
+    keys::{self, KeyMeaning},
+    text::{Text, is_alphanumeric, is_letter},
+};
+use crate::names;
+
+const LONGEST_LABEL: usize = 64;
+const LONGEST_VALUE: usize = 512;
+const MOST_LIST_ITEMS: usize = 64;
+
+/// Adds the value that the sign (`:`, `=` or `|`) at `sign` gives to the label before it.
+pub(super) fn at_sign(text: &str, sign: Range<usize>, found: &mut Vec<Detection>) {
+    let Some(label) = label_before(text, sign.start) else { return };
+    let meaning = match keys::meaning(label) {
+        KeyMeaning::Other if label.ends_with("alue") => named_by_sibling(label),
+        meaning => meaning,
+    };
+    if meaning == KeyMeaning::Other {
+        return;
+    }
+    if text.byte(sign.start) == b'|' {
+        found.extend(tables::cell_after_label(text, sign.end, meaning));
+        return;
+    }
+    let mut start = value_start(text, sign.end, label);
+    if quoted(text, start).is_none() {
+        found.extend(bare::value(text, sign.start, start, meaning));
+    }
+    // The value may be the first of a list.
+    let is_list = text.piece(sign.end..start).contains('[');
+    for _ in 0..if is_list { MOST_LIST_ITEMS } else { 1 } {
+        let Some(value) = quoted(text, start) else { return };
+        let comma = text.run_end(value.end, 8, |byte| matches!(byte, b'\\' | b'"' | b'\''));
+        start = text.run_end(comma, 32, |byte| byte == b',' || byte.is_ascii_whitespace());
+        found.extend(delimited(text, value, meaning));
+    }
+}
+
+/// The inside of the string that opens at `start`. Its quotes may be escaped, as in nested JSON.
+pub(super) fn quoted(text: &str, start: usize) -> Option<Range<usize>> {
+    let quote_at = text.run_end(start, 7, |byte| byte == b'\\');
+    let (quote, escapes) = (text.byte(quote_at), quote_at - start);
+    if !matches!(quote, b'"' | b'\'' | b'`') {
+        return None;
+    }
+    let (inside, mut at) = (quote_at + 1, quote_at + 1);
+    loop {
+        let reach = (inside + LONGEST_VALUE).checked_sub(at)?;
+        at = text.run_end(at, reach, |byte| byte != quote && byte != b'\n');
+        if text.byte(at) != quote {
+            return None;
+        }
+        // A quote inside the value has more backslashes than the opening one, or is in a word.
+        let backslashes = at - text.run_start(at, at - inside, |byte| byte == b'\\');
+        let is_apostrophe = quote == b'\'' && is_letter(text.byte(at + 1));
+        if backslashes % (2 * escapes + 2) == escapes && !is_apostrophe {
+            return Some(inside..at - escapes);
+        }
+        at += 1;
+    }
+}
+
+/// Judges a value whose ends are known: a string, an element's text or a cell.
+///
+/// This is stricter than [`keys::could_be`], because a text may be a program, whose strings are
+/// more often messages, templates and the names of fields than data.
+fn delimited(text: &str, range: Range<usize>, meaning: KeyMeaning) -> Option<Detection> {
+    let padded = text.piece(range.clone());
+    let value = padded.trim();
+    let start = range.end - padded.trim_start().len();
+    let entity = match meaning {
+        KeyMeaning::Holds(entity) => Some(entity)
+            .filter(|&entity| keys::could_be(entity, value) && is_data(entity, value))?,
+        KeyMeaning::Name | KeyMeaning::Person if names::looks_like_name(value) => {
+            EntityType::PERSON
+        }
+        _ => return None,
+    };
+    // The scheme of an `Authorization` header is no secret.
+    let scheme = if entity == EntityType::API_KEY {
+        value.find(' ').map_or(0, |space| space + 1)
+    } else {
+        0
+    };
+    Some(Detection::new(entity, start + scheme..start + value.len(), confidence::LABELLED))
+}
+
+fn is_data(entity: EntityType, value: &str) -> bool {
+    let is_wording = || !value.contains(['{', '}', '<', '>', '%', '_', '=', '$', '*', '~']);
+    let is_field_name = || keys::meaning(value) != KeyMeaning::Other;
+    match entity {
+        EntityType::PASSWORD => {
+            let is_sentence = value.split(' ').count() > 4 || value.ends_with(':');
+            !is_stand_in(value)
+                && !is_sentence
+                && (looks_chosen(value) || value.len() >= 3 && !is_field_name())
+        }
+        EntityType::API_KEY | EntityType::JWT | EntityType::PRIVATE_KEY => {
+            let key = value.rsplit(' ').next().unwrap_or(value);
+            !is_stand_in(key)
+                && !value.starts_with("-----")
+                && (looks_random(key) || looks_chosen(key))
+        }
+        EntityType::ADDRESS => {
+            is_wording()
+                && value.contains(|c: char| c.is_uppercase() || c.is_numeric() || !c.is_ascii())
+                && !is_field_name()
+                || value.starts_with(|c: char| c.is_ascii_digit()) && is_wording()
+        }
+        EntityType::PERSON | EntityType::HEALTH => {
+            is_wording() && !is_field_name() && !bare::is_type(value)
+        }
+        // An address in a list or after a name is found by its form, and more exactly.
+        EntityType::EMAIL => !value.contains([' ', '{', '<', '$', ',']),
+        _ => !value.contains(['{', '\\', '[']),
+    }
+}
+
+/// The text before a sign, if it ends like a label, without the quotes or markup that close it.
+fn label_before(text: &str, sign: usize) -> Option<&str> {
+    let is_closer = |byte| matches!(byte, b' ' | b'"' | b'\'' | b'\\' | b'*' | b']' | b'`' | b'#');
+    let mut end = text.run_start(sign, 24, is_closer);
+    if text.behind(end, 1) == b'>' {
+        end = markup::closing_tag_start(text, end)?;
+    }
+    let label = text.before(end, LONGEST_LABEL);
+    let is_label = match text.behind(end, 1) {
+        b')' => label.rsplit_once('(').is_some_and(|(key, _)| {
+            key.ends_with(' ') && key.trim_start().starts_with(char::is_uppercase)
+        }),
+        b'.' | b'0'..=b'9' => {
+            is_letter(text.behind(end, 2))
+                || matches!(text.behind(end, 2), b' ' | b'_') && is_letter(text.behind(end, 3))
+        }
+        last => is_letter(last) || !last.is_ascii(),
+    };
+    is_label.then_some(label)
+}
+
+/// In `<input name="ssn" value=` and `{"key": "ssn", "value":` an earlier string is the key.
+fn named_by_sibling(label: &str) -> KeyMeaning {
+    let fields = label.rsplit(['<', '{']).next().unwrap_or(label);
+    let meanings = fields.rsplit(['"', '\'']).map(keys::meaning);
+    meanings
+        .into_iter()
+        .find(|meaning| matches!(meaning, KeyMeaning::Holds(_)))
+        .unwrap_or(KeyMeaning::Other)
+}
+
+/// Passes the rest of an operator, markup, a type, a list's bracket and a heading's line break.
+fn value_start(text: &str, after_sign: usize, label: &str) -> usize {
+    let is_padding = |byte| matches!(byte, b' ' | b'\t');
+    let mut at = text.run_end(after_sign, 2, |byte| matches!(byte, b'=' | b'>'));
+    if text.after(at, 3).trim_end() == "**" {
+        at += 2;
+    }
+    at = markup::past_tags(text, text.run_end(at, 32, is_padding));
+    let line = label.rsplit('\n').next().unwrap_or(label);
+    let is_heading = line.trim_start_matches([' ', '*', '#', '-']).starts_with(char::is_uppercase);
+    if is_heading && matches!(text.byte(at), b'\r' | b'\n') {
+        let next_line = text.run_end(at, 16, |byte| byte.is_ascii_whitespace() || byte == b'-');
+        let is_label = text
+            .after(next_line, LONGEST_LABEL)
+            .lines()
+            .next()
+            .is_some_and(|line| line.contains(':'));
+        return if is_label { at } else { next_line };
+    }
+    // `password: &str = "..."`, `["...", "..."]` and `b"..."`.
+    let type_end = text.run_end(at, 16, |byte| is_alphanumeric(byte) || byte == b'&');
+    let opening = match text.byte(at) {
+        _ if text.after(type_end, 3) == " = " => type_end + 3,
+        b'[' => text.run_end(at + 1, 32, |byte| byte.is_ascii_whitespace()),
+        b'b' | b'u' | b'r' | b'N' => at + 1,
+        _ => at,
+    };
+    if quoted(text, opening).is_some() { opening } else { at }
+}
