@@ -77,6 +77,10 @@ impl EntityType {
         JWT,
         /// A private key.
         PRIVATE_KEY,
+        /// A field that a policy or schema hides without giving it a type.
+        FIELD,
+        /// Text that only looks like a placeholder which was issued while reading the same file.
+        LITERAL,
     }
 
     /// The name, as it appears in placeholders.

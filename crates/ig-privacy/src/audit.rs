@@ -1,0 +1,70 @@
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use ig_privacy_traits::EntityType;
+
+use crate::Placeholder;
+
+/// How many of a scope's latest events are kept.
+const MAX_EVENTS: usize = 10_000;
+
+/// Something that this process did in a scope. It never holds a value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AuditEvent {
+    /// When, in Unix milliseconds.
+    pub at: i64,
+    /// What.
+    pub kind: AuditKind,
+    /// For whom a value was restored or withheld, if the caller said.
+    pub principal: Option<Arc<str>>,
+}
+
+/// What an [`AuditEvent`] records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AuditKind {
+    /// A new value got this placeholder.
+    Tokenized(Placeholder),
+    /// A value of this type was removed for good.
+    Blocked(EntityType),
+    /// This placeholder's value was handed out.
+    Restored(Placeholder),
+    /// This placeholder's value was withheld, for want of a grant.
+    Denied(Placeholder),
+}
+
+/// What a scope holds, and what this process has done in it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// How many values of each type have a placeholder.
+    pub values: BTreeMap<EntityType, u64>,
+    /// How many times a value was blocked.
+    pub blocked: u64,
+    /// How many times a placeholder was restored.
+    pub restored: u64,
+    /// How many times a placeholder was withheld.
+    pub denied: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Trail {
+    pub(crate) events: VecDeque<AuditEvent>,
+    pub(crate) totals: Summary,
+}
+
+impl Trail {
+    pub(crate) fn push(&mut self, event: AuditEvent) {
+        match event.kind {
+            AuditKind::Tokenized(_) => {}
+            AuditKind::Blocked(_) => self.totals.blocked += 1,
+            AuditKind::Restored(_) => self.totals.restored += 1,
+            AuditKind::Denied(_) => self.totals.denied += 1,
+        }
+        if self.events.len() == MAX_EVENTS {
+            self.events.pop_front();
+        }
+        self.events.push_back(event);
+    }
+}

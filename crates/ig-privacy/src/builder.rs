@@ -1,0 +1,94 @@
+use std::sync::Arc;
+use std::{fmt, time::Duration};
+
+use ig_core::{KeyRing, MasterKey, system};
+use ig_store_traits::VaultStore;
+
+use crate::vault::{Clock, Vault};
+use crate::{ConfigError, InMemoryVault, PlaceholderStyle, Policy, PolicyConfig, Privacy};
+
+/// The settings of a [`Privacy`] engine.
+#[must_use]
+pub struct PrivacyBuilder {
+    keys: Option<KeyRing>,
+    store: Option<Arc<dyn VaultStore>>,
+    retention: Duration,
+    style: PlaceholderStyle,
+    policy: PolicyConfig,
+    clock: Clock,
+}
+
+impl PrivacyBuilder {
+    pub(crate) fn new() -> Self {
+        Self {
+            keys: None,
+            store: None,
+            retention: Duration::from_secs(3600),
+            style: PlaceholderStyle::default(),
+            policy: PolicyConfig::default(),
+            clock: Box::new(system::unix_millis),
+        }
+    }
+
+    /// Derives the vault's keys from this key, or from a ring whose earlier keys still decrypt.
+    /// The default is a random key that ends with the engine.
+    pub fn key(mut self, keys: impl Into<KeyRing>) -> Self {
+        self.keys = Some(keys.into());
+        self
+    }
+
+    /// Keeps the encrypted records here, and not in memory. It needs a [`key`](Self::key).
+    pub fn store(mut self, store: Arc<dyn VaultStore>) -> Self {
+        self.store = Some(store);
+        self
+    }
+
+    /// Keeps a scope for this long after each use. The default is an hour, and `Duration::MAX` is
+    /// for ever. A use never shortens the life that a scope already has.
+    pub fn retention(mut self, retention: Duration) -> Self {
+        self.retention = retention;
+        self
+    }
+
+    /// Sets how new placeholders look.
+    pub fn style(mut self, style: PlaceholderStyle) -> Self {
+        self.style = style;
+        self
+    }
+
+    /// Lays `policy` over the default one.
+    pub fn policy(mut self, policy: PolicyConfig) -> Self {
+        self.policy = policy;
+        self
+    }
+
+    /// Reads Unix milliseconds from `clock`, so that a test need not wait for a scope to expire.
+    pub fn clock(mut self, clock: impl Fn() -> i64 + Send + Sync + 'static) -> Self {
+        self.clock = Box::new(clock);
+        self
+    }
+
+    /// Compiles the policy, and makes the engine.
+    pub fn build(self) -> Result<Privacy, ConfigError> {
+        let keys = match (self.keys, &self.store) {
+            (Some(keys), _) => keys,
+            (None, None) => MasterKey::generate()?.into(),
+            (None, Some(_)) => return Err(ConfigError::StoreWithoutKey),
+        };
+        let vault = Vault {
+            keys,
+            store: self.store.unwrap_or_else(|| Arc::new(InMemoryVault::default())),
+            style: self.style,
+            retention: self.retention.as_millis().try_into().unwrap_or(i64::MAX),
+            clock: self.clock,
+            next_sweep: i64::MIN.into(),
+        };
+        Ok(Privacy::from_parts(vault, Policy::default().layered(self.policy)?))
+    }
+}
+
+impl fmt::Debug for PrivacyBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PrivacyBuilder").field("policy", &self.policy).finish_non_exhaustive()
+    }
+}

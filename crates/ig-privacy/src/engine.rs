@@ -1,0 +1,108 @@
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use foldhash::HashMap;
+use ig_core::crypto::sha256;
+use ig_privacy_traits::Detection;
+use ig_store_traits::ScopeId;
+
+use crate::vault::{SWEEP_INTERVAL, Scope, Vault};
+use crate::{ConfigError, Error, Policy, PolicyConfig, PrivacyBuilder, Session};
+
+/// The keys, the store and the scopes in use. Make one for each process, or for each tenant that
+/// needs keys of its own, and a [`Session`] for each conversation. Clones share everything.
+#[derive(Clone)]
+pub struct Privacy {
+    vault: Arc<Vault>,
+    policy: Policy,
+    scopes: Arc<Mutex<Scopes>>,
+}
+
+#[derive(Default)]
+struct Scopes {
+    by_id: HashMap<ScopeId, Arc<Scope>>,
+    next_sweep: i64,
+}
+
+impl Privacy {
+    /// An engine with the default policy, and a vault that ends with it.
+    pub fn new() -> Result<Self, ConfigError> {
+        Self::builder().build()
+    }
+
+    /// Starts on an engine with other settings.
+    pub fn builder() -> PrivacyBuilder {
+        PrivacyBuilder::new()
+    }
+
+    pub(crate) fn from_parts(vault: Vault, policy: Policy) -> Self {
+        Self { vault: vault.into(), policy, scopes: Arc::default() }
+    }
+
+    /// Compiles `layer` over this engine's policy, for [`Session::with_policy`].
+    pub fn policy(&self, layer: PolicyConfig) -> Result<Policy, ConfigError> {
+        self.policy.layered(layer)
+    }
+
+    /// What this engine's policy would hide in `text`, without the asynchronous detectors.
+    pub fn detect(&self, text: &str) -> Result<Vec<Detection>, Error> {
+        self.policy.detect_sync(text)
+    }
+
+    /// A session of `scope`. What the store already has is read on the first `protect`; to restore
+    /// it before that, use [`open`](Self::open).
+    pub fn session(&self, scope: &str) -> Session {
+        let (name, policy) = (scope.into(), self.policy.clone());
+        Session { name, scope: self.scope(scope), policy, schema: None }
+    }
+
+    /// A session of `scope`, with all that the store has of it.
+    pub async fn open(&self, scope: &str) -> Result<Session, Error> {
+        let session = self.session(scope);
+        session.refresh().await?;
+        Ok(session)
+    }
+
+    /// Deletes a scope's values, here and in the store. Its placeholders are never issued again.
+    pub async fn destroy(&self, scope: &str) -> Result<(), Error> {
+        self.scope(scope).destroy().await
+    }
+
+    /// Deletes every scope whose time is up. The engine also does so as it is used.
+    pub async fn sweep(&self) -> Result<(), Error> {
+        let now = (self.vault.clock)();
+        self.scopes().sweep(now);
+        Ok(self.vault.store.sweep(now).await?)
+    }
+
+    fn scope(&self, name: &str) -> Arc<Scope> {
+        // The id does not depend on the key, so that a wrong key finds the scope and fails on it.
+        let id = sha256(&[b"ig-privacy scope ", name.as_bytes()].concat());
+        let (now, mut scopes) = ((self.vault.clock)(), self.scopes());
+        if scopes.next_sweep <= now {
+            scopes.sweep(now);
+        }
+        let new = || Scope::new(Arc::clone(&self.vault), id).into();
+        Arc::clone(scopes.by_id.entry(id).or_insert_with(new))
+    }
+
+    fn scopes(&self) -> MutexGuard<'_, Scopes> {
+        self.scopes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Scopes {
+    fn sweep(&mut self, now: i64) {
+        self.next_sweep = now.saturating_add(SWEEP_INTERVAL);
+        self.by_id.retain(|_, scope| {
+            scope.expire();
+            Arc::strong_count(scope) > 1 || scope.wanted_until() >= now
+        });
+    }
+}
+
+impl fmt::Debug for Privacy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Privacy").field("policy", &self.policy).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,82 @@
+use ig_core::system::RandomError;
+use ig_privacy_traits::DetectorError;
+use ig_store_traits::StoreError;
+
+/// Why nothing was protected or restored. No error quotes the input.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The input should be JSON, and is not.
+    #[error("not valid JSON: {problem}")]
+    Json {
+        /// What is wrong.
+        problem: &'static str,
+        /// Where, in bytes from the start of the input.
+        offset: usize,
+    },
+    /// An object has both a value and that value's placeholder as keys, so one member would be lost.
+    #[error("two keys of one JSON object would become the same")]
+    KeysCollide,
+    /// A detector failed, or reported a range that is not in the text.
+    #[error("a detector failed: {0}")]
+    Detector(DetectorError),
+    /// The store could not answer.
+    #[error("the vault's store failed: {0}")]
+    Store(StoreError),
+    /// None of the keys is the one that the scope was written under.
+    #[error("this scope's vault was written under another master key")]
+    WrongKey,
+    /// The record at this position was changed, moved or lost.
+    #[error("record {0} of this scope's vault is damaged")]
+    DamagedRecord(u64),
+    /// A later release wrote the scope, in this format.
+    #[error("this scope's vault has format {0}; upgrade to use it")]
+    NewerFormat(u8),
+    /// The store no longer has records that it confirmed, so a number could be given out twice.
+    #[error("the store has lost records of this scope; use another scope")]
+    StoreWentBack,
+    /// The scope has used every number that a placeholder can have.
+    #[error("this scope has run out of placeholders; use another scope")]
+    ScopeFull,
+    /// There are no random bytes for a nonce.
+    #[error(transparent)]
+    Random(#[from] RandomError),
+}
+
+impl From<DetectorError> for Error {
+    fn from(error: DetectorError) -> Self {
+        Self::Detector(error)
+    }
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        Self::Store(error)
+    }
+}
+
+/// Why an engine, a policy or a schema cannot be used.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ConfigError {
+    /// One setting is unusable.
+    #[error("{setting}: {problem}")]
+    Invalid {
+        /// Which.
+        setting: String,
+        /// Why.
+        problem: String,
+    },
+    /// With a key that ends with the process, nobody could read the store afterwards.
+    #[error("a vault store needs a master key")]
+    StoreWithoutKey,
+    /// No key could be generated.
+    #[error(transparent)]
+    Key(#[from] ig_core::KeyError),
+}
+
+impl ConfigError {
+    pub(crate) fn invalid(setting: impl ToString, problem: impl ToString) -> Self {
+        Self::Invalid { setting: setting.to_string(), problem: problem.to_string() }
+    }
+}

@@ -1,0 +1,166 @@
+//! What a key means where it stands. `name` beside `email` is a person, and beside `sku` it is not.
+
+use ig_privacy_traits::EntityType;
+
+use super::{Field, Place, meaning};
+use crate::detect::keys::KeyMeaning;
+
+/// Keys of objects that are things. Plurals count too.
+const THINGS: &[&str] = &[
+    "app",
+    "asset",
+    "attachment",
+    "brand",
+    "categorie",
+    "category",
+    "clientInfo",
+    "column",
+    "companie",
+    "company",
+    "dependencie",
+    "directory",
+    "document",
+    "file",
+    "folder",
+    "function",
+    "label",
+    "line_item",
+    "lineItem",
+    "merchant",
+    "model",
+    "organization",
+    "package",
+    "plan",
+    "product",
+    "project",
+    "prompt",
+    "repo",
+    "repositorie",
+    "repository",
+    "resource",
+    "server",
+    "serverInfo",
+    "service",
+    "store",
+    "table",
+    "tag",
+    "team",
+    "tool",
+    "tool_call",
+];
+
+/// Keys that things have and people lack.
+const PROPERTIES_OF_THINGS: &[&str] = &[
+    "arguments",
+    "brand",
+    "extension",
+    "input",
+    "input_schema",
+    "inputSchema",
+    "mime_type",
+    "mimeType",
+    "parameters",
+    "path",
+    "price",
+    "quantity",
+    "size",
+    "sku",
+    "stock",
+    "unit_price",
+    "uri",
+    "version",
+];
+
+/// Keys that describe a value and are no part of it.
+const DESCRIPTIONS: &[&str] = &[
+    "country",
+    "created",
+    "created_at",
+    "createdAt",
+    "default",
+    "expires",
+    "expires_at",
+    "expiresAt",
+    "format",
+    "id",
+    "kind",
+    "label",
+    "provider",
+    "source",
+    "status",
+    "system",
+    "type",
+    "updated",
+    "updated_at",
+    "updatedAt",
+    "use",
+    "version",
+];
+
+const NAME_PARTS: &[&str] = &["family", "first", "full", "given", "last", "middle"];
+const SCHEMA_TYPES: &[&str] = &["array", "boolean", "integer", "number", "object", "string"];
+
+/// In `{"name": "DB_PASSWORD", "value": ...}`, the keys that may say what `value` is.
+const PAIRED_KEYS: &[&str] = &["field", "key", "label", "name", "system", "type"];
+
+pub(super) fn field<'s>(
+    key: &str,
+    parent: &Place<'_, '_>,
+    mut siblings: impl Iterator<Item = (&'s str, &'s str)>,
+) -> Field {
+    let is_in_name = matches!(parent.field, Field::MaybeName | Field::Keyed(EntityType::PERSON));
+    match (meaning(key), parent.field) {
+        (KeyMeaning::Holds(entity), _) => Field::Keyed(entity),
+        (KeyMeaning::Person, _) => Field::MaybeName,
+        (KeyMeaning::Name, Field::Keyed(EntityType::HEALTH)) => parent.field,
+        (KeyMeaning::Name, _) => bare_name(parent, siblings),
+        _ if is_in_name && is_one_of(NAME_PARTS, key) => Field::Keyed(EntityType::PERSON),
+        (_, Field::Keyed(_)) if is_one_of(DESCRIPTIONS, key) => Field::Open,
+        // A schema's `password` is about passwords, and holds none.
+        (_, Field::Keyed(_)) if siblings.any(is_schema_keyword) => Field::Open,
+        (_, Field::Keyed(_)) => parent.field,
+        _ if key.eq_ignore_ascii_case("value") => siblings
+            .filter(|(key, _)| is_one_of(PAIRED_KEYS, key))
+            .find_map(|(_, label)| held_by(label))
+            .map_or(Field::Open, Field::Keyed),
+        _ => Field::Open,
+    }
+}
+
+fn bare_name<'s>(
+    parent: &Place<'_, '_>,
+    siblings: impl Iterator<Item = (&'s str, &'s str)>,
+) -> Field {
+    if matches!(meaning(parent.key), KeyMeaning::Person) {
+        return Field::Keyed(EntityType::PERSON);
+    }
+    if is_one_of(THINGS, parent.key.strip_suffix('s').unwrap_or(parent.key)) {
+        return Field::NameOfThing;
+    }
+    let mut field = Field::MaybeName;
+    for (key, _) in siblings {
+        match held_by(key) {
+            // A server has an address and a password too.
+            Some(EntityType::IP_ADDRESS | EntityType::ADDRESS) => {}
+            Some(entity) if !entity.is_credential() => return Field::Keyed(EntityType::PERSON),
+            _ if is_one_of(PROPERTIES_OF_THINGS, key) => field = Field::NameOfThing,
+            _ => {}
+        }
+    }
+    field
+}
+
+fn held_by(key: &str) -> Option<EntityType> {
+    match meaning(key) {
+        KeyMeaning::Holds(entity) => Some(entity),
+        _ => None,
+    }
+}
+
+fn is_schema_keyword((key, value): (&str, &str)) -> bool {
+    matches!(key, "$ref" | "anyOf" | "oneOf") || key == "type" && SCHEMA_TYPES.contains(&value)
+}
+
+fn is_one_of(words: &[&str], key: &str) -> bool {
+    words.iter().any(|word| word.eq_ignore_ascii_case(key))
+}

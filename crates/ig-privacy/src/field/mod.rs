@@ -1,0 +1,95 @@
+//! What a field holds: by the policy's paths, by a schema, or by its key, in that order.
+
+mod by_key;
+mod rule;
+mod schema;
+
+use std::iter;
+
+use ig_privacy_traits::EntityType;
+pub use rule::FieldRule;
+pub(crate) use rule::Path;
+pub use schema::Schema;
+use serde_json::Value;
+
+use crate::Action;
+use crate::detect::keys::{self, KeyMeaning};
+use crate::placeholder::{blanked, markers};
+
+/// How many members of an object are read to understand one of them.
+const MAX_SIBLINGS: usize = 64;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Field {
+    /// Nothing is known, so the detectors decide.
+    #[default]
+    Open,
+    /// A rule leaves it as it is.
+    Public,
+    /// A rule gives it this type, and perhaps an action other than the type's.
+    Declared(EntityType, Option<Action>),
+    /// Its key says that it has this type, if the value is believable.
+    Keyed(EntityType),
+    /// It is a person if the value looks like a name.
+    MaybeName,
+    /// It names a thing, however much the value looks like a person's name.
+    NameOfThing,
+}
+
+/// Where a value is in its document. An array's items are in the array's place.
+#[derive(Default)]
+pub(crate) struct Place<'a, 'c> {
+    pub(crate) field: Field,
+    key: &'a str,
+    /// `None` at the root.
+    parent: Option<&'a Self>,
+    schemas: Vec<&'c Value>,
+}
+
+pub(crate) struct Classifier<'c> {
+    pub(crate) paths: &'c [(Path, FieldRule)],
+    pub(crate) schema: Option<&'c Schema>,
+}
+
+impl<'c> Classifier<'c> {
+    pub(crate) fn root(&self, field: Field) -> Place<'c, 'c> {
+        let schemas = self.schema.map(Schema::roots).unwrap_or_default();
+        let field = schema::rule(&schemas).map_or(field, |rule| rule.field(KeyMeaning::Other));
+        Place { field, schemas, ..Place::default() }
+    }
+
+    /// The place of the member `key`. `siblings` are the object's keys and their string values.
+    pub(crate) fn member<'a, 's>(
+        &self,
+        parent: &'a Place<'a, 'c>,
+        key: &'a str,
+        siblings: impl Iterator<Item = (&'s str, &'s str)> + Clone,
+    ) -> Place<'a, 'c> {
+        let schemas = self.schema.map(|it| it.members(&parent.schemas, key)).unwrap_or_default();
+        let mut place = Place { field: Field::Open, key, parent: Some(parent), schemas };
+        // A later rule is from a later layer.
+        let by_path = self.paths.iter().rev().find(|(path, _)| path.matches(place.keys_upwards()));
+        let rule = by_path.map(|(_, rule)| *rule).or_else(|| schema::rule(&place.schemas));
+        place.field = match (rule, parent.field) {
+            (Some(rule), _) => rule.field(meaning(key)),
+            (None, Field::Public | Field::Declared(..)) => parent.field,
+            (None, _) => by_key::field(key, parent, siblings.take(MAX_SIBLINGS)),
+        };
+        place
+    }
+}
+
+impl<'a> Place<'a, '_> {
+    fn keys_upwards(&self) -> impl Iterator<Item = &str> {
+        let places = iter::successors(Some(self), |place| place.parent);
+        places.filter(|place| place.parent.is_some()).map(|place| place.key)
+    }
+}
+
+/// A key that became `[EMAIL_1]` does not make its value an email address.
+fn meaning(key: &str) -> KeyMeaning {
+    match key.ends_with(']') || key.starts_with('[') {
+        true => keys::meaning(&blanked(key, markers(key).map(|(range, _)| range))),
+        false => keys::meaning(key),
+    }
+}

@@ -1,0 +1,92 @@
+//! The passages of one piece of a file, and how to write them back into it.
+
+use std::{borrow::Cow, ops::Range};
+
+use super::BadRow;
+use super::reader::{Piece, count_lines};
+use crate::passage::{Passage, Syntax};
+
+/// Knows one format.
+pub(super) trait Splitter {
+    /// Adds the passages of the batch's piece, in order, and returns how many bytes they account
+    /// for. The rest comes again with the next piece; the last piece must be taken whole.
+    fn split(&mut self, batch: &mut Batch<'_>) -> Result<usize, BadRow>;
+}
+
+pub(super) struct Batch<'a> {
+    pub(super) piece: Piece<'a>,
+    pub(super) passages: Vec<Passage<'a>>,
+    pub(super) bad_rows: Vec<BadRow>,
+    places: Vec<(Range<usize>, Quoting)>,
+    /// An offset and its line, to count on from.
+    counted: (usize, u64),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Quoting {
+    None,
+    /// It is inside a cell's quotes.
+    Quoted,
+    /// It is a cell with no quotes, in a table with this delimiter.
+    Bare(u8),
+}
+
+impl<'a> Batch<'a> {
+    pub(super) fn new(piece: Piece<'a>) -> Self {
+        let counted = (0, piece.first_line);
+        Self { piece, passages: Vec::new(), bad_rows: Vec::new(), places: Vec::new(), counted }
+    }
+
+    pub(super) fn source(&self, range: Range<usize>) -> &'a str {
+        self.piece.text.get(range).unwrap_or_default()
+    }
+
+    pub(super) fn add(&mut self, range: Range<usize>, quoting: Quoting, passage: Passage<'a>) {
+        self.places.push((range, quoting));
+        self.passages.push(passage);
+    }
+
+    pub(super) fn leave_out(&mut self, row: Range<usize>, problem: impl ToString) {
+        let bad_row = self.bad_row(row.start, problem);
+        self.bad_rows.push(bad_row);
+        let nothing = Passage { text: String::new().into(), syntax: Syntax::Text { lead_in: 0 } };
+        self.add(row, Quoting::None, nothing);
+    }
+
+    /// Offsets must come in rising order.
+    pub(super) fn bad_row(&mut self, offset: usize, problem: impl ToString) -> BadRow {
+        let (from, line) = self.counted;
+        let between = self.piece.text.as_bytes().get(from..offset).unwrap_or_default();
+        self.counted = (offset, line + count_lines(between));
+        BadRow { line: self.counted.1, problem: problem.to_string() }
+    }
+
+    pub(super) fn write(&self, taken: usize, out: &mut String) {
+        let mut copied = 0;
+        for (passage, (range, quoting)) in self.passages.iter().zip(&self.places) {
+            let Cow::Owned(text) = &passage.text else { continue };
+            let lead_in = if let Syntax::Text { lead_in } = passage.syntax { lead_in } else { 0 };
+            out.push_str(self.source(copied..range.start));
+            quoting.write(text.get(lead_in..).unwrap_or_default(), out);
+            copied = range.end;
+        }
+        out.push_str(self.source(copied..taken));
+    }
+}
+
+impl Quoting {
+    fn write(self, text: &str, out: &mut String) {
+        match self {
+            Self::Quoted if text.contains('"') => out.push_str(&text.replace('"', "\"\"")),
+            Self::Bare(delimiter)
+                if memchr::memchr3(delimiter, b'\n', b'\r', text.as_bytes()).is_some()
+                    || text.trim_start_matches(' ').starts_with('"') =>
+            {
+                out.push('"');
+                Self::Quoted.write(text, out);
+                out.push('"');
+            }
+            _ => out.push_str(text),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Tables, whose header says what each column holds.
+
+mod layout;
+mod row;
+
+use layout::{Layout, SAMPLE_ROWS};
+use row::{Cell, Malformed};
+
+use super::BadRow;
+use super::batch::{Batch, Quoting, Splitter};
+use super::reader::{count_lines, line_end};
+use crate::detect::keys;
+use crate::field::{Classifier, Field};
+use crate::passage::{Passage, Syntax};
+
+/// A quote that is open for longer than this is taken for a mistake.
+const MAX_ROW_LEN: usize = 64 << 20;
+
+pub(super) struct Csv<'a> {
+    classifier: Classifier<'a>,
+    layout: Option<Layout>,
+}
+
+impl<'a> Csv<'a> {
+    pub(super) fn new(classifier: Classifier<'a>) -> Self {
+        Self { classifier, layout: None }
+    }
+}
+
+impl Splitter for Csv<'_> {
+    fn split(&mut self, batch: &mut Batch<'_>) -> Result<usize, BadRow> {
+        let (text, is_last) = (batch.piece.text, batch.piece.is_last);
+        if self.layout.is_none() && (is_last || count_lines(text.as_bytes()) > SAMPLE_ROWS as u64) {
+            self.layout = layout::find(text, &self.classifier);
+        }
+        let Some(layout) = &mut self.layout else { return no_layout(batch) };
+
+        let (mut start, mut cells) = (0, Vec::new());
+        while start < text.len() {
+            let is_body = start >= layout.body;
+            start = match row::read(text, start, layout.delimiter, &mut cells) {
+                Ok(next) if is_body && layout.is_too_long(&cells, text) => {
+                    let (cells, columns) = (cells.len(), layout.columns.len());
+                    batch.leave_out(start..next, format!("{cells} cells under {columns} headers"));
+                    next
+                }
+                Ok(next) => {
+                    layout.add_row(batch, &cells, is_body);
+                    next
+                }
+                Err(Malformed::OpenQuote) if !is_last && text.len() - start < MAX_ROW_LEN => break,
+                Err(problem) if is_body => {
+                    let next = line_end(text, start).1;
+                    batch.leave_out(start..next, problem);
+                    next
+                }
+                // This may be the real header, and without it no column would be protected.
+                Err(problem) => return Err(batch.bad_row(start, problem)),
+            };
+        }
+        layout.body = layout.body.saturating_sub(start);
+        Ok(start)
+    }
+}
+
+fn no_layout(batch: &mut Batch<'_>) -> Result<usize, BadRow> {
+    match batch.piece.is_last {
+        true if batch.piece.text.contains(char::is_alphanumeric) => {
+            Err(batch.bad_row(0, "no row can be read as a header; check its quotes"))
+        }
+        true => Ok(batch.piece.text.len()),
+        false => Ok(0),
+    }
+}
+
+impl Layout {
+    fn is_too_long(&self, cells: &[Cell], text: &str) -> bool {
+        cells.iter().skip(self.columns.len()).any(|cell| !cell.text(text).trim().is_empty())
+    }
+
+    fn add_row(&self, batch: &mut Batch<'_>, cells: &[Cell], is_body: bool) {
+        let missing = self.columns.len().saturating_sub(cells.len());
+        for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.range.is_empty()) {
+            let text = cell.text(batch.piece.text);
+            let field = match self.columns.get(index..=index + missing) {
+                Some([column]) if is_body => *column,
+                Some(columns) if is_body => likeliest(columns, &text),
+                _ => Field::Open,
+            };
+            let quoting =
+                if cell.is_quoted { Quoting::Quoted } else { Quoting::Bare(self.delimiter) };
+            batch.add(cell.range.clone(), quoting, Passage { text, syntax: Syntax::Cell(field) });
+        }
+    }
+}
+
+/// In a short row, a cell may belong to a later column. It is hidden if any of them would hide it.
+fn likeliest(columns: &[Field], value: &str) -> Field {
+    let hides = |field: &&Field| match field {
+        Field::Declared(..) => true,
+        Field::Keyed(entity) => keys::could_be(*entity, value.trim()),
+        _ => false,
+    };
+    columns.iter().find(hides).copied().unwrap_or(Field::MaybeName)
+}

@@ -1,0 +1,70 @@
+//! Finds the cells of a row. The `csv` crate gives no positions, and lets broken quoting pass.
+
+use std::{borrow::Cow, ops::Range};
+
+use crate::files::reader::line_end;
+
+pub(super) struct Cell {
+    /// Without its quotes.
+    pub(super) range: Range<usize>,
+    pub(super) is_quoted: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, thiserror::Error)]
+pub(super) enum Malformed {
+    #[error("a quote is never closed")]
+    OpenQuote,
+    #[error("there is text after a closing quote; a quote inside quotes is written twice")]
+    TextAfterQuote,
+}
+
+impl Cell {
+    pub(super) fn text<'a>(&self, source: &'a str) -> Cow<'a, str> {
+        match source.get(self.range.clone()).unwrap_or_default() {
+            text if self.is_quoted && text.contains('"') => text.replace("\"\"", "\"").into(),
+            text => text.into(),
+        }
+    }
+}
+
+/// Puts the cells of the row at `start` in `cells`, and returns the start of the next row.
+pub(super) fn read(
+    text: &str,
+    start: usize,
+    delimiter: u8,
+    cells: &mut Vec<Cell>,
+) -> Result<usize, Malformed> {
+    let rest = |at| text.as_bytes().get(at..).unwrap_or_default();
+    let after_spaces = |at| at + rest(at).iter().take_while(|byte| **byte == b' ').count();
+    let mut at = start + if rest(start).starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    cells.clear();
+    loop {
+        let quote = after_spaces(at);
+        if rest(quote).starts_with(b"\"") {
+            let end = quote + 1 + quoted_len(rest(quote + 1)).ok_or(Malformed::OpenQuote)?;
+            cells.push(Cell { range: quote + 1..end, is_quoted: true });
+            at = after_spaces(end + 1);
+        } else {
+            let len = memchr::memchr3(delimiter, b'\n', b'\r', rest(at));
+            let end = len.map_or(text.len(), |len| at + len);
+            cells.push(Cell { range: at..end, is_quoted: false });
+            at = end;
+        }
+        match rest(at).first() {
+            Some(byte) if *byte == delimiter => at += 1,
+            None | Some(b'\n' | b'\r') => return Ok(line_end(text, at).1),
+            Some(_) => return Err(Malformed::TextAfterQuote),
+        }
+    }
+}
+
+fn quoted_len(inside: &[u8]) -> Option<usize> {
+    let mut quotes = memchr::memchr_iter(b'"', inside);
+    loop {
+        let quote = quotes.next()?;
+        if inside.get(quote + 1) != Some(&b'"') {
+            return Some(quote);
+        }
+        quotes.next();
+    }
+}

@@ -1,0 +1,100 @@
+//! Hands out an input in whole lines, as soon as they arrive.
+
+use std::io::{ErrorKind, Read};
+
+use super::{BadRow, FileError};
+
+const PIECE_LEN: usize = 1 << 20;
+
+pub(super) struct Reader<'a> {
+    input: &'a mut dyn Read,
+    buffer: Vec<u8>,
+    /// How much of the buffer is input.
+    filled: usize,
+    /// How much input the next piece needs before it is worth a look.
+    wanted: usize,
+    line: u64,
+    has_ended: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Piece<'a> {
+    pub(super) text: &'a str,
+    pub(super) first_line: u64,
+    pub(super) is_last: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(input: &'a mut dyn Read) -> Self {
+        Self { input, buffer: Vec::new(), filled: 0, wanted: 1, line: 1, has_ended: false }
+    }
+
+    /// What was not yet consumed, and at least one read more.
+    pub(super) fn next_piece(&mut self) -> Result<Option<Piece<'_>>, FileError> {
+        if self.has_ended {
+            return Ok(None);
+        }
+        self.fill()?;
+        let bytes = self.buffer.get(..self.filled).unwrap_or_default();
+        let bytes = if self.has_ended { bytes } else { whole_lines(bytes) };
+        let unreadable = |offset, problem: &str| {
+            let line = self.line + count_lines(bytes.get(..offset).unwrap_or_default());
+            let problem = format!("{problem}; save the file as UTF-8");
+            FileError::Unreadable(BadRow { line, problem })
+        };
+        let text = str::from_utf8(bytes);
+        let text = text.map_err(|error| unreadable(error.valid_up_to(), "it is not UTF-8"))?;
+        // UTF-16 can be valid UTF-8, in which no detector would see anything.
+        if let Some(offset) = memchr::memchr(0, bytes) {
+            return Err(unreadable(offset, "it has a zero byte, as UTF-16 and binary files do"));
+        }
+        Ok(Some(Piece { text, first_line: self.line, is_last: self.has_ended }))
+    }
+
+    pub(super) fn consume(&mut self, len: usize) {
+        self.line += count_lines(self.buffer.get(..len).unwrap_or_default());
+        self.buffer.copy_within(len.min(self.filled)..self.filled, 0);
+        self.filled = self.filled.saturating_sub(len);
+        // Doubling keeps the time linear for a row that spans many reads.
+        self.wanted = if self.filled < 1 << 16 { self.filled + 1 } else { self.filled * 2 };
+    }
+
+    fn fill(&mut self) -> Result<(), FileError> {
+        if self.buffer.len() < self.wanted {
+            let mut larger = vec![0; self.wanted.max(PIECE_LEN)];
+            larger.iter_mut().zip(&self.buffer).for_each(|(new, old)| *new = *old);
+            self.buffer = larger;
+        }
+        while self.filled < self.wanted && !self.has_ended {
+            match self.input.read(self.buffer.get_mut(self.filled..).unwrap_or_default()) {
+                Ok(0) => self.has_ended = true,
+                Ok(len) => self.filled += len,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(FileError::Read(error)),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn whole_lines(bytes: &[u8]) -> &[u8] {
+    // A last `\r` may be half of a line end.
+    let certain = bytes.strip_suffix(b"\r").unwrap_or(bytes);
+    let len = memchr::memrchr2(b'\n', b'\r', certain).map_or(0, |last| last + 1);
+    bytes.get(..len).unwrap_or_default()
+}
+
+/// Lines end in `\n`, `\r\n` or `\r`.
+pub(super) fn count_lines(bytes: &[u8]) -> u64 {
+    let lone_returns =
+        memchr::memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'));
+    (memchr::memchr_iter(b'\n', bytes).count() + lone_returns.count()) as u64
+}
+
+/// The end of the line at `start`, and the start of the next.
+pub(super) fn line_end(text: &str, start: usize) -> (usize, usize) {
+    let rest = text.as_bytes().get(start..).unwrap_or_default();
+    let Some(len) = memchr::memchr2(b'\n', b'\r', rest) else { return (text.len(), text.len()) };
+    let break_len = if rest.get(len..len + 2) == Some(b"\r\n") { 2 } else { 1 };
+    (start + len, start + len + break_len)
+}

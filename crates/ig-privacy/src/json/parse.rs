@@ -1,0 +1,244 @@
+use std::{iter, ops::Range};
+
+use crate::Error;
+
+const MAX_DEPTH: usize = 128;
+
+/// The values of a JSON text, in the order in which they start. A member is its key, then its value.
+pub(crate) struct Tree<'a> {
+    source: &'a str,
+    nodes: Vec<Slot>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Object,
+    Array,
+    String { has_escapes: bool },
+    Number,
+    Word,
+}
+
+#[derive(Clone, Copy)]
+struct Slot {
+    kind: Kind,
+    start: u32,
+    end: u32,
+    /// The index of the first node that is not inside this one.
+    next: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Node<'a> {
+    tree: &'a Tree<'a>,
+    index: usize,
+    slot: Slot,
+}
+
+impl<'a> Tree<'a> {
+    /// Reads one value, or objects and arrays that each start a line.
+    pub(crate) fn parse(source: &'a str) -> Result<Self, Error> {
+        let nodes = Vec::with_capacity((source.len() / 12).min(1024));
+        let mut parser = Parser { source: source.as_bytes(), at: 0, nodes };
+        match parser.document() {
+            Ok(()) => Ok(Self { source, nodes: parser.nodes }),
+            Err(problem) => Err(Error::Json { problem, offset: parser.at }),
+        }
+    }
+
+    /// Reads `text` if it is an object, an array, or one of those serialised again.
+    pub(crate) fn nested_in(text: &'a str) -> Option<Self> {
+        let start = text.trim_ascii_start();
+        let start = start.strip_prefix('"').unwrap_or(start);
+        start.starts_with(['{', '[', '\\']).then(|| Self::parse(text).ok())?
+    }
+
+    pub(crate) fn roots(&self) -> impl Iterator<Item = Node<'_>> {
+        self.siblings(0..self.nodes.len())
+    }
+
+    fn siblings(&self, mut indices: Range<usize>) -> impl Iterator<Item = Node<'_>> + Clone {
+        iter::from_fn(move || {
+            let index = indices.next()?;
+            let slot = *self.nodes.get(index)?;
+            indices.start = slot.next as usize;
+            Some(Node { tree: self, index, slot })
+        })
+    }
+}
+
+impl<'a> Node<'a> {
+    pub(crate) fn kind(self) -> Kind {
+        self.slot.kind
+    }
+
+    /// Where the source has it. A string's quotes are left out.
+    pub(crate) fn range(self) -> Range<usize> {
+        self.slot.start as usize..self.slot.end as usize
+    }
+
+    pub(crate) fn source(self) -> &'a str {
+        self.tree.source.get(self.range()).unwrap_or_default()
+    }
+
+    pub(crate) fn items(self) -> impl Iterator<Item = Self> + Clone {
+        self.tree.siblings(self.index + 1..self.slot.next as usize)
+    }
+
+    pub(crate) fn members(self) -> impl Iterator<Item = (Self, Self)> + Clone {
+        let mut items = self.items();
+        iter::from_fn(move || items.next().zip(items.next()))
+    }
+}
+
+type Parsed<T = ()> = Result<T, &'static str>;
+
+struct Parser<'a> {
+    source: &'a [u8],
+    at: usize,
+    nodes: Vec<Slot>,
+}
+
+impl Parser<'_> {
+    fn document(&mut self) -> Parsed {
+        u32::try_from(self.source.len()).map_err(|_| "it is 4 GiB or longer")?;
+        self.eat("\u{feff}");
+        loop {
+            self.value(0)?;
+            let end = self.at;
+            match self.peek() {
+                None => return Ok(()),
+                Some(b'{' | b'[') if self.since(end).contains(&b'\n') => {}
+                Some(_) => return Err("there is more after the value"),
+            }
+        }
+    }
+
+    fn value(&mut self, depth: usize) -> Parsed {
+        let (first, start) = (self.peek(), self.at);
+        let kind = match first {
+            Some(b'"') => return self.string(),
+            Some(b'{') => return self.container(Kind::Object, "}", depth),
+            Some(b'[') => return self.container(Kind::Array, "]", depth),
+            None => return Err("it ends too soon"),
+            Some(b'0'..=b'9') => self.number()?,
+            // Python writes the last three.
+            _ if ["true", "false", "null", "NaN", "Infinity", "-Infinity"]
+                .iter()
+                .any(|word| self.eat(word)) =>
+            {
+                Kind::Word
+            }
+            Some(b'-') => self.number()?,
+            Some(_) => return Err("expected a value"),
+        };
+        self.push(kind, start);
+        Ok(())
+    }
+
+    fn container(&mut self, kind: Kind, close: &str, depth: usize) -> Parsed {
+        if depth == MAX_DEPTH {
+            return Err("it is nested deeper than 128 levels");
+        }
+        let index = self.nodes.len();
+        self.push(kind, self.at);
+        self.at += 1;
+        while !self.eat_after_space(close) {
+            if self.nodes.len() > index + 1 && !self.eat(",") {
+                return Err("expected a comma or a closing bracket");
+            }
+            if kind == Kind::Object {
+                (self.peek() == Some(b'"')).then(|| self.string()).ok_or("expected a key")??;
+                self.eat_after_space(":").then_some(()).ok_or("expected a colon")?;
+            }
+            self.value(depth + 1)?;
+        }
+        let (end, next) = (self.at as u32, self.nodes.len() as u32);
+        self.nodes.get_mut(index).into_iter().for_each(|slot| *slot = Slot { end, next, ..*slot });
+        Ok(())
+    }
+
+    fn string(&mut self) -> Parsed {
+        self.at += 1;
+        let (start, mut has_escapes) = (self.at, false);
+        loop {
+            self.skip_plain_text();
+            match self.rest() {
+                [b'"', ..] => break,
+                [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => self.at += 2,
+                [b'\\', b'u', a, b, c, d, ..]
+                    if [a, b, c, d].iter().all(|digit| digit.is_ascii_hexdigit()) =>
+                {
+                    self.at += 6;
+                }
+                [b'\\', ..] => return Err("a string has an unknown escape"),
+                [] | [b'\n' | b'\r', ..] => return Err("a string is not closed"),
+                _ => return Err("a string holds a control character"),
+            }
+            has_escapes = true;
+        }
+        self.push(Kind::String { has_escapes }, start);
+        self.at += 1;
+        Ok(())
+    }
+
+    fn skip_plain_text(&mut self) {
+        let is_plain = |byte: &u8| *byte >= b' ' && *byte != b'"' && *byte != b'\\';
+        // With no branch inside a block, the compiler tests its bytes all at once.
+        let all_plain = |block: &&[u8; 16]| block.iter().fold(true, |all, it| all & is_plain(it));
+        self.at += self.rest().as_chunks().0.iter().take_while(all_plain).count() * 16;
+        self.skip(is_plain);
+    }
+
+    fn number(&mut self) -> Parsed<Kind> {
+        self.eat("-");
+        let mut is_whole = self.eat("0") || self.skip(u8::is_ascii_digit);
+        if self.eat(".") {
+            is_whole &= self.skip(u8::is_ascii_digit);
+        }
+        if self.eat("e") || self.eat("E") {
+            let _sign = self.eat("+") || self.eat("-");
+            is_whole &= self.skip(u8::is_ascii_digit);
+        }
+        is_whole.then_some(Kind::Number).ok_or("a number lacks digits")
+    }
+
+    fn push(&mut self, kind: Kind, start: usize) {
+        let (start, end, next) = (start as u32, self.at as u32, self.nodes.len() as u32 + 1);
+        self.nodes.push(Slot { kind, start, end, next });
+    }
+
+    /// The next byte that is not white space.
+    fn peek(&mut self) -> Option<u8> {
+        self.skip(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
+        self.rest().first().copied()
+    }
+
+    #[inline]
+    fn eat_after_space(&mut self, text: &str) -> bool {
+        self.peek().is_some() && self.eat(text)
+    }
+
+    #[inline]
+    fn eat(&mut self, text: &str) -> bool {
+        let is_next = self.rest().starts_with(text.as_bytes());
+        self.at += if is_next { text.len() } else { 0 };
+        is_next
+    }
+
+    /// Returns whether there was anything to skip.
+    #[inline]
+    fn skip(&mut self, wanted: impl Fn(&u8) -> bool) -> bool {
+        let count = self.rest().iter().take_while(|byte| wanted(byte)).count();
+        self.at += count;
+        count > 0
+    }
+
+    fn rest(&self) -> &[u8] {
+        self.source.get(self.at..).unwrap_or_default()
+    }
+
+    fn since(&self, start: usize) -> &[u8] {
+        self.source.get(start..self.at).unwrap_or_default()
+    }
+}

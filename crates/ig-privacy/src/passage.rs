@@ -1,0 +1,188 @@
+//! Takes an input apart into plain texts, and puts their replacements back into it.
+
+use std::{borrow::Cow, ops::Range};
+
+use crate::Error;
+use crate::field::{Classifier, Field, Place};
+use crate::json::{self, Kind, Node, Offsets, Tree};
+
+/// JSON inside more strings than this is read as text.
+const MAX_STRING_DEPTH: u8 = 8;
+
+/// One input: a text, a JSON text or a table's cell.
+pub(crate) struct Passage<'a> {
+    /// Borrowed for as long as it is unchanged.
+    pub(crate) text: Cow<'a, str>,
+    pub(crate) syntax: Syntax,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Syntax {
+    /// Its first `lead_in` bytes went out before. They are context, and stay as they are.
+    Text {
+        lead_in: usize,
+    },
+    Json,
+    /// JSON if it reads as that, or else text.
+    Cell(Field),
+}
+
+/// Text with no structure inside it.
+pub(crate) struct Leaf<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) role: Role,
+    pub(crate) field: Field,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Text { lead_in: usize },
+    Key,
+    String,
+    Number,
+}
+
+/// A replacement. A visitor places it in its leaf, and the walk moves it out to the passage.
+pub(crate) struct Edit<T> {
+    pub(crate) range: Range<usize>,
+    /// How many JSON strings are around it.
+    pub(crate) depth: u8,
+    /// Whether the leaf's own quotes go too, which turns a string into a number.
+    pub(crate) takes_quotes: bool,
+    pub(crate) with: T,
+}
+
+impl Leaf<'_> {
+    /// How many of its first bytes must not be edited.
+    pub(crate) fn lead_in(&self) -> usize {
+        if let Role::Text { lead_in } = self.role { lead_in } else { 0 }
+    }
+}
+
+impl<T> Edit<T> {
+    pub(crate) fn new(range: Range<usize>, with: T) -> Self {
+        Self { range, depth: 0, takes_quotes: false, with }
+    }
+}
+
+impl Passage<'_> {
+    /// Lets `visit` add edits for each leaf, from left to right. With no classifier, every field is
+    /// [`Field::Open`].
+    pub(crate) fn walk<T>(
+        &self,
+        classifier: Option<&Classifier<'_>>,
+        visit: impl FnMut(&Leaf<'_>, &mut Vec<Edit<T>>) -> Result<(), Error>,
+    ) -> Result<Vec<Edit<T>>, Error> {
+        let mut walk = Walk { classifier, visit, edits: Vec::new(), depth: 0 };
+        let root = |field| classifier.map(|it| it.root(field)).unwrap_or_default();
+        match self.syntax {
+            Syntax::Text { lead_in } => {
+                walk.leaf(&self.text, Role::Text { lead_in }, Field::Open)?
+            }
+            Syntax::Json => walk.tree(&Tree::parse(&self.text)?, &root(Field::Open))?,
+            Syntax::Cell(field) => {
+                walk.maybe_json(&self.text, Role::Text { lead_in: 0 }, &root(field))?;
+            }
+        }
+        Ok(walk.edits)
+    }
+
+    /// Replaces the range of each edit with what `write` writes for it.
+    pub(crate) fn apply<T>(
+        &mut self,
+        edits: &[Edit<T>],
+        mut write: impl FnMut(&Edit<T>, &mut String),
+    ) {
+        if edits.is_empty() {
+            return;
+        }
+        let (mut out, mut copied) = (String::with_capacity(self.text.len() + 8 * edits.len()), 0);
+        for edit in edits {
+            out.push_str(self.text.get(copied..edit.range.start).unwrap_or_default());
+            write(edit, &mut out);
+            copied = edit.range.end;
+        }
+        self.text = (out + self.text.get(copied..).unwrap_or_default()).into();
+    }
+}
+
+struct Walk<'c, T, V> {
+    classifier: Option<&'c Classifier<'c>>,
+    visit: V,
+    edits: Vec<Edit<T>>,
+    depth: u8,
+}
+
+impl<'c, T, V> Walk<'c, T, V>
+where
+    V: FnMut(&Leaf<'_>, &mut Vec<Edit<T>>) -> Result<(), Error>,
+{
+    fn leaf(&mut self, text: &str, role: Role, field: Field) -> Result<(), Error> {
+        (self.visit)(&Leaf { text, role, field }, &mut self.edits)
+    }
+
+    fn maybe_json(&mut self, text: &str, role: Role, place: &Place<'_, 'c>) -> Result<(), Error> {
+        match (self.depth < MAX_STRING_DEPTH).then(|| Tree::nested_in(text)).flatten() {
+            Some(tree) => self.tree(&tree, place),
+            None => self.leaf(text, role, place.field),
+        }
+    }
+
+    fn tree(&mut self, tree: &Tree<'_>, place: &Place<'_, 'c>) -> Result<(), Error> {
+        tree.roots().try_for_each(|root| self.node(root, place))
+    }
+
+    fn node(&mut self, node: Node<'_>, place: &Place<'_, 'c>) -> Result<(), Error> {
+        let first_edit = self.edits.len();
+        match node.kind() {
+            Kind::Object => return self.object(node, place),
+            Kind::Array => return node.items().try_for_each(|item| self.node(item, place)),
+            Kind::Word => {}
+            Kind::Number => self.leaf(node.source(), Role::Number, place.field)?,
+            Kind::String { .. } => {
+                self.depth += 1;
+                self.maybe_json(&text_of(node), Role::String, place)?;
+                self.depth -= 1;
+            }
+        }
+        self.move_out(node, first_edit);
+        Ok(())
+    }
+
+    fn object(&mut self, object: Node<'_>, place: &Place<'_, 'c>) -> Result<(), Error> {
+        let siblings = object.members().map(|(key, value)| match value.kind() {
+            Kind::String { .. } => (key.source(), value.source()),
+            _ => (key.source(), ""),
+        });
+        let key_field = if place.field == Field::Public { Field::Public } else { Field::Open };
+        for (key, value) in object.members() {
+            let (name, first_edit) = (text_of(key), self.edits.len());
+            self.leaf(&name, Role::Key, key_field)?;
+            self.move_out(key, first_edit);
+            let member = self.classifier.map(|it| it.member(place, &name, siblings.clone()));
+            self.node(value, &member.unwrap_or_default())?;
+        }
+        Ok(())
+    }
+
+    /// Moves the edits from `first_edit` on out of `node`'s text, into the source that holds it.
+    fn move_out(&mut self, node: Node<'_>, first_edit: usize) {
+        let (mut offsets, start) = (Offsets::new(node.source()), node.range().start);
+        for edit in self.edits.iter_mut().skip(first_edit) {
+            if std::mem::take(&mut edit.takes_quotes) {
+                edit.range = start - 1..node.range().end + 1;
+                continue;
+            }
+            let Range { start: from, end: to } = edit.range;
+            edit.range = start + offsets.in_source(from)..start + offsets.in_source(to);
+            edit.depth += u8::from(node.kind() != Kind::Number);
+        }
+    }
+}
+
+fn text_of(string: Node<'_>) -> Cow<'_, str> {
+    match string.kind() {
+        Kind::String { has_escapes: true } => json::unescape(string.source()).into(),
+        _ => string.source().into(),
+    }
+}

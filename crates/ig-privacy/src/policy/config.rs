@@ -1,0 +1,109 @@
+use std::collections::BTreeMap;
+use std::{fmt, sync::Arc};
+
+use ig_privacy_traits::{AsyncDetector, Class, Detector, EntityType};
+use serde::Deserialize;
+
+use crate::FieldRule;
+
+/// What happens to a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    /// It is stored, and replaced by a placeholder.
+    Tokenize,
+    /// It is replaced by `[BLOCKED_<TYPE>]`, and never stored.
+    Block,
+    /// It stays.
+    Public,
+}
+
+/// One layer of a policy: only what differs from the layer below.
+///
+/// Build it with the methods, or read it with serde. Lists add to those below, and the rest replaces.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[must_use]
+pub struct PolicyConfig {
+    pub(super) min_confidence: Option<f32>,
+    pub(super) types: BTreeMap<EntityType, Action>,
+    pub(super) classes: BTreeMap<EntityType, Class>,
+    pub(super) fields: BTreeMap<String, FieldRule>,
+    pub(super) patterns: BTreeMap<EntityType, Vec<String>>,
+    pub(super) deny: BTreeMap<EntityType, Vec<String>>,
+    pub(super) allow: Vec<String>,
+    #[serde(skip)]
+    pub(super) detectors: Vec<Arc<dyn Detector>>,
+    #[serde(skip)]
+    pub(super) async_detectors: Vec<Arc<dyn AsyncDetector>>,
+}
+
+impl PolicyConfig {
+    /// A layer that changes nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Ignores what a detector is less sure of than this. The default is 0.5.
+    pub fn min_confidence(mut self, confidence: f32) -> Self {
+        self.min_confidence = Some(confidence);
+        self
+    }
+
+    /// Treats values of a type so. Credentials are blocked by default, and the rest tokenized.
+    pub fn action(mut self, entity: EntityType, action: Action) -> Self {
+        self.types.insert(entity, action);
+        self
+    }
+
+    /// Puts a type in a class.
+    pub fn class(mut self, entity: EntityType, class: Class) -> Self {
+        self.classes.insert(entity, class);
+        self
+    }
+
+    /// Sets the rule of each field whose path ends in `path`, such as `ticket.ticket_id`.
+    ///
+    /// `*` is any one key, a leading `$.` is the root, and arrays are passed through.
+    pub fn field(mut self, path: impl Into<String>, rule: impl Into<FieldRule>) -> Self {
+        self.fields.insert(path.into(), rule.into());
+        self
+    }
+
+    /// Finds a type by a regular expression. If that has a group named `value`, the rest is context.
+    pub fn pattern(mut self, entity: EntityType, regex: impl Into<String>) -> Self {
+        self.patterns.entry(entity).or_default().push(regex.into());
+        self
+    }
+
+    /// Finds these words, in any case, as a type.
+    pub fn deny(mut self, entity: EntityType, phrase: impl Into<String>) -> Self {
+        self.deny.entry(entity).or_default().push(phrase.into());
+        self
+    }
+
+    /// Leaves these words, in any case, unless a field's rule or a deny list hides them.
+    pub fn allow(mut self, phrase: impl Into<String>) -> Self {
+        self.allow.push(phrase.into());
+        self
+    }
+
+    /// Also runs `detector`.
+    pub fn detector(mut self, detector: impl Detector + 'static) -> Self {
+        self.detectors.push(Arc::new(detector));
+        self
+    }
+
+    /// Also runs `detector`, wherever the caller can wait.
+    pub fn async_detector(mut self, detector: impl AsyncDetector + 'static) -> Self {
+        self.async_detectors.push(Arc::new(detector));
+        self
+    }
+}
+
+// The lists and patterns may themselves be personal data.
+impl fmt::Debug for PolicyConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PolicyConfig").field("types", &self.types).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,142 @@
+//! A policy's layers, compiled into one.
+
+mod config;
+mod pattern;
+
+use std::collections::BTreeMap;
+use std::{fmt, sync::Arc};
+
+pub use config::{Action, PolicyConfig};
+use ig_privacy_traits::{AsyncDetector, Class, Detection, Detector, EntityType};
+use pattern::Pattern;
+
+use crate::field::Path;
+use crate::phrases::Phrases;
+use crate::{BuiltInDetector, ConfigError, Error, FieldRule, protect};
+
+/// What to find, and what to do with it. Compile it once; clones share it.
+#[derive(Clone, Default)]
+pub struct Policy(pub(crate) Arc<Rules>);
+
+#[derive(Clone)]
+pub(crate) struct Rules {
+    pub(crate) min_confidence: f32,
+    actions: BTreeMap<EntityType, Action>,
+    classes: BTreeMap<EntityType, Class>,
+    /// The types that any layer names, beyond the built-in ones.
+    own_types: Vec<EntityType>,
+    pub(crate) paths: Vec<(Path, FieldRule)>,
+    pub(crate) deny: Phrases<EntityType>,
+    pub(crate) allow: Phrases<()>,
+    pub(crate) built_in: Arc<BuiltInDetector>,
+    pub(crate) detectors: Vec<Arc<dyn Detector>>,
+    pub(crate) async_detectors: Vec<Arc<dyn AsyncDetector>>,
+}
+
+impl Policy {
+    /// This policy with `layer` on top.
+    pub fn layered(&self, layer: PolicyConfig) -> Result<Self, ConfigError> {
+        let mut rules = Rules::clone(&self.0);
+        rules.min_confidence = layer.min_confidence.unwrap_or(rules.min_confidence);
+        if !(0.0..=1.0).contains(&rules.min_confidence) {
+            return Err(ConfigError::invalid("min_confidence", "it must be from 0 to 1"));
+        }
+        rules.add_types(&layer);
+        rules.add_fields(&layer)?;
+        rules.add_lists(&layer)?;
+        for (&entity, patterns) in &layer.patterns {
+            for pattern in patterns {
+                rules.detectors.push(Arc::new(Pattern::compile(entity, pattern)?));
+            }
+        }
+        rules.detectors.extend(layer.detectors);
+        rules.async_detectors.extend(layer.async_detectors);
+        Ok(Self(rules.into()))
+    }
+
+    /// What this policy would hide in `text`, in order and with no overlaps. It stores nothing.
+    pub async fn detect(&self, text: &str) -> Result<Vec<Detection>, Error> {
+        protect::detect(&self.0, text, &self.0.async_detectors).await
+    }
+
+    /// As [`detect`](Self::detect), without the asynchronous detectors.
+    pub fn detect_sync(&self, text: &str) -> Result<Vec<Detection>, Error> {
+        pollster::block_on(protect::detect(&self.0, text, &[]))
+    }
+
+    /// Whether the type is built in, or named by this policy.
+    pub fn knows(&self, entity: EntityType) -> bool {
+        self.0.knows(entity)
+    }
+}
+
+impl fmt::Debug for Policy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Policy").field("types", &self.0.actions).finish_non_exhaustive()
+    }
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self {
+            min_confidence: 0.5,
+            actions: BTreeMap::new(),
+            classes: BTreeMap::new(),
+            own_types: Vec::new(),
+            paths: Vec::new(),
+            deny: Phrases::default(),
+            allow: Phrases::default(),
+            built_in: Arc::default(),
+            detectors: Vec::new(),
+            async_detectors: Vec::new(),
+        }
+    }
+}
+
+impl Rules {
+    pub(crate) fn action(&self, entity: EntityType) -> Action {
+        let default = if entity.is_credential() { Action::Block } else { Action::Tokenize };
+        self.actions.get(&entity).copied().unwrap_or(default)
+    }
+
+    pub(crate) fn class(&self, entity: EntityType) -> Class {
+        self.classes.get(&entity).copied().unwrap_or(entity.default_class())
+    }
+
+    pub(crate) fn knows(&self, entity: EntityType) -> bool {
+        EntityType::BUILT_IN.contains(&entity) || self.own_types.contains(&entity)
+    }
+
+    fn add_types(&mut self, layer: &PolicyConfig) {
+        self.actions.extend(&layer.types);
+        self.classes.extend(&layer.classes);
+        self.own_types.extend(layer.types.keys().chain(layer.classes.keys()));
+        self.own_types.extend(layer.patterns.keys().chain(layer.deny.keys()));
+        let hidden = EntityType::BUILT_IN.iter().filter(|it| self.action(**it) != Action::Public);
+        self.built_in = BuiltInDetector::only(hidden.copied()).into();
+    }
+
+    fn add_fields(&mut self, layer: &PolicyConfig) -> Result<(), ConfigError> {
+        let mut paths = Vec::new();
+        for (path, &rule) in &layer.fields {
+            paths.push((Path::parse(path)?, rule));
+            if let FieldRule::Type(entity) = rule {
+                self.own_types.push(entity);
+            }
+        }
+        paths.sort_by_key(|(path, _)| path.exactness());
+        self.paths.extend(paths);
+        Ok(())
+    }
+
+    fn add_lists(&mut self, layer: &PolicyConfig) -> Result<(), ConfigError> {
+        if layer.deny.values().flatten().chain(&layer.allow).any(|it| it.trim().is_empty()) {
+            return Err(ConfigError::invalid("an allow or deny list", "an entry is blank"));
+        }
+        for (&entity, phrases) in &layer.deny {
+            phrases.iter().for_each(|phrase| self.deny.insert(phrase.trim(), entity));
+        }
+        layer.allow.iter().for_each(|phrase| self.allow.insert(phrase.trim(), ()));
+        Ok(())
+    }
+}

@@ -1,0 +1,180 @@
+//! Finds what to hide in one leaf.
+
+use std::{borrow::Cow, ops::Range};
+
+use ig_privacy_traits::{Class, Detection, Detector, DetectorError, EntityType};
+
+use super::answers::Answers;
+use super::overlap::{self, Fate, Finding};
+use crate::detect::keys;
+use crate::field::Field;
+use crate::passage::{Leaf, Role};
+use crate::policy::Rules;
+use crate::vault::{Form, Ledger};
+use crate::{Action, Error, names, placeholder};
+
+pub(super) struct Finder<'a> {
+    rules: &'a Rules,
+    ledger: Option<&'a Ledger>,
+    answers: &'a mut Answers,
+    detections: Vec<Detection>,
+    /// The result for the last leaf.
+    pub(super) findings: Vec<Finding>,
+}
+
+/// Where a leaf's findings may come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sources {
+    All,
+    KnownValues,
+}
+
+impl<'a> Finder<'a> {
+    pub(super) fn new(
+        rules: &'a Rules,
+        ledger: Option<&'a Ledger>,
+        answers: &'a mut Answers,
+    ) -> Self {
+        Self { rules, ledger, answers, detections: Vec::new(), findings: Vec::new() }
+    }
+
+    /// `markers` are the placeholders in the leaf, which stay as they are.
+    pub(super) fn search(
+        &mut self,
+        leaf: &Leaf<'_>,
+        markers: &[Range<usize>],
+        sources: Sources,
+    ) -> Result<(), Error> {
+        self.findings.clear();
+        let text = match markers {
+            [] => Cow::Borrowed(leaf.text),
+            _ => placeholder::blanked(leaf.text, markers.iter().cloned()).into(),
+        };
+        let whole = (sources == Sources::All).then(|| self.whole_field(leaf, &text)).flatten();
+        // A rule that names the action leaves nothing for a detector to decide.
+        if !matches!(leaf.field, Field::Declared(_, Some(_))) {
+            if sources == Sources::All {
+                self.detect(leaf, &text, whole.is_none())?;
+            }
+            self.find_known_values(&text);
+        }
+        self.add_whole_field(whole);
+        self.apply_lists(&text, leaf.field);
+        if leaf.role == Role::Number {
+            self.keep_whole_number(&text);
+        }
+        match leaf.lead_in() {
+            0 => overlap::settle(&text, &mut self.findings, markers),
+            lead_in => {
+                let later = markers.iter().filter(|marker| marker.start >= lead_in).cloned();
+                let closed: Vec<_> = std::iter::once(0..lead_in).chain(later).collect();
+                overlap::settle(&text, &mut self.findings, &closed);
+            }
+        }
+        Ok(())
+    }
+
+    /// The finding that the leaf's field makes of its whole value.
+    fn whole_field(&self, leaf: &Leaf<'_>, text: &str) -> Option<Finding> {
+        let value = text.trim();
+        let (entity, action) = match leaf.field {
+            Field::Declared(entity, action) if !value.is_empty() => (entity, action),
+            Field::Keyed(entity) if keys::could_be(entity, value) => (entity, None),
+            Field::MaybeName if names::looks_like_name(value) => (EntityType::PERSON, None),
+            _ => return None,
+        };
+        let start = text.len() - text.trim_start().len();
+        let detection = Detection::new(entity, start..start + value.len(), 1.0);
+        finding(self.rules, detection, action)
+    }
+
+    fn add_whole_field(&mut self, whole: Option<Finding>) {
+        let Some(whole) = whole else { return };
+        // The key knows better than a detector what the value is, but a secret stays a secret.
+        self.findings.retain(|it| it.fate == Fate::Blocked || it.range() != whole.range());
+        self.findings.insert(0, whole);
+    }
+
+    fn detect(&mut self, leaf: &Leaf<'_>, text: &str, may_ask: bool) -> Result<(), Error> {
+        let is_identifier = leaf.role == Role::Key && is_plain_identifier(text);
+        if !is_identifier {
+            self.rules.built_in.detect(text, &mut self.detections)?;
+        }
+        for detector in &self.rules.detectors {
+            detector.detect(text, &mut self.detections)?;
+        }
+        if may_ask && !is_identifier && leaf.role != Role::Number {
+            self.detections.extend_from_slice(self.answers.about(text));
+        }
+        for detection in self.detections.drain(..) {
+            let value = text.get(detection.range.clone()).ok_or_else(|| {
+                DetectorError::new(format!("it placed a {} outside the text", detection.entity))
+            })?;
+            let is_thing = leaf.field == Field::NameOfThing
+                && detection.entity == EntityType::PERSON
+                && !text.contains('.');
+            let is_unsure = detection.confidence < self.rules.min_confidence;
+            if !value.is_empty() && !is_thing && !is_unsure {
+                self.findings.extend(finding(self.rules, detection, None));
+            }
+        }
+        Ok(())
+    }
+
+    fn find_known_values(&mut self, text: &str) {
+        let Some(ledger) = self.ledger else { return };
+        ledger.mentions.find(text, |range, mention| {
+            let value = text.get(range.clone()).unwrap_or_default();
+            // A person called Will does not make "will" a name.
+            let is_ordinary_word =
+                matches!(mention.entity, EntityType::PERSON | EntityType::ADDRESS)
+                    && value.chars().all(char::is_lowercase)
+                    && ledger.entry_for(value, Form::InText).is_none();
+            if !is_ordinary_word {
+                let action = mention.is_blocked.then_some(Action::Block);
+                let detection = Detection::new(mention.entity, range, 1.0);
+                self.findings.extend(finding(self.rules, detection, action));
+            }
+        });
+    }
+
+    fn apply_lists(&mut self, text: &str, field: Field) {
+        if !self.findings.is_empty() && !matches!(field, Field::Declared(..)) {
+            let mut allowed = Vec::new();
+            self.rules.allow.find(text, |range, ()| allowed.push(range));
+            self.findings.retain(|finding| {
+                let Range { start, end } = finding.range();
+                let around = allowed.get(allowed.partition_point(|it| it.end <= start));
+                !around.is_some_and(|it| it.start <= start && end <= it.end)
+            });
+        }
+        self.rules.deny.find(text, |range, &entity| {
+            self.findings.extend(finding(self.rules, Detection::new(entity, range, 1.0), None));
+        });
+    }
+
+    /// A number is replaced whole or not at all, and the digits of a fraction are nobody's phone.
+    fn keep_whole_number(&mut self, text: &str) {
+        let digits = usize::from(text.starts_with('-'))..text.trim_end_matches(".0").len();
+        self.findings.retain(|it| it.range().start <= digits.start && it.range().end >= digits.end);
+        self.findings.iter_mut().for_each(|finding| finding.detection.range = 0..text.len());
+    }
+}
+
+/// `None` if the value is public. Without an `action`, it is its type's.
+fn finding(rules: &Rules, detection: Detection, action: Option<Action>) -> Option<Finding> {
+    let fate = match action.unwrap_or_else(|| rules.action(detection.entity)) {
+        Action::Public => return None,
+        Action::Block => Fate::Blocked,
+        Action::Tokenize if rules.class(detection.entity) == Class::Pii => Fate::Pii,
+        Action::Tokenize => Fate::Sensitive,
+    };
+    Some(Finding { detection, fate })
+}
+
+/// Most keys are like `created_at` or `inputSchema`, which no built-in detector takes for anything.
+fn is_plain_identifier(key: &str) -> bool {
+    key.len() < 24
+        && !key.starts_with(|first: char| first.is_ascii_uppercase())
+        && key.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
+}

@@ -1,0 +1,131 @@
+//! Replaces what a policy hides, again and again until a search finds nothing more. That is why
+//! protecting twice changes nothing.
+
+mod answers;
+mod find;
+mod overlap;
+mod round;
+
+use std::{borrow::Cow, sync::Arc};
+
+use answers::Answers;
+use find::{Finder, Sources};
+use foldhash::HashSet;
+use ig_privacy_traits::{AsyncDetector, Detection};
+use round::{Reason, Round, Search};
+
+use crate::field::{Classifier, Field};
+use crate::passage::{Leaf, Passage, Role};
+use crate::placeholder::{self, Marker};
+use crate::policy::Rules;
+use crate::vault::{Scope, Waiting};
+use crate::{AuditKind, Error, Placeholder, Session};
+
+/// Real input needs two or three. The limit keeps the time linear for input that is built to
+/// uncover one more value in each round.
+const MAX_ROUNDS: usize = 8;
+
+/// Protects the parts of one input, in one call or in several.
+pub(crate) struct Protector<'a> {
+    scope: &'a Scope,
+    rules: &'a Rules,
+    classifier: Classifier<'a>,
+    waiting: Waiting,
+    async_detectors: &'a [Arc<dyn AsyncDetector>],
+    /// What earlier calls issued.
+    issued: HashSet<Placeholder>,
+}
+
+impl<'a> Protector<'a> {
+    pub(crate) fn new(session: &'a Session, waiting: Waiting) -> Self {
+        let (scope, rules) = (&*session.scope, &*session.policy.0);
+        let (classifier, async_detectors) = (session.classifier(), &rules.async_detectors);
+        Self { scope, rules, classifier, waiting, async_detectors, issued: HashSet::default() }
+    }
+
+    pub(crate) fn without_async_detectors(self) -> Self {
+        Self { async_detectors: &[], ..self }
+    }
+
+    /// As [`protect`](Self::protect), for an input that goes on in the next call.
+    pub(crate) async fn protect_part(&mut self, passages: &mut [Passage<'_>]) -> Result<(), Error> {
+        let issued = self.protect(passages).await?;
+        self.issued.extend(issued);
+        Ok(())
+    }
+
+    /// Returns the placeholders that it issued.
+    pub(crate) async fn protect(
+        &self,
+        passages: &mut [Passage<'_>],
+    ) -> Result<Vec<Placeholder>, Error> {
+        self.scope.mark_used();
+        self.scope.load().await?;
+        let mut answers = Answers::new(self.async_detectors);
+        let (mut reason, mut all_new) = (Reason::First { issued_since: &self.issued }, Vec::new());
+        for _ in 0..MAX_ROUNDS {
+            let known = self.scope.ledger().mentions.count();
+            let mut round = self.search(passages, reason, &mut answers)?;
+            while answers.fetch().await? {
+                round = self.search(passages, reason, &mut answers)?;
+            }
+            let issued = self.scope.issue(&round.request, self.waiting).await?;
+            round.apply(passages, &issued.placeholders);
+            all_new.extend(issued.new);
+            for (entity, value) in &round.blocked {
+                self.scope.remember_blocked(value.expose(), *entity);
+                self.scope.record([AuditKind::Blocked(*entity)], None);
+            }
+
+            let has_new_values = self.scope.ledger().mentions.count() != known;
+            if round.is_empty() || !has_new_values && !round.has_partial_edits {
+                break;
+            }
+            reason = Reason::Again { has_new_values };
+        }
+        Ok(all_new)
+    }
+
+    fn search(
+        &self,
+        passages: &[Passage<'_>],
+        reason: Reason<'_>,
+        answers: &mut Answers,
+    ) -> Result<Round, Error> {
+        let (ledger, rules, mut round) = (&*self.scope.ledger(), self.rules, Round::default());
+        let finder = Finder::new(rules, Some(ledger), answers);
+        let mut search = Search { reason, rules, ledger, finder };
+        for (index, passage) in passages.iter().enumerate() {
+            let is_unchanged = matches!(passage.text, Cow::Borrowed(_));
+            if is_unchanged && matches!(reason, Reason::Again { has_new_values: false }) {
+                continue;
+            }
+            let edits = passage
+                .walk(Some(&self.classifier), |leaf, edits| round.leaf(&mut search, leaf, edits))?;
+            round.add(index, passage, edits);
+        }
+        Ok(round)
+    }
+}
+
+/// What the detectors find in a text, with no vault.
+pub(crate) async fn detect(
+    rules: &Rules,
+    text: &str,
+    async_detectors: &[Arc<dyn AsyncDetector>],
+) -> Result<Vec<Detection>, Error> {
+    let leaf = Leaf { text, role: Role::Text { lead_in: 0 }, field: Field::Open };
+    let markers = placeholder::markers(text).filter_map(|(range, marker)| match marker {
+        Marker::Placeholder(placeholder) if !rules.knows(placeholder.entity) => None,
+        _ => Some(range),
+    });
+    let (markers, mut answers) = (markers.collect::<Vec<_>>(), Answers::new(async_detectors));
+    loop {
+        let mut finder = Finder::new(rules, None, &mut answers);
+        finder.search(&leaf, &markers, Sources::All)?;
+        let findings = finder.findings;
+        if !answers.fetch().await? {
+            return Ok(findings.into_iter().map(|finding| finding.detection).collect());
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Settles findings that overlap, so that every byte of each is still hidden.
+
+use std::{cmp::Reverse, ops::Range};
+
+use ig_privacy_traits::Detection;
+
+/// A detection, and what will become of it.
+#[derive(Clone)]
+pub(super) struct Finding {
+    pub(super) detection: Detection,
+    pub(super) fate: Fate,
+}
+
+/// From the mildest to the strictest. A stricter finding is cut out of a milder one around it, so
+/// that a password is never stored inside an address, nor a card restored with it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fate {
+    Pii,
+    Sensitive,
+    Blocked,
+}
+
+impl Finding {
+    pub(super) fn range(&self) -> Range<usize> {
+        self.detection.range.clone()
+    }
+}
+
+/// Leaves `findings` in order, apart from each other, and outside `closed`, which is in order too.
+pub(super) fn settle(text: &str, findings: &mut Vec<Finding>, closed: &[Range<usize>]) {
+    findings.sort_by_key(|Finding { detection, .. }| {
+        let Detection { range, confidence, .. } = detection;
+        (range.start, Reverse(range.end), Reverse(confidence.to_bits()))
+    });
+    findings.dedup_by(|next, kept| next.fate == kept.fate && next.range().end <= kept.range().end);
+    let are_apart = |[left, right]: &[Finding; 2]| left.range().end <= right.range().start;
+    if findings.is_empty() || closed.is_empty() && findings.array_windows().all(are_apart) {
+        return;
+    }
+    let (mut settled, mut closed) = (Vec::new(), closed.to_vec());
+    for fate in [Fate::Blocked, Fate::Sensitive, Fate::Pii] {
+        let (first, mut covered) = (settled.len(), 0);
+        for finding in findings.iter().filter(|finding| finding.fate == fate) {
+            let Range { start, end } = finding.range();
+            let open = open_parts(start.max(covered)..end, &closed);
+            settled.extend(open.filter_map(|part| cut_to(text, finding, part)));
+            covered = covered.max(end);
+        }
+        closed.extend(settled.iter().skip(first).map(Finding::range));
+        closed.sort_by_key(|range| range.start);
+    }
+    settled.sort_by_key(|finding| finding.range().start);
+    *findings = settled;
+}
+
+fn open_parts(range: Range<usize>, closed: &[Range<usize>]) -> impl Iterator<Item = Range<usize>> {
+    let Range { mut start, end } = range;
+    let ahead = closed.iter().skip(closed.partition_point(|gap| gap.end <= start));
+    let gaps =
+        ahead.take_while(move |gap| gap.start < end).cloned().chain(std::iter::once(end..end));
+    gaps.map(move |gap| std::mem::replace(&mut start, gap.end)..gap.start)
+        .filter(|part| !part.is_empty())
+}
+
+/// `part` of the finding, without the punctuation that a cut leaves.
+fn cut_to(text: &str, finding: &Finding, part: Range<usize>) -> Option<Finding> {
+    let (whole, inside) = (finding.range(), text.get(part.clone())?);
+    let mut range = part.clone();
+    if part != whole {
+        let (first, _) = inside.match_indices(char::is_alphanumeric).next()?;
+        let (last, letter) = inside.rmatch_indices(char::is_alphanumeric).next()?;
+        if part.start > whole.start {
+            range.start += first;
+        }
+        if part.end < whole.end {
+            range.end = part.start + last + letter.len();
+        }
+    }
+    let mut finding = finding.clone();
+    finding.detection.range = range;
+    Some(finding)
+}

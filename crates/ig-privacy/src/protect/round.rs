@@ -1,0 +1,183 @@
+//! One search of all the passages, and its replacements.
+
+use std::ops::Range;
+
+use foldhash::HashSet;
+use ig_core::SecretString;
+use ig_privacy_traits::EntityType;
+
+use super::find::{Finder, Sources};
+use super::overlap::Fate;
+use crate::field::Field;
+use crate::passage::{Edit, Leaf, Passage, Role};
+use crate::placeholder::{self, Marker};
+use crate::policy::Rules;
+use crate::vault::{Form, Ledger, Request, Wanted};
+use crate::{Error, Placeholder, json};
+
+/// Why the passages are searched.
+#[derive(Clone, Copy)]
+pub(super) enum Reason<'a> {
+    /// They are new. These placeholders came after the input was written, so it cannot mean them.
+    First { issued_since: &'a HashSet<Placeholder> },
+    /// A replacement can bring a cue and a value together, and a new value may stand elsewhere too.
+    Again { has_new_values: bool },
+}
+
+#[derive(Default)]
+pub(super) struct Round {
+    pub(super) request: Request,
+    pub(super) blocked: Vec<(EntityType, SecretString)>,
+    /// Whether any leaf keeps text of its own beside a replacement.
+    pub(super) has_partial_edits: bool,
+    /// By the index of their passage.
+    edits: Vec<(usize, Vec<Edit<Replacement>>)>,
+    markers: Vec<Range<usize>>,
+}
+
+pub(super) struct Replacement {
+    with: With,
+    is_number: bool,
+}
+
+enum With {
+    /// The placeholder of the value at this index of the request.
+    Placeholder(usize),
+    Blocked(EntityType),
+}
+
+pub(super) struct Search<'a> {
+    pub(super) reason: Reason<'a>,
+    pub(super) rules: &'a Rules,
+    pub(super) ledger: &'a Ledger,
+    pub(super) finder: Finder<'a>,
+}
+
+impl Round {
+    pub(super) fn is_empty(&self) -> bool {
+        self.edits.is_empty()
+    }
+
+    pub(super) fn leaf(
+        &mut self,
+        search: &mut Search<'_>,
+        leaf: &Leaf<'_>,
+        edits: &mut Vec<Edit<Replacement>>,
+    ) -> Result<(), Error> {
+        let look_alikes = self.read_markers(search, leaf.text);
+        let is_one_marker = matches!(&*self.markers, [only] if only.len() == leaf.text.len());
+        let sources = match search.reason {
+            _ if leaf.field == Field::Public => return Ok(()),
+            _ if is_one_marker && look_alikes.is_empty() => return Ok(()),
+            Reason::First { .. } => Sources::All,
+            Reason::Again { .. } if !self.markers.is_empty() => Sources::All,
+            Reason::Again { has_new_values: true } => Sources::KnownValues,
+            Reason::Again { has_new_values: false } => return Ok(()),
+        };
+        search.finder.search(leaf, &self.markers, sources)?;
+
+        let first_edit = edits.len();
+        for finding in &search.finder.findings {
+            let (entity, is_blocked) = (finding.detection.entity, finding.fate == Fate::Blocked);
+            edits.push(self.replace(search.rules, leaf, finding.range(), entity, is_blocked));
+        }
+
+        for range in look_alikes.into_iter().filter(|range| range.start >= leaf.lead_in()) {
+            edits.push(self.replace(search.rules, leaf, range, EntityType::LITERAL, false));
+        }
+        edits.get_mut(first_edit..).unwrap_or_default().sort_by_key(|edit| edit.range.start);
+        Ok(())
+    }
+
+    /// Notes which parts of `text` are placeholders. Returns those that only look like one of ours.
+    fn read_markers(&mut self, search: &Search<'_>, text: &str) -> Vec<Range<usize>> {
+        let mut look_alikes = Vec::new();
+        self.markers.clear();
+        for (range, marker) in placeholder::markers(text) {
+            if let Marker::Placeholder(placeholder) = marker {
+                if !search.ledger.is_taken(&placeholder) {
+                    self.request.strangers.push(placeholder);
+                }
+                if let Reason::First { issued_since } = search.reason
+                    && issued_since.contains(&placeholder)
+                {
+                    look_alikes.push(range.clone());
+                }
+                // Anything else of this form, such as `[MRN_12345]`, is ordinary text.
+                let is_ours = search.ledger.entry(&placeholder).is_some();
+                if !is_ours && !search.rules.knows(placeholder.entity) {
+                    continue;
+                }
+            }
+            self.markers.push(range);
+        }
+        look_alikes
+    }
+
+    fn replace(
+        &mut self,
+        rules: &Rules,
+        leaf: &Leaf<'_>,
+        range: Range<usize>,
+        entity: EntityType,
+        is_blocked: bool,
+    ) -> Edit<Replacement> {
+        let is_whole = range.len() == leaf.text.len();
+        self.has_partial_edits |= !is_whole;
+        let value = SecretString::from(leaf.text.get(range.clone()).unwrap_or_default());
+        let with = if is_blocked {
+            self.blocked.push((entity, value));
+            With::Blocked(entity)
+        } else {
+            let form = match leaf.role {
+                Role::Number => Form::JsonNumber,
+                Role::String if is_whole => Form::JsonString,
+                _ => Form::InText,
+            };
+            let class = rules.class(entity);
+            self.request.values.push(Wanted { value, entity, class, form, spelling: None });
+            With::Placeholder(self.request.values.len() - 1)
+        };
+        Edit::new(range, Replacement { with, is_number: leaf.role == Role::Number })
+    }
+
+    /// Keeps the edits of the passage at `index`, and notes how it spells each value.
+    pub(super) fn add(
+        &mut self,
+        index: usize,
+        passage: &Passage<'_>,
+        edits: Vec<Edit<Replacement>>,
+    ) {
+        for edit in edits.iter().filter(|edit| edit.depth > 0) {
+            let written = passage.text.get(edit.range.clone()).unwrap_or_default();
+            if let With::Placeholder(value) = edit.with.with
+                && let Some(wanted) = self.request.values.get_mut(value)
+                && written.len() != wanted.value.expose().len()
+                && written != json::escape(wanted.value.expose(), edit.depth)
+            {
+                wanted.spelling = Some((edit.depth, written.into()));
+            }
+        }
+        if !edits.is_empty() {
+            self.edits.push((index, edits));
+        }
+    }
+
+    pub(super) fn apply(&self, passages: &mut [Passage<'_>], placeholders: &[Placeholder]) {
+        for (index, edits) in &self.edits {
+            let Some(passage) = passages.get_mut(*index) else { continue };
+            passage.apply(edits, |edit, out| {
+                let quote = if edit.with.is_number { "\"" } else { "" };
+                let quote = json::escape(quote, edit.depth);
+                out.push_str(&quote);
+                match edit.with.with {
+                    With::Blocked(entity) => placeholder::write_blocked(entity, out),
+                    With::Placeholder(value) => {
+                        placeholders.get(value).into_iter().for_each(|it| it.write(out));
+                    }
+                }
+                out.push_str(&quote);
+            });
+        }
+    }
+}

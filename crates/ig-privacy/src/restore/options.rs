@@ -1,0 +1,90 @@
+use std::{str::FromStr, sync::Arc};
+
+use ig_privacy_traits::{Class, EntityType, InvalidEntityType};
+use serde::Deserialize;
+
+/// Leave to see the values of a type, or of a whole class.
+///
+/// In text it is `PII`, `SENSITIVE` or the name of a type, in any case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grant {
+    /// One type.
+    Type(EntityType),
+    /// Every type of a class.
+    Class(Class),
+}
+
+/// What becomes of a placeholder that is not granted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Withheld {
+    /// It stays.
+    #[default]
+    Keep,
+    /// It becomes a hint of its value, such as `**** **** **** 1111`.
+    Mask,
+    /// It becomes `[REDACTED_<TYPE>]`.
+    Redact,
+}
+
+/// Who may see what. The default restores nothing.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct RestoreOptions {
+    grants: Vec<Grant>,
+    is_trusted: bool,
+    pub(super) principal: Option<Arc<str>>,
+    pub(super) withheld: Withheld,
+}
+
+impl RestoreOptions {
+    /// Restores every value.
+    pub fn trusted() -> Self {
+        Self { is_trusted: true, ..Self::default() }
+    }
+
+    /// Restores these types or classes.
+    pub fn allow(grants: impl IntoIterator<Item = impl Into<Grant>>) -> Self {
+        Self { grants: grants.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    /// Names the reader in the audit.
+    pub fn principal(mut self, principal: &str) -> Self {
+        self.principal = Some(principal.into());
+        self
+    }
+
+    /// Says what becomes of the rest.
+    pub fn withheld(mut self, withheld: Withheld) -> Self {
+        self.withheld = withheld;
+        self
+    }
+
+    pub(super) fn grants(&self, entity: EntityType, class: Class) -> bool {
+        self.is_trusted || self.grants.iter().any(|it| *it == entity.into() || *it == class.into())
+    }
+}
+
+impl From<EntityType> for Grant {
+    fn from(entity: EntityType) -> Self {
+        Self::Type(entity)
+    }
+}
+
+impl From<Class> for Grant {
+    fn from(class: Class) -> Self {
+        Self::Class(class)
+    }
+}
+
+impl FromStr for Grant {
+    type Err = InvalidEntityType;
+
+    fn from_str(text: &str) -> Result<Self, InvalidEntityType> {
+        match text.trim().to_ascii_uppercase().as_str() {
+            "PII" => Ok(Class::Pii.into()),
+            "SENSITIVE" => Ok(Class::Sensitive.into()),
+            name => name.parse().map(Self::Type),
+        }
+    }
+}

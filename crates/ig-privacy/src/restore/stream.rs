@@ -1,0 +1,46 @@
+use std::fmt;
+
+use crate::placeholder::{self, MAX_LEN};
+use crate::{RestoreOptions, Session};
+
+/// Restores a text that arrives in pieces, and never lets half a placeholder out.
+///
+/// The pieces that it returns add up to what [`Session::restore`] makes of the whole text.
+pub struct StreamRestorer {
+    session: Session,
+    options: RestoreOptions,
+    held: String,
+}
+
+impl StreamRestorer {
+    /// It never holds back this many bytes.
+    pub const HOLD_BACK_LIMIT: usize = MAX_LEN;
+
+    pub(crate) fn new(session: Session, options: RestoreOptions) -> Self {
+        Self { session, options, held: String::new() }
+    }
+
+    /// Takes the next piece, and returns all that is now certain.
+    #[must_use]
+    pub fn push(&mut self, piece: &str) -> String {
+        let mut text = std::mem::take(&mut self.held) + piece;
+        let mut tail = text.bytes().enumerate().rev().take(MAX_LEN - 1);
+        if let Some((start, b'[')) = tail.find(|(_, byte)| !placeholder::can_be_inside(*byte)) {
+            self.held = text.split_off(start);
+        }
+        // Only JSON can fail to be restored.
+        self.session.restore(&text, &self.options).unwrap_or(text)
+    }
+
+    /// Ends the text, and returns what was held back.
+    #[must_use]
+    pub fn flush(&mut self) -> String {
+        std::mem::take(&mut self.held)
+    }
+}
+
+impl fmt::Debug for StreamRestorer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StreamRestorer").field("options", &self.options).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,136 @@
+use std::{fmt, slice, sync::Arc};
+
+use crate::field::Classifier;
+use crate::passage::{Passage, Syntax};
+use crate::placeholder::placeholders;
+use crate::protect::Protector;
+use crate::vault::{Request, Scope, Waiting};
+use crate::{AuditEvent, Content, Error, Policy, RestoreOptions, Schema, StreamRestorer};
+use crate::{Summary, restore};
+
+/// One scope, seen under one policy. Clones and all other sessions of the scope share its values.
+#[derive(Clone)]
+pub struct Session {
+    pub(crate) name: Arc<str>,
+    pub(crate) scope: Arc<Scope>,
+    pub(crate) policy: Policy,
+    pub(crate) schema: Option<Schema>,
+}
+
+impl Session {
+    /// The scope's name.
+    pub fn scope(&self) -> &str {
+        &self.name
+    }
+
+    /// The policy in force.
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// The same scope under another policy.
+    #[must_use]
+    pub fn with_policy(&self, policy: &Policy) -> Self {
+        Self { policy: policy.clone(), ..self.clone() }
+    }
+
+    /// The same scope, for JSON that `schema` describes.
+    #[must_use]
+    pub fn with_schema(&self, schema: &Schema) -> Self {
+        Self { schema: Some(schema.clone()), ..self.clone() }
+    }
+
+    /// Replaces personal data with placeholders, and secrets with blocked markers.
+    ///
+    /// It returns once the store has every new value, so what it returns can always be restored.
+    pub async fn protect<C: Content + ?Sized>(&self, content: &C) -> Result<C::Output, Error> {
+        protect(Protector::new(self, Waiting::AsTask), content).await
+    }
+
+    /// As [`protect`](Self::protect), without the asynchronous detectors. Values that they found
+    /// earlier in this scope are still caught.
+    ///
+    /// It blocks the thread while the store takes a new value, since only the store can say which
+    /// number is free. The in-memory store answers at once.
+    pub fn protect_sync<C: Content + ?Sized>(&self, content: &C) -> Result<C::Output, Error> {
+        let protector = Protector::new(self, Waiting::Blocking).without_async_detectors();
+        pollster::block_on(protect(protector, content))
+    }
+
+    /// Puts back the values that `options` grant. Placeholders that this process has neither issued
+    /// nor [read from the store](Self::refresh) stay as they are. On plain text it cannot fail.
+    pub fn restore<C: Content + ?Sized>(
+        &self,
+        content: &C,
+        options: &RestoreOptions,
+    ) -> Result<C::Output, Error> {
+        let source = content.source();
+        let mut passage = passage::<C>(&source);
+        restore::restore(self, slice::from_mut(&mut passage), options)?;
+        content.rebuild(passage.text)
+    }
+
+    /// Restores a text piece by piece, as a model streams it.
+    pub fn stream_restorer(&self, options: RestoreOptions) -> StreamRestorer {
+        StreamRestorer::new(self.clone(), options)
+    }
+
+    /// Whether `text` holds a placeholder that stands for a value in this scope.
+    pub fn has_tokens(&self, text: &str) -> bool {
+        self.scope.expire();
+        let ledger = self.scope.ledger();
+        placeholders(text).any(|(_, placeholder)| ledger.entry(&placeholder).is_some())
+    }
+
+    /// Reads what other processes have added to the scope, or learns that they destroyed it.
+    pub async fn refresh(&self) -> Result<(), Error> {
+        self.scope.mark_used();
+        self.scope.catch_up().await
+    }
+
+    /// Waits until the store knows all that this process does, or says why it cannot.
+    ///
+    /// Values are stored before `protect` returns. What can be outstanding is the longer life that
+    /// a `restore` gave the scope, since `restore` never waits.
+    pub async fn flush(&self) -> Result<(), Error> {
+        self.scope.issue(&Request::default(), Waiting::AsTask).await.map(drop)
+    }
+
+    /// How many values the scope holds, and what this process has done in it.
+    pub fn summary(&self) -> Summary {
+        self.scope.expire();
+        let mut summary = self.scope.trail().totals.clone();
+        for entry in self.scope.ledger().entries() {
+            *summary.values.entry(entry.placeholder.entity).or_default() += 1;
+        }
+        summary
+    }
+
+    /// The latest 10,000 things that this process did in the scope, oldest first.
+    pub fn audit(&self) -> Vec<AuditEvent> {
+        self.scope.trail().events.iter().cloned().collect()
+    }
+
+    pub(crate) fn classifier(&self) -> Classifier<'_> {
+        Classifier { paths: &self.policy.0.paths, schema: self.schema.as_ref() }
+    }
+}
+
+async fn protect<C: Content + ?Sized>(by: Protector<'_>, content: &C) -> Result<C::Output, Error> {
+    let source = content.source();
+    let mut passage = passage::<C>(&source);
+    by.protect(slice::from_mut(&mut passage)).await?;
+    content.rebuild(passage.text)
+}
+
+fn passage<C: Content + ?Sized>(source: &str) -> Passage<'_> {
+    let syntax = if C::IS_JSON { Syntax::Json } else { Syntax::Text { lead_in: 0 } };
+    Passage { text: source.into(), syntax }
+}
+
+// A scope is often named after a person.
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session").field("policy", &self.policy).finish_non_exhaustive()
+    }
+}

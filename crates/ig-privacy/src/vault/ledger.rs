@@ -1,0 +1,127 @@
+//! A scope's records, decrypted and indexed.
+
+use std::{hash::BuildHasher, ops::Range};
+
+use foldhash::{HashMap, fast::RandomState};
+use hashbrown::HashTable;
+use ig_core::{SecretString, crypto::constant_time_eq};
+use ig_privacy_traits::{Class, EntityType};
+
+use super::mentions::Mentions;
+use super::record::{Fact, Record};
+use crate::Placeholder;
+use crate::placeholder::Id;
+
+#[derive(Default)]
+pub(crate) struct Ledger {
+    /// The positions in the store that this mirrors.
+    pub(super) held: Range<u64>,
+    /// Until when the store keeps them, in Unix milliseconds.
+    pub(super) expires_at: Option<i64>,
+    pub(super) is_loaded: bool,
+    pub(crate) mentions: Mentions,
+    entries: Vec<Entry>,
+    /// A reserved placeholder has no entry.
+    by_placeholder: HashMap<Placeholder, Option<usize>>,
+    by_value: HashTable<usize>,
+    hasher: RandomState,
+    highest: HashMap<EntityType, u32>,
+}
+
+pub(crate) struct Entry {
+    pub(crate) placeholder: Placeholder,
+    pub(crate) value: SecretString,
+    pub(crate) class: Class,
+    pub(crate) is_number: bool,
+    spellings: Vec<(u8, SecretString)>,
+}
+
+/// Where a value stands. A JSON number and the string of its digits need two placeholders, since
+/// each must come back as it was.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    InText,
+    JsonString,
+    JsonNumber,
+}
+
+impl Form {
+    pub(super) fn accepts(self, is_number: bool) -> bool {
+        self == Self::InText || is_number == (self == Self::JsonNumber)
+    }
+}
+
+impl Entry {
+    /// How the value was written inside `depth` JSON strings, if that was not the plainest way.
+    pub(crate) fn spelling(&self, depth: u8) -> Option<&str> {
+        self.spellings.iter().find(|(at, _)| *at == depth).map(|(_, text)| text.expose().as_str())
+    }
+}
+
+impl Ledger {
+    pub(crate) fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub(crate) fn entry(&self, placeholder: &Placeholder) -> Option<&Entry> {
+        self.entries.get((*self.by_placeholder.get(placeholder)?)?)
+    }
+
+    /// The first entry for `value` that can stand in `form`.
+    pub(crate) fn entry_for(&self, value: &str, form: Form) -> Option<&Entry> {
+        let fits = |entry: &Entry| {
+            form.accepts(entry.is_number)
+                && constant_time_eq(entry.value.expose().as_bytes(), value.as_bytes())
+        };
+        let candidates = self.by_value.iter_hash(self.hasher.hash_one(value));
+        let first = candidates.filter(|index| self.entries.get(**index).is_some_and(fits)).min()?;
+        self.entries.get(*first)
+    }
+
+    pub(crate) fn is_taken(&self, placeholder: &Placeholder) -> bool {
+        self.by_placeholder.contains_key(placeholder)
+    }
+
+    /// No placeholder of this type ever had a higher number. One that was cleared away had at most
+    /// its record's position, because each number that is given or passed over has a record.
+    pub(super) fn highest_number(&self, entity: EntityType) -> u64 {
+        self.held.start.max(self.highest.get(&entity).copied().unwrap_or(0).into())
+    }
+
+    /// Takes in the record at the next position.
+    pub(super) fn push(&mut self, record: &Record<'_>) {
+        self.held.end += 1;
+        let placeholder = record.placeholder;
+        match record.fact {
+            Fact::Value { text, class, is_number } => {
+                let (value, spellings) = (text.into(), Vec::new());
+                self.add(Entry { placeholder, value, class, is_number, spellings });
+            }
+            Fact::Reserved => {
+                self.by_placeholder.entry(placeholder).or_default();
+            }
+            Fact::Spelling { depth, text } => {
+                let index = self.by_placeholder.get(&placeholder).copied().flatten();
+                if let Some(entry) = index.and_then(|index| self.entries.get_mut(index)) {
+                    entry.spellings.push((depth, text.into()));
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, entry: Entry) {
+        let (Placeholder { entity, id }, index) = (entry.placeholder, self.entries.len());
+        if let Id::Number(number) = id {
+            let highest = self.highest.entry(entity).or_default();
+            *highest = number.max(*highest);
+        }
+        self.mentions.learn(entry.value.expose(), entity);
+        self.by_placeholder.insert(entry.placeholder, Some(index));
+        self.entries.push(entry);
+        let hash = |index: &usize| {
+            let value = self.entries.get(*index).map_or("", |entry| entry.value.expose());
+            self.hasher.hash_one(value)
+        };
+        self.by_value.insert_unique(hash(&index), index, hash);
+    }
+}

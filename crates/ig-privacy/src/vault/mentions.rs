@@ -1,0 +1,67 @@
+//! Which values are worth catching wherever they turn up again.
+
+use std::ops::Range;
+
+use ig_privacy_traits::EntityType;
+
+use crate::detect::keys::{self, KeyMeaning};
+use crate::phrases::Phrases;
+
+/// Blocked values are not in the vault, so nothing else limits the memory that they take.
+const MAX_BLOCKED: usize = 10_000;
+
+/// What forms hold when they hold nothing.
+const NON_ANSWERS: [&str; 12] = [
+    "false", "n/a", "nan", "nil", "none", "null", "other", "string", "test", "true", "unknown",
+    "yes",
+];
+
+#[derive(Default)]
+pub(crate) struct Mentions {
+    phrases: Phrases<Mention>,
+    blocked: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Mention {
+    pub(crate) entity: EntityType,
+    pub(crate) is_blocked: bool,
+}
+
+impl Mentions {
+    /// It grows whenever a value is learnt.
+    pub(crate) fn count(&self) -> usize {
+        self.phrases.len()
+    }
+
+    pub(crate) fn find(&self, text: &str, mut found: impl FnMut(Range<usize>, Mention)) {
+        self.phrases.find(text, |range, mention| found(range, *mention));
+    }
+
+    pub(super) fn learn(&mut self, value: &str, entity: EntityType) {
+        if entity != EntityType::LITERAL && is_distinctive(value) {
+            self.phrases.insert(value, Mention { entity, is_blocked: false });
+        }
+    }
+
+    pub(super) fn learn_blocked(&mut self, value: &str, entity: EntityType) {
+        // Blocking cannot be undone, and a weak password is also an ordinary word.
+        let is_word = value.len() < 12 && value.bytes().all(|byte| byte.is_ascii_alphabetic());
+        if value.len() >= 6 && !is_word && self.blocked < MAX_BLOCKED {
+            let before = self.count();
+            self.phrases.insert(value, Mention { entity, is_blocked: true });
+            self.blocked += self.count() - before;
+        }
+    }
+}
+
+/// Whether the same text elsewhere is likely to be the same thing.
+fn is_distinctive(value: &str) -> bool {
+    let shortest = if value.chars().any(char::is_alphabetic) { 3 } else { 5 };
+    let is_one_word = value.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+    value.len() >= shortest
+        && value.chars().filter(|character| character.is_alphanumeric()).nth(1).is_some()
+        && !NON_ANSWERS.iter().any(|word| word.eq_ignore_ascii_case(value))
+        // A header row that was taken for data must not hide every key of that name.
+        && (!is_one_word || matches!(keys::meaning(value), KeyMeaning::Other))
+}

@@ -1,0 +1,51 @@
+//! Where values are kept: encrypted in the store, and decrypted in each scope's ledger.
+
+mod draft;
+mod in_memory;
+mod ledger;
+mod mentions;
+mod record;
+mod scope;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+
+pub(crate) use draft::{Request, Wanted};
+use ig_core::KeyRing;
+use ig_store_traits::{StoreError, VaultStore};
+pub use in_memory::InMemoryVault;
+pub(crate) use ledger::{Entry, Form, Ledger};
+pub(crate) use scope::{Scope, Waiting};
+
+use crate::PlaceholderStyle;
+
+/// How often expired scopes are looked for, in milliseconds.
+pub(crate) const SWEEP_INTERVAL: i64 = 60_000;
+
+pub(crate) type Clock = Box<dyn Fn() -> i64 + Send + Sync>;
+
+/// What all the scopes of an engine share. Times are in milliseconds.
+pub(crate) struct Vault {
+    pub(crate) keys: KeyRing,
+    pub(crate) store: Arc<dyn VaultStore>,
+    pub(crate) style: PlaceholderStyle,
+    pub(crate) retention: i64,
+    pub(crate) clock: Clock,
+    pub(crate) next_sweep: AtomicI64,
+}
+
+impl Vault {
+    /// How long a scope may outstay its retention, so that not every use needs a write.
+    fn slack(&self) -> i64 {
+        (self.retention / 16).min(SWEEP_INTERVAL)
+    }
+
+    /// Clears the store's expired scopes, unless that was done lately.
+    async fn sweep_if_due(&self, now: i64) -> Result<(), StoreError> {
+        if self.next_sweep.load(Relaxed) <= now {
+            self.next_sweep.store(now.saturating_add(SWEEP_INTERVAL), Relaxed);
+            self.store.sweep(now).await?;
+        }
+        Ok(())
+    }
+}

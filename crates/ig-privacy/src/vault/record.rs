@@ -1,0 +1,123 @@
+//! A record as the store holds it: a format byte, the key's id, a nonce, and then the record in
+//! postcard under AES-256-GCM. The first two, the scope and the position are its associated data.
+
+use aes_gcm::aead::{Aead, Payload};
+use aes_gcm::{Aes256Gcm, KeyInit};
+use ig_core::crypto::HmacKey;
+use ig_core::{KeyRing, MasterKey, Secret, system};
+use ig_privacy_traits::{Class, EntityType};
+use ig_store_traits::ScopeId;
+use serde::{Deserialize, Serialize};
+
+use crate::placeholder::Id;
+use crate::{Error, Placeholder};
+
+const FORMAT: u8 = 1;
+
+/// One fact about one placeholder.
+pub(super) struct Record<'a> {
+    pub(super) placeholder: Placeholder,
+    pub(super) fact: Fact<'a>,
+}
+
+/// The order of the variants and their fields is the stored format.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Fact<'a> {
+    /// It stands for this value.
+    Value { text: &'a str, class: Class, is_number: bool },
+    /// Some input held it before we did, so it must never stand for anything.
+    Reserved,
+    /// Inside this many JSON strings, its value was written with these escapes.
+    Spelling { depth: u8, text: &'a str },
+}
+
+type Plaintext<'a> = (EntityType, Id, Fact<'a>);
+
+/// The keys of one scope.
+pub(super) struct ScopeKeys {
+    scope: ScopeId,
+    current: RecordKey,
+    previous: Vec<RecordKey>,
+    opaque_ids: HmacKey,
+}
+
+struct RecordKey {
+    /// Tells a wrong key from a damaged record.
+    id: [u8; 4],
+    cipher: Aes256Gcm,
+}
+
+impl RecordKey {
+    fn derive(key: &MasterKey, scope: &ScopeId) -> Self {
+        let [a, b, c, d, ..] = *key.derive(scope, b"ig-privacy key id").expose();
+        let cipher = Aes256Gcm::new(key.derive(scope, b"ig-privacy records").expose().into());
+        Self { id: [a, b, c, d], cipher }
+    }
+}
+
+impl ScopeKeys {
+    pub(super) fn derive(keys: &KeyRing, scope: ScopeId) -> Self {
+        Self {
+            scope,
+            current: RecordKey::derive(keys.current(), &scope),
+            previous: keys.iter().skip(1).map(|key| RecordKey::derive(key, &scope)).collect(),
+            opaque_ids: HmacKey::new(keys.current().derive(&scope, b"ig-privacy ids").expose()),
+        }
+    }
+
+    /// The ids that `value` may have, in the order in which to try them.
+    pub(super) fn opaque_ids(&self, value: &str) -> impl Iterator<Item = Id> {
+        let first = self.opaque_ids.sign(value.as_bytes());
+        std::iter::successors(Some(first), |last| Some(self.opaque_ids.sign(last.expose())))
+            .filter_map(|hash| Id::from_hash(hash.expose()))
+    }
+
+    #[expect(clippy::expect_used, reason = "a vector can always grow, and GCM takes 64 GiB")]
+    pub(super) fn seal(&self, record: &Record<'_>, position: u64) -> Result<Vec<u8>, Error> {
+        let fields: Plaintext<'_> = (record.placeholder.entity, record.placeholder.id, record.fact);
+        // Room for it all, so that growing leaves no copy behind.
+        let room = Vec::with_capacity(record.fact.text().len() + 64);
+        let plaintext = Secret::new(postcard::to_extend(&fields, room).expect("it can grow"));
+        let (RecordKey { id, cipher }, nonce) = (&self.current, system::random::<12>()?);
+        let payload = Payload { msg: plaintext.expose(), aad: &self.context(*id, position) };
+        let ciphertext = cipher.encrypt(&nonce.into(), payload).expect("it is not too long");
+        Ok([&[FORMAT], id.as_slice(), &nonce, &ciphertext].concat())
+    }
+
+    /// Decrypts a record, and lends it to `read`.
+    pub(super) fn open(
+        &self,
+        sealed: &[u8],
+        position: u64,
+        read: impl FnOnce(&Record<'_>),
+    ) -> Result<(), Error> {
+        let damaged = || Error::DamagedRecord(position);
+        let ([format, id @ ..], rest) = sealed.split_first_chunk::<5>().ok_or_else(damaged)?;
+        if *format != FORMAT {
+            return Err(if *format > FORMAT { Error::NewerFormat(*format) } else { damaged() });
+        }
+        let (nonce, msg) = rest.split_first_chunk::<12>().ok_or_else(damaged)?;
+        let mut keys = std::iter::once(&self.current).chain(&self.previous);
+        let key = keys.find(|key| key.id == *id).ok_or(Error::WrongKey)?;
+        let payload = Payload { msg, aad: &self.context(*id, position) };
+        let plaintext = key.cipher.decrypt(nonce.into(), payload).map_err(|_| damaged())?;
+        let plaintext = Secret::new(plaintext);
+        let (entity, id, fact): Plaintext<'_> =
+            postcard::from_bytes(plaintext.expose()).map_err(|_| damaged())?;
+        read(&Record { placeholder: Placeholder { entity, id }, fact });
+        Ok(())
+    }
+
+    fn context(&self, key_id: [u8; 4], position: u64) -> Vec<u8> {
+        [&[FORMAT], key_id.as_slice(), &self.scope, &position.to_be_bytes()].concat()
+    }
+}
+
+impl Fact<'_> {
+    fn text(&self) -> &str {
+        match self {
+            Self::Value { text, .. } | Self::Spelling { text, .. } => text,
+            Self::Reserved => "",
+        }
+    }
+}

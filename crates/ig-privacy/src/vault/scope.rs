@@ -1,0 +1,221 @@
+//! Keeps one scope's ledger in step with the store.
+//!
+//! The store alone decides: a record counts once it was appended to the very list that the ledger
+//! mirrors. A writer that loses reads what it missed and tries again.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use futures_util::FutureExt;
+use ig_privacy_traits::EntityType;
+use ig_store_traits::{AppendOutcome, ScopeId, VaultLog};
+
+use super::draft::{Draft, Request};
+use super::record::{Fact, ScopeKeys};
+use super::{Ledger, Vault};
+use crate::audit::Trail;
+use crate::{AuditEvent, AuditKind, Error, Placeholder};
+
+pub(crate) struct Scope {
+    vault: Arc<Vault>,
+    id: ScopeId,
+    keys: ScopeKeys,
+    ledger: RwLock<Ledger>,
+    trail: Mutex<Trail>,
+    last_used: AtomicI64,
+    next_reminder: AtomicI64,
+    /// Saves this process's writers from losing to each other. Nothing's safety rests on it.
+    turn: async_lock::Mutex<()>,
+}
+
+/// How the caller waits. One that blocks its thread must not queue behind a task of that thread.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Waiting {
+    AsTask,
+    Blocking,
+}
+
+pub(crate) struct Issued {
+    /// One for each value of the request.
+    pub(crate) placeholders: Vec<Placeholder>,
+    /// Those that did not exist before.
+    pub(crate) new: Vec<Placeholder>,
+}
+
+impl Scope {
+    pub(crate) fn new(vault: Arc<Vault>, id: ScopeId) -> Self {
+        Self {
+            keys: ScopeKeys::derive(&vault.keys, id),
+            last_used: (vault.clock)().into(),
+            vault,
+            id,
+            ledger: RwLock::default(),
+            trail: Mutex::default(),
+            next_reminder: i64::MIN.into(),
+            turn: async_lock::Mutex::new(()),
+        }
+    }
+
+    pub(crate) fn ledger(&self) -> RwLockReadGuard<'_, Ledger> {
+        self.ledger.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn ledger_mut(&self) -> RwLockWriteGuard<'_, Ledger> {
+        self.ledger.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn trail(&self) -> MutexGuard<'_, Trail> {
+        self.trail.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn record(&self, kinds: impl IntoIterator<Item = AuditKind>, by: Option<&Arc<str>>) {
+        let (at, mut trail) = (self.last_used.load(Relaxed), self.trail());
+        kinds
+            .into_iter()
+            .for_each(|kind| trail.push(AuditEvent { at, kind, principal: by.cloned() }));
+    }
+
+    /// Catches later mentions of a blocked value. Only hashes of it are kept, and only in memory.
+    pub(crate) fn remember_blocked(&self, value: &str, entity: EntityType) {
+        self.ledger_mut().mentions.learn_blocked(value, entity);
+    }
+
+    /// Until when the last use keeps the scope.
+    pub(crate) fn wanted_until(&self) -> i64 {
+        self.last_used.load(Relaxed).saturating_add(self.vault.retention)
+    }
+
+    /// Forgets the values if their time is up. Returns the time.
+    pub(crate) fn expire(&self) -> i64 {
+        let now = (self.vault.clock)();
+        if self.wanted_until() < now && self.ledger().expires_at.is_some_and(|at| at <= now) {
+            *self.ledger_mut() = Ledger::default();
+        }
+        now
+    }
+
+    pub(crate) fn mark_used(&self) {
+        self.last_used.fetch_max(self.expire(), Relaxed);
+    }
+
+    /// Asks the store to keep the scope for longer, without waiting for the answer.
+    pub(crate) fn remind_store(&self) {
+        let now = self.last_used.load(Relaxed);
+        if self.outlives_store(&self.ledger()) && self.next_reminder.load(Relaxed) <= now {
+            self.next_reminder.store(now.saturating_add(self.vault.slack()), Relaxed);
+            // Until the store confirms, the next protect or flush asks again and reports failure.
+            let _ = self.issue(&Request::default(), Waiting::AsTask).now_or_never();
+        }
+    }
+
+    fn outlives_store(&self, ledger: &Ledger) -> bool {
+        ledger.expires_at.is_some_and(|at| at < self.wanted_until())
+    }
+
+    /// Finds or makes a placeholder for each value, and returns once the store has them all.
+    pub(crate) async fn issue(&self, request: &Request, waiting: Waiting) -> Result<Issued, Error> {
+        let mut turn = None;
+        loop {
+            self.load().await?;
+            let (draft, held, must_write) = {
+                let ledger = self.ledger();
+                let draft = Draft::new(request, &ledger, self.vault.style, &self.keys)?;
+                let must_write = !draft.records.is_empty() || self.outlives_store(&ledger);
+                (draft, ledger.held.clone(), must_write)
+            };
+            if !must_write {
+                return Ok(Issued { placeholders: draft.placeholders, new: Vec::new() });
+            }
+            if waiting == Waiting::AsTask && turn.is_none() {
+                turn = Some(self.turn.lock().await);
+                if self.ledger().held != held {
+                    continue;
+                }
+            }
+            if self.append(&draft, held.clone()).await? == AppendOutcome::Appended {
+                let values =
+                    draft.records.iter().filter(|it| matches!(it.fact, Fact::Value { .. }));
+                let new: Vec<_> = values.map(|record| record.placeholder).collect();
+                self.record(new.iter().copied().map(AuditKind::Tokenized), None);
+                return Ok(Issued { placeholders: draft.placeholders, new });
+            }
+            self.catch_up().await?;
+            if self.ledger().held == held {
+                return Err(Error::StoreWentBack);
+            }
+        }
+    }
+
+    async fn append(&self, draft: &Draft<'_>, held: Range<u64>) -> Result<AppendOutcome, Error> {
+        let positioned = draft.records.iter().zip(held.end..);
+        let sealed = positioned.map(|(record, position)| self.keys.seal(record, position));
+        let sealed = sealed.collect::<Result<_, _>>()?;
+        let expires_at = self.wanted_until().saturating_add(self.vault.slack());
+        self.vault.sweep_if_due(self.last_used.load(Relaxed)).await?;
+        let outcome = self.vault.store.append(self.id, held.clone(), sealed, expires_at).await?;
+        let mut ledger = self.ledger_mut();
+        // Someone may have read these records from the store already.
+        if outcome == AppendOutcome::Appended && ledger.is_loaded && ledger.held == held {
+            draft.records.iter().for_each(|record| ledger.push(record));
+            ledger.expires_at = ledger.expires_at.max(Some(expires_at));
+        }
+        Ok(outcome)
+    }
+
+    /// Reads the scope from the store, unless that was done before.
+    pub(crate) async fn load(&self) -> Result<(), Error> {
+        let is_loaded = self.ledger().is_loaded;
+        if is_loaded { Ok(()) } else { self.catch_up().await }
+    }
+
+    /// Reads what other processes have done to the scope.
+    pub(crate) async fn catch_up(&self) -> Result<(), Error> {
+        let Vault { store, clock, .. } = &*self.vault;
+        loop {
+            let (from, was_loaded) = {
+                let ledger = self.ledger();
+                (ledger.held.end, ledger.is_loaded)
+            };
+            let (now, mut log) = (clock(), store.read(self.id, from).await?);
+            if !was_loaded && log.expires_at.is_some_and(|at| at <= now) {
+                store.sweep(now).await?;
+                log = store.read(self.id, from).await?;
+            }
+            let mut ledger = self.ledger_mut();
+            // Otherwise the ledger expired while the store was answering.
+            if ledger.held.end >= from {
+                return self.take_in(&log, from, &mut ledger);
+            }
+        }
+    }
+
+    fn take_in(&self, log: &VaultLog, from: u64, ledger: &mut Ledger) -> Result<(), Error> {
+        let first = from.max(log.held.start);
+        let expected = log.held.end.checked_sub(first).ok_or(Error::StoreWentBack)?;
+        if log.held.start > ledger.held.start {
+            *ledger = Ledger::default();
+            ledger.held = log.held.start..log.held.start;
+        }
+        for (sealed, position) in log.records.iter().zip(first..) {
+            if position == ledger.held.end {
+                self.keys.open(sealed, position, |record| ledger.push(record))?;
+            }
+        }
+        if log.records.len() as u64 != expected {
+            return Err(Error::DamagedRecord(ledger.held.end));
+        }
+        if log.held.start == ledger.held.start {
+            ledger.expires_at = ledger.expires_at.max(log.expires_at);
+        }
+        ledger.is_loaded = true;
+        Ok(())
+    }
+
+    pub(crate) async fn destroy(&self) -> Result<(), Error> {
+        self.vault.store.clear(self.id).await?;
+        *self.ledger_mut() = Ledger::default();
+        *self.trail() = Trail::default();
+        Ok(())
+    }
+}

@@ -1,0 +1,169 @@
+use std::io::{self, Read};
+
+use ig_privacy::files::{FileError, Format, Transfer};
+use ig_privacy::{RestoreOptions, Session};
+
+use crate::harness::{protect, session, session_under};
+
+/// Gives a few bytes at a time, as a slow pipe does.
+struct Trickle<'a>(&'a [u8], usize);
+
+impl Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.by_ref().take(self.1 as u64).read(buffer)
+    }
+}
+
+/// The output, and the bad rows or the error.
+fn transfer(
+    format: Format,
+    mut input: Trickle<'_>,
+    run: impl FnOnce(Transfer<'_>) -> Result<(), FileError>,
+) -> (String, Vec<String>) {
+    let (mut output, mut problems) = (Vec::new(), Vec::new());
+    let on_bad_row = &mut |row| problems.push(format!("{row}"));
+    let outcome = run(Transfer { format, input: &mut input, output: &mut output, on_bad_row });
+    problems.extend(outcome.err().map(|error| format!("stopped at {error}")));
+    (String::from_utf8(output).unwrap(), problems)
+}
+
+fn protect_file(session: &Session, format: Format, input: &[u8]) -> (String, Vec<String>) {
+    transfer(format, Trickle(input, usize::MAX), |transfer| transfer.protect(session))
+}
+
+fn restore_file(session: &Session, format: Format, input: Trickle<'_>) -> (String, Vec<String>) {
+    transfer(format, input, |transfer| transfer.restore(session, &RestoreOptions::trusted()))
+}
+
+/// Checks the result and the way back, with each kind of line end, however the input arrives.
+#[track_caller]
+fn assert_file(format: Format, input: &str, expected: &str) {
+    for (mark, line_end, step) in [("", "\n", usize::MAX), ("\u{feff}", "\r\n", 1), ("", "\r", 7)] {
+        let [input, expected] =
+            [input, expected].map(|it| mark.to_owned() + &it.replace('\n', line_end));
+        let session = session();
+        let protected =
+            transfer(format, Trickle(input.as_bytes(), step), |it| it.protect(&session));
+        assert_eq!(protected, (expected.clone(), vec![]));
+        if !expected.contains("[BLOCKED_") {
+            let restored = restore_file(&session, format, Trickle(expected.as_bytes(), step));
+            assert_eq!(restored, (input, vec![]));
+        }
+    }
+}
+
+#[test]
+fn each_format_keeps_its_bytes() {
+    assert_file(Format::Text, "é ines@fernmail.net \n\nend", "é [EMAIL_1] \n\nend");
+    assert_file(Format::Json, "{\n \"ssn\" : 536904399\n}\n", "{\n \"ssn\" : \"[US_SSN_1]\"\n}\n");
+    assert_file(
+        Format::JsonLines,
+        "{\"ssn\":536904399}\n\n \"ines@fernmail.net\"",
+        "{\"ssn\":\"[US_SSN_1]\"}\n\n \"[EMAIL_1]\"",
+    );
+    for format in [Format::Text, Format::JsonLines, Format::Csv] {
+        assert_file(format, "", "");
+    }
+}
+
+#[test]
+fn what_spans_lines_is_found_across_pieces() {
+    let body = "MC4CAQAwBQYDK2VwBCIEIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA";
+    let key = format!("-----BEGIN PRIVATE KEY-----\n{body}\n{body}\n-----END PRIVATE KEY-----");
+    assert_file(Format::Text, &format!("a\n{key}\nb"), "a\n[BLOCKED_PRIVATE_KEY]\nb");
+    assert_file(Format::Text, "Phone:\n4155550132\n", "Phone:\n[PHONE_1]\n");
+}
+
+#[test]
+fn a_later_piece_that_looks_like_an_earlier_placeholder_still_comes_back() {
+    let (session, input) = (session(), "ines@fernmail.net\nsee [EMAIL_1]\n");
+    let (protected, _) =
+        transfer(Format::Text, Trickle(input.as_bytes(), 1), |it| it.protect(&session));
+    assert_eq!(protected, "[EMAIL_1]\nsee [LITERAL_1]\n");
+    assert_eq!(protect_file(&session, Format::Text, protected.as_bytes()).0, protected);
+    assert_eq!(restore_file(&session, Format::Text, Trickle(protected.as_bytes(), 1)).0, input);
+}
+
+#[test]
+fn headers_classify_columns_under_any_delimiter_and_title() {
+    for delimiter in [",", ";", "\t", "|"] {
+        for title in ["", "Customers\n\n", "Customers,,,\n,,,\n", "Customer,ACME,,\n", "sep=,\n"] {
+            let table =
+                |rows| format!("{title}id,Name,\"Diagnosis\",via\n{rows}").replace(',', delimiter);
+            assert_file(
+                Format::Csv,
+                &table("1,xq vlt,\"a,\n\"\"b\"\"\",email\n2, O\"Zx , \"gout\" ,phone,\n"),
+                &table(
+                    "1,[PERSON_1],\"[HEALTH_1]\",email\n2, [PERSON_2] , \"[HEALTH_2]\" ,phone,\n",
+                ),
+            );
+        }
+    }
+}
+
+#[test]
+fn tables_without_the_usual_header_are_protected_too() {
+    assert_file(Format::Csv, "ssn\n536904399\n", "ssn\n[US_SSN_1]\n");
+    assert_file(
+        Format::Csv,
+        "1,ines@fernmail.net\n2,tomas@fernmail.net",
+        "1,[EMAIL_1]\n2,[EMAIL_2]",
+    );
+    assert_file(Format::Csv, "id,note,diagnosis\n,gout\n", "id,note,diagnosis\n,[HEALTH_1]\n");
+    assert_file(
+        Format::Csv,
+        "a,b\n1,\"{\"\"ssn\"\":536904399}\"",
+        "a,b\n1,\"{\"\"ssn\"\":\"\"[US_SSN_1]\"\"}\"",
+    );
+    let session = session_under("fields.'ticket.id' = 'TICKET'");
+    assert_eq!(
+        protect_file(&session, Format::Csv, b"ticket.id,id\n7,8").0,
+        "ticket.id,id\n[TICKET_1],8"
+    );
+}
+
+#[test]
+fn a_restored_value_stays_in_its_cell() {
+    let session = session_under("deny.PLACE = ['Elm, \"North\"']");
+    assert_eq!(protect(&session, "Elm, \"North\""), "[PLACE_1]");
+    let (restored, _) = restore_file(&session, Format::Csv, Trickle(b"a,b\n[PLACE_1],1", 99));
+    assert_eq!(restored, "a,b\n\"Elm, \"\"North\"\"\",1");
+}
+
+#[test]
+fn a_bad_row_is_named_and_left_out() {
+    let rows = b"{\"a\":1}\r\n{\"diagnosis\": gout}\r\n\r\n{\"a\":2}\r\n[\"gout";
+    let (output, problems) = protect_file(&session(), Format::JsonLines, rows);
+    assert_eq!(output, "{\"a\":1}\r\n\r\n{\"a\":2}\r\n");
+    assert_eq!(
+        problems,
+        [
+            "line 2: not valid JSON: expected a value",
+            "line 5: not valid JSON: a string is not closed"
+        ]
+    );
+
+    let rows = b"id,diagnosis\n1,\"a\nb\"\n2,x,gout\n3,\"go\"ut\n4,\"gout\n5,flu\n";
+    let (output, problems) = protect_file(&session(), Format::Csv, rows);
+    assert_eq!(output, "id,diagnosis\n1,\"[HEALTH_1]\"\n5,[HEALTH_2]\n");
+    let lines: Vec<_> = problems.iter().map(|it| it.split(':').next().unwrap()).collect();
+    assert_eq!(lines, ["line 4", "line 5", "line 6"]);
+}
+
+#[test]
+fn a_file_that_cannot_be_understood_gives_nothing() {
+    let utf16: Vec<u8> = "ines@fernmail.net".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let cases: [(_, &[u8], _); 4] = [
+        (Format::Text, &utf16, "line 1: it has a zero byte"),
+        (Format::Csv, b"name\nJos\xe9\n", "line 2: it is not UTF-8"),
+        (Format::Csv, b"id,\"diagnosis\"x\n1,gout\n2,flu\n", "line 1: there is text after"),
+        (Format::Json, b"{\n\"diagnosis\": \"gout\",\n}", "line 3: not valid JSON"),
+    ];
+    for (format, input, cause) in cases {
+        let (output, problems) = protect_file(&session(), format, input);
+        assert!(
+            output.is_empty() && problems[0].starts_with(&format!("stopped at {cause}")),
+            "{problems:?}"
+        );
+    }
+}
