@@ -4,6 +4,7 @@ mod demo;
 mod flags;
 mod go_flags;
 mod output;
+mod privacy;
 mod revoke;
 mod serve;
 mod signals;
@@ -30,6 +31,10 @@ enum Command {
     Decode(tokens::Decode),
     Verify(verify::Verify),
     Revoke(revoke::Revoke),
+    Detect(privacy::Detect),
+    Protect(privacy::Protect),
+    Restore(privacy::Restore),
+    Forget(privacy::Forget),
     /// The demo's MCP server, on standard input and output
     #[command(hide = true)]
     DemoServer,
@@ -68,6 +73,10 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Decode(decode) => decode.run(),
         Command::Verify(verify) => block_on(verify.run()),
         Command::Revoke(revoke) => block_on(revoke.run()),
+        Command::Detect(detect) => detect.run(),
+        Command::Protect(protect) => protect.run(),
+        Command::Restore(restore) => restore.run(),
+        Command::Forget(forget) => forget.run(),
         Command::DemoServer => block_on(demo::server::run()),
     }
 }

@@ -2,5 +2,6 @@
 #![cfg(test)]
 
 mod harness;
+mod privacy;
 mod serve;
 mod tokens;

@@ -1,0 +1,77 @@
+//! The file or standard input that a command reads, and its progress bar.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use clap::Args;
+use ig_core::Printable;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::output;
+
+#[derive(Args)]
+pub(super) struct InputArgument {
+    /// The file to read [default: standard input]
+    file: Option<PathBuf>,
+}
+
+pub(super) struct Input {
+    pub(super) reader: Box<dyn BufRead>,
+    pub(super) progress: Progress,
+}
+
+pub(super) struct Progress {
+    bar: ProgressBar,
+    bad_rows: u64,
+}
+
+impl InputArgument {
+    pub(super) fn path(&self) -> Option<&Path> {
+        self.file.as_deref().filter(|path| *path != Path::new("-"))
+    }
+
+    /// Returns once there is something to read, or never will be.
+    pub(super) fn open(&self) -> anyhow::Result<Input> {
+        let name = self.path().map_or("standard input".into(), |path| path.display().to_string());
+        let cannot_read = || format!("cannot read {name}");
+        let file = self.path().map(File::open).transpose().with_context(cannot_read)?;
+        let size = file.as_ref().and_then(|file| file.metadata().ok()).map(|it| it.len());
+        let bar = bar(size.filter(|size| *size > 0))?;
+        let source: Box<dyn io::Read> = match file {
+            Some(file) => Box::new(file),
+            None => Box::new(io::stdin()),
+        };
+        let mut reader = BufReader::with_capacity(1 << 20, bar.wrap_read(source));
+        reader.fill_buf().with_context(cannot_read)?;
+        Ok(Input { reader: Box::new(reader), progress: Progress { bar, bad_rows: 0 } })
+    }
+}
+
+/// It draws only on a terminal, and not on one that the data goes to as well.
+fn bar(size: Option<u64>) -> anyhow::Result<ProgressBar> {
+    let (bar, template) = match size {
+        _ if io::stdout().is_terminal() => return Ok(ProgressBar::hidden()),
+        Some(size) => (ProgressBar::new(size), "{wide_bar} {bytes}/{total_bytes} {eta}"),
+        None => (ProgressBar::no_length(), "{spinner} {bytes} {bytes_per_sec}"),
+    };
+    Ok(bar
+        .with_style(ProgressStyle::with_template(template)?)
+        .with_finish(ProgressFinish::AndClear))
+}
+
+impl Progress {
+    pub(super) fn bad_row(&mut self, problem: impl std::fmt::Display) {
+        self.bad_rows += 1;
+        self.bar.suspend(|| output::note(format_args!("error: {}", Printable(problem))));
+    }
+
+    /// Fails if any row was bad.
+    pub(super) fn finish(self) -> anyhow::Result<()> {
+        self.bar.finish_and_clear();
+        let rows = if self.bad_rows == 1 { "row was" } else { "rows were" };
+        ensure!(self.bad_rows == 0, "{} {rows} left out; the rest is complete", self.bad_rows);
+        Ok(())
+    }
+}

@@ -1,0 +1,9 @@
+//! The commands for personal data.
+
+mod detect;
+mod input;
+mod policy;
+mod vault;
+
+pub(crate) use detect::Detect;
+pub(crate) use vault::{Forget, Protect, Restore};

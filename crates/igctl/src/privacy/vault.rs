@@ -1,0 +1,183 @@
+//! The commands that use the vault in the state folder.
+
+use std::{io, path::PathBuf, sync::Arc, time::Duration};
+
+use anyhow::{Context, bail, ensure};
+use clap::builder::NonEmptyStringValueParser;
+use clap::{ArgGroup, Args};
+use ig_gateway::StateDir;
+use ig_privacy::files::{FileError, Format, Transfer};
+use ig_privacy::{EntityType, Grant, KeyRing, PlaceholderStyle, Privacy, PrivacyBuilder};
+use ig_privacy::{RestoreOptions, Schema, Withheld};
+
+use super::input::{Input, InputArgument};
+use super::policy::{self, PolicyFlags};
+use crate::output;
+
+/// Replace personal data with placeholders, and secrets with blocked markers
+#[derive(Args)]
+#[command(after_help = "Example:\n  igctl protect --scope tickets customers.csv > safe.csv")]
+pub(crate) struct Protect {
+    #[command(flatten)]
+    file: FileFlags,
+    #[command(flatten)]
+    policy: PolicyFlags,
+    /// A JSON Schema whose `x-privacy` and `format` say what the fields hold
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+    /// Write [EMAIL_3f9a1c0b7e], which nobody can guess, and not [EMAIL_1]
+    #[arg(long)]
+    opaque: bool,
+    /// Delete the scope's values this long from now, such as 30d [default: keep them]
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    retention: Option<Duration>,
+}
+
+/// Put back the values of the placeholders that you name
+#[derive(Args)]
+#[command(after_help = "Example:\n  igctl restore --scope tickets --allow EMAIL,PERSON reply.txt")]
+#[command(group(ArgGroup::new("grants").required(true)))]
+pub(crate) struct Restore {
+    #[command(flatten)]
+    file: FileFlags,
+    /// Restore these types, or the classes PII and SENSITIVE, separated by commas
+    #[arg(long, value_name = "TYPES", value_delimiter = ',', group = "grants")]
+    allow: Vec<Grant>,
+    /// Restore everything
+    #[arg(long, group = "grants")]
+    trusted: bool,
+    /// Show the rest as hints, such as **** **** **** 1111
+    #[arg(long)]
+    mask: bool,
+    /// Show the rest as [REDACTED_<TYPE>]
+    #[arg(long, conflicts_with = "mask")]
+    redact: bool,
+}
+
+/// Delete a scope's values, so that its placeholders can never be restored
+#[derive(Args)]
+#[command(after_help = "Example:\n  igctl forget --scope tickets")]
+pub(crate) struct Forget {
+    #[command(flatten)]
+    scope: ScopeFlag,
+}
+
+#[derive(Args)]
+struct ScopeFlag {
+    /// The set of placeholders: within it, a value always gets the same one
+    #[arg(long = "scope", value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    name: String,
+}
+
+#[derive(Args)]
+struct FileFlags {
+    #[command(flatten)]
+    scope: ScopeFlag,
+    /// text, json, jsonl or csv [default: by the file's extension, or else text]
+    #[arg(long)]
+    format: Option<Format>,
+    #[command(flatten)]
+    input: InputArgument,
+}
+
+impl Protect {
+    pub(crate) fn run(self) -> anyhow::Result<()> {
+        ensure!(
+            self.retention != Some(Duration::ZERO),
+            "with --retention 0, nothing could be restored"
+        );
+        let (policy, schema) = (self.policy.read()?, self.schema.map(read_schema).transpose()?);
+        let (input, state) = (self.file.input.open()?, StateDir::locate()?);
+        let privacy = engine(&state, state.keys_or_generate()?)?
+            .policy(policy)
+            .retention(self.retention.unwrap_or(Duration::MAX))
+            .style(if self.opaque {
+                PlaceholderStyle::Opaque
+            } else {
+                PlaceholderStyle::Sequential
+            });
+        let mut session = privacy.build()?.session(&self.file.scope.name);
+        if let Some(schema) = schema {
+            session = session.with_schema(&schema);
+        }
+        let outcome = self.file.transfer(input, |transfer| transfer.protect(&session));
+        match session.summary().blocked {
+            0 => {}
+            blocked => output::note(format_args!("secrets blocked for good: {blocked}")),
+        }
+        outcome
+    }
+}
+
+impl Restore {
+    pub(crate) fn run(self) -> anyhow::Result<()> {
+        // In a pipe from `protect`, the key exists once there is input.
+        let (input, state) = (self.file.input.open()?, StateDir::locate()?);
+        // Reading a scope does not lengthen the life that `protect` gave it.
+        let privacy = engine(&state, state.keys()?)?.retention(Duration::ZERO).build()?;
+        let session = pollster::block_on(privacy.open(&self.file.scope.name))?;
+        let stored = session.summary().values;
+        for grant in &self.allow {
+            if let Grant::Type(entity) = grant
+                && !EntityType::BUILT_IN.contains(entity)
+                && !stored.contains_key(entity)
+            {
+                let types: Vec<_> = stored.keys().map(EntityType::as_str).collect();
+                bail!("--allow: there is no type {entity}; this scope has [{}]", types.join(", "));
+            }
+        }
+        if stored.is_empty() {
+            output::note("warning: this scope has no values; it is new, expired or misspelt");
+        }
+
+        let options = if self.trusted {
+            RestoreOptions::trusted()
+        } else {
+            RestoreOptions::allow(self.allow)
+        };
+        let options = options.withheld(match (self.mask, self.redact) {
+            (true, _) => Withheld::Mask,
+            (_, true) => Withheld::Redact,
+            _ => Withheld::Keep,
+        });
+        self.file.transfer(input, |transfer| transfer.restore(&session, &options))
+    }
+}
+
+impl Forget {
+    pub(crate) fn run(self) -> anyhow::Result<()> {
+        let state = StateDir::locate()?;
+        let privacy = engine(&state, state.keys()?)?.retention(Duration::ZERO).build()?;
+        // A scope that cannot be read can still be deleted.
+        let opened = pollster::block_on(privacy.open(&self.scope.name));
+        let is_empty = opened.is_ok_and(|session| session.summary().values.is_empty());
+        pollster::block_on(privacy.destroy(&self.scope.name))?;
+        ensure!(!is_empty, "this scope has no values; it is new, expired or misspelt");
+        Ok(())
+    }
+}
+
+impl FileFlags {
+    fn transfer(
+        &self,
+        Input { mut reader, mut progress }: Input,
+        run: impl FnOnce(Transfer<'_>) -> Result<(), FileError>,
+    ) -> anyhow::Result<()> {
+        let format = self.format.or(self.input.path().map(Format::of)).unwrap_or(Format::Text);
+        let (output, on_bad_row) = (&mut io::stdout().lock(), &mut |row| progress.bad_row(row));
+        match run(Transfer { format, input: &mut reader, output, on_bad_row }) {
+            Err(FileError::Write(error)) => Err(error).context("cannot write the output"),
+            Err(error) => Err(error.into()),
+            Ok(()) => progress.finish(),
+        }
+    }
+}
+
+fn engine(state: &StateDir, keys: KeyRing) -> anyhow::Result<PrivacyBuilder> {
+    Ok(Privacy::builder().key(keys).store(Arc::new(state.open_store()?)))
+}
+
+fn read_schema(path: PathBuf) -> anyhow::Result<Schema> {
+    let schema = serde_json::from_str(&policy::read(&path)?).map_err(anyhow::Error::from);
+    schema.and_then(|schema| Ok(Schema::new(schema)?)).context(path.display().to_string())
+}

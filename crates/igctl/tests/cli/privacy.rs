@@ -1,0 +1,116 @@
+use std::{fs, thread};
+
+use serde_json::{Value, json};
+
+use crate::harness::User;
+
+const TABLE: &str =
+    "id;Name;E-Mail;Card number\r\n1;José Ruiz;jose@fernmail.net;4111111111111111\r\n";
+
+impl User {
+    fn file(&self, name: &str, content: &str) -> String {
+        let path = self.home.path().join(name);
+        fs::write(&path, content).unwrap();
+        path.display().to_string()
+    }
+
+    #[track_caller]
+    fn pipe(&self, arguments: &[&str], input: &str) -> String {
+        let outcome = self.run_with_input(arguments, input);
+        assert_eq!(outcome.code, 0, "{outcome:?}");
+        outcome.stdout
+    }
+}
+
+#[test]
+fn a_later_process_restores_what_it_is_granted() {
+    let user = User::new();
+    let safe = user.pipe(&["protect", "--scope", "s", &user.file("People.CSV", TABLE)], "");
+    assert_eq!(safe, "id;Name;E-Mail;Card number\r\n1;[PERSON_1];[EMAIL_1];[CREDIT_CARD_1]\r\n");
+    let safe = user.file("safe.csv", &safe);
+    assert_eq!(user.pipe(&["restore", "--scope", "s", "--trusted", &safe], ""), TABLE);
+
+    let reply = "[PERSON_1] [EMAIL_1] [CREDIT_CARD_1]";
+    let restore =
+        |flags: &[&str]| user.pipe(&[&["restore", "--scope", "s"], flags].concat(), reply);
+    assert_eq!(restore(&["--allow", "email"]), "[PERSON_1] jose@fernmail.net [CREDIT_CARD_1]");
+    assert_eq!(
+        restore(&["--allow", "PII", "--mask"]),
+        "José Ruiz jose@fernmail.net **** **** **** 1111"
+    );
+    user.fails(&["restore", "--scope", "s"], 1, "--allow");
+    user.fails(&["restore", "--scope", "s", "--allow", "EMAILS"], 1, "no type EMAILS");
+
+    for file in fs::read_dir(user.home.path().join("state")).unwrap() {
+        let stored = String::from_utf8_lossy(&fs::read(file.unwrap().path()).unwrap()).into_owned();
+        assert!(!stored.contains("fernmail") && !stored.contains("Ruiz"));
+    }
+}
+
+#[test]
+fn processes_that_protect_at_once_never_share_a_placeholder() {
+    let user = &User::new();
+    let text = |writer| {
+        (0..50).map(|n| format!("u{}@fernmail.net\n", n + writer * 25)).collect::<String>()
+    };
+    let protected: Vec<_> = thread::scope(|threads| {
+        let protect =
+            |writer| threads.spawn(move || user.pipe(&["protect", "--scope", "s"], &text(writer)));
+        (0..6).map(protect).collect::<Vec<_>>().into_iter().map(|it| it.join().unwrap()).collect()
+    });
+    let restored = user.pipe(&["restore", "--scope", "s", "--trusted"], &protected.concat());
+    assert_eq!(restored, (0..6).map(text).collect::<String>());
+    assert_eq!(protected[0].lines().nth(25), protected[1].lines().next());
+}
+
+#[test]
+fn a_bad_row_fails_the_command_and_not_the_other_rows() {
+    let rows = "{\"ssn\":536904399}\n{\"ssn\":536904398\n{}\n";
+    let outcome =
+        User::new().run_with_input(&["protect", "--scope", "s", "--format", "jsonl"], rows);
+    assert_eq!((outcome.code, outcome.stdout.as_str()), (1, "{\"ssn\":\"[US_SSN_1]\"}\n{}\n"));
+    assert!(outcome.stderr.contains("line 2") && !outcome.stderr.contains("5369"), "{outcome:?}");
+}
+
+#[test]
+fn a_policy_and_a_schema_are_read_from_files() {
+    let user = User::new();
+    let policy = user.file("policy.toml", "\u{feff}[deny]\r\nPROJECT = ['Bluebird']\r\n");
+    let schema = json!({"properties": {"n": {"x-privacy": "block"}}}).to_string();
+    let schema = user.file("schema.json", &schema);
+    let flags =
+        ["protect", "--scope", "s", "--format", "json", "--policy", &policy, "--schema", &schema];
+    let protected = user.pipe(&flags, r#"{"n":1,"p":"bluebird"}"#);
+    assert_eq!(protected, r#"{"n":"[BLOCKED_FIELD]","p":"[PROJECT_1]"}"#);
+    let broken = user.file("broken.toml", "\ndenny = 1");
+    user.fails(&["detect", "--policy", &broken], 1, "line 2: unknown field `denny`");
+}
+
+#[test]
+fn a_wrong_key_is_named_and_a_forgotten_scope_is_gone() {
+    let mut user = User::new();
+    user.pipe(&["protect", "--scope", "s"], "ines@fernmail.net");
+    user.env.push(("INTENTGATE_MASTER_KEY", user.ok(&["gen-key"])));
+    user.fails(&["restore", "--scope", "s", "--trusted"], 1, "another master key");
+    user.env.pop();
+
+    user.fails(&["forget", "--scope", "t"], 1, "no values");
+    user.ok(&["forget", "--scope", "s"]);
+    assert_eq!(user.pipe(&["restore", "--scope", "s", "--trusted"], "[EMAIL_1]"), "[EMAIL_1]");
+    assert_eq!(user.pipe(&["protect", "--scope", "s"], "tomas@fernmail.net"), "[EMAIL_2]");
+}
+
+#[test]
+fn detect_answers_each_line_with_byte_offsets() {
+    let lines = "{\"text\":\"\\u00e9 ines@fernmail.net\",\"id\":1}\n\n{\"txt\":1}\n{\"text\":\"\"}";
+    let outcome = User::new().run_with_input(&["detect", "--jsonl"], lines);
+    let answers: Vec<Value> = outcome.stdout.lines().map(|it| it.parse().unwrap()).collect();
+    let span = &answers[0]["spans"][0];
+    assert_eq!(
+        (&span["start"], &span["end"], &span["type"]),
+        (&json!(3), &json!(20), &json!("EMAIL"))
+    );
+    assert!(span["confidence"].as_f64().unwrap() >= 0.5);
+    assert!(answers[1]["error"].is_string() && outcome.stderr.contains("line 3"));
+    assert_eq!((&answers[2], outcome.code), (&json!({"spans": []}), 1));
+}
