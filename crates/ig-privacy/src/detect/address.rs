@@ -75,9 +75,9 @@ static TAIL: Shape = Shape::new(
     ))?",
 );
 
-/// The address whose house number starts at `number`.
-pub(super) fn around(text: &str, number: usize) -> Option<Detection> {
-    let end = house_number_end(text, number)?;
+/// The address whose house number starts with the digits at `number..digits_end`.
+pub(super) fn around(text: &str, number: usize, digits_end: usize) -> Option<Detection> {
+    let end = house_number_end(text, number, digits_end)?;
     let (start, end, confidence) = match street_after(text, number, end) {
         Some((end, confidence)) => (number, end, confidence),
         None => (street_before(text, number)?, end, confidence::SHAPED),
@@ -87,8 +87,7 @@ pub(super) fn around(text: &str, number: usize) -> Option<Detection> {
 }
 
 /// Takes `12`, `12b`, `12-14` and `12/3`.
-fn house_number_end(text: &str, number: usize) -> Option<usize> {
-    let mut end = text.run_end(number, 6, is_digit);
+fn house_number_end(text: &str, number: usize, mut end: usize) -> Option<usize> {
     if matches!(text.byte(end), b'-' | b'/') && is_digit(text.byte(end + 1)) {
         end = text.run_end(end + 1, 4, is_digit);
     }
@@ -101,7 +100,7 @@ fn house_number_end(text: &str, number: usize) -> Option<usize> {
 /// Where the street's name that follows the house number ends.
 fn street_after(text: &str, number: usize, number_end: usize) -> Option<(usize, f32)> {
     let start = number_end + usize::from(text.byte(number_end) == b',') + 1;
-    if text.behind(start, 1) != b' ' {
+    if text.behind(start, 1) != b' ' || !could_start_name(text, start) {
         return None;
     }
     let (mut best, mut has_prefix) = (None, false);
@@ -134,7 +133,13 @@ fn street_after(text: &str, number: usize, number_end: usize) -> Option<(usize, 
 
 /// Where the street's name that comes before the house number starts.
 fn street_before(text: &str, number: usize) -> Option<usize> {
-    let before = text.before(number, 64).strip_suffix(' ')?;
+    let last = text.behind(number, 2 + usize::from(text.behind(number, 2) == b','));
+    if text.behind(number, 1) != b' '
+        || last.is_ascii() && !last.is_ascii_lowercase() && last != b'.'
+    {
+        return None;
+    }
+    let before = text.before(number - 1, 64);
     let name = before.strip_suffix(',').unwrap_or(before);
     let name_end = number - 1 - (before.len() - name.len());
     let is_in_name =
@@ -153,7 +158,7 @@ fn street_before(text: &str, number: usize) -> Option<usize> {
             Some(Word::Prefix) if index > 0 && (is_name || !is_one_of(word, "via route")) => {
                 return Some(start);
             }
-            _ if index == 0 && is_one_of(word, "Straße Strasse Str. Weg Allee Platz Gasse") => {
+            _ if index == 0 && is_one_of(word, "straße strasse str. weg allee platz gasse") => {
                 return Some(previous_word(text, start));
             }
             _ if index == 0
@@ -168,6 +173,12 @@ fn street_before(text: &str, number: usize) -> Option<usize> {
         }
     }
     None
+}
+
+/// Spares most numbers the reading of words: a letter, or an ordinal such as `42nd`.
+fn could_start_name(text: &str, start: usize) -> bool {
+    let first = text.byte(text.run_end(start, 3, is_digit));
+    is_letter(first) && first != b'x' || !first.is_ascii()
 }
 
 /// Takes in one more word if it is capitalised, as in `Berliner Straße` and `P.O. Box`.

@@ -1,46 +1,55 @@
 //! The main pass: it stops only at digits and a few signs, and asks the detectors that start there.
 
+use std::cmp::Ordering;
+
 use ig_privacy_traits::Detection;
 
 use super::{
     Extras, address,
     credentials::url,
-    cue::Cue,
     email, iban, identifiers, ip,
-    labels::{self, markup},
+    labels::{self, markup, tables},
+    marks::Marks,
     numbers::{self, Reading},
-    text::{ByteSet, Text, is_alphanumeric, is_digit, is_letter},
+    text::{Text, is_alphanumeric, is_digit, is_hex, is_letter},
 };
 
 const FULL_WIDTH_COLON: &str = "：";
-/// The last is the first byte of the full-width colon.
-static ANCHORS: ByteSet = ByteSet::of(b"@:=|<\xef").and_range(b'0', b'9');
 
 struct Pass<'a> {
     text: &'a str,
     extras: Extras,
     found: &'a mut Vec<Detection>,
+    /// How far labelled values and tables have been read. Reading them once keeps the pass linear.
+    values_end: usize,
+    tables_end: usize,
 }
 
 pub(super) fn scan(text: &str, extras: Extras, found: &mut Vec<Detection>) {
-    let mut pass = Pass { text, extras, found };
-    let mut at = 0;
-    loop {
-        at = text.run_end(at, text.len(), |byte| !ANCHORS.has(byte));
-        let next = match text.byte(at) {
-            0 => return,
+    let mut pass = Pass { text, extras, found, values_end: 0, tables_end: 0 };
+    let mut anchors = Marks::new(text, is_anchor);
+    let mut next = 0;
+    while let Some(at) = anchors.first_from(next) {
+        let read_up_to = match text.byte(at) {
             b'0'..=b'9' => Some(pass.at_digit(at)),
             b'@' => pass.report(email::around(text, at)),
             b':' => pass.at_colon(at),
-            b'<' if text.byte(at + 1) == b'/' => pass.report(markup::element_text(text, at)),
-            b'=' | b'|' => pass.at_sign(at, 1),
-            0xef if text.after(at, 3) == FULL_WIDTH_COLON => {
-                pass.at_sign(at, FULL_WIDTH_COLON.len())
-            }
+            b'/' => pass.at_closing_tag(at - 1),
+            b'|' => pass.at_bar(at),
+            b'=' => pass.at_sign(at, 1),
+            _ if text.after(at - 1, 3) == FULL_WIDTH_COLON => pass.at_sign(at - 1, 3),
             _ => None,
         };
-        at = next.unwrap_or(0).max(at + 1);
+        next = read_up_to.unwrap_or(0).max(at + 1);
     }
+}
+
+fn is_anchor(previous: u8, byte: u8) -> bool {
+    let is_sign = (byte == b'@') | (byte == b':') | (byte == b'=') | (byte == b'|');
+    let starts_number = is_digit(byte) & !is_digit(previous);
+    let closes_tag = (previous == b'<') & (byte == b'/');
+    let is_full_width = (previous == 0xef) & (byte == 0xbc);
+    is_sign & (byte != previous) | starts_number | closes_tag | is_full_width
 }
 
 /// Each method returns where the pass should go on, if not at the next byte.
@@ -53,36 +62,63 @@ impl Pass<'_> {
     }
 
     fn at_colon(&mut self, colon: usize) -> Option<usize> {
-        if self.text.after(colon, 3) == "://" {
-            let (password, host) = url::login(self.text, colon)?;
-            self.report(password);
-            return Some(host);
-        }
-        self.report(ip::v6_around(self.text, colon)).or_else(|| match self.text.byte(colon + 1) {
-            b':' => Some(colon + 2),
+        match [self.text.byte(colon + 1), self.text.byte(colon + 2)] {
+            [b'/', b'/'] => {
+                let (password, host) = url::login(self.text, colon)?;
+                self.report(password);
+                Some(host)
+            }
+            [b':', _] => self.report(ip::v6_around(self.text, colon)),
+            [next, _] if is_hex(next) => {
+                self.report(ip::v6_around(self.text, colon)).or_else(|| self.at_sign(colon, 1))
+            }
             _ => self.at_sign(colon, 1),
-        })
+        }
     }
 
     fn at_sign(&mut self, sign: usize, size: usize) -> Option<usize> {
-        labels::at_sign(self.text, sign..sign + size, self.found);
+        if sign >= self.values_end {
+            self.values_end =
+                labels::at_sign(self.text, sign..sign + size, self.found).unwrap_or(0);
+        }
         None
+    }
+
+    fn at_bar(&mut self, bar: usize) -> Option<usize> {
+        let is_rule = self.text.after(bar + 1, 4).trim_start_matches([' ', ':']).starts_with("--");
+        if is_rule && bar >= self.tables_end {
+            self.tables_end = tables::markdown(self.text, bar, self.found);
+        }
+        self.report(tables::cell_after_label(self.text, bar));
+        None
+    }
+
+    fn at_closing_tag(&mut self, tag: usize) -> Option<usize> {
+        if tag >= self.tables_end && self.text.after(tag, 5) == "</th>" {
+            self.tables_end = tables::html(self.text, tag, self.found);
+        }
+        self.report(markup::element_text(self.text, tag))
     }
 
     fn at_digit(&mut self, digit: usize) -> usize {
         let text = self.text;
         let word = text.past_escape(text.run_start(digit, 16, is_letter));
-        if word > digit {
-            return word;
-        }
-        let end =
-            if word < digit { self.in_word(word, digit) } else { Some(self.at_number(digit)) };
-        text.run_end(end.unwrap_or(digit), text.len(), is_alphanumeric)
+        let end = match word.cmp(&digit) {
+            Ordering::Less => self.in_word(word, digit).unwrap_or(digit),
+            Ordering::Equal => self.at_number(digit),
+            // The digit was in an escape, which a number may follow.
+            Ordering::Greater if is_digit(text.byte(word)) => self.at_number(word),
+            Ordering::Greater => return word,
+        };
+        text.run_end(end, text.len(), is_alphanumeric)
     }
 
     /// Letters lead up to the digit.
     fn in_word(&mut self, word: usize, digit: usize) -> Option<usize> {
         let text = self.text;
+        if let Some(end) = numbers::timestamp_end(text, digit) {
+            return Some(end);
+        }
         let is_iban_like = digit - word == 2 && is_digit(text.byte(digit + 1));
         self.report(is_iban_like.then(|| iban::at(text, word)).flatten())
             .or_else(|| self.in_identifier(digit))
@@ -90,16 +126,22 @@ impl Pass<'_> {
 
     fn at_number(&mut self, digit: usize) -> usize {
         let text = self.text;
-        if let Some(end) = self.report(ip::v4_at(text, digit)) {
-            return end;
+        let first_group_end = text.run_end(digit, 6, is_digit);
+        match text.byte(first_group_end) {
+            b'-' | b':' if let Some(end) = numbers::timestamp_end(text, digit) => return end,
+            b'.' if let Some(end) = self.report(ip::v4_at(text, digit)) => return end,
+            _ => {}
         }
         if self.extras.addresses {
-            self.report(address::around(text, digit));
+            self.report(address::around(text, digit, first_group_end));
+        }
+        if numbers::is_lone_and_short(text, digit, first_group_end) {
+            return first_group_end;
         }
         match numbers::at(text, digit) {
             Reading::Personal(detection) => self.report(Some(detection)).unwrap_or(digit),
             Reading::Plain { end, cue } if self.extras.identifiers => {
-                self.report(identifiers::at(text, digit, end, || cue)).unwrap_or(end)
+                self.report(identifiers::number(text, digit..end, cue)).unwrap_or(end)
             }
             Reading::Fragment { end } => self.in_identifier(digit).unwrap_or(end),
             Reading::Plain { end, .. } | Reading::Other { end } => end,
@@ -107,14 +149,6 @@ impl Pass<'_> {
     }
 
     fn in_identifier(&mut self, digit: usize) -> Option<usize> {
-        let text = self.text;
-        let start = self.extras.identifiers.then(|| identifiers::start_of(text, digit))??;
-        self.report(identifiers::at(text, start, digit, || {
-            // The letters may be a cue themselves, as in `MRN-20441`.
-            match Cue::before(text, digit) {
-                cue @ Cue::Introduces(_) => cue,
-                _ => Cue::before(text, start),
-            }
-        }))
+        self.report(self.extras.identifiers.then(|| identifiers::around(self.text, digit))?)
     }
 }

@@ -5,7 +5,7 @@ use ig_privacy_traits::EntityType;
 use super::{
     keys::{Term, VOCABULARY},
     lexicon::Gap,
-    text::{Text, is_letter},
+    text::{Text, is_letter, is_one_of},
 };
 
 /// How far back a cue may stand, in bytes and in words that mean nothing here.
@@ -26,48 +26,61 @@ pub(super) enum Cue {
 
 impl Cue {
     pub(super) fn before(text: &str, start: usize) -> Self {
-        let mut distance = 0;
+        Self::within(FARTHEST, text, start)
+    }
+
+    /// Cheaper, for a value that only an introduction could make personal.
+    pub(super) fn just_before(text: &str, start: usize) -> Self {
+        Self::within(0, text, start)
+    }
+
+    fn within(farthest: u8, text: &str, start: usize) -> Self {
+        let (mut distance, mut is_in_key) = (0, false);
+        // A verb reaches its value through a preposition or a colon: "call the desk *on* ...".
+        let mut is_linked = false;
         for phrase in VOCABULARY.phrases(text.before(start, REACH)) {
             match phrase.gap {
+                Gap::Joint => {}
+                Gap::Cells => break,
                 // An unknown key owns the value, and what lies before it is another field.
-                Gap::Field | Gap::Number if distance > 0 => break,
+                _ if distance > 0 && (is_in_key || phrase.gap > Gap::Punctuation) => break,
+                Gap::Punctuation => is_linked |= distance == 0,
+                Gap::Field => is_in_key = true,
                 Gap::Number => distance += 1,
-                _ => {}
             }
             match (phrase.value, distance) {
                 (Some(&(Term::Names(entity) | Term::NamesAlone(entity))), 0) => {
                     return Self::Introduces(entity);
                 }
-                (Some(&Term::Suggests(entity)), 0) => return Self::Introduces(entity),
-                (
-                    Some(
-                        &(Term::Names(entity) | Term::NamesAlone(entity) | Term::Suggests(entity)),
-                    ),
-                    _,
-                ) if is_cued_from_afar(entity) => {
+                (Some(&Term::Suggests(entity)), 0) if !is_in_key || entity != EntityType::PHONE => {
+                    return Self::Introduces(entity);
+                }
+                (Some(&(Term::Names(entity) | Term::NamesAlone(entity))), _)
+                    if is_cued_from_afar(entity) =>
+                {
                     return Self::Mentions(entity);
                 }
-                (Some(Term::Contact), _) => return Self::Mentions(EntityType::PHONE),
+                (Some(&Term::Suggests(entity)), _) if is_linked => return Self::Mentions(entity),
+                (Some(Term::Contact), _) if is_linked || distance == 0 => {
+                    return Self::Mentions(EntityType::PHONE);
+                }
                 (Some(Term::Impersonal), 0) => return Self::Impersonal,
-                (Some(Term::Filler | Term::Link), _) => {}
-                (_, FARTHEST) => break,
+                (Some(Term::Filler | Term::Link), _) => is_linked |= distance == 0,
+                (Some(Term::Barrier), _) => break,
+                _ if distance >= farthest => break,
                 _ => distance += 1,
             }
         }
         Self::None
     }
 
-    /// The type that the next word names, as in `020 7946 0321 (mobile)`.
-    pub(super) fn after(text: &str, end: usize) -> Option<EntityType> {
+    /// Whether the next word names a phone, as in `020 7946 0321 (mobile)`.
+    pub(super) fn is_phone_after(text: &str, end: usize) -> bool {
         let start = text.run_end(end, 3, |byte| matches!(byte, b' ' | b'(' | b'-'));
         let end = text.run_end(start, 16, is_letter);
-        match VOCABULARY.last(text.piece(start..end))? {
-            // With a colon it labels the next value.
-            &(Term::Names(entity) | Term::NamesAlone(entity)) if text.byte(end) != b':' => {
-                Some(entity)
-            }
-            _ => None,
-        }
+        // With a colon, the word labels the next value.
+        text.byte(end) != b':'
+            && is_one_of(text.piece(start..end), "mobile cell phone tel fax office home work")
     }
 
     pub(super) fn introduces(self, entity: EntityType) -> bool {

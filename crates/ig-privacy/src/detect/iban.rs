@@ -5,7 +5,7 @@ use ig_privacy_traits::{Detection, EntityType};
 use super::{
     checksum, confidence,
     cue::Cue,
-    text::{Text, count_digits, is_alphanumeric, is_digit, typographic_separator},
+    text::{Text, count_digits, is_alphanumeric, is_digit, is_hex, typographic_separator},
 };
 
 const SHORTEST: usize = 15;
@@ -13,6 +13,10 @@ const LONGEST: usize = 34;
 
 /// The IBAN whose two-letter country code is at `start`.
 pub(super) fn at(text: &str, start: usize) -> Option<Detection> {
+    // Inside a hash or a UUID.
+    if text.behind(start, 1) == b'-' && is_hex(text.behind(start, 2)) {
+        return None;
+    }
     let country = [text.byte(start), text.byte(start + 1)];
     let expected = length_in(country.map(|letter| letter.to_ascii_uppercase()));
     let is_upper_case = country.iter().all(u8::is_ascii_uppercase);
@@ -38,12 +42,19 @@ pub(super) fn at(text: &str, start: usize) -> Option<Detection> {
         }
     }
     let (end, length) = best.filter(|(end, _)| count_digits(text.piece(start..*end)) >= 8)?;
+    let account = text.piece(start + 2..end);
+    let is_hexadecimal = account.contains(char::is_alphabetic)
+        && !account.contains(|letter: char| letter.is_alphabetic() && !letter.is_ascii_hexdigit());
     let cue = Cue::before(text, start);
     let is_about_right = expected.is_some_and(|expected| expected.abs_diff(length) <= 4);
     if cue.suggests(EntityType::IBAN) || is_about_right && cue.suggests(EntityType::BANK_ACCOUNT) {
         return found(end, confidence::CUED);
     }
-    let is_likely = is_upper_case && is_about_right && length >= SHORTEST && cue != Cue::Impersonal;
+    let is_likely = is_upper_case
+        && is_about_right
+        && length >= SHORTEST
+        && !is_hexadecimal
+        && cue != Cue::Impersonal;
     found(end, confidence::LIKELY).filter(|_| is_likely)
 }
 

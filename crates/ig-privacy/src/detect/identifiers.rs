@@ -1,5 +1,7 @@
 //! Numbers that a state, a bank or a clinic gives a person.
 
+use std::ops::Range;
+
 use ig_privacy_traits::{Detection, EntityType};
 
 use super::{
@@ -10,48 +12,60 @@ use super::{
 };
 
 const LONGEST: usize = 28;
+const FEWEST_DIGITS: usize = 5;
 
-/// The identifier, of capitals and digits, that starts at `start`. A plain number ends at `least_end`.
-pub(super) fn at(
-    text: &str,
-    start: usize,
-    least_end: usize,
-    cue: impl FnOnce() -> Cue,
-) -> Option<Detection> {
-    let end =
-        text.run_end(least_end, LONGEST, |byte| matches!(byte, b'0'..=b'9' | b'A'..=b'Z' | b'-'));
-    let written = text.piece(start..end).trim_end_matches('-');
-    let (end, digits) = (start + written.len(), count_digits(written));
-    if digits < 5 || written.len() > LONGEST || is_identifier(text.byte(end)) {
-        return None;
-    }
-    let found = |entity, confidence| Some(Detection::new(entity, start..end, confidence));
-    if national_id::is_valid(written) {
-        return found(EntityType::NATIONAL_ID, confidence::CUED);
-    }
-    match cue() {
-        Cue::Introduces(
-            entity @ (EntityType::BANK_ACCOUNT | EntityType::NATIONAL_ID | EntityType::HEALTH),
-        ) => found(entity, confidence::LABELLED),
-        // What is called an IBAN or an SSN, and is not one, is some other account or id.
-        Cue::Introduces(EntityType::IBAN) if digits >= 8 => {
-            found(EntityType::BANK_ACCOUNT, confidence::LIKELY)
-        }
-        Cue::Introduces(EntityType::US_SSN) if digits >= 6 => {
-            found(EntityType::NATIONAL_ID, confidence::LIKELY)
-        }
-        Cue::Mentions(entity @ (EntityType::BANK_ACCOUNT | EntityType::NATIONAL_ID))
-            if digits >= 8 =>
-        {
-            found(entity, confidence::LIKELY)
-        }
-        _ => None,
-    }
+/// The identifier that starts with a plain number.
+pub(super) fn number(text: &str, number: Range<usize>, cue: Cue) -> Option<Detection> {
+    judge(text, extent(text, number)?, cue)
 }
 
-/// Where the identifier that `at` is in starts: `MRN-20441` is one.
-pub(super) fn start_of(text: &str, at: usize) -> Option<usize> {
-    let start = text.run_start(at, 12, |byte| byte.is_ascii_uppercase() || byte == b'-');
-    let start = text.run_end(start, at - start, |byte| byte == b'-');
-    (!text.follows_identifier(start)).then_some(start)
+/// The identifier of capitals and digits, such as `MRN-20441`, that `digit` is in.
+pub(super) fn around(text: &str, digit: usize) -> Option<Detection> {
+    let start = text.run_start(digit, 12, |byte| byte.is_ascii_uppercase() || byte == b'-');
+    if text.follows_identifier(start) {
+        return None;
+    }
+    let range = extent(text, text.run_end(start, 12, |byte| byte == b'-')..digit)?;
+    let cue = match Cue::just_before(text, digit) {
+        // The letters may be a cue themselves, but not for being impersonal: `ID-20441`.
+        cue @ Cue::Introduces(_) => cue,
+        _ if range.start < digit => Cue::just_before(text, range.start),
+        cue => cue,
+    };
+    judge(text, range, cue)
+}
+
+/// Takes in the capitals, digits and hyphens that follow.
+fn extent(text: &str, known: Range<usize>) -> Option<Range<usize>> {
+    let end =
+        text.run_end(known.end, LONGEST, |byte| matches!(byte, b'0'..=b'9' | b'A'..=b'Z' | b'-'));
+    let written = text.piece(known.start..end).trim_end_matches('-');
+    let end = known.start + written.len();
+    let is_whole = !is_identifier(text.byte(end)) && written.len() <= LONGEST;
+    (is_whole && count_digits(written) >= FEWEST_DIGITS).then_some(known.start..end)
+}
+
+fn judge(text: &str, range: Range<usize>, cue: Cue) -> Option<Detection> {
+    let written = text.piece(range.clone());
+    let is_long = || count_digits(written) >= 8;
+    let (entity, confidence) = match cue {
+        _ if national_id::is_valid(written) => (EntityType::NATIONAL_ID, confidence::CUED),
+        Cue::Introduces(
+            entity @ (EntityType::BANK_ACCOUNT | EntityType::NATIONAL_ID | EntityType::HEALTH),
+        ) => (entity, confidence::LABELLED),
+        // What is called an IBAN or an SSN, and is not one, is some other account or id.
+        Cue::Introduces(EntityType::IBAN) if is_long() => {
+            (EntityType::BANK_ACCOUNT, confidence::LIKELY)
+        }
+        Cue::Introduces(EntityType::US_SSN) if is_long() => {
+            (EntityType::NATIONAL_ID, confidence::LIKELY)
+        }
+        Cue::Mentions(entity @ (EntityType::BANK_ACCOUNT | EntityType::NATIONAL_ID))
+            if is_long() =>
+        {
+            (entity, confidence::LIKELY)
+        }
+        _ => return None,
+    };
+    Some(Detection::new(entity, range, confidence))
 }

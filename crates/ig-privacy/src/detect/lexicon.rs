@@ -7,12 +7,14 @@
 use foldhash::fast::FixedState;
 use hashbrown::HashMap;
 
-use super::text::{Text, is_unspaced};
+use super::text::{Text, is_letter, is_unspaced};
 
 /// Phrases, each with a `T`.
 pub(super) struct Lexicon<T: 'static> {
     /// By fingerprint. The last words of a phrase have an entry too, so most misses cost one probe.
     entries: HashMap<u64, Entry<T>, FixedState>,
+    /// A bit for the last three letters of each phrase.
+    endings: Vec<u64>,
 }
 
 struct Entry<T: 'static> {
@@ -33,10 +35,12 @@ pub(super) enum Gap {
     /// What may stand inside one key: spaces, `_`, `-`, `.`, `/`, an apostrophe, a digit or two.
     Joint,
     Punctuation,
-    /// What ends a field: a double quote, a brace, `&`, `;` or a line break.
+    /// What ends a field: a double quote, a brace, `=`, `|`, `&`, `;` or a line break.
     Field,
     /// A number of three digits or more.
     Number,
+    /// More than one cell's edge, or the rule under a table's header.
+    Cells,
 }
 
 /// The phrases of a text, last first.
@@ -51,10 +55,14 @@ impl<T> Lexicon<T> {
     pub(super) fn new(lists: &'static [(T, &str)]) -> Self {
         let size = lists.iter().map(|(_, list)| list.len() / 6).sum();
         let entries = HashMap::with_capacity_and_hasher(size, FixedState::default());
-        let mut lexicon = Self { entries };
+        let mut lexicon = Self { entries, endings: vec![0; 1 << 9] };
         for (value, list) in lists {
             for phrase in list.split_ascii_whitespace() {
                 lexicon.insert(phrase, Fingerprint::EMPTY, value);
+                let (word, bit) = ending(&phrase.replace('_', " "), phrase.len());
+                if let Some(bits) = lexicon.endings.get_mut(word) {
+                    *bits |= bit;
+                }
                 if phrase.ends_with('+') {
                     lexicon.insert(phrase, Fingerprint::EMPTY.with('s'), value);
                 }
@@ -66,6 +74,14 @@ impl<T> Lexicon<T> {
     /// The value of the phrase that `text` ends in.
     pub(super) fn last(&self, text: &str) -> Option<&'static T> {
         self.phrases(text).next()?.value
+    }
+
+    /// As [`last`](Self::last) for the text before `end`, but quick enough to ask at every word.
+    /// It knows no plurals, and takes the last three letters only as they are spelled here.
+    #[inline]
+    pub(super) fn ending_at(&self, text: &str, end: usize) -> Option<&'static T> {
+        let (word, bit) = ending(text, end);
+        (self.endings.get(word)? & bit != 0).then(|| self.last(text.before(end, 32)))?
     }
 
     pub(super) fn phrases<'a>(&'a self, text: &'a str) -> Phrases<'a, T> {
@@ -106,6 +122,14 @@ impl<T> Iterator for Phrases<'_, T> {
     }
 }
 
+/// The word and the bit that stand for the three bytes before `end`. Case does not count.
+#[inline]
+fn ending(text: &str, end: usize) -> (usize, u64) {
+    let last = text.as_bytes().get(..end).and_then(<[u8]>::last_chunk).unwrap_or(&[0; 3]);
+    let index = last.iter().fold(0, |index, byte| index << 5 | usize::from(byte % 32));
+    (index / 64, 1 << (index % 64))
+}
+
 /// A hash of letters, wide enough to stand for them.
 #[derive(Clone, Copy)]
 struct Fingerprint(u64);
@@ -121,24 +145,37 @@ impl Fingerprint {
 /// Drops all that follows the last letter. `None` means that there is no letter.
 #[inline]
 fn skip_gap(text: &mut &str) -> Option<Gap> {
-    let (mut gap, mut digits) = (Gap::Joint, 0);
-    let mut rest = text.chars();
+    let (mut gap, mut digits, mut bars) = (Gap::Joint, 0, 0);
+    let mut end = text.len();
     loop {
-        *text = rest.as_str();
-        gap = gap.max(match rest.next_back()? {
-            'n' | 'r' | 't' if rest.as_str().ends_with('\\') => Gap::Field,
-            'a'..='z' | 'A'..='Z' => break,
-            ' ' | '_' | '-' | '.' | '/' | '\'' | '’' | '\u{a0}' => Gap::Joint,
-            '"' | '{' | '}' | '&' | ';' | '\n' => Gap::Field,
-            '0'..='9' => {
-                digits += 1;
-                Gap::Joint
+        let last = *text.as_bytes().get(end.checked_sub(1)?)?;
+        let mut size = 1;
+        match last {
+            b'n' | b'r' | b't' if text.behind(end, 2) == b'\\' => gap = Gap::Field,
+            _ if is_letter(last) => break,
+            b' ' | b'_' | b'-' | b'.' | b'/' | b'\'' => {}
+            b'0'..=b'9' => digits += 1,
+            b'"' | b'{' | b'}' | b'=' | b'&' | b';' | b'\n' => gap = Gap::Field,
+            b'|' => (gap, bars) = (Gap::Field, bars + 1),
+            0x80.. => {
+                let character = text.piece(0..end).chars().next_back()?;
+                match character {
+                    '’' | '\u{a0}' | 'º' | '°' => {}
+                    _ if character.is_alphabetic() => break,
+                    _ => gap = gap.max(Gap::Punctuation),
+                }
+                size = character.len_utf8();
             }
-            other if !other.is_ascii() && other.is_alphabetic() && other != 'º' => break,
-            _ => Gap::Punctuation,
-        });
+            _ => gap = gap.max(Gap::Punctuation),
+        }
+        end -= size;
     }
-    Some(if digits > 2 { Gap::Number } else { gap })
+    *text = text.piece(0..end);
+    Some(match (bars, digits) {
+        (2.., _) => Gap::Cells,
+        (_, 3..) => Gap::Number,
+        _ => gap,
+    })
 }
 
 /// Moves the last word, or the last hump of a camel-case one, into the fingerprint.

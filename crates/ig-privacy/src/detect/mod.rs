@@ -16,6 +16,7 @@ pub(crate) mod keys;
 mod labels;
 mod landmarks;
 mod lexicon;
+mod marks;
 mod national_id;
 mod numbers;
 mod overlaps;

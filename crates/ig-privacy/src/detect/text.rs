@@ -88,15 +88,15 @@ pub(super) fn is_hex(byte: u8) -> bool {
 }
 
 pub(super) fn is_letter(byte: u8) -> bool {
-    byte.is_ascii_alphabetic()
+    (byte | 0x20).wrapping_sub(b'a') < 26
 }
 
 pub(super) fn is_alphanumeric(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric()
+    is_letter(byte) | is_digit(byte)
 }
 
 pub(super) fn is_identifier(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    is_alphanumeric(byte) | (byte == b'_')
 }
 
 /// Whether it belongs to a script that is written without spaces, such as Chinese or Thai.
@@ -108,9 +108,18 @@ pub(super) fn count_digits(text: &str) -> usize {
     text.bytes().filter(u8::is_ascii_digit).count()
 }
 
-/// Whether `word` is in the space-separated `list`, in any ASCII case.
+/// Whether `word` is in the space-separated, lower-case `list`, in any ASCII case.
 pub(super) fn is_one_of(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry.eq_ignore_ascii_case(word))
+    let (word, list) = (word.as_bytes(), list.as_bytes());
+    let Some(first) = word.first().map(u8::to_ascii_lowercase) else { return false };
+    memchr::memchr_iter(first, list).any(|start| {
+        let is_edge = |at: usize| list.get(at).is_none_or(|&byte| byte == b' ');
+        let end = start + word.len();
+        is_edge(start.wrapping_sub(1))
+            && is_edge(end)
+            && list.get(start..end).is_some_and(|entry| entry.eq_ignore_ascii_case(word))
+            && !word.contains(&b' ')
+    })
 }
 
 /// The ASCII space or hyphen that a typographic one at the start of `text` stands for, and its size.
@@ -122,33 +131,4 @@ pub(super) fn typographic_separator(text: &str) -> Option<(u8, usize)> {
         _ => return None,
     };
     Some((plain, character.len_utf8()))
-}
-
-/// A set of bytes that costs one load to test.
-pub(super) struct ByteSet([bool; 256]);
-
-impl ByteSet {
-    pub(super) const fn of(mut bytes: &[u8]) -> Self {
-        let mut set = Self([false; 256]);
-        while let [byte, rest @ ..] = bytes {
-            (set, bytes) = (set.and_range(*byte, *byte), rest);
-        }
-        set
-    }
-
-    pub(super) const fn and_range(mut self, first: u8, last: u8) -> Self {
-        let mut byte = first as usize;
-        while byte <= last as usize {
-            if let (_, [slot, ..]) = self.0.split_at_mut(byte) {
-                *slot = true;
-            }
-            byte += 1;
-        }
-        self
-    }
-
-    #[inline]
-    pub(super) fn has(&self, byte: u8) -> bool {
-        self.0.get(usize::from(byte)) == Some(&true)
-    }
 }

@@ -5,12 +5,12 @@ pub(super) mod phrases;
 pub(super) mod tokens;
 pub(super) mod url;
 
-use super::text::{is_identifier, is_one_of};
+use super::text::{is_alphanumeric, is_identifier, is_one_of};
 
 /// Whether a value stands in for a secret: a variable, a template's slot or an instruction.
 pub(super) fn is_stand_in(value: &str) -> bool {
     const SLOTS: &[&str] =
-        &["${", "$(", "{{", "#{", "%(", "%s", "%v", "<%", "...", "…", "***", "[~"];
+        &["${", "$(", "{{", "#{", "%(", "%s", "%v", "<%", "...", "…", "***", "[~", "://"];
     const WORDS: &str = "password passwd pass pwd passphrase secret token key string str text";
     let is_wrapped = matches!(
         value.as_bytes(),
@@ -40,7 +40,10 @@ pub(super) fn looks_random(value: &str) -> bool {
     let class = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
     let changes = value.bytes().zip(value.bytes().skip(1)).filter(|&(left, right)| {
         // A capital followed by small letters is just a word.
-        class(left) != class(right) && !(left.is_ascii_uppercase() && right.is_ascii_lowercase())
+        is_alphanumeric(left)
+            && is_alphanumeric(right)
+            && class(left) != class(right)
+            && !(left.is_ascii_uppercase() && right.is_ascii_lowercase())
     });
     let has_digit = value.bytes().any(|byte| byte.is_ascii_digit());
     let needed = if has_digit { value.len() / 6 } else { value.len() / 4 };
@@ -49,7 +52,7 @@ pub(super) fn looks_random(value: &str) -> bool {
 
 /// A call, a path, an index or a type, such as `request.password`, `args[1]` or `&Option<String>`.
 pub(super) fn is_code(word: &str) -> bool {
-    let word = word.trim_start_matches(['&', '*', '!', '(', '[', '$', '@']);
+    let word = word.trim_start_matches(['&', '*', '!', '(', '[', '$', '@', '+', '_']);
     let (name, rest) = word.split_at(word.bytes().take_while(|&byte| is_identifier(byte)).count());
     if rest.is_empty() {
         return is_plain_name(name)
@@ -57,7 +60,7 @@ pub(super) fn is_code(word: &str) -> bool {
     }
     let is_name = name.starts_with(|first: char| !first.is_ascii_digit()) && !looks_random(name);
     let continues_as_code = match rest.as_bytes() {
-        [b':', b':', ..] | [b'-', b'>', ..] | [b'?', b'.', ..] | [b'!', b'(', ..] => true,
+        [b':', b':', ..] | [b'-', b'>', ..] | [b'?', b'.', ..] | [b'!', b'(' | b'[', ..] => true,
         [b'.', next, ..] => !next.is_ascii_digit() && is_plain_name(name) && !looks_random(rest),
         [b'(' | b'[' | b'<' | b'{' | b')' | b']', ..] => {
             is_plain_name(name) || rest.ends_with([')', ']', '>'])

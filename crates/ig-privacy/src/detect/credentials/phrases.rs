@@ -4,7 +4,7 @@ use ig_privacy_traits::{Detection, EntityType};
 
 use super::{is_stand_in, looks_chosen, looks_random};
 use crate::detect::{
-    confidence,
+    confidence, email,
     labels::quoted,
     shape::Shape,
     text::{Text, is_alphanumeric, is_digit, is_letter, is_one_of},
@@ -15,7 +15,7 @@ const LONGEST_SECRET: usize = 4096;
 
 /// What leads from a noun to its value, as in "password *for the wiki is now* ...".
 static VERB: Shape = Shape::new(
-    r"\** (\ (for|of|on|to) (\ [\w.@'-]+)+?)?
+    r"\** (\ (for|of|on|to) (\ [\w@'-]+ (\.\w+)*){1,4}?)?
     \ ((has\ been\ |was\ |is\ )?(set|reset|changed)\ to | is | was | to | ist | lautet | est | es | è | är | é)
     (\ now)? :? \ +",
 );
@@ -42,8 +42,9 @@ pub(in crate::detect) fn password(text: &str, noun_end: usize) -> Option<Detecti
                 && verb_end.is_some()
                 && matches!(text.byte(start + word.len()), 0 | b'.' | b',' | b'\n')
                 && !is_state(word);
-            let is_count = verb_end.is_none() && word.len() < 6;
-            (is_owned || looks_chosen(word) && !is_count).then_some(start..start + word.len())?
+            let is_other = verb_end.is_none() && word.len() < 6
+                || word.find('@').is_some_and(|at| email::around(text, start + at).is_some());
+            (is_owned || looks_chosen(word) && !is_other).then_some(start..start + word.len())?
         }
     };
     (!range.is_empty() && !is_stand_in(text.piece(range.clone())))

@@ -5,16 +5,12 @@ use ig_privacy_traits::{Detection, EntityType};
 use super::looks_random;
 use crate::detect::{
     confidence,
+    marks::{self, BLOCK},
     shape::Shape,
-    text::{ByteSet, Text},
+    text::{Text, is_identifier},
 };
 
-/// Every token is at least 19 bytes long, so it fills one block of ten, wherever it lies.
-const BLOCK: usize = 10;
-const SHORTEST: usize = 2 * BLOCK - 1;
-
-static TOKEN_BYTES: ByteSet =
-    ByteSet::of(b"_-.").and_range(b'0', b'9').and_range(b'a', b'z').and_range(b'A', b'Z');
+const SHORTEST: usize = 19;
 
 /// Signed tokens have three parts, and encrypted ones five.
 static JWT: Shape = Shape::new(
@@ -51,17 +47,24 @@ static SHORT_PREFIXED_KEY: Shape = Shape::new(
 
 pub(in crate::detect) fn scan(text: &str, found: &mut Vec<Detection>) {
     let mut at = 0;
-    while let Some(block) = text.as_bytes().get(at..at + BLOCK) {
-        if !block.iter().fold(true, |all, &byte| all & TOKEN_BYTES.has(byte)) {
-            at += BLOCK;
+    while at + SHORTEST <= text.len() {
+        // A bit survives where 1 + 1 + 2 + 4 + 8 + 3 token bytes in a row start.
+        let bytes = marks::mask(text, at, |_, byte| is_in_token(byte));
+        let long_runs = [1, 2, 4, 8, 3].iter().fold(bytes, |runs, shift| runs & runs >> shift);
+        if long_runs == 0 {
+            at += BLOCK - (SHORTEST - 1);
             continue;
         }
-        let start = text.run_start(at, BLOCK, |byte| TOKEN_BYTES.has(byte));
-        let end = text.run_end(at + BLOCK, text.len(), |byte| TOKEN_BYTES.has(byte));
-        let detection = (end - start >= SHORTEST).then(|| token(text, start, end)).flatten();
+        let start = at + long_runs.trailing_zeros() as usize;
+        let end = text.run_end(start + SHORTEST, text.len(), is_in_token);
+        let detection = token(text, start, end);
         at = detection.as_ref().map_or(end, |detection| end.max(detection.range.end));
         found.extend(detection);
     }
+}
+
+fn is_in_token(byte: u8) -> bool {
+    is_identifier(byte) | (byte == b'-') | (byte == b'.')
 }
 
 fn token(text: &str, run_start: usize, run_end: usize) -> Option<Detection> {

@@ -27,6 +27,8 @@ pub(in crate::detect) enum Term {
     Link,
     /// It names something that is not personal.
     Impersonal,
+    /// No cue reaches past it: the columns before `VALUES` are not about the first value.
+    Barrier,
 }
 
 pub(in crate::detect) static VOCABULARY: LazyLock<Lexicon<Term>> =
@@ -66,8 +68,8 @@ const TERMS: &[(Term, &str)] = &[
         "call+ called calling dial dialed dialled ring reach reached reachable sms texted text_me
          text_us voicemail answering toll_free my_number his_number her_number your_number
          our_number anrufen rufen erreichen erreichbar kontaktieren appeler appelez joindre
-         joignable contacter contactez llamar llame llámenos llamando contactar contáctenos
-         chiamare chiama chiamando contattare contattarci bel bellen bereikbaar bereiken ringa
+         joignable contacter contactez llamar llamarnos llame llámenos llamando contactar contáctenos
+         chiamare chiama chiamando contattare contattarci contattarmi bel bellen bereikbaar bereiken ringa
          kontakta ligue ligar",
     ),
     (
@@ -105,7 +107,8 @@ const TERMS: &[(Term, &str)] = &[
     (Term::NamesAlone(Type::CREDIT_CARD), "card+ cc pan karte carte carta kaart kort"),
     (
         Term::Suggests(Type::CREDIT_CARD),
-        "visa master_card amex american_express maestro jcb diners diners_club union_pay",
+        "visa master_card amex american_express maestro jcb diners diners_club union_pay
+         paid_with pay_with charged_to",
     ),
     (Term::Names(Type::IBAN), "iban+ iban_code international_bank_account"),
     (
@@ -191,10 +194,11 @@ const TERMS: &[(Term, &str)] = &[
          empfänger ansprechpartner titulaire cliente paciente titular empleado paziente titolare
          klant medewerker kund",
     ),
-    (Term::Contact, "contact+ kontakt contacto contatto contato"),
+    (Term::Barrier, "values thead tbody"),
+(Term::Contact, "contact+ kontakt contacto contatto contato"),
     (
         Term::Filler,
-        "number+ no nr num nbr n nummer numéro value+ val str string text list line raw plain
+        "number+ no nr num nbr n nummer numéro value val str string text list line raw plain
          plaintext formatted primary secondary main alt alternate home work office business
          personal private direct daytime evening new old current billing shipping mailing e v
          us my your his her their 号 号码 番号 番 번호 номер",
@@ -202,7 +206,7 @@ const TERMS: &[(Term, &str)] = &[
     (
         Term::Link,
         "is was are s at on to as the of me ist lautet unter est le au de du es el al è il di op är
-         på é td th dd dt b strong span div br p label nbsp quot 是 为 は",
+         på é via using by or en sur bei onder allo td th dd dt b strong span div br p label nbsp quot 是 为 は",
     ),
     (
         Term::Impersonal,
@@ -210,7 +214,7 @@ const TERMS: &[(Term, &str)] = &[
          serial sku isbn issn ean upc gtin imei part model item policy claim loan contract
          confirmation version ver build release revision rev section chapter clause rfc oid
          timestamp time ts date epoch size length bytes count total amount balance price sum
-         offset seed hash checksum port pid zip zip_code postal_code doi patent vat
+         offset seed trace span hash checksum port pid zip zip_code postal_code doi patent vat
          mac_address hardware_address memory_address base_address virtual_address start_address
          end_address return_address contract_address wallet_address web_address bind_address
          listen_address server_address socket_address page_token next_token continuation_token

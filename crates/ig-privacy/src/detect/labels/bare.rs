@@ -2,7 +2,7 @@
 
 use ig_privacy_traits::{Detection, EntityType};
 
-use super::{LONGEST_VALUE, delimited};
+use super::delimited;
 use crate::detect::{
     confidence,
     credentials::{is_code, is_stand_in, looks_chosen, looks_random},
@@ -24,54 +24,82 @@ enum Syntax {
     Assignment,
 }
 
-/// The value at `start`, whose label ends with the sign at `sign`.
-pub(super) fn value(
-    text: &str,
-    sign: usize,
+/// What follows a label's sign.
+pub(super) struct Value<'a> {
+    text: &'a str,
     start: usize,
-    meaning: KeyMeaning,
-) -> Option<Detection> {
-    let syntax = Syntax::of(text, sign, start);
-    let word = word_at(text, start, syntax);
-    let length = match meaning {
-        KeyMeaning::Holds(EntityType::PASSWORD) => {
-            is_password(text, start, word, syntax).then_some(word.len())?
-        }
-        KeyMeaning::Holds(EntityType::API_KEY | EntityType::JWT | EntityType::PRIVATE_KEY) => {
-            let start =
-                start + if is_one_of(word, "token bot apikey") { word.len() + 1 } else { 0 };
-            let key = word_at(text, start, syntax).trim_end_matches([')', '}', ']']);
-            let is_key = looks_random(key) && !is_code(key)
-                || key.len() >= 8 && looks_chosen(key) && syntax != Syntax::Assignment;
-            return delimited(text, start..start + key.len(), meaning).filter(|_| is_key);
-        }
-        KeyMeaning::Holds(EntityType::CARD_SECURITY_CODE) => {
-            word.trim_end_matches([')', '}']).len()
-        }
-        _ if syntax == Syntax::Query => word.len(),
-        KeyMeaning::Holds(EntityType::DATE_OF_BIRTH) => date::at(text, start)?.len(),
-        KeyMeaning::Holds(EntityType::PERSON) | KeyMeaning::Name | KeyMeaning::Person => {
-            name_length(text, start, syntax)?
-        }
-        KeyMeaning::Holds(EntityType::ADDRESS) => Some(clause(text, start)?)
-            .filter(|line| {
-                count_digits(line) > 0
-                    && line.contains(' ')
-                    && line.contains(char::is_uppercase)
-                    && !line.contains("0x")
-            })?
-            .len(),
-        KeyMeaning::Holds(EntityType::HEALTH) if syntax != Syntax::Assignment => {
-            clause(text, start)?.len()
-        }
-        // The other types show their ends by their form, and read their label as a cue.
-        _ => return None,
-    };
-    match meaning {
-        KeyMeaning::Holds(entity @ EntityType::PASSWORD) => {
-            Some(Detection::new(entity, start..start + length, confidence::LABELLED))
-        }
-        _ => delimited(text, start..start + length, meaning),
+    syntax: Syntax,
+    /// Up to the first space or delimiter.
+    word: &'a str,
+}
+
+impl<'a> Value<'a> {
+    pub(super) fn new(text: &'a str, sign: usize, start: usize) -> Self {
+        Self::at(text, start, Syntax::of(text, sign, start))
+    }
+
+    pub(super) fn word_end(&self) -> usize {
+        self.start + self.word.len()
+    }
+
+    pub(super) fn judge(&self, meaning: KeyMeaning) -> Option<Detection> {
+        let Self { text, start, syntax, word } = *self;
+        let entity = match meaning {
+            KeyMeaning::Holds(entity) => entity,
+            _ => EntityType::PERSON,
+        };
+        let length = match entity {
+            EntityType::PASSWORD => {
+                return self
+                    .is_password()
+                    .then(|| Detection::new(entity, start..self.word_end(), confidence::LABELLED));
+            }
+            EntityType::API_KEY if is_one_of(word, "token bot apikey") => {
+                let key = Self::at(text, self.word_end() + 1, syntax);
+                return delimited(text, key.start..key.start + key.key_length()?, meaning);
+            }
+            EntityType::API_KEY | EntityType::JWT | EntityType::PRIVATE_KEY => self.key_length()?,
+            EntityType::CARD_SECURITY_CODE => word.trim_end_matches([')', '}']).len(),
+            _ if syntax == Syntax::Query => word.len(),
+            EntityType::DATE_OF_BIRTH => date::at(text, start)?.len(),
+            EntityType::PERSON => name_length(text, start, syntax)?,
+            EntityType::ADDRESS => clause(text, start).filter(|line| is_postal(line))?.len(),
+            EntityType::HEALTH if syntax != Syntax::Assignment => clause(text, start)?.len(),
+            // The other types show their ends by their form, and read their label as a cue.
+            _ => return None,
+        };
+        delimited(text, start..start + length, meaning)
+    }
+
+    fn at(text: &'a str, start: usize, syntax: Syntax) -> Self {
+        let end = text.run_end(start, text.len(), |byte| match byte {
+            0..=b' ' | b'"' | b'\'' | b'`' | b'\\' | b';' | b'<' => false,
+            b'&' => syntax != Syntax::Query,
+            _ => true,
+        });
+        Self { text, start, syntax, word: text.piece(start..end).trim_end_matches([',', '.']) }
+    }
+
+    fn key_length(&self) -> Option<usize> {
+        let key = self.word.trim_end_matches([')', '}', ']']);
+        let is_key = looks_random(key) && !is_code(key)
+            || key.len() >= 8 && looks_chosen(key) && self.syntax != Syntax::Assignment;
+        is_key.then_some(key.len())
+    }
+
+    fn is_password(&self) -> bool {
+        let word = self.word;
+        let is_last = matches!(self.text.byte(self.word_end()), 0 | b'\n' | b'\r' | b'\\');
+        let is_plain = word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-');
+        let is_plausible =
+            || word.len() >= 3 && !is_type(word) && keys::meaning(word) == KeyMeaning::Other;
+        let is_password = match self.syntax {
+            _ if looks_chosen(word) => !word.starts_with("0x"),
+            Syntax::Query | Syntax::Setting => is_plausible() && (is_plain || !is_code(word)),
+            Syntax::Colon => is_last && is_plain && is_plausible(),
+            Syntax::Assignment => false,
+        };
+        is_password && !is_stand_in(word) && keys::could_be(EntityType::PASSWORD, word)
     }
 }
 
@@ -105,30 +133,15 @@ impl Syntax {
     }
 }
 
-fn word_at(text: &str, start: usize, syntax: Syntax) -> &str {
-    let end = text.run_end(start, LONGEST_VALUE, |byte| match byte {
-        0..=b' ' | b'"' | b'\'' | b'`' | b'\\' | b';' => false,
-        b'&' => syntax != Syntax::Query,
-        _ => true,
-    });
-    let word = text.piece(start..end);
-    word.split("</").next().unwrap_or(word).trim_end_matches([',', '.'])
-}
-
-fn is_password(text: &str, start: usize, word: &str, syntax: Syntax) -> bool {
-    let is_last = matches!(text.byte(start + word.len()), 0 | b'\n' | b'\r' | b'\\');
-    let is_plain = word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-');
-    let is_plausible =
-        || word.len() >= 3 && !is_type(word) && keys::meaning(word) == KeyMeaning::Other;
-    let is_password = match syntax {
-        _ if looks_chosen(word) => {
-            !word.starts_with("0x") && !is_type(word.trim_start_matches(['&', '*']))
-        }
-        Syntax::Query | Syntax::Setting => is_plausible() && (is_plain || !is_code(word)),
-        Syntax::Colon => is_last && is_plain && is_plausible(),
-        Syntax::Assignment => false,
+/// Whether it has a number and a capital, and nothing of a program's or a network's address.
+fn is_postal(line: &str) -> bool {
+    let is_number = |word: &str| {
+        word.starts_with(|first: char| first.is_ascii_digit()) && !word.contains(['x', '.'])
     };
-    is_password && !is_stand_in(word) && keys::could_be(EntityType::PASSWORD, word)
+    line.split(' ').any(is_number)
+        && line.contains(char::is_uppercase)
+        && !line.contains(['(', '[', '+'])
+        && !line.contains("  ")
 }
 
 /// The length of the capitalised words at `start`, with the particles between them.
@@ -177,5 +190,8 @@ fn clause(text: &str, start: usize) -> Option<&str> {
     let is_expression = !clause.contains(' ')
         && (clause.ends_with([',', ')'])
             || clause.trim_end_matches('.').contains(['.', '[']) && count_digits(clause) == 0);
-    (!is_expression).then(|| clause.trim_end_matches(['.', ',', '*']))
+    // A form's instructions stand where its value would.
+    let is_instruction =
+        clause.starts_with('(') || clause.split(' ').any(|word| is_one_of(word, "your please"));
+    (!is_expression && !is_instruction).then(|| clause.trim_end_matches(['.', ',', '*']))
 }

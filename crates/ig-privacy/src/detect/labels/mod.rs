@@ -12,40 +12,39 @@ use super::{
     confidence,
     credentials::{is_stand_in, looks_chosen, looks_random},
     keys::{self, KeyMeaning},
-    text::{Text, is_alphanumeric, is_letter},
+    text::{Text, count_digits, is_alphanumeric, is_letter},
 };
 use crate::names;
 
 const LONGEST_LABEL: usize = 64;
 const LONGEST_VALUE: usize = 512;
-const MOST_LIST_ITEMS: usize = 64;
+const LONGEST_STRING: usize = 8192;
+const MOST_INNER_QUOTES: usize = 8;
 
-/// Adds the value that the sign (`:`, `=` or `|`) at `sign` gives to the label before it.
-pub(super) fn at_sign(text: &str, sign: Range<usize>, found: &mut Vec<Detection>) {
-    let Some(label) = label_before(text, sign.start) else { return };
+/// Adds the value that the `:` or `=` at `sign` gives to the label before it.
+///
+/// Returns the value's end if it is a long word, in which no more labels should be sought.
+pub(super) fn at_sign(text: &str, sign: Range<usize>, found: &mut Vec<Detection>) -> Option<usize> {
+    let label = label_before(text, sign.start)?;
     let meaning = match keys::meaning(label) {
-        KeyMeaning::Other if label.ends_with("alue") => named_by_sibling(label),
+        KeyMeaning::Other if label.ends_with("alue") => named_by_sibling(label)?,
+        KeyMeaning::Other => return None,
         meaning => meaning,
     };
-    if meaning == KeyMeaning::Other {
-        return;
-    }
-    if text.byte(sign.start) == b'|' {
-        found.extend(tables::cell_after_label(text, sign.end, meaning));
-        return;
-    }
-    let mut start = value_start(text, sign.end, label);
-    if quoted(text, start).is_none() {
-        found.extend(bare::value(text, sign.start, start, meaning));
-    }
-    // The value may be the first of a list.
+    let start = value_start(text, sign.end, label);
+    let Some(first) = quoted(text, start) else {
+        let value = bare::Value::new(text, sign.start, start);
+        found.extend(value.judge(meaning));
+        return Some(value.word_end()).filter(|end| end - start > LONGEST_LABEL);
+    };
     let is_list = text.piece(sign.end..start).contains('[');
-    for _ in 0..if is_list { MOST_LIST_ITEMS } else { 1 } {
-        let Some(value) = quoted(text, start) else { return };
-        let comma = text.run_end(value.end, 8, |byte| matches!(byte, b'\\' | b'"' | b'\''));
-        start = text.run_end(comma, 32, |byte| byte == b',' || byte.is_ascii_whitespace());
-        found.extend(delimited(text, value, meaning));
-    }
+    let items = std::iter::successors(Some(first), |item| {
+        let comma = text.run_end(item.end, 8, |byte| matches!(byte, b'\\' | b'"' | b'\''));
+        let next = text.run_end(comma + 1, 32, |byte| byte.is_ascii_whitespace());
+        (is_list && text.byte(comma) == b',').then(|| quoted(text, next))?
+    });
+    found.extend(items.filter_map(|item| delimited(text, item, meaning)));
+    None
 }
 
 /// The inside of the string that opens at `start`. Its quotes may be escaped, as in nested JSON.
@@ -56,8 +55,8 @@ pub(super) fn quoted(text: &str, start: usize) -> Option<Range<usize>> {
         return None;
     }
     let (inside, mut at) = (quote_at + 1, quote_at + 1);
-    loop {
-        let reach = (inside + LONGEST_VALUE).checked_sub(at)?;
+    for _ in 0..=MOST_INNER_QUOTES {
+        let reach = (inside + LONGEST_STRING).checked_sub(at)?;
         at = text.run_end(at, reach, |byte| byte != quote && byte != b'\n');
         if text.byte(at) != quote {
             return None;
@@ -70,6 +69,7 @@ pub(super) fn quoted(text: &str, start: usize) -> Option<Range<usize>> {
         }
         at += 1;
     }
+    None
 }
 
 /// Judges a value whose ends are known: a string, an element's text or a cell.
@@ -102,7 +102,9 @@ fn is_data(entity: EntityType, value: &str) -> bool {
     let is_field_name = || keys::meaning(value) != KeyMeaning::Other;
     match entity {
         EntityType::PASSWORD => {
-            let is_sentence = value.split(' ').count() > 4 || value.ends_with(':');
+            let is_sentence = value.split(' ').count() > 4
+                || value.ends_with(':')
+                || value.starts_with(['+', ',']) && value.ends_with(['+', ',']);
             !is_stand_in(value)
                 && !is_sentence
                 && (looks_chosen(value) || value.len() >= 3 && !is_field_name())
@@ -111,7 +113,8 @@ fn is_data(entity: EntityType, value: &str) -> bool {
             let key = value.rsplit(' ').next().unwrap_or(value);
             !is_stand_in(key)
                 && !value.starts_with("-----")
-                && (looks_random(key) || looks_chosen(key))
+                && (looks_random(key)
+                    || looks_chosen(key) && count_digits(key) > 0 && !key.starts_with('#'))
         }
         EntityType::ADDRESS => {
             is_wording()
@@ -124,6 +127,11 @@ fn is_data(entity: EntityType, value: &str) -> bool {
         }
         // An address in a list or after a name is found by its form, and more exactly.
         EntityType::EMAIL => !value.contains([' ', '{', '<', '$', ',']),
+        EntityType::PHONE => {
+            !value.after(0, 5).contains(char::is_alphabetic)
+                && !value.contains(['{', '['])
+                && !looks_random(value)
+        }
         _ => !value.contains(['{', '\\', '[']),
     }
 }
@@ -150,13 +158,10 @@ fn label_before(text: &str, sign: usize) -> Option<&str> {
 }
 
 /// In `<input name="ssn" value=` and `{"key": "ssn", "value":` an earlier string is the key.
-fn named_by_sibling(label: &str) -> KeyMeaning {
+fn named_by_sibling(label: &str) -> Option<KeyMeaning> {
     let fields = label.rsplit(['<', '{']).next().unwrap_or(label);
-    let meanings = fields.rsplit(['"', '\'']).map(keys::meaning);
-    meanings
-        .into_iter()
-        .find(|meaning| matches!(meaning, KeyMeaning::Holds(_)))
-        .unwrap_or(KeyMeaning::Other)
+    let mut meanings = fields.rsplit(['"', '\'']).map(keys::meaning);
+    meanings.find(|meaning| matches!(meaning, KeyMeaning::Holds(_)))
 }
 
 /// Passes the rest of an operator, markup, a type, a list's bracket and a heading's line break.

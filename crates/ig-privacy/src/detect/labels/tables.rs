@@ -58,7 +58,7 @@ impl Columns {
 
 /// A text whose first line is a header of comma-, semicolon- or tab-separated keys.
 pub(in crate::detect) fn csv(text: &str, found: &mut Vec<Detection>) -> Option<usize> {
-    let end = memchr::memchr(b'\n', text.after(0, LONGEST_HEADER).as_bytes())?;
+    let end = memchr::memchr(b'\n', text.as_bytes()).filter(|&end| end <= LONGEST_HEADER)?;
     let header = text.piece(0..end);
     let delimiter = header.bytes().find(|byte| b",;\t".contains(byte))?;
     let headers = || split(text, 0..end, delimiter).map(|cell| text.piece(cell));
@@ -71,36 +71,31 @@ pub(in crate::detect) fn csv(text: &str, found: &mut Vec<Detection>) -> Option<u
 }
 
 /// The table that has the rule under its header at `rule`.
-pub(in crate::detect) fn markdown(
-    text: &str,
-    rule: usize,
-    found: &mut Vec<Detection>,
-) -> Option<usize> {
+pub(in crate::detect) fn markdown(text: &str, rule: usize, found: &mut Vec<Detection>) -> usize {
     let rule_end = line_end(text, rule);
     let header_end = text.run_start(rule, 64, |byte| byte != b'\n').saturating_sub(1);
     let header_start = text.run_start(header_end, LONGEST_HEADER, |byte| byte != b'\n');
     let columns =
         Columns::new(split(text, header_start..header_end, b'|').map(|cell| text.piece(cell)));
-    Some(columns.map_or(rule_end, |columns| columns.judge_lines(text, rule_end + 1, b'|', found)))
+    columns.map_or(rule_end, |columns| columns.judge_lines(text, rule_end + 1, b'|', found))
 }
 
-/// The cell at `start` in a row of two, such as `| Diagnosis | Asthma |`.
-pub(super) fn cell_after_label(text: &str, start: usize, meaning: KeyMeaning) -> Option<Detection> {
-    let end = text.run_end(start, LONGEST_VALUE, |byte| !matches!(byte, b'|' | b'\n'));
-    let label_start = text.run_start(start - 1, 64, |byte| !matches!(byte, b'|' | b'\n'));
-    let is_first =
-        text.behind(label_start, 1) == b'|' && matches!(text.behind(label_start, 2), 0 | b'\n');
+/// The cell after the bar at `bar` in a row of two, such as `| Diagnosis | Asthma |`.
+pub(in crate::detect) fn cell_after_label(text: &str, bar: usize) -> Option<Detection> {
+    let is_in_cell = |byte| !matches!(byte, b'|' | b'\n');
+    let label = text.run_start(bar, 64, is_in_cell);
+    if text.behind(label, 1) != b'|' || !matches!(text.behind(label, 2), 0 | b'\n') {
+        return None;
+    }
+    let end = text.run_end(bar + 1, LONGEST_VALUE, is_in_cell);
     let is_last = text.byte(end) == b'|' && matches!(text.byte(end + 1), 0 | b'\n' | b'\r');
     let is_header = text.after(end + 1, 6).contains("--");
-    (is_first && is_last && !is_header).then(|| delimited(text, start..end, meaning)).flatten()
+    (is_last && !is_header)
+        .then(|| delimited(text, bar + 1..end, keys::meaning(text.piece(label..bar))))?
 }
 
 /// The table whose first header cell closes at `header`.
-pub(in crate::detect) fn html(
-    text: &str,
-    header: usize,
-    found: &mut Vec<Detection>,
-) -> Option<usize> {
+pub(in crate::detect) fn html(text: &str, header: usize, found: &mut Vec<Detection>) -> usize {
     let row_from = |start: usize| {
         let ahead = text.after(start, LONGEST_HTML_ROW);
         start..start + ahead.find("</tr>").map_or(ahead.len(), |end| end + "</tr>".len())
@@ -109,7 +104,7 @@ pub(in crate::detect) fn html(
     // A row with both kinds of cell is a label and its value.
     let columns = Columns::new(markup::cells(text, row.clone()).map(|cell| text.piece(cell)));
     let Some(columns) = columns.filter(|_| !text.piece(row.clone()).contains("<td")) else {
-        return Some(row.end);
+        return row.end;
     };
     loop {
         let end = row.end;
@@ -117,7 +112,7 @@ pub(in crate::detect) fn html(
         if row.is_empty()
             || ["</table", "<th>"].iter().any(|tag| text.piece(row.clone()).contains(tag))
         {
-            return Some(end);
+            return end;
         }
         columns.judge(text, markup::cells(text, row.clone()), found);
     }
@@ -130,7 +125,7 @@ pub(in crate::detect) fn sql(
     found: &mut Vec<Detection>,
 ) -> Option<usize> {
     let close = text
-        .run_start(keyword_end - "VALUES".len(), 16, |byte| byte.is_ascii_whitespace())
+        .run_start(keyword_end.checked_sub("VALUES".len())?, 16, |byte| byte.is_ascii_whitespace())
         .checked_sub(1)?;
     let open = (text.byte(close) == b')')
         .then(|| text.run_start(close, LONGEST_HEADER, |byte| !matches!(byte, b'(' | b')')))?;

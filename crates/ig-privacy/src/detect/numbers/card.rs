@@ -3,7 +3,7 @@
 use ig_privacy_traits::{Detection, EntityType};
 
 use super::reader::Number;
-use crate::detect::{checksum, confidence, cue::Cue};
+use crate::detect::{checksum, confidence, cue::Cue, text::Text};
 
 pub(super) fn check(number: &Number<'_>, cue: Cue) -> Option<Detection> {
     if number.digits < 12 || number.has_brackets {
@@ -43,7 +43,12 @@ fn evidence(number: &Number<'_>, cue: Cue) -> Option<f32> {
     if cue.rules_out(EntityType::CREDIT_CARD) || cue.introduces(EntityType::PHONE) {
         return None;
     }
-    if is_compact && is_valid {
+    // One in ten numbers passes the check, and tables of constants have thousands.
+    let is_in_list = || {
+        number.text.before(number.start, 2).contains(['(', ','])
+            && b",)".contains(&number.text.byte(number.end))
+    };
+    if is_compact && is_valid && (number.digits < 19 || !is_in_list()) {
         return Some(if matches!(number.digits, 15 | 16) {
             confidence::SHAPED
         } else {

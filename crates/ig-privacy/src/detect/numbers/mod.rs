@@ -10,7 +10,7 @@ use reader::Number;
 
 use super::{
     cue::Cue,
-    text::{Text, is_digit, is_identifier, is_letter},
+    text::{Text, is_digit, is_identifier},
 };
 
 const FEWEST_DIGITS: usize = 6;
@@ -34,6 +34,39 @@ pub(super) enum Reading {
     },
 }
 
+/// Whether the digits at `start..end` are a number on their own, and too few for any type here.
+#[inline]
+pub(super) fn is_lone_and_short(text: &str, start: usize, end: usize) -> bool {
+    let goes_on = match [text.byte(end), text.byte(end + 1)] {
+        [b' ' | b'-' | b'.' | b'/' | b')', next] => {
+            is_digit(next) || b" (-/.".contains(&next) || !next.is_ascii()
+        }
+        [next, _] => next == b'(' || !next.is_ascii(),
+    };
+    end - start < FEWEST_DIGITS && !goes_on
+}
+
+/// Where the `2024-05-01` or the `12:30:00.123` at `start` ends. Logs are full of them.
+#[inline]
+pub(super) fn timestamp_end(text: &str, start: usize) -> Option<usize> {
+    let fits = |mask: &[u8]| {
+        let bytes = text.as_bytes().get(start..start + mask.len()).unwrap_or(b"?");
+        mask.iter()
+            .zip(bytes)
+            .all(|(&wanted, &byte)| byte == wanted || wanted == b'd' && is_digit(byte))
+    };
+    let end = match text.byte(start + 2) {
+        b':' if fits(b"dd:dd:dd") => start + 8,
+        _ if fits(b"20dd-dd-dd") => start + 10,
+        _ => return None,
+    };
+    match text.byte(end) {
+        b'.' | b',' if end == start + 8 => Some(text.run_end(end + 1, 9, is_digit)),
+        b':' | b'-' | b'0'..=b'9' => None,
+        _ => Some(end),
+    }
+}
+
 pub(super) fn at(text: &str, first_digit: usize) -> Reading {
     let number = Number::read(text, first_digit);
     let end = number.end;
@@ -46,7 +79,11 @@ pub(super) fn at(text: &str, first_digit: usize) -> Reading {
     if number.has_plus {
         return phone::international(&number).map_or(Reading::Other { end }, Reading::Personal);
     }
-    let cue = Cue::before(text, number.start);
+    let cue = match number.sizes() {
+        [0..=8 | 20..=255] => Cue::just_before(text, number.start),
+        _ if number.is_unix_time() => Cue::just_before(text, number.start),
+        _ => Cue::before(text, number.start),
+    };
     card::check(&number, cue)
         .or_else(|| ssn::check(&number, cue))
         .or_else(|| phone::national(&number, cue))
@@ -75,7 +112,13 @@ fn is_part_of_something(number: &Number<'_>) -> bool {
     let (text, start, end) = (number.text, number.start, number.end);
     let is_continued = match [text.byte(end), text.byte(end + 1)] {
         [b'x' | b'X' | b'e', _] => phone::extension_end(text, end) == end,
-        [b'-', next] => is_digit(next) || is_letter(next) && number.sizes().len() == 1,
+        [b'-', b'a'..=b'f' | b'0'..=b'9'] => true,
+        // The cents of an amount.
+        [b',', b'0'..=b'9'] => {
+            text.run_end(end + 1, 3, is_digit) == end + 3
+                && text.byte(end + 3) == b' '
+                && number.sizes().last() == Some(&3)
+        }
         [next, _] => is_identifier(next),
     };
     let is_continuation = match [text.behind(start, 2), text.behind(start, 1)] {
@@ -83,7 +126,12 @@ fn is_part_of_something(number: &Number<'_>) -> bool {
         [_, b'-'] => text.follows_identifier(start - 1) && !number.has_plus,
         [_, sign] => matches!(sign, b'$' | b'_'),
     };
-    let is_fraction = number.joints() == b"." && !number.has_plus && number.leading(1) != 0
-        || number.written().starts_with("0.");
+
+    let is_fraction = match number.joints() {
+        _ if number.written().starts_with("0.") => true,
+        _ if number.has_prefix() => false,
+        b"." => true,
+        joints => joints.contains(&b'.') && joints.contains(&b' '),
+    };
     is_continued || is_continuation || is_fraction
 }

@@ -37,6 +37,8 @@ pub(super) fn international(number: &Number<'_>) -> Option<Detection> {
         ([code, 9 | 10], b".") => *code == 2 || is_american && number.digits == 11,
         (_, b".") => false,
         ([11], _) => true,
+        // A time zone and a year.
+        ([4, 4], _) => false,
         ([digits], _) => !is_american && (10..=14).contains(digits),
         _ => number.digits >= 8,
     };
@@ -67,8 +69,7 @@ pub(super) fn national(number: &Number<'_>, cue: Cue) -> Option<Detection> {
         _ if cue.introduces(EntityType::PHONE) => number.digits >= 7 || number.sizes().len() > 1,
         Layout::Plain => false,
         Layout::Shared | Layout::Distinctive => {
-            cue.suggests(EntityType::PHONE)
-                || Cue::after(number.text, number.end) == Some(EntityType::PHONE)
+            cue.suggests(EntityType::PHONE) || Cue::is_phone_after(number.text, number.end)
         }
     };
     match is_cued {
@@ -100,18 +101,26 @@ fn is_north_american(number: &Number<'_>) -> bool {
 fn layout(number: &Number<'_>) -> Layout {
     let is_spaced = number.is_joined_by(b' ');
     let is_distinctive = match (number.sizes(), number.digits) {
-        ([10], _) => extension_end(number.text, number.end) > number.end,
+        ([10], _) => {
+            matches!(number.leading(2), 6 | 7)
+                || extension_end(number.text, number.end) > number.end
+        }
+        // Mobiles in much of Europe.
+        ([11], _) => number.leading(2) == 7,
         ([_], _) => false,
         // A year in brackets starts a citation.
         ([4, ..], _) if number.has_brackets && matches!(number.leading(2), 19 | 20) => false,
         (_, 8..=13) if number.has_brackets => true,
-        _ if is_north_american(number) => !is_spaced || number.leading(3) >= 180,
+        _ if is_north_american(number) && !is_spaced => true,
+        _ if is_north_american(number) && number.leading(3) >= 180 => !number.is_status_row(),
         _ => has_dialling_prefix(number) || is_national_layout(number),
     };
     match (number.sizes(), number.digits) {
         _ if is_distinctive => Layout::Distinctive,
-        // Seconds and milliseconds since 1970.
-        ([10 | 13], _) if matches!(number.leading(2), 10..=19) => Layout::Plain,
+        _ if number.is_unix_time() => Layout::Plain,
+        // A version, or a piece of a path.
+        ([_, 1, ..], _) if number.is_joined_by(b'.') => Layout::Plain,
+        _ if number.text.behind(number.start, 1) == b'/' => Layout::Plain,
         ([9..=13], _) | ([_, _, ..], 7..) => Layout::Shared,
         _ => Layout::Plain,
     }
@@ -129,7 +138,7 @@ fn has_dialling_prefix(number: &Number<'_>) -> bool {
                 && (9..=12).contains(&number.digits)
                 && rest.iter().skip(1).all(|&size| size >= 2)
                 && !is_zip_code
-                && !matches!(number.sizes(), [2, 2, 2, 2, 2, 2] | [4, 4, 4])
+                && !matches!(number.sizes(), [2, 2, 2, 2, 2, 2] | [4, 4, 4] | [2, 7] | [3, 3, 3, 3])
         }
         _ => false,
     }

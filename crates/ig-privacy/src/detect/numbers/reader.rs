@@ -1,6 +1,9 @@
 //! Reads a number that is written in groups, such as `+44 (0)20 7946-0321`.
 
-use crate::detect::text::{Text, is_digit, is_identifier, typographic_separator};
+use crate::detect::{
+    checksum,
+    text::{Text, is_digit, is_identifier, typographic_separator},
+};
 
 const MOST_GROUPS: usize = 9;
 /// No type has more digits, so the rest of a longer run is not worth counting.
@@ -21,7 +24,8 @@ pub(super) struct Number<'a> {
     pub(super) has_brackets: bool,
     groups: usize,
     sizes: [u8; MOST_GROUPS],
-    ends: [usize; MOST_GROUPS],
+    /// Where the group before the last ends.
+    previous_end: Option<usize>,
     /// What comes after each group but the last: a space, `-`, `.` or `/`.
     joints: [u8; MOST_GROUPS],
 }
@@ -69,16 +73,28 @@ impl<'a> Number<'a> {
 
     /// The value of the first `count` digits.
     pub(super) fn leading(&self, count: usize) -> u32 {
-        let digits = crate::detect::checksum::digits(self.written());
+        let digits = checksum::digits(self.written());
         digits.take(count).fold(0, |value, digit| value * 10 + digit)
+    }
+
+    /// Whether it could count seconds, or their fractions, since 1970.
+    pub(super) fn is_unix_time(&self) -> bool {
+        matches!(self.sizes(), [10 | 13 | 16 | 19]) && matches!(self.leading(2), 10..=19)
+    }
+
+    /// Whether it reads as an access log's status, size and time.
+    pub(super) fn is_status_row(&self) -> bool {
+        self.is_joined_by(b' ')
+            && matches!(self.leading(3), 200 | 204 | 301 | 302 | 304 | 400..=404 | 500..=504)
     }
 
     /// Without its last group, if only a space joined that.
     pub(super) fn shortened(&self) -> Option<Self> {
         let (b' ', [.., size]) = (*self.joints().last()?, self.sizes()) else { return None };
-        let end = *self.ends.get(self.groups - 2)?;
+        let end = self.previous_end?;
         Some(Self {
             end,
+            previous_end: None,
             groups: self.groups - 1,
             digits: self.digits - usize::from(*size),
             ..*self
@@ -110,15 +126,14 @@ impl<'a> Number<'a> {
             has_brackets: false,
             groups: 0,
             sizes: [0; MOST_GROUPS],
-            ends: [0; MOST_GROUPS],
+            previous_end: None,
             joints: [0; MOST_GROUPS],
         }
     }
 
     fn push(&mut self, size: usize, end: usize) {
-        let slots = self.sizes.get_mut(self.groups).zip(self.ends.get_mut(self.groups));
-        if let Some((size_slot, end_slot)) = slots {
-            (*size_slot, *end_slot) = (size as u8, end);
+        if let Some(slot) = self.sizes.get_mut(self.groups) {
+            (*slot, self.previous_end) = (size as u8, Some(self.end));
             (self.groups, self.digits, self.end) = (self.groups + 1, self.digits + size, end);
         }
     }
@@ -148,7 +163,8 @@ impl<'a> Number<'a> {
         (is_digit(text.byte(next)) && self.groups < MOST_GROUPS).then_some((joint, next))
     }
 
-    fn has_prefix(&self) -> bool {
+    /// Whether it starts as a dialled number does: with `+`, a bracket or a zero.
+    pub(super) fn has_prefix(&self) -> bool {
         self.start < self.first_digit || self.text.byte(self.first_digit) == b'0'
     }
 

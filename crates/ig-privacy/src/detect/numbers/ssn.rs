@@ -16,7 +16,7 @@ pub(super) fn check(number: &Number<'_>, cue: Cue) -> Option<Detection> {
     } else if number.is_joined_by(b'-') {
         // People call it their id or their tax number, so no such word rules it out.
         if cue == Cue::Impersonal { confidence::LIKELY } else { confidence::SHAPED }
-    } else if number.is_joined_by(b' ') && matches!(cue, Cue::None) {
+    } else if number.is_joined_by(b' ') && cue == Cue::None && !number.is_status_row() {
         confidence::LIKELY
     } else {
         return None;
