@@ -26,7 +26,8 @@ pub(super) struct Finder<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Sources {
     All,
-    KnownValues,
+    /// The detectors have seen this text, but its key or the known values may have changed.
+    AllButDetectors,
 }
 
 impl<'a> Finder<'a> {
@@ -50,7 +51,7 @@ impl<'a> Finder<'a> {
             [] => Cow::Borrowed(leaf.text),
             _ => placeholder::blanked(leaf.text, markers.iter().cloned()).into(),
         };
-        let whole = (sources == Sources::All).then(|| self.whole_field(leaf, &text)).flatten();
+        let whole = self.whole_field(leaf, &text);
         // A rule that names the action leaves nothing for a detector to decide.
         if !matches!(leaf.field, Field::Declared(_, Some(_))) {
             if sources == Sources::All {

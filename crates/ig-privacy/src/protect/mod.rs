@@ -78,7 +78,7 @@ impl<'a> Protector<'a> {
             }
 
             let has_new_values = self.scope.ledger().mentions.count() != known;
-            if round.is_empty() || !has_new_values && !round.has_partial_edits {
+            if round.is_empty() || !has_new_values && !round.may_uncover_more {
                 break;
             }
             reason = Reason::Again { has_new_values };

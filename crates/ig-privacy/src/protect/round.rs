@@ -28,8 +28,8 @@ pub(super) enum Reason<'a> {
 pub(super) struct Round {
     pub(super) request: Request,
     pub(super) blocked: Vec<(EntityType, SecretString)>,
-    /// Whether any leaf keeps text of its own beside a replacement.
-    pub(super) has_partial_edits: bool,
+    /// Whether a replacement changes the context of anything that stays.
+    pub(super) may_uncover_more: bool,
     /// By the index of their passage.
     edits: Vec<(usize, Vec<Edit<Replacement>>)>,
     markers: Vec<Range<usize>>,
@@ -71,8 +71,7 @@ impl Round {
             _ if is_one_marker && look_alikes.is_empty() => return Ok(()),
             Reason::First { .. } => Sources::All,
             Reason::Again { .. } if !self.markers.is_empty() => Sources::All,
-            Reason::Again { has_new_values: true } => Sources::KnownValues,
-            Reason::Again { has_new_values: false } => return Ok(()),
+            Reason::Again { .. } => Sources::AllButDetectors,
         };
         search.finder.search(leaf, &self.markers, sources)?;
 
@@ -123,7 +122,7 @@ impl Round {
         is_blocked: bool,
     ) -> Edit<Replacement> {
         let is_whole = range.len() == leaf.text.len();
-        self.has_partial_edits |= !is_whole;
+        self.may_uncover_more |= !is_whole || leaf.role == Role::Key;
         let value = SecretString::from(leaf.text.get(range.clone()).unwrap_or_default());
         let with = if is_blocked {
             self.blocked.push((entity, value));

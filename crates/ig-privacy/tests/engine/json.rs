@@ -28,6 +28,11 @@ fn a_number_comes_back_as_a_number_and_its_digits_as_a_string() {
 #[test]
 fn keys_are_protected_and_then_say_nothing_of_their_values() {
     assert_json(&session(), r#"{"ines@fernmail.net":"a@b"}"#, r#"{"[EMAIL_1]":"a@b"}"#);
+    assert_json(
+        &session(),
+        r#"{"diagnosis":{"12 Baker Street":7}}"#,
+        r#"{"diagnosis":{"[ADDRESS_1]":"[HEALTH_1]"}}"#,
+    );
 }
 
 #[test]
