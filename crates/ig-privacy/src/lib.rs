@@ -28,6 +28,8 @@ mod field;
 pub mod files;
 mod json;
 mod names;
+#[cfg(feature = "ner")]
+pub mod ner;
 mod passage;
 mod phrases;
 mod placeholder;

@@ -1,0 +1,73 @@
+//! Finds a model's files, in a folder or on Hugging Face.
+
+use std::{env, error::Error, fs, iter, path::PathBuf};
+
+use hf_hub::{HFClientSync, HFError};
+
+use super::NerError;
+
+#[derive(Clone, Debug)]
+pub(super) enum Source {
+    Hub(String),
+    Folder(PathBuf),
+}
+
+impl Source {
+    /// The contents of a file that the model must have.
+    pub(super) fn require(&self, file: &'static str) -> Result<Vec<u8>, NerError> {
+        self.read(file)?.ok_or_else(|| self.missing(file))
+    }
+
+    /// The contents of a file, if the model has it.
+    pub(super) fn read(&self, file: &'static str) -> Result<Option<Vec<u8>>, NerError> {
+        let path = match self {
+            Self::Folder(folder) => Some(folder.join(file)).filter(|path| path.exists()),
+            Self::Hub(model) => match cached_or_downloaded(model, file) {
+                Ok(path) => Some(path),
+                Err(HFError::EntryNotFound { .. } | HFError::LocalEntryNotFound { .. }) => None,
+                Err(error) => {
+                    let reason = with_root_cause(&error);
+                    return Err(NerError::Download { model: model.clone(), reason });
+                }
+            },
+        };
+        path.map(fs::read).transpose().map_err(|error| NerError::unusable(file, error))
+    }
+
+    pub(super) fn missing(&self, file: &'static str) -> NerError {
+        let model = match self {
+            Self::Hub(model) if is_offline() => {
+                format!("the cache of {model} (HF_HUB_OFFLINE is set)")
+            }
+            Self::Hub(model) => model.clone(),
+            Self::Folder(folder) => folder.display().to_string(),
+        };
+        NerError::Missing { model, file }
+    }
+}
+
+/// The cache comes first, so that a restart needs no network and never changes the model.
+fn cached_or_downloaded(model: &str, file: &str) -> Result<PathBuf, HFError> {
+    let (id, revision) = model.split_once('@').unwrap_or((model, "main"));
+    let (owner, name) = hf_hub::split_id(id);
+    let repository = HFClientSync::new()?.model(owner, name);
+    let request = || repository.download_file().filename(file).revision(revision);
+    match request().local_files_only(true).send() {
+        Err(HFError::LocalEntryNotFound { .. }) if !is_offline() => request().send(),
+        cached => cached,
+    }
+}
+
+/// `hf-hub` reads the other `HF_*` variables, but not this one.
+fn is_offline() -> bool {
+    env::var("HF_HUB_OFFLINE")
+        .is_ok_and(|value| matches!(&*value.to_ascii_lowercase(), "1" | "on" | "true" | "yes"))
+}
+
+/// Only the innermost error tells a refused connection from an unknown certificate.
+fn with_root_cause(error: &HFError) -> String {
+    match iter::successors(error.source(), |&cause| cause.source()).last() {
+        Some(cause) => format!("{error}: {cause}"),
+        None => error.to_string(),
+    }
+}

@@ -1,0 +1,67 @@
+//! What a model's labels mean in our types.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ig_privacy_traits::EntityType;
+
+use super::NerError;
+
+/// What the model makes of one word.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tag {
+    pub(super) entity: EntityType,
+    /// Whether it starts a value, rather than continues one.
+    pub(super) begins: bool,
+    pub(super) confidence: f32,
+}
+
+/// The model's labels, in the order of its outputs.
+pub(super) struct Labels(Vec<Label>);
+
+struct Label {
+    entity: Option<EntityType>,
+    begins: bool,
+}
+
+impl Labels {
+    pub(super) fn new(
+        names: &[String],
+        types: &BTreeMap<String, EntityType>,
+    ) -> Result<Self, NerError> {
+        let known: BTreeSet<_> = names.iter().map(|name| split(name).1).collect();
+        let listed = || known.iter().map(|name| name.to_string()).collect();
+        if let Some(label) = types.keys().find(|label| !known.contains(label.as_str())) {
+            return Err(NerError::UnknownLabel { label: label.clone(), known: listed() });
+        }
+
+        let labels = names.iter().map(|name| {
+            let (begins, name) = split(name);
+            let default = matches!(name, "PER" | "PERSON").then_some(EntityType::PERSON);
+            Label { entity: types.get(name).copied().or(default), begins }
+        });
+        let labels: Vec<_> = labels.collect();
+        if labels.iter().all(|label| label.entity.is_none()) {
+            return Err(NerError::NoMappedLabel(listed()));
+        }
+        Ok(Self(labels))
+    }
+
+    /// The likeliest label, if it is mapped.
+    pub(super) fn tag(&self, probabilities: &[f32]) -> Option<Tag> {
+        let scored = || self.0.iter().zip(probabilities);
+        let (best, _) = scored().max_by(|(_, left), (_, right)| left.total_cmp(right))?;
+        // Doubt between `B-PER` and `I-PER` is no doubt that the word is a name.
+        let same_type = scored().filter(|(label, _)| label.entity == best.entity);
+        let confidence = same_type.map(|(_, probability)| probability).sum::<f32>().min(1.0);
+        Some(Tag { entity: best.entity?, begins: best.begins, confidence })
+    }
+}
+
+/// Whether a label begins a value, and its name without the prefix of the BIO, BIOES or BILOU scheme.
+fn split(label: &str) -> (bool, &str) {
+    match label.split_once('-') {
+        Some(("B" | "S" | "U", name)) => (true, name),
+        Some(("I" | "E" | "L", name)) => (false, name),
+        _ => (false, label),
+    }
+}

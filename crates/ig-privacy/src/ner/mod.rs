@@ -1,0 +1,91 @@
+//! Finds names with a BERT token-classification model, on the CPU.
+//!
+//! ```no_run
+//! use ig_privacy::{PolicyConfig, Privacy, ner::NerModel};
+//!
+//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! let detector = NerModel::hub("dslim/bert-base-NER").label("LOC", "PLACE".parse()?).load()?;
+//! let privacy = Privacy::builder().policy(PolicyConfig::new().async_detector(detector)).build()?;
+//! let safe = privacy.session("chat").protect("Ask Ngozi Okafor in Lagos.").await?;
+//! assert_eq!(safe, "Ask [PERSON_1] in [PLACE_1].");
+//! # Ok(()) }
+//! ```
+
+mod classifier;
+mod error;
+mod files;
+mod labels;
+mod reading;
+mod spans;
+mod vocabulary;
+mod worker;
+
+use std::{collections::BTreeMap, fmt, path::PathBuf, sync::Arc};
+
+use ig_privacy_traits::{AsyncDetector, Detection, DetectorError, EntityType, async_trait};
+
+pub use self::error::NerError;
+use self::{classifier::Classifier, files::Source, reading::Reading, worker::Worker};
+
+/// Which model to load, and what its labels mean.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct NerModel {
+    source: Source,
+    types: BTreeMap<String, EntityType>,
+}
+
+impl NerModel {
+    /// A model on Hugging Face: `owner/name`, or `owner/name@revision`. It is downloaded once, into
+    /// the cache that Hugging Face's other clients use.
+    pub fn hub(name: impl Into<String>) -> Self {
+        Self { source: Source::Hub(name.into()), types: BTreeMap::new() }
+    }
+
+    /// A folder with `config.json`, `model.safetensors`, and `tokenizer.json` or `vocab.txt`.
+    pub fn folder(path: impl Into<PathBuf>) -> Self {
+        Self { source: Source::Folder(path.into()), types: BTreeMap::new() }
+    }
+
+    /// Reports the model's `label`, such as `LOC` for `B-LOC` and `I-LOC`, as `entity`. Without
+    /// this, `PER` and `PERSON` are reported as [`EntityType::PERSON`], and nothing else is.
+    pub fn label(mut self, label: impl Into<String>, entity: EntityType) -> Self {
+        self.types.insert(label.into(), entity);
+        self
+    }
+
+    /// Reads the model into memory, and downloads it first if need be. This blocks.
+    pub fn load(&self) -> Result<NerDetector, NerError> {
+        let classifier = Arc::new(Classifier::load(&self.source, &self.types)?);
+        let worker = Worker::start().map_err(NerError::Thread)?;
+        Ok(NerDetector { model: self.clone(), classifier, worker })
+    }
+}
+
+/// A loaded [`NerModel`]. Clones share it.
+///
+/// It works on a thread of its own, so any executor can await it. Concurrent texts take turns,
+/// a window each, and a text whose future is dropped gets no further turn.
+#[derive(Clone)]
+pub struct NerDetector {
+    model: NerModel,
+    classifier: Arc<Classifier>,
+    worker: Worker,
+}
+
+#[async_trait]
+impl AsyncDetector for NerDetector {
+    async fn detect(&self, text: &str) -> Result<Vec<Detection>, DetectorError> {
+        if !text.contains(char::is_alphabetic) {
+            return Ok(Vec::new());
+        }
+        let (mut reading, classifier) = (Reading::new(text), Arc::clone(&self.classifier));
+        self.worker.repeat(move || reading.next_window(&classifier).transpose()).await?
+    }
+}
+
+impl fmt::Debug for NerDetector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("NerDetector").field(&self.model).finish()
+    }
+}
