@@ -1,5 +1,6 @@
 //! `cargo xtask`: the checks that go beyond `cargo test`.
 
+mod accuracy;
 mod conformance;
 mod interop;
 
@@ -19,6 +20,21 @@ enum Task {
     },
     /// Run the Python SDK and ig-client through igctl to the filesystem server (needs Node and Python)
     Interop,
+    /// Score the detection of personal data against labelled texts
+    Accuracy {
+        /// A folder of `*.jsonl` files, each line `{"text", "spans": [{"start", "end", "type"}]}`
+        /// with UTF-8 byte offsets
+        dir: PathBuf,
+    },
+    /// Count the detections per MB in code and logs
+    Alarms {
+        /// Files, or folders to walk
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+        /// Also print each one: file, byte offset, type and value
+        #[arg(long)]
+        list: bool,
+    },
     /// Time the crates and igctl beside their limits and peers
     Bench,
 }
@@ -30,6 +46,8 @@ async fn main() -> ExitCode {
             conformance::run(&dir.unwrap_or(root().join("fixtures"))).await
         }
         Task::Interop => interop::run().await,
+        Task::Accuracy { dir } => accuracy::score(&dir),
+        Task::Alarms { paths, list } => accuracy::count_alarms(&paths, list),
         Task::Bench => bench(),
     };
     outcome
