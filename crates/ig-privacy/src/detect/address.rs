@@ -161,18 +161,21 @@ fn street_before(text: &str, number: usize) -> Option<usize> {
             _ if index == 0 && is_one_of(word, "straße strasse str. weg allee platz gasse") => {
                 return Some(previous_word(text, start));
             }
-            _ if index == 0
-                && ENDINGS.iter().any(|end| {
-                    word.ends_with(end) || word.contains('-') && word.to_lowercase().ends_with(end)
-                }) =>
-            {
-                return Some(start);
-            }
+            _ if index == 0 && has_street_ending(word) => return Some(start),
             _ if is_name || is_one_of(word, PARTICLES) => rest = outside.strip_suffix(' ')?,
             _ => return None,
         }
     }
     None
+}
+
+/// Also after a hyphen, where it takes a capital: `Karl-Marx-Allee`.
+fn has_street_ending(word: &str) -> bool {
+    ENDINGS.iter().any(|ending| {
+        let tail =
+            word.len().checked_sub(ending.len()).and_then(|start| word.as_bytes().get(start..));
+        tail.is_some_and(|tail| tail.eq_ignore_ascii_case(ending.as_bytes()))
+    })
 }
 
 /// Spares most numbers the reading of words: a letter, or an ordinal such as `42nd`.

@@ -11,6 +11,7 @@ use super::{
     labels::{self, markup, tables},
     marks::Marks,
     numbers::{self, Reading},
+    skip,
     text::{Text, is_alphanumeric, is_digit, is_hex, is_letter},
 };
 
@@ -37,6 +38,7 @@ pub(super) fn scan(text: &str, extras: Extras, found: &mut Vec<Detection>) {
             b'/' => pass.at_closing_tag(at - 1),
             b'|' => pass.at_bar(at),
             b'=' => pass.at_sign(at, 1),
+            b'u' | b'U' => pass.at_sql_values(at.saturating_sub("VAL".len())),
             _ if text.after(at - 1, 3) == FULL_WIDTH_COLON => pass.at_sign(at - 1, 3),
             _ => None,
         };
@@ -49,7 +51,9 @@ fn is_anchor(previous: u8, byte: u8) -> bool {
     let starts_number = is_digit(byte) & !is_digit(previous);
     let closes_tag = (previous == b'<') & (byte == b'/');
     let is_full_width = (previous == 0xef) & (byte == 0xbc);
-    is_sign & (byte != previous) | starts_number | closes_tag | is_full_width
+    // The rarest pair of letters in SQL's `VALUES`.
+    let is_in_values = (previous | 0x20 == b'l') & (byte | 0x20 == b'u');
+    is_sign & (byte != previous) | is_in_values | starts_number | closes_tag | is_full_width
 }
 
 /// Each method returns where the pass should go on, if not at the next byte.
@@ -64,9 +68,9 @@ impl Pass<'_> {
     fn at_colon(&mut self, colon: usize) -> Option<usize> {
         match [self.text.byte(colon + 1), self.text.byte(colon + 2)] {
             [b'/', b'/'] => {
-                let (password, host) = url::login(self.text, colon)?;
-                self.report(password);
-                Some(host)
+                let (secret, next) = url::secret(self.text, colon)?;
+                self.report(secret);
+                Some(next)
             }
             [b':', _] => self.report(ip::v6_around(self.text, colon)),
             [next, _] if is_hex(next) => {
@@ -93,6 +97,13 @@ impl Pass<'_> {
         None
     }
 
+    fn at_sql_values(&mut self, keyword: usize) -> Option<usize> {
+        if keyword >= self.tables_end {
+            self.tables_end = tables::sql(self.text, keyword, self.found)?;
+        }
+        None
+    }
+
     fn at_closing_tag(&mut self, tag: usize) -> Option<usize> {
         if tag >= self.tables_end && self.text.after(tag, 5) == "</th>" {
             self.tables_end = tables::html(self.text, tag, self.found);
@@ -110,15 +121,13 @@ impl Pass<'_> {
             Ordering::Greater if is_digit(text.byte(word)) => self.at_number(word),
             Ordering::Greater => return word,
         };
-        text.run_end(end, text.len(), is_alphanumeric)
+        let end = text.run_end(end, text.len(), is_alphanumeric);
+        skip::uuid(text, end).unwrap_or(end)
     }
 
     /// Letters lead up to the digit.
     fn in_word(&mut self, word: usize, digit: usize) -> Option<usize> {
         let text = self.text;
-        if let Some(end) = numbers::timestamp_end(text, digit) {
-            return Some(end);
-        }
         let is_iban_like = digit - word == 2 && is_digit(text.byte(digit + 1));
         self.report(is_iban_like.then(|| iban::at(text, word)).flatten())
             .or_else(|| self.in_identifier(digit))
@@ -128,7 +137,7 @@ impl Pass<'_> {
         let text = self.text;
         let first_group_end = text.run_end(digit, 6, is_digit);
         match text.byte(first_group_end) {
-            b'-' | b':' if let Some(end) = numbers::timestamp_end(text, digit) => return end,
+            b'-' | b':' if let Some(end) = skip::timestamp(text, digit) => return end,
             b'.' if let Some(end) = self.report(ip::v4_at(text, digit)) => return end,
             _ => {}
         }

@@ -5,7 +5,7 @@ use ig_privacy_traits::EntityType;
 use super::{
     keys::{Term, VOCABULARY},
     lexicon::Gap,
-    text::{Text, is_letter, is_one_of},
+    text::{Text, is_identifier, is_letter, is_one_of},
 };
 
 /// How far back a cue may stand, in bytes and in words that mean nothing here.
@@ -35,40 +35,21 @@ impl Cue {
     }
 
     fn within(farthest: u8, text: &str, start: usize) -> Self {
-        let (mut distance, mut is_in_key) = (0, false);
-        // A verb reaches its value through a preposition or a colon: "call the desk *on* ...".
-        let mut is_linked = false;
-        for phrase in VOCABULARY.phrases(text.before(start, REACH)) {
-            match phrase.gap {
-                Gap::Joint => {}
-                Gap::Cells => break,
-                // An unknown key owns the value, and what lies before it is another field.
-                _ if distance > 0 && (is_in_key || phrase.gap > Gap::Punctuation) => break,
-                Gap::Punctuation => is_linked |= distance == 0,
-                Gap::Field => is_in_key = true,
-                Gap::Number => distance += 1,
+        let before = text.before(start, REACH);
+        if ends_in_header_row(before) {
+            return Self::None;
+        }
+        let mut path = Path::default();
+        for phrase in VOCABULARY.phrases(before) {
+            if !path.cross(phrase.gap) {
+                break;
             }
-            match (phrase.value, distance) {
-                (Some(&(Term::Names(entity) | Term::NamesAlone(entity))), 0) => {
-                    return Self::Introduces(entity);
-                }
-                (Some(&Term::Suggests(entity)), 0) if !is_in_key || entity != EntityType::PHONE => {
-                    return Self::Introduces(entity);
-                }
-                (Some(&(Term::Names(entity) | Term::NamesAlone(entity))), _)
-                    if is_cued_from_afar(entity) =>
-                {
-                    return Self::Mentions(entity);
-                }
-                (Some(&Term::Suggests(entity)), _) if is_linked => return Self::Mentions(entity),
-                (Some(Term::Contact), _) if is_linked || distance == 0 => {
-                    return Self::Mentions(EntityType::PHONE);
-                }
-                (Some(Term::Impersonal), 0) => return Self::Impersonal,
-                (Some(Term::Filler | Term::Link), _) => is_linked |= distance == 0,
-                (Some(Term::Barrier), _) => break,
-                _ if distance >= farthest => break,
-                _ => distance += 1,
+            if let Some(cue) = phrase.value.and_then(|&term| path.cue_from(term)) {
+                return cue;
+            }
+            path.pass(phrase.value);
+            if path.distance > farthest {
+                break;
             }
         }
         Self::None
@@ -108,6 +89,75 @@ impl Cue {
             Self::Mentions(_) | Self::None => false,
         }
     }
+}
+
+/// What lies between a word and the value.
+#[derive(Default)]
+struct Path {
+    /// The number of words that mean nothing here.
+    distance: u8,
+    /// The words are a key, or end the line before.
+    is_key: bool,
+    /// A small word or a colon leads to the value, as it must from a verb: "call the desk *on*".
+    is_linked: bool,
+    has_preposition: bool,
+}
+
+impl Path {
+    /// Whether a cue may lie beyond the gap.
+    fn cross(&mut self, gap: Gap) -> bool {
+        match gap {
+            Gap::Joint => {}
+            Gap::Cells => return false,
+            // An unknown key owns the value, and what lies before it is another field.
+            _ if self.distance > 0 && (self.is_key || gap > Gap::Punctuation) => return false,
+            Gap::Punctuation => self.is_linked |= self.distance == 0,
+            Gap::Field => self.is_key = true,
+            Gap::Number => self.distance += 1,
+        }
+        true
+    }
+
+    fn pass(&mut self, term: Option<&Term>) {
+        match term {
+            Some(Term::Filler | Term::Link | Term::Preposition) if self.distance > 0 => {}
+            Some(Term::Filler | Term::Link) => self.is_linked = true,
+            Some(Term::Preposition) => (self.is_linked, self.has_preposition) = (true, true),
+            _ => self.distance += 1,
+        }
+    }
+
+    fn cue_from(&self, term: Term) -> Option<Cue> {
+        let is_next = self.distance == 0;
+        let is_direct = is_next && !self.has_preposition;
+        Some(match term {
+            // As in `RING = 4096`.
+            Term::Suggests(EntityType::PHONE) if is_next && self.is_key && !self.is_linked => {
+                return None;
+            }
+            Term::Names(entity) | Term::NamesAlone(entity) | Term::Suggests(entity)
+                if is_direct || is_next && entity == EntityType::PHONE =>
+            {
+                Cue::Introduces(entity)
+            }
+            Term::Names(entity) | Term::NamesAlone(entity) if is_cued_from_afar(entity) => {
+                Cue::Mentions(entity)
+            }
+            Term::Suggests(EntityType::BANK_ACCOUNT) if self.has_preposition => return None,
+            Term::Suggests(entity) if self.is_linked => Cue::Mentions(entity),
+            Term::Contact if self.is_linked || is_next => Cue::Mentions(EntityType::PHONE),
+            Term::Impersonal if is_direct => Cue::Impersonal,
+            Term::Barrier => Cue::None,
+            _ => return None,
+        })
+    }
+}
+
+/// The last header of a CSV text says nothing about the first cell under it.
+fn ends_in_header_row(before: &str) -> bool {
+    let Some(line) = before.strip_suffix('\n') else { return false };
+    let last_header = line.run_start(line.len(), 32, |byte| is_identifier(byte) || byte == b'\r');
+    matches!(line.behind(last_header, 1), b',' | b';' | b'\t')
 }
 
 /// The types whose values are numbers. A word for any other does not hide a cue behind it.

@@ -5,7 +5,9 @@ use ig_privacy_traits::{Detection, EntityType};
 use super::{
     checksum, confidence,
     cue::Cue,
-    text::{Text, count_digits, is_alphanumeric, is_digit, is_hex, typographic_separator},
+    text::{
+        Text, count_digits, is_alphanumeric, is_digit, is_hex, is_letter, typographic_separator,
+    },
 };
 
 const SHORTEST: usize = 15;
@@ -13,17 +15,13 @@ const LONGEST: usize = 34;
 
 /// The IBAN whose two-letter country code is at `start`.
 pub(super) fn at(text: &str, start: usize) -> Option<Detection> {
-    // Inside a hash or a UUID.
-    if text.behind(start, 1) == b'-' && is_hex(text.behind(start, 2)) {
-        return None;
-    }
     let country = [text.byte(start), text.byte(start + 1)];
     let expected = length_in(country.map(|letter| letter.to_ascii_uppercase()));
     let is_upper_case = country.iter().all(u8::is_ascii_uppercase);
     let found = |end, confidence| Some(Detection::new(EntityType::IBAN, start..end, confidence));
 
     // The longest reading that looks like an account number, in case the checksum fails.
-    let (mut best, mut length, mut has_met_word) = (None, 0, false);
+    let (mut best, mut length, mut is_over) = (None, 0, false);
     for (index, (group, end)) in groups(text, start).enumerate() {
         length += group.len();
         if length > LONGEST {
@@ -34,17 +32,18 @@ pub(super) fn at(text: &str, start: usize) -> Option<Detection> {
         }
         let has_digit = group.bytes().any(is_digit);
         let is_bank_code = index <= 2 && group.len() <= 4;
-        has_met_word |= !has_digit && !is_bank_code
-            || is_upper_case && group.bytes().any(|byte| byte.is_ascii_lowercase())
-            || best.is_some_and(|(_, length)| Some(length) == expected) && group.len() < 2;
-        if !has_met_word && has_digit && length >= SHORTEST - 1 {
+        is_over |= !has_digit && !is_bank_code
+            || is_upper_case && group.bytes().any(|byte| byte.is_ascii_lowercase());
+        if !is_over && has_digit && length >= SHORTEST - 1 {
             best = Some((end, length));
+            // Only full groups of four leave room for more.
+            is_over = group.len() != 4 && expected.is_none_or(|expected| length + 2 >= expected);
         }
     }
     let (end, length) = best.filter(|(end, _)| count_digits(text.piece(start..*end)) >= 8)?;
-    let account = text.piece(start + 2..end);
-    let is_hexadecimal = account.contains(char::is_alphabetic)
-        && !account.contains(|letter: char| letter.is_alphabetic() && !letter.is_ascii_hexdigit());
+    let written = text.piece(start..end);
+    let is_hexadecimal = written.bytes().all(|byte| is_hex(byte) || !is_letter(byte))
+        && written.bytes().skip(2).any(is_letter);
     let cue = Cue::before(text, start);
     let is_about_right = expected.is_some_and(|expected| expected.abs_diff(length) <= 4);
     if cue.suggests(EntityType::IBAN) || is_about_right && cue.suggests(EntityType::BANK_ACCOUNT) {

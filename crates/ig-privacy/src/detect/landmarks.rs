@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use ig_privacy_traits::{Detection, EntityType};
 
 use super::{
-    credentials::{pem, phrases},
+    credentials::{pem, phrases, url},
     date, health,
-    labels::tables,
+    labels::quoted,
     lexicon::Lexicon,
     marks::Marks,
     text::is_letter,
@@ -18,6 +18,8 @@ const SHORTEST_TEXT: usize = 7;
 
 enum Landmark {
     Password,
+    SqlPassword,
+    Curl,
     Pin,
     SecurityCode,
     ApiKey,
@@ -25,15 +27,16 @@ enum Landmark {
     Armour,
     Birth,
     Diagnosis,
-    SqlValues,
 }
 
 const WORDS: &[(Landmark, &str)] = &[
     (
         Landmark::Password,
-        "password passphrase passcode passwd identified_by passwort kennwort mot_de_passe
+        "password passphrase passcode passwd passwort kennwort mot_de_passe
          contraseña wachtwoord lösenord senha",
     ),
+    (Landmark::SqlPassword, "identified_by"),
+    (Landmark::Curl, "curl"),
     (Landmark::Pin, "pin"),
     (Landmark::SecurityCode, "cvv cvc security_code"),
     (Landmark::ApiKey, "api_key access_key secret_key token secret"),
@@ -45,7 +48,6 @@ const WORDS: &[(Landmark, &str)] = &[
          née_le nacimiento nacido nacida nascita nato_il nata_il född födelsedatum nascimento",
     ),
     (Landmark::Diagnosis, "diagnosed_with"),
-    (Landmark::SqlValues, "values"),
 ];
 
 static LANDMARKS: LazyLock<Lexicon<Landmark>> = LazyLock::new(|| Lexicon::new(WORDS));
@@ -59,18 +61,19 @@ pub(super) fn scan(text: &str, found: &mut Vec<Detection>) {
     let mut word_ends = Marks::new(text, |last, next| is_letter(last) & (next < b'-'));
     let mut at = 0;
     while let Some(end) = word_ends.first_from(at) {
-        let read_up_to =
-            landmarks.ending_at(text, end).and_then(|word| word.read(text, end, found));
-        at = read_up_to.unwrap_or(0).max(end + 1);
+        let detection = landmarks.ending_at(text, end).and_then(|word| word.read(text, end));
+        at = detection.as_ref().map_or(end + 1, |detection| detection.range.end);
+        found.extend(detection);
     }
 }
 
 impl Landmark {
-    /// Adds what the landmark that ends at `end` leads to, and returns where that ends.
-    fn read(&self, text: &str, end: usize, found: &mut Vec<Detection>) -> Option<usize> {
-        let detection = match self {
-            Self::SqlValues => return tables::sql(text, end, found),
+    /// What the landmark that ends at `end` leads to.
+    fn read(&self, text: &str, end: usize) -> Option<Detection> {
+        match self {
             Self::Password => phrases::password(text, end),
+            Self::SqlPassword => quoted(text, end + 1).and(phrases::password(text, end)),
+            Self::Curl => url::curl_password(text, end),
             Self::Pin => phrases::code(text, end, EntityType::PASSWORD),
             Self::SecurityCode => phrases::code(text, end, EntityType::CARD_SECURITY_CODE),
             Self::ApiKey => phrases::api_key(text, end),
@@ -78,9 +81,6 @@ impl Landmark {
             Self::Armour => pem::at(text, end.checked_sub("BEGIN".len())?),
             Self::Birth => date::of_birth(text, end),
             Self::Diagnosis => health::condition(text, end + 1),
-        }?;
-        let end = detection.range.end;
-        found.push(detection);
-        Some(end)
+        }
     }
 }

@@ -21,6 +21,7 @@ mod national_id;
 mod numbers;
 mod overlaps;
 mod shape;
+mod skip;
 mod text;
 
 use ig_privacy_traits::{Detection, Detector, DetectorError, EntityType};
@@ -52,6 +53,7 @@ struct Extras {
     addresses: bool,
     identifiers: bool,
     names: bool,
+    phrases: bool,
     tokens: bool,
 }
 
@@ -76,6 +78,8 @@ impl BuiltInDetector {
                     EntityType::HEALTH,
                 ]),
                 names: wants(&[EntityType::PERSON]),
+                phrases: wants(&[EntityType::DATE_OF_BIRTH, EntityType::HEALTH])
+                    || wanted.iter().any(|entity| entity.is_credential()),
                 tokens: wants(&[EntityType::API_KEY, EntityType::JWT]),
             },
         }
@@ -92,7 +96,9 @@ impl Detector for BuiltInDetector {
     fn detect(&self, text: &str, found: &mut Vec<Detection>) -> Result<(), DetectorError> {
         let first = found.len();
         anchors::scan(text, self.extras, found);
-        landmarks::scan(text, found);
+        if self.extras.phrases {
+            landmarks::scan(text, found);
+        }
         labels::tables::csv(text, found);
         if self.extras.tokens {
             credentials::tokens::scan(text, found);

@@ -5,27 +5,33 @@ pub(super) mod phrases;
 pub(super) mod tokens;
 pub(super) mod url;
 
-use super::text::{is_alphanumeric, is_identifier, is_one_of};
+use super::{
+    keys::{self, KeyMeaning},
+    text::{count_digits, is_alphanumeric, is_identifier, is_one_of},
+};
 
 /// Whether a value stands in for a secret: a variable, a template's slot or an instruction.
 pub(super) fn is_stand_in(value: &str) -> bool {
     const SLOTS: &[&str] =
         &["${", "$(", "{{", "#{", "%(", "%s", "%v", "<%", "...", "…", "***", "[~", "://"];
-    const WORDS: &str = "password passwd pass pwd passphrase secret token key string str text";
     let is_wrapped = matches!(
         value.as_bytes(),
         [b'<', .., b'>'] | [b'{', .., b'}'] | [b'[', .., b']'] | [b'%', .., b'%']
     );
     let is_variable = value.strip_prefix(['$', ':', '@']).is_some_and(is_plain_name);
-    let names_a_secret = || {
-        value.split(['_', '-', ' ', '.']).any(|word| {
-            is_one_of(word, WORDS) || is_one_of(word, "your here xxx xxxx xxxxx placeholder")
-        })
-    };
+    let mut words = value.split(['_', '-', ' ', '.']);
+    let is_instruction = words.any(|word| is_one_of(word, "your here xxx xxxx xxxxx placeholder"));
+    let is_variable_name = value.contains('_') && !value.contains(char::is_lowercase);
     is_wrapped
         || is_variable
+        || is_one_of(value, "password passwd pass pwd token key string")
         || SLOTS.iter().any(|slot| value.contains(slot))
-        || !value.contains(|character: char| character.is_ascii_digit()) && names_a_secret()
+        || (is_instruction || is_variable_name) && count_digits(value) == 0
+}
+
+/// Whether a value names a field, as `"db_password"` does. People do choose `"secret"`, though.
+pub(super) fn is_field_name(value: &str) -> bool {
+    keys::meaning(value) != KeyMeaning::Other && (!value.contains("ecret") || value.contains('_'))
 }
 
 /// Whether a word without quotes is a secret rather than a word of a sentence or of a program.

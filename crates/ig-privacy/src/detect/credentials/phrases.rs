@@ -16,7 +16,7 @@ const LONGEST_SECRET: usize = 4096;
 /// What leads from a noun to its value, as in "password *for the wiki is now* ...".
 static VERB: Shape = Shape::new(
     r"\** (\ (for|of|on|to) (\ [\w@'-]+ (\.\w+)*){1,4}?)?
-    \ ((has\ been\ |was\ |is\ )?(set|reset|changed)\ to | is | was | to | ist | lautet | est | es | è | är | é)
+    \ ((has\ been\ |was\ |is\ )?(set|reset|changed)\ to | is | was | to | ist | lautet | est | es | è | är | é | -)
     (\ now)? :? \ +",
 );
 

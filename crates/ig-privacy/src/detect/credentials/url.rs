@@ -1,34 +1,59 @@
-//! The password in a URL such as `postgres://app:hunter2@db/shop`.
+//! Secrets in URLs, such as the password in `postgres://app:hunter2@db/shop`.
 
 use ig_privacy_traits::{Detection, EntityType};
 
-use super::is_stand_in;
-use crate::detect::{confidence, text::Text};
+use super::{is_stand_in, looks_random};
+use crate::detect::{confidence, shape::Shape, text::Text};
 
 const LONGEST_LOGIN: usize = 256;
 
-/// Reads the login after the `://` at `colon`. Returns its password, and where the host starts.
-pub(in crate::detect) fn login(text: &str, colon: usize) -> Option<(Option<Detection>, usize)> {
+/// Whoever knows one of these addresses may post to it.
+static WEBHOOK: Shape = Shape::new(
+    r"hooks\.slack\.com/services/T\w+/B\w+/\w{16,} | discord(app)?\.com/api/webhooks/\d+/[\w-]{16,}",
+);
+
+/// Reads what follows the `://` at `colon`. Returns its secret, if any, and where to read on.
+pub(in crate::detect) fn secret(text: &str, colon: usize) -> Option<(Option<Detection>, usize)> {
     let start = colon + "://".len();
+    let found = |entity, range| Detection::new(entity, range, confidence::CERTAIN);
+    if matches!(text.after(start, 5), "hooks" | "disco")
+        && let Some(end) = WEBHOOK.end(text, start, LONGEST_LOGIN)
+    {
+        let key = text.run_start(end, LONGEST_LOGIN, |byte| byte != b'/');
+        return Some((Some(found(EntityType::API_KEY, key..end)), end));
+    }
+    let login = login(text, start)?;
+    let at_sign = start + login.len();
+    let secret = match login.split_once(':') {
+        Some((_, password)) if password.is_empty() || is_stand_in(password) => None,
+        Some((_, password)) => Some(found(EntityType::PASSWORD, at_sign - password.len()..at_sign)),
+        None => looks_random(login).then(|| found(EntityType::API_KEY, start..at_sign)),
+    };
+    // A login may be an email address, which the main pass must still see.
+    Some((secret, if login.contains('@') { start } else { at_sign + 1 }))
+}
+
+/// The password in `curl -u user:password`, whose first word ends at `curl_end`.
+pub(in crate::detect) fn curl_password(text: &str, curl_end: usize) -> Option<Detection> {
+    let command = text.after(curl_end, LONGEST_LOGIN);
+    let (_, rest) = command.split_once(" -u ").or_else(|| command.split_once(" --user "))?;
+    let login = rest.split([' ', '\n']).next()?;
+    let (user, password) = login.trim_end_matches(['"', '\'']).split_once(':')?;
+    let start = curl_end + command.len() - rest.len() + user.len() + 1;
+    (!password.is_empty() && !is_stand_in(password)).then(|| {
+        Detection::new(EntityType::PASSWORD, start..start + password.len(), confidence::CUED)
+    })
+}
+
+/// What comes before the host. People leave an `@` in a password unescaped, so the last one counts.
+fn login(text: &str, start: usize) -> Option<&str> {
     let end = text.run_end(start, LONGEST_LOGIN, |byte| {
         !matches!(byte, 0..=b' ' | b'/' | b'"' | b'\'' | b'`' | b'\\')
     });
-    // People leave an `@` in a password unescaped, so the last one starts the host.
-    let (login, _) = text
-        .piece(start..end)
-        .rsplit_once('@')
-        .filter(|(login, _)| !login.contains(['?', ',']) || login.contains(':'))?;
-    let at_sign = start + login.len();
-    let password = login.split_once(':').map(|(_, password)| password).filter(|password| {
-        let is_port_and_query =
-            password.split_once('?').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
-        !password.is_empty()
-            && !is_port_and_query
-            && (!is_stand_in(password) || *password == "secret")
+    let (login, _) = text.piece(start..end).rsplit_once('@')?;
+    // The `@` may instead be in a query or a later field, after a host and perhaps its port.
+    let is_past_host = login.split_once(['?', ',']).is_some_and(|(first, _)| {
+        first.split_once(':').is_none_or(|(_, port)| port.parse::<u16>().is_ok())
     });
-    let detection = password.map(|password| {
-        Detection::new(EntityType::PASSWORD, at_sign - password.len()..at_sign, confidence::CERTAIN)
-    });
-    // A login may be an email address, which the main pass must still see.
-    Some((detection, if login.contains('@') { start } else { at_sign + 1 }))
+    (!is_past_host).then_some(login)
 }

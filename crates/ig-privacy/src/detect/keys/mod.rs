@@ -50,7 +50,8 @@ fn meaning_of_last_words(key: &str) -> KeyMeaning {
             _ => return KeyMeaning::Other,
         }
     };
-    let mut qualifier = || terms.find(|term| !matches!(term, Some(Term::Filler | Term::Link)));
+    let mut qualifier =
+        || terms.find(|term| !matches!(term, Some(Term::Filler | Term::Link | Term::Preposition)));
     match *head {
         Term::Names(entity) => KeyMeaning::Holds(entity),
         Term::NamesAlone(entity) => match qualifier() {

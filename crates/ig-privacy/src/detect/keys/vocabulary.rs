@@ -25,6 +25,8 @@ pub(in crate::detect) enum Term {
     Filler,
     /// It may stand between a cue and its value, as `is` does, but does not end a key.
     Link,
+    /// It leads to a value from a verb, but not from a noun: "ask about your order *on* ...".
+    Preposition,
     /// It names something that is not personal.
     Impersonal,
     /// No cue reaches past it: the columns before `VALUES` are not about the first value.
@@ -70,7 +72,7 @@ const TERMS: &[(Term, &str)] = &[
          our_number anrufen rufen erreichen erreichbar kontaktieren appeler appelez joindre
          joignable contacter contactez llamar llamarnos llame llámenos llamando contactar contáctenos
          chiamare chiama chiamando contattare contattarci contattarmi bel bellen bereikbaar bereiken ringa
-         kontakta ligue ligar",
+         kontakta ligue ligar te",
     ),
     (
         Term::Names(Type::ADDRESS),
@@ -194,19 +196,21 @@ const TERMS: &[(Term, &str)] = &[
          empfänger ansprechpartner titulaire cliente paciente titular empleado paziente titolare
          klant medewerker kund",
     ),
-    (Term::Barrier, "values thead tbody"),
+    (Term::Barrier, "values tr"),
 (Term::Contact, "contact+ kontakt contacto contatto contato"),
     (
         Term::Filler,
         "number+ no nr num nbr n nummer numéro value val str string text list line raw plain
          plaintext formatted primary secondary main alt alternate home work office business
-         personal private direct daytime evening new old current billing shipping mailing e v
+         personal private direct daytime evening temp temporary new old current billing shipping mailing e v
          us my your his her their 号 号码 番号 番 번호 номер",
     ),
     (
         Term::Link,
-        "is was are s at on to as the of me ist lautet unter est le au de du es el al è il di op är
-         på é via using by or en sur bei onder allo td th dd dt b strong span div br p label nbsp quot 是 为 は",
+"is was are s as the of me ist lautet est le de du es el è il di är é type td th dd dt b
+         strong span div br p label nbsp quot 是 为 は",
+),
+(Term::Preposition, "at on to via using by or unter bei au sur al allo en op onder på",
     ),
     (
         Term::Impersonal,
@@ -214,7 +218,7 @@ const TERMS: &[(Term, &str)] = &[
          serial sku isbn issn ean upc gtin imei part model item policy claim loan contract
          confirmation version ver build release revision rev section chapter clause rfc oid
          timestamp time ts date epoch size length bytes count total amount balance price sum
-         offset seed trace span hash checksum port pid zip zip_code postal_code doi patent vat
+         offset seed trace hash checksum port pid zip zip_code postal_code doi patent vat
          mac_address hardware_address memory_address base_address virtual_address start_address
          end_address return_address contract_address wallet_address web_address bind_address
          listen_address server_address socket_address page_token next_token continuation_token

@@ -5,7 +5,7 @@ use ig_privacy_traits::{Detection, EntityType};
 use super::delimited;
 use crate::detect::{
     confidence,
-    credentials::{is_code, is_stand_in, looks_chosen, looks_random},
+    credentials::{is_code, is_field_name, is_stand_in, looks_chosen, looks_random},
     date,
     keys::{self, KeyMeaning},
     text::{Text, count_digits, is_identifier, is_one_of},
@@ -64,6 +64,8 @@ impl<'a> Value<'a> {
             EntityType::DATE_OF_BIRTH => date::at(text, start)?.len(),
             EntityType::PERSON => name_length(text, start, syntax)?,
             EntityType::ADDRESS => clause(text, start).filter(|line| is_postal(line))?.len(),
+            // A record's number.
+            EntityType::HEALTH if count_digits(word) >= 5 => word.len(),
             EntityType::HEALTH if syntax != Syntax::Assignment => clause(text, start)?.len(),
             // The other types show their ends by their form, and read their label as a cue.
             _ => return None,
@@ -91,15 +93,18 @@ impl<'a> Value<'a> {
         let word = self.word;
         let is_last = matches!(self.text.byte(self.word_end()), 0 | b'\n' | b'\r' | b'\\');
         let is_plain = word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-');
-        let is_plausible =
-            || word.len() >= 3 && !is_type(word) && keys::meaning(word) == KeyMeaning::Other;
+        let is_plausible = || word.len() >= 3 && !is_type(word) && !is_field_name(word);
         let is_password = match self.syntax {
             _ if looks_chosen(word) => !word.starts_with("0x"),
             Syntax::Query | Syntax::Setting => is_plausible() && (is_plain || !is_code(word)),
             Syntax::Colon => is_last && is_plain && is_plausible(),
             Syntax::Assignment => false,
         };
-        is_password && !is_stand_in(word) && keys::could_be(EntityType::PASSWORD, word)
+        // The shell's `PWD` is a folder.
+        is_password
+            && !word.starts_with('/')
+            && !is_stand_in(word)
+            && keys::could_be(EntityType::PASSWORD, word)
     }
 }
 
@@ -170,7 +175,8 @@ fn name_length(text: &str, start: usize, syntax: Syntax) -> Option<usize> {
         offset += word.len() + 1;
     }
     let is_code = is_identifier(ahead.byte(length))
-        || b"(<[:".contains(&ahead.byte(length)) && ahead.after(length, 2) != "</";
+        || b"(<[:".contains(&ahead.byte(length))
+            && !["</", "<br"].iter().any(|tag| ahead.after(length, 3).starts_with(tag));
     let is_spaced_assignment = syntax == Syntax::Assignment && text.behind(start, 1) == b' ';
     (length > 0 && !is_code && (!is_spaced_assignment || line.contains(' '))).then_some(length)
 }

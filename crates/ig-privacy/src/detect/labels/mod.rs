@@ -10,7 +10,7 @@ use ig_privacy_traits::{Detection, EntityType};
 
 use super::{
     confidence,
-    credentials::{is_stand_in, looks_chosen, looks_random},
+    credentials::{is_field_name, is_stand_in, looks_chosen, looks_random},
     keys::{self, KeyMeaning},
     text::{Text, count_digits, is_alphanumeric, is_letter},
 };
@@ -99,7 +99,7 @@ fn delimited(text: &str, range: Range<usize>, meaning: KeyMeaning) -> Option<Det
 
 fn is_data(entity: EntityType, value: &str) -> bool {
     let is_wording = || !value.contains(['{', '}', '<', '>', '%', '_', '=', '$', '*', '~']);
-    let is_field_name = || keys::meaning(value) != KeyMeaning::Other;
+
     match entity {
         EntityType::PASSWORD => {
             let is_sentence = value.split(' ').count() > 4
@@ -107,7 +107,7 @@ fn is_data(entity: EntityType, value: &str) -> bool {
                 || value.starts_with(['+', ',']) && value.ends_with(['+', ',']);
             !is_stand_in(value)
                 && !is_sentence
-                && (looks_chosen(value) || value.len() >= 3 && !is_field_name())
+                && (looks_chosen(value) || value.len() >= 3 && !is_field_name(value))
         }
         EntityType::API_KEY | EntityType::JWT | EntityType::PRIVATE_KEY => {
             let key = value.rsplit(' ').next().unwrap_or(value);
@@ -117,13 +117,12 @@ fn is_data(entity: EntityType, value: &str) -> bool {
                     || looks_chosen(key) && count_digits(key) > 0 && !key.starts_with('#'))
         }
         EntityType::ADDRESS => {
-            is_wording()
-                && value.contains(|c: char| c.is_uppercase() || c.is_numeric() || !c.is_ascii())
-                && !is_field_name()
-                || value.starts_with(|c: char| c.is_ascii_digit()) && is_wording()
+            let is_proper =
+                value.contains(|character: char| character.is_uppercase() || !character.is_ascii());
+            is_wording() && (count_digits(value) > 0 || is_proper && !is_field_name(value))
         }
         EntityType::PERSON | EntityType::HEALTH => {
-            is_wording() && !is_field_name() && !bare::is_type(value)
+            is_wording() && !is_field_name(value) && !bare::is_type(value)
         }
         // An address in a list or after a name is found by its form, and more exactly.
         EntityType::EMAIL => !value.contains([' ', '{', '<', '$', ',']),

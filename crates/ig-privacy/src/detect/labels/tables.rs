@@ -118,15 +118,17 @@ pub(in crate::detect) fn html(text: &str, header: usize, found: &mut Vec<Detecti
     }
 }
 
-/// The rows of `INSERT INTO t (columns) VALUES`, which ends at `keyword_end`.
+/// The rows of `INSERT INTO t (columns) VALUES`, if the last word is at `keyword`.
 pub(in crate::detect) fn sql(
     text: &str,
-    keyword_end: usize,
+    keyword: usize,
     found: &mut Vec<Detection>,
 ) -> Option<usize> {
-    let close = text
-        .run_start(keyword_end.checked_sub("VALUES".len())?, 16, |byte| byte.is_ascii_whitespace())
-        .checked_sub(1)?;
+    let keyword_end = keyword + "VALUES".len();
+    if !text.piece(keyword..keyword_end).eq_ignore_ascii_case("VALUES") {
+        return None;
+    }
+    let close = text.run_start(keyword, 16, |byte| byte.is_ascii_whitespace()).checked_sub(1)?;
     let open = (text.byte(close) == b')')
         .then(|| text.run_start(close, LONGEST_HEADER, |byte| !matches!(byte, b'(' | b')')))?;
     let columns = Columns::new(text.piece(open..close).split(','))?;

@@ -5,12 +5,12 @@ mod phone;
 mod reader;
 mod ssn;
 
-use ig_privacy_traits::Detection;
+use ig_privacy_traits::{Detection, EntityType};
 use reader::Number;
 
 use super::{
     cue::Cue,
-    text::{Text, is_digit, is_identifier},
+    text::{Text, is_digit, is_identifier, is_letter},
 };
 
 const FEWEST_DIGITS: usize = 6;
@@ -44,27 +44,6 @@ pub(super) fn is_lone_and_short(text: &str, start: usize, end: usize) -> bool {
         [next, _] => next == b'(' || !next.is_ascii(),
     };
     end - start < FEWEST_DIGITS && !goes_on
-}
-
-/// Where the `2024-05-01` or the `12:30:00.123` at `start` ends. Logs are full of them.
-#[inline]
-pub(super) fn timestamp_end(text: &str, start: usize) -> Option<usize> {
-    let fits = |mask: &[u8]| {
-        let bytes = text.as_bytes().get(start..start + mask.len()).unwrap_or(b"?");
-        mask.iter()
-            .zip(bytes)
-            .all(|(&wanted, &byte)| byte == wanted || wanted == b'd' && is_digit(byte))
-    };
-    let end = match text.byte(start + 2) {
-        b':' if fits(b"dd:dd:dd") => start + 8,
-        _ if fits(b"20dd-dd-dd") => start + 10,
-        _ => return None,
-    };
-    match text.byte(end) {
-        b'.' | b',' if end == start + 8 => Some(text.run_end(end + 1, 9, is_digit)),
-        b':' | b'-' | b'0'..=b'9' => None,
-        _ => Some(end),
-    }
 }
 
 pub(super) fn at(text: &str, first_digit: usize) -> Reading {
@@ -102,7 +81,8 @@ fn is_date(number: &Number<'_>) -> bool {
         ([day @ (1 | 2), month @ (1 | 2), 4, ..], _) => {
             is_year(written.after(usize::from(day + month) + 2, 4))
         }
-        ([1 | 2, 1 | 2, 2], _) => true,
+        // With hyphens it may be a British sort code.
+        ([1 | 2, 1 | 2, 2], joints) => joints != b"--",
         _ => false,
     }
 }
@@ -121,9 +101,17 @@ fn is_part_of_something(number: &Number<'_>) -> bool {
         }
         [next, _] => is_identifier(next),
     };
+    // As in `SSN-078-05-1120`.
+    let follows_label = || {
+        is_letter(text.behind(start, 2))
+            && matches!(
+                Cue::just_before(text, start),
+                Cue::Introduces(EntityType::PHONE | EntityType::US_SSN)
+            )
+    };
     let is_continuation = match [text.behind(start, 2), text.behind(start, 1)] {
         [before, b'.' | b':'] => is_digit(before),
-        [_, b'-'] => text.follows_identifier(start - 1) && !number.has_plus,
+        [_, b'-'] => text.follows_identifier(start - 1) && !number.has_plus && !follows_label(),
         [_, sign] => matches!(sign, b'$' | b'_'),
     };
 

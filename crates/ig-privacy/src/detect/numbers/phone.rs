@@ -51,7 +51,7 @@ pub(super) fn international(number: &Number<'_>) -> Option<Detection> {
 /// A number that starts with a digit or a bracket.
 pub(super) fn national(number: &Number<'_>, cue: Cue) -> Option<Detection> {
     let longest = if number.leading(2) == 0 { LONGEST + 2 } else { LONGEST };
-    if cue.rules_out(EntityType::PHONE) {
+    if cue.rules_out(EntityType::PHONE) && !number.has_brackets {
         return None;
     }
     // A postcode or a count may follow after a space.

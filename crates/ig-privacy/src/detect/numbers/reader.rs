@@ -107,6 +107,8 @@ impl<'a> Number<'a> {
         let is_closed = || text.byte(text.run_end(first_digit, 6, is_digit)) == b')';
         let has_plus = match [2, 1].map(|distance| text.behind(first_digit, distance)) {
             [b'(', b'+'] if is_closed() => Some(2),
+            // EDIFACT parts its fields with plus signs.
+            [b'+', b'+'] => None,
             [_, b'+'] if !text.follows_identifier(first_digit - 1) => Some(1),
             [b'+', b'('] => Some(2),
             [b'+', b' '] if matches!(text.behind(first_digit, 4), b':' | b'.') => Some(2),

@@ -1,0 +1,43 @@
+use crate::assert_clean;
+
+#[test]
+fn timestamps_are_not_cards_or_phones() {
+    assert_clean(&[
+        "Finished at 1700000000004 without errors.",
+        "2024-05-01T12:30:00.123456+0200 01/05/2024 12:30 20240501123000 1714566600",
+        "Thu Feb 04 21:00:57 +1130 2010",
+    ]);
+}
+
+#[test]
+fn paths_and_slices_in_code_are_not_ipv6() {
+    assert_clean(&[
+        "let b = text.parse::<u16>()?; face::add::<f32>(b); odd = row[1::2]; all = row[::]",
+        "dead::beef::cafe a1::b2 3c:22:fb:0a:11:9e 12:30:45",
+    ]);
+}
+
+#[test]
+fn versions_are_not_ipv4() {
+    assert_clean(&["version 10.0.19.1, lib==1.2.3.4, Chrome/120.0.0.0, 1.3.6.1.4.1, see 4.2.2.1"]);
+}
+
+#[test]
+fn files_packages_and_logins_are_not_emails() {
+    assert_clean(&[
+        "logo@2x.png left-pad@1.3.0 @types/node@20.1.0-beta.rc git@github.com:org/repo.git",
+        "getty@tty1.service ssh://deploy@build.example.com w@x.dot(y)",
+    ]);
+}
+
+#[test]
+fn ids_hashes_and_measures_are_nothing() {
+    assert_clean(&[
+        "550e8400-e29b-41d4-a716-446655440000 B9F769B3-967B-4614-BE41-82012D94FEEB",
+        "de89370400440532013000aa11bb22cc33dd44ee order_id=4111111111111111",
+        "0.4111111111111111 -122.4194155 +37.7749295 1.234.567,89 ISBN 978-0-306-40615-7",
+        "GET /items/806872766 200 512 1234",
+        "2019 2020 2021 2022",
+        r#"{"address": "0x7ffe1234", "email": "yes", "mobile": "true", "phone": "N/A"}"#,
+    ]);
+}
