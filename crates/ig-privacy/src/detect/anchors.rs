@@ -142,7 +142,7 @@ impl Pass<'_> {
             _ => {}
         }
         if self.extras.addresses {
-            self.report(address::around(text, digit, first_group_end));
+            self.report(address::around(text, digit..first_group_end));
         }
         if numbers::is_lone_and_short(text, digit, first_group_end) {
             return first_group_end;

@@ -23,7 +23,8 @@ static NUMERIC: Shape = Shape::new(
 );
 /// Any word serves as the month, in any language: a day and a year around it are evidence enough.
 static SPELLED: Shape = Shape::new(
-    r"\d\d? (st|nd|rd|th|er|\.)? [-/\ ]? (of\ |de\ )? [A-Za-z\x80-\xff]{3,} \.?,? [-/\ ]? (del?\ )? (19|20)\d\d
+    r"\d\d? (st|nd|rd|th|er|\.)? [-/\ ]? (of\ |de\ )? [A-Za-z\x80-\xff]{3,}
+      \.?,? [-/\ ]? (del?\ )? (19|20)\d\d
     | \d\d? [-/] [A-Za-z]{3} [-/] \d\d \b
     | (?i: jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec) [a-z]* \.? [-/\ ]
       (\d\d? (st|nd|rd|th)? ,? [-/\ ] (19|20)\d\d | (19|20)\d\d | \d\d? (st|nd|rd|th)? \b)",

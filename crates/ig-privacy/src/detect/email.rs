@@ -20,12 +20,11 @@ pub(super) fn around(text: &str, at_sign: usize) -> Option<Detection> {
     let host = host(text.after(at_sign + 1, LONGEST_HOST))?;
     let start = user_start(text, at_sign)?;
     let end = at_sign + 1 + host.len();
-    let is_login_or_call = text.piece(start..at_sign) == "git"
-        || text.byte(end) == b'(' && {
-            // `a@b.dot(c)` multiplies matrices, but a remark may follow an address too.
-            !host.ends_with(".com") && !host.ends_with(".org") && !host.ends_with(".net")
-        };
-    (!is_login_or_call && !is_one_of(host, NAMESPACES))
+    let is_login = text.piece(start..at_sign) == "git";
+    // `a@b.dot(c)` multiplies matrices, but a remark may follow an address too.
+    let is_call =
+        text.byte(end) == b'(' && !is_one_of(host.before(host.len(), 4), ".com .org .net");
+    (!is_login && !is_call && !is_one_of(host, NAMESPACES))
         .then(|| Detection::new(EntityType::EMAIL, start..end, confidence::CERTAIN))
 }
 
@@ -34,8 +33,8 @@ fn is_part(character: char, unspaced: bool) -> bool {
     match character.is_ascii() {
         true => character.is_ascii_alphanumeric(),
         false => {
-            character.is_alphanumeric() && is_unspaced(character) == unspaced
-                || matches!(character, '\u{300}'..='\u{36f}' | '\u{900}'..='\u{97f}')
+            let is_combining = matches!(character, '\u{300}'..='\u{36f}' | '\u{900}'..='\u{97f}');
+            character.is_alphanumeric() && is_unspaced(character) == unspaced || is_combining
         }
     }
 }
@@ -48,12 +47,11 @@ fn user_start(text: &str, at_sign: usize) -> Option<usize> {
     });
     let mut start = text.past_escape(at_sign - before.len() + outside.len());
     let user = text.piece(start..at_sign);
-    // An ellipsis ends the sentence before. A quote opens a string, unless it is as in O'Neil.
-    if let Some(dots) = user.rfind("..").filter(|dots| dots + 2 < user.len()) {
-        start += dots;
-    } else if let Some(quote) = user.rfind('\'') {
-        let is_in_name = matches!(text.behind(start + quote, 1), b'o' | b'O' | b'd' | b'D');
-        start += if is_in_name { 0 } else { quote };
+    if let Some(ellipsis) = user.rfind("...") {
+        start += ellipsis;
+    } else if matches!(user.as_bytes(), [b'b' | b'f' | b'r' | b'u' | b'N', b'\'', ..]) {
+        // A string's prefix in Python or SQL. Any other apostrophe is as in O'Neil.
+        start += 1;
     }
     let user = text.piece(start..at_sign).trim_start_matches(['.', '-', '+', '%', '\'']);
     user.contains(char::is_alphanumeric).then(|| at_sign - user.len())
@@ -61,18 +59,19 @@ fn user_start(text: &str, at_sign: usize) -> Option<usize> {
 
 fn host(after: &str) -> Option<&str> {
     let unspaced = after.starts_with(is_unspaced);
-    let outside = after
-        .trim_start_matches(|character| is_part(character, unspaced) || ".-".contains(character));
+    let outside = after.trim_start_matches(|character| {
+        is_part(character, unspaced) || matches!(character, '.' | '-')
+    });
     let run = after.piece(0..after.len() - outside.len());
-    let mut host = run.split("..").next()?.split("--").next().filter(|_| !run.contains("xn--"));
-    let mut host = host.get_or_insert(run).trim_end_matches(['.', '-']);
+    let ellipsis = run.as_bytes().windows(2).position(|pair| pair == b"..");
+    let host = run.piece(0..ellipsis.unwrap_or(run.len())).trim_end_matches(['.', '-']);
     // What is glued on after the top-level domain, as in `a@b.com-2024`, is not part of it.
     let (name, last) = host.rsplit_once('.')?;
     let top_level = match last.starts_with("xn--") {
         true => last,
         false => last.split(|character: char| character == '-' || character.is_numeric()).next()?,
     };
-    host = host.piece(0..name.len() + 1 + top_level.len());
+
     let is_camel_case = top_level.bytes().skip(1).any(|byte| byte.is_ascii_uppercase())
         && top_level.bytes().any(|byte| byte.is_ascii_lowercase());
     let is_version = name.trim_start_matches('v').split('.').take(2).filter(is_number).count() == 2;
@@ -81,7 +80,7 @@ fn host(after: &str) -> Option<&str> {
         && !is_camel_case
         && !is_version
         && !is_one_of(top_level, NOT_TOP_LEVEL);
-    is_host.then_some(host)
+    is_host.then(|| host.piece(0..name.len() + 1 + top_level.len()))
 }
 
 fn is_number(label: &&str) -> bool {

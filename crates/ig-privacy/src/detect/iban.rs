@@ -12,54 +12,76 @@ use super::{
 
 const SHORTEST: usize = 15;
 const LONGEST: usize = 34;
+const FEWEST_DIGITS: usize = 8;
 
 /// The IBAN whose two-letter country code is at `start`.
 pub(super) fn at(text: &str, start: usize) -> Option<Detection> {
-    let country = [text.byte(start), text.byte(start + 1)];
-    let expected = length_in(country.map(|letter| letter.to_ascii_uppercase()));
-    let is_upper_case = country.iter().all(u8::is_ascii_uppercase);
-    let found = |end, confidence| Some(Detection::new(EntityType::IBAN, start..end, confidence));
+    let expected = length_in([start, start + 1].map(|at| text.byte(at).to_ascii_uppercase()));
+    let (end, confidence) = match expected.and_then(|length| checked_end(text, start, length)) {
+        Some(end) => (end, confidence::CERTAIN),
+        None => mistyped(text, start, expected)?,
+    };
+    Some(Detection::new(EntityType::IBAN, start..end, confidence))
+}
 
-    // The longest reading that looks like an account number, in case the checksum fails.
-    let (mut best, mut length, mut is_over) = (None, 0, false);
-    for (index, (group, end)) in groups(text, start).enumerate() {
-        length += group.len();
-        if length > LONGEST {
-            break;
-        }
-        if Some(length) == expected && checksum::is_iban(text.piece(start..end)) {
-            return found(end, confidence::CERTAIN);
-        }
-        let has_digit = group.bytes().any(is_digit);
-        let is_bank_code = index <= 2 && group.len() <= 4;
-        is_over |= !has_digit && !is_bank_code
-            || is_upper_case && group.bytes().any(|byte| byte.is_ascii_lowercase());
-        if !is_over && has_digit && length >= SHORTEST - 1 {
-            best = Some((end, length));
-            // Only full groups of four leave room for more.
-            is_over = group.len() != 4 && expected.is_none_or(|expected| length + 2 >= expected);
-        }
-    }
-    let (end, length) = best.filter(|(end, _)| count_digits(text.piece(start..*end)) >= 8)?;
+/// The country's length says where it ends, so the next word is never drawn into the checksum.
+fn checked_end(text: &str, start: usize, expected: usize) -> Option<usize> {
+    let last = groups(text, start).find(|group| group.length_so_far >= expected)?;
+    (last.length_so_far == expected && checksum::is_iban(text.piece(start..last.end)))
+        .then_some(last.end)
+}
+
+/// One that fails its checksum still counts if a cue or its form says what it was meant to be.
+fn mistyped(text: &str, start: usize, expected: Option<usize>) -> Option<(usize, f32)> {
+    let Group { end, length_so_far: length, .. } = last_plausible_group(text, start, expected)?;
     let written = text.piece(start..end);
-    let is_hexadecimal = written.bytes().all(|byte| is_hex(byte) || !is_letter(byte))
-        && written.bytes().skip(2).any(is_letter);
+    if count_digits(written) < FEWEST_DIGITS {
+        return None;
+    }
     let cue = Cue::before(text, start);
     let is_about_right = expected.is_some_and(|expected| expected.abs_diff(length) <= 4);
     if cue.suggests(EntityType::IBAN) || is_about_right && cue.suggests(EntityType::BANK_ACCOUNT) {
-        return found(end, confidence::CUED);
+        return Some((end, confidence::CUED));
     }
-    let is_likely = is_upper_case
-        && is_about_right
-        && length >= SHORTEST
-        && !is_hexadecimal
-        && cue != Cue::Impersonal;
-    found(end, confidence::LIKELY).filter(|_| is_likely)
+    let is_hexadecimal = written.bytes().all(|byte| is_hex(byte) || !is_letter(byte))
+        && written.bytes().skip(2).any(is_letter);
+    let has_form = is_about_right && !is_hexadecimal && !written.contains(char::is_lowercase);
+    (has_form && cue != Cue::Impersonal).then_some((end, confidence::SHAPED))
 }
 
-/// The runs of letters and digits that single spaces or hyphens join, each with its end.
-fn groups(text: &str, start: usize) -> impl Iterator<Item = (&str, usize)> {
-    let mut next = Some(start);
+fn last_plausible_group(text: &str, start: usize, expected: Option<usize>) -> Option<Group<'_>> {
+    let is_upper_case = text.byte(start).is_ascii_uppercase();
+    let mut last = None;
+    for (index, group) in groups(text, start).enumerate() {
+        let has_digit = group.written.bytes().any(is_digit);
+        let is_bank_code = index <= 2 && group.written.len() <= 4;
+        if !has_digit && !is_bank_code
+            || is_upper_case && group.written.contains(char::is_lowercase)
+        {
+            break;
+        }
+        if has_digit && group.length_so_far >= SHORTEST {
+            // Near the expected end, only a full group of four leaves room for more.
+            if group.written.len() != 4
+                && expected.is_none_or(|expected| group.length_so_far + 2 >= expected)
+            {
+                return Some(group);
+            }
+            last = Some(group);
+        }
+    }
+    last
+}
+
+struct Group<'a> {
+    written: &'a str,
+    end: usize,
+    length_so_far: usize,
+}
+
+/// The runs of letters and digits that single spaces or hyphens join, while an IBAN has room.
+fn groups(text: &str, start: usize) -> impl Iterator<Item = Group<'_>> {
+    let (mut next, mut length_so_far) = (Some(start), 0);
     std::iter::from_fn(move || {
         let start = next?;
         let end = text.run_end(start, LONGEST + 1, is_alphanumeric);
@@ -67,7 +89,12 @@ fn groups(text: &str, start: usize) -> impl Iterator<Item = (&str, usize)> {
             b' ' | b'-' => Some(end + 1),
             _ => typographic_separator(text.after(end, 4)).map(|(_, size)| end + size),
         };
-        (start < end).then(|| (text.piece(start..end), end))
+        length_so_far += end - start;
+        (start < end && length_so_far <= LONGEST).then(|| Group {
+            written: text.piece(start..end),
+            end,
+            length_so_far,
+        })
     })
 }
 
@@ -82,7 +109,8 @@ fn length_in(country: [u8; 2]) -> Option<usize> {
         b"CH" | b"HR" | b"LI" | b"LV" => 21,
         b"BG" | b"BH" | b"CR" | b"DE" | b"GB" | b"GE" | b"IE" | b"ME" | b"RS" | b"VA" => 22,
         b"AE" | b"GI" | b"IL" | b"IQ" | b"OM" | b"SO" | b"TL" => 23,
-        b"AD" | b"CZ" | b"ES" | b"MD" | b"PK" | b"RO" | b"SA" | b"SE" | b"SK" | b"TN" | b"VG" => 24,
+        b"AD" | b"CZ" | b"ES" | b"MD" | b"PK" | b"RO" | b"SA" | b"SE" | b"SK" => 24,
+        b"TN" | b"VG" => 24,
         b"LY" | b"PT" | b"ST" => 25,
         b"IS" | b"TR" => 26,
         b"BI" | b"DJ" | b"FR" | b"GR" | b"IT" | b"MC" | b"MR" | b"SM" => 27,

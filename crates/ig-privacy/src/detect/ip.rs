@@ -91,28 +91,15 @@ fn last_word(text: &str, start: usize) -> &str {
 pub(super) fn v6_around(text: &str, colon: usize) -> Option<Detection> {
     let run_end =
         text.run_end(colon, LONGEST_V6, |byte| is_hex(byte) || matches!(byte, b':' | b'.'));
-    // The shortest that we take is like `fe80::1`, and a time of day has too few colons.
+    // It has all eight groups or a `::`, which a time of day has not.
     let tail = text.piece(colon..run_end).as_bytes();
-    if tail.len() < 3 || tail.len() < 14 && !tail.windows(2).any(|pair| pair == b"::") {
+    if tail.len() < 14 && !tail.windows(2).any(|pair| pair == b"::") {
         return None;
     }
-    let start = text.run_start(colon, 4, is_hex);
-    let is_in_longer_run = text.behind(start, 1) == b':'
-        && !text.follows_identifier(text.run_start(start - 1, 4, is_hex));
-    let is_after_label = text.run_start(start.saturating_sub(1), 4, is_hex) + 1 == start;
-    if text.follows_identifier(start) || is_in_longer_run && !is_after_label {
-        return None;
-    }
-    let mut written = text.piece(start..run_end).trim_end_matches('.');
-    if !written.ends_with("::") {
-        written = written.trim_end_matches(':');
-    }
-    let address: Ipv6Addr = written.parse().ok().or_else(|| {
-        // Logs put a port after a full address without brackets.
-        written = written.rsplit_once(':')?.0;
-        written.parse().ok().filter(|_| written.len() > 30)
-    })?;
+    let start = v6_start(text, colon)?;
+    let (address, written) = read_v6(text.piece(start..run_end))?;
     let end = start + written.len();
+    // Paths in code, slices and fingerprints have few groups, short ones, or no digits.
     let groups = || written.split(':').filter(|group| !group.is_empty());
     let starts_like_network = matches!(address.segments(), [0x2001..=0x2c0f | 0xfc00..=0xfe80, ..]);
     let is_address = (groups().count() >= 3 || starts_like_network || written.contains('.'))
@@ -121,4 +108,26 @@ pub(super) fn v6_around(text: &str, colon: usize) -> Option<Detection> {
         && !is_identifier(text.byte(end))
         && could_be_personal(address.into());
     is_address.then(|| Detection::new(EntityType::IP_ADDRESS, start..end, confidence::CERTAIN))
+}
+
+/// Where the group before `colon` starts, unless that is the tail of a word or of more groups.
+fn v6_start(text: &str, colon: usize) -> Option<usize> {
+    let start = text.run_start(colon, 4, is_hex);
+    let follows_group = text.behind(start, 1) == b':' && {
+        let previous = text.run_start(start - 1, 4, is_hex);
+        previous < start - 1 && !text.follows_identifier(previous)
+    };
+    (!text.follows_identifier(start) && !follows_group).then_some(start)
+}
+
+/// Leaves out a sentence's punctuation, and the port that logs put after a full address.
+fn read_v6(run: &str) -> Option<(Ipv6Addr, &str)> {
+    let run = run.trim_end_matches('.');
+    let written = if run.ends_with("::") { run } else { run.trim_end_matches(':') };
+    let without_port =
+        written.rsplit_once(':').map(|(address, _)| address).filter(|address| address.len() > 30);
+    [Some(written), without_port]
+        .into_iter()
+        .flatten()
+        .find_map(|written| Some((written.parse().ok()?, written)))
 }

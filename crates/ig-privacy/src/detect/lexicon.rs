@@ -35,7 +35,7 @@ pub(super) enum Gap {
     /// What may stand inside one key: spaces, `_`, `-`, `.`, `/`, an apostrophe, a digit or two.
     Joint,
     Punctuation,
-    /// What ends a field: a double quote, a brace, `=`, `|`, `&`, `;` or a line break.
+    /// What ends a field: a double quote, a brace, a tag, `=`, `|`, `&`, `;` or a line break.
     Field,
     /// A number of three digits or more.
     Number,
@@ -155,7 +155,7 @@ fn skip_gap(text: &mut &str) -> Option<Gap> {
             _ if is_letter(last) => break,
             b' ' | b'_' | b'-' | b'.' | b'/' | b'\'' => {}
             b'0'..=b'9' => digits += 1,
-            b'"' | b'{' | b'}' | b'=' | b'&' | b';' | b'\n' => gap = Gap::Field,
+            b'"' | b'{' | b'}' | b'<' | b'>' | b'=' | b'&' | b';' | b'\n' => gap = Gap::Field,
             b'|' => (gap, bars) = (Gap::Field, bars + 1),
             0x80.. => {
                 let character = text.piece(0..end).chars().next_back()?;

@@ -122,7 +122,7 @@ pub(super) fn is_one_of(word: &str, list: &str) -> bool {
     })
 }
 
-/// The ASCII space or hyphen that a typographic one at the start of `text` stands for, and its size.
+/// If `text` starts with a typographic space or hyphen: the ASCII one, and the bytes it takes.
 pub(super) fn typographic_separator(text: &str) -> Option<(u8, usize)> {
     let character = text.chars().next()?;
     let plain = match character {

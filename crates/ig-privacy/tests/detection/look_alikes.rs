@@ -10,6 +10,17 @@ fn timestamps_are_not_cards_or_phones() {
 }
 
 #[test]
+fn the_columns_of_logs_and_listings_are_nothing() {
+    assert_clean(&[
+        "081109 203615 148 INFO block blk_-6952295868487656571 of size 67108864",
+        "- 1117838570 2005.06.03 R02-M1-N0 2005-06-03-15.42.50.675872 parity error",
+        "03-17 16:13:38.811 1702 2395 D window: 20171223-22:15:29:606|30002312|onExtend:1514038530000",
+        "17/06/09 20:10:40 task_1445144423722_0020_m_000000 [ 1234.567890] 0000:00:1f.2",
+        "-rw-r--r-- 1 1000 1000 4096 01-02 09:13 a.txt @@ -120,7 +120,9 @@ 0644 1000 1000",
+    ]);
+}
+
+#[test]
 fn paths_and_slices_in_code_are_not_ipv6() {
     assert_clean(&[
         "let b = text.parse::<u16>()?; face::add::<f32>(b); odd = row[1::2]; all = row[::]",

@@ -16,13 +16,15 @@ const LONGEST_SECRET: usize = 4096;
 /// What leads from a noun to its value, as in "password *for the wiki is now* ...".
 static VERB: Shape = Shape::new(
     r"\** (\ (for|of|on|to) (\ [\w@'-]+ (\.\w+)*){1,4}?)?
-    \ ((has\ been\ |was\ |is\ )?(set|reset|changed)\ to | is | was | to | ist | lautet | est | es | è | är | é | -)
+    \ ((has\ been\ |was\ |is\ )?(set|reset|changed)\ to
+      | is | was | to | ist | lautet | est | es | è | är | é | -)
     (\ now)? :? \ +",
 );
 
 /// What may stand between a card's or a PIN's cue and its digits.
 static CODE_LINK: Shape = Shape::new(
-    r"(?i) 2? \)? (\ \(?(code|number|no\.?|cvv|cvc|is|was|of|to|on|the|back|my|card|ist|est|es)\)?)* [\ :\#*]+",
+    r"(?i) 2? \)? (\ \(?(code|number|no\.?|cvv|cvc|is|was|of|to|on|the|back|my|card|ist|est|es)\)?)*
+    [\ :\#*]+",
 );
 
 /// The password that follows the word which ends at `noun_end`.

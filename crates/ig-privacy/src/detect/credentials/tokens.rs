@@ -55,8 +55,10 @@ pub(in crate::detect) fn scan(text: &str, found: &mut Vec<Detection>) {
             at += BLOCK - (SHORTEST - 1);
             continue;
         }
-        let start = at + long_runs.trailing_zeros() as usize;
-        let end = text.run_end(start + SHORTEST, text.len(), is_in_token);
+        let offset = long_runs.trailing_zeros();
+        let start = at + offset as usize;
+        let end_in_block = start + (bytes >> offset).trailing_ones() as usize;
+        let end = text.run_end(end_in_block, text.len(), is_in_token);
         let detection = token(text, start, end);
         at = detection.as_ref().map_or(end, |detection| end.max(detection.range.end));
         found.extend(detection);
@@ -68,11 +70,15 @@ fn is_in_token(byte: u8) -> bool {
 }
 
 fn token(text: &str, run_start: usize, run_end: usize) -> Option<Detection> {
-    // Only the start of the run is tried, past an escape or the dots of an ellipsis.
+    // Only the start of the run is tried, past an escape or an ellipsis.
     let is_percent_escape =
         text.behind(run_start, 1) == b'%' && text.byte(run_start).is_ascii_digit();
     let start = text.past_escape(run_start) + if is_percent_escape { 2 } else { 0 };
     let start = text.run_end(start, 3, |byte| matches!(byte, b'.' | b'-' | b'_'));
+    // Most long runs are hashes and UUIDs, and no prefix starts as they do.
+    if text.run_end(start, 3, |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')) == start + 3 {
+        return None;
+    }
     let limit = run_end.saturating_sub(start) + 16;
     let (entity, end) = if text.after(start, 2) == "ey" {
         (EntityType::JWT, JWT.end(text, start, limit)?)

@@ -9,7 +9,8 @@ const LONGEST_LOGIN: usize = 256;
 
 /// Whoever knows one of these addresses may post to it.
 static WEBHOOK: Shape = Shape::new(
-    r"hooks\.slack\.com/services/T\w+/B\w+/\w{16,} | discord(app)?\.com/api/webhooks/\d+/[\w-]{16,}",
+    r"hooks\.slack\.com/services/T\w+/B\w+/\w{16,}
+    | discord(app)?\.com/api/webhooks/\d+/[\w-]{16,}",
 );
 
 /// Reads what follows the `://` at `colon`. Returns its secret, if any, and where to read on.

@@ -24,7 +24,7 @@ pub(crate) enum KeyMeaning {
     Other,
 }
 
-/// Reads a key in any spelling. Its last words decide: `customer_email` is one, `email_verified` not.
+/// Reads a key in any spelling. Its last words decide: `work_email`, but not `email_verified`.
 pub(crate) fn meaning(key: &str) -> KeyMeaning {
     let key = key.before(key.len(), LONGEST_KEY);
     match meaning_of_last_words(key) {

@@ -1,20 +1,19 @@
 //! Values that a label classifies: `key: value` in its many forms, elements and table cells.
 
 mod bare;
+mod delimited;
 pub(super) mod markup;
 pub(super) mod tables;
 
 use std::ops::Range;
 
-use ig_privacy_traits::{Detection, EntityType};
+use delimited::delimited;
+use ig_privacy_traits::Detection;
 
 use super::{
-    confidence,
-    credentials::{is_field_name, is_stand_in, looks_chosen, looks_random},
     keys::{self, KeyMeaning},
-    text::{Text, count_digits, is_alphanumeric, is_letter},
+    text::{Text, is_alphanumeric, is_letter},
 };
-use crate::names;
 
 const LONGEST_LABEL: usize = 64;
 const LONGEST_VALUE: usize = 512;
@@ -70,69 +69,6 @@ pub(super) fn quoted(text: &str, start: usize) -> Option<Range<usize>> {
         at += 1;
     }
     None
-}
-
-/// Judges a value whose ends are known: a string, an element's text or a cell.
-///
-/// This is stricter than [`keys::could_be`], because a text may be a program, whose strings are
-/// more often messages, templates and the names of fields than data.
-fn delimited(text: &str, range: Range<usize>, meaning: KeyMeaning) -> Option<Detection> {
-    let padded = text.piece(range.clone());
-    let value = padded.trim();
-    let start = range.end - padded.trim_start().len();
-    let entity = match meaning {
-        KeyMeaning::Holds(entity) => Some(entity)
-            .filter(|&entity| keys::could_be(entity, value) && is_data(entity, value))?,
-        KeyMeaning::Name | KeyMeaning::Person if names::looks_like_name(value) => {
-            EntityType::PERSON
-        }
-        _ => return None,
-    };
-    // The scheme of an `Authorization` header is no secret.
-    let scheme = if entity == EntityType::API_KEY {
-        value.find(' ').map_or(0, |space| space + 1)
-    } else {
-        0
-    };
-    Some(Detection::new(entity, start + scheme..start + value.len(), confidence::LABELLED))
-}
-
-fn is_data(entity: EntityType, value: &str) -> bool {
-    let is_wording = || !value.contains(['{', '}', '<', '>', '%', '_', '=', '$', '*', '~']);
-
-    match entity {
-        EntityType::PASSWORD => {
-            let is_sentence = value.split(' ').count() > 4
-                || value.ends_with(':')
-                || value.starts_with(['+', ',']) && value.ends_with(['+', ',']);
-            !is_stand_in(value)
-                && !is_sentence
-                && (looks_chosen(value) || value.len() >= 3 && !is_field_name(value))
-        }
-        EntityType::API_KEY | EntityType::JWT | EntityType::PRIVATE_KEY => {
-            let key = value.rsplit(' ').next().unwrap_or(value);
-            !is_stand_in(key)
-                && !value.starts_with("-----")
-                && (looks_random(key)
-                    || looks_chosen(key) && count_digits(key) > 0 && !key.starts_with('#'))
-        }
-        EntityType::ADDRESS => {
-            let is_proper =
-                value.contains(|character: char| character.is_uppercase() || !character.is_ascii());
-            is_wording() && (count_digits(value) > 0 || is_proper && !is_field_name(value))
-        }
-        EntityType::PERSON | EntityType::HEALTH => {
-            is_wording() && !is_field_name(value) && !bare::is_type(value)
-        }
-        // An address in a list or after a name is found by its form, and more exactly.
-        EntityType::EMAIL => !value.contains([' ', '{', '<', '$', ',']),
-        EntityType::PHONE => {
-            !value.after(0, 5).contains(char::is_alphabetic)
-                && !value.contains(['{', '['])
-                && !looks_random(value)
-        }
-        _ => !value.contains(['{', '\\', '[']),
-    }
 }
 
 /// The text before a sign, if it ends like a label, without the quotes or markup that close it.

@@ -18,20 +18,14 @@ const MOST_DIGITS: usize = 24;
 
 /// What a number turned out to be.
 pub(super) enum Reading {
+    /// A card, an SSN or a phone.
     Personal(Detection),
     /// A long number that stands alone, but is none of the types here.
-    Plain {
-        end: usize,
-        cue: Cue,
-    },
+    Plain { end: usize, cue: Cue },
     /// A piece of something longer.
-    Fragment {
-        end: usize,
-    },
+    Fragment { end: usize },
     /// A date, or too short or too long to be of interest.
-    Other {
-        end: usize,
-    },
+    Other { end: usize },
 }
 
 /// Whether the digits at `start..end` are a number on their own, and too few for any type here.
@@ -46,18 +40,20 @@ pub(super) fn is_lone_and_short(text: &str, start: usize, end: usize) -> bool {
     end - start < FEWEST_DIGITS && !goes_on
 }
 
+/// Reads and judges the number that starts at `first_digit`.
 pub(super) fn at(text: &str, first_digit: usize) -> Reading {
     let number = Number::read(text, first_digit);
     let end = number.end;
     if !(FEWEST_DIGITS..=MOST_DIGITS).contains(&number.digits) || is_date(&number) {
         return Reading::Other { end };
     }
-    if is_part_of_something(&number) {
+    if is_continued(&number) || is_continuation(&number) || is_fraction(&number) {
         return Reading::Fragment { end };
     }
     if number.has_plus {
         return phone::international(&number).map_or(Reading::Other { end }, Reading::Personal);
     }
+    // The search for a cue is the dearest step, and these could not use a far one.
     let cue = match number.sizes() {
         [0..=8 | 20..=255] => Cue::just_before(text, number.start),
         _ if number.is_unix_time() => Cue::just_before(text, number.start),
@@ -87,39 +83,47 @@ fn is_date(number: &Number<'_>) -> bool {
     }
 }
 
-/// Whether it is a fraction, or a piece of an identifier such as a UUID.
-fn is_part_of_something(number: &Number<'_>) -> bool {
-    let (text, start, end) = (number.text, number.start, number.end);
-    let is_continued = match [text.byte(end), text.byte(end + 1)] {
+/// Whether an identifier, such as a UUID, or an amount goes on after it.
+fn is_continued(number: &Number<'_>) -> bool {
+    let (text, end) = (number.text, number.end);
+    match [text.byte(end), text.byte(end + 1)] {
         [b'x' | b'X' | b'e', _] => phone::extension_end(text, end) == end,
         [b'-', b'a'..=b'f' | b'0'..=b'9'] => true,
-        // The cents of an amount.
+        // The cents of `1 234 567,89 €`.
         [b',', b'0'..=b'9'] => {
-            text.run_end(end + 1, 3, is_digit) == end + 3
+            number.sizes().ends_with(&[3])
+                && is_digit(text.byte(end + 2))
                 && text.byte(end + 3) == b' '
-                && number.sizes().last() == Some(&3)
         }
         [next, _] => is_identifier(next),
-    };
+    }
+}
+
+/// Whether it is the rest of an identifier, a time or an amount.
+fn is_continuation(number: &Number<'_>) -> bool {
+    let (text, start) = (number.text, number.start);
     // As in `SSN-078-05-1120`.
     let follows_label = || {
-        is_letter(text.behind(start, 2))
-            && matches!(
-                Cue::just_before(text, start),
-                Cue::Introduces(EntityType::PHONE | EntityType::US_SSN)
-            )
+        let cue = Cue::just_before(text, start);
+        cue.introduces(EntityType::PHONE) || cue.introduces(EntityType::US_SSN)
     };
-    let is_continuation = match [text.behind(start, 2), text.behind(start, 1)] {
+    match [text.behind(start, 2), text.behind(start, 1)] {
         [before, b'.' | b':'] => is_digit(before),
-        [_, b'-'] => text.follows_identifier(start - 1) && !number.has_plus && !follows_label(),
+        [b'0'..=b'9', b','] => {
+            number.sizes().starts_with(&[3, 2]) && number.joints().starts_with(b".")
+        }
+        [_, b'-'] if number.has_plus || !text.follows_identifier(start - 1) => false,
+        [before, b'-'] => !is_letter(before) || !follows_label(),
         [_, sign] => matches!(sign, b'$' | b'_'),
-    };
+    }
+}
 
-    let is_fraction = match number.joints() {
+/// Whether it is a decimal fraction, or a row of them.
+fn is_fraction(number: &Number<'_>) -> bool {
+    match number.joints() {
         _ if number.written().starts_with("0.") => true,
         _ if number.has_prefix() => false,
         b"." => true,
         joints => joints.contains(&b'.') && joints.contains(&b' '),
-    };
-    is_continued || is_continuation || is_fraction
+    }
 }

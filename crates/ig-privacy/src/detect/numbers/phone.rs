@@ -113,6 +113,7 @@ fn layout(number: &Number<'_>) -> Layout {
         (_, 8..=13) if number.has_brackets => true,
         _ if is_north_american(number) && !is_spaced => true,
         _ if is_north_american(number) && number.leading(3) >= 180 => !number.is_status_row(),
+        _ if number.text.behind(number.start, 1) == b'/' => false,
         _ => has_dialling_prefix(number) || is_national_layout(number),
     };
     match (number.sizes(), number.digits) {

@@ -144,7 +144,10 @@ impl<'a> Number<'a> {
     fn joint_after(&self, start: usize, end: usize) -> Option<(u8, usize)> {
         let text = self.text;
         let is_bracketed = text.byte(end) == b')'
-            && (text.behind(start, 1) == b'(' || self.groups == 1 && text.byte(self.start) == b'(');
+            && match self.groups {
+                1 => text.piece(self.start..start).contains('('),
+                _ => text.behind(start, 1) == b'(',
+            };
         let at = end + usize::from(is_bracketed);
         let (joint, size) = match [text.byte(at), text.byte(at + 1), text.byte(at + 2)] {
             // Spaced out, as in `030 / 123456`, only after a dialling prefix.

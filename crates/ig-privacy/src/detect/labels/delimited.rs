@@ -1,0 +1,80 @@
+//! Labelled values whose ends are known: strings, elements' texts and cells.
+
+use std::ops::Range;
+
+use ig_privacy_traits::{Detection, EntityType};
+
+use super::bare;
+use crate::{
+    detect::{
+        confidence,
+        credentials::{is_field_name, is_stand_in, looks_chosen, looks_random},
+        keys::{self, KeyMeaning},
+        text::{Text, count_digits},
+    },
+    names,
+};
+
+/// Judges the value at `range` by what its label means.
+///
+/// This is stricter than [`keys::could_be`], because a text may be a program, whose strings are
+/// more often messages, templates and the names of fields than data.
+pub(super) fn delimited(text: &str, range: Range<usize>, meaning: KeyMeaning) -> Option<Detection> {
+    let padded = text.piece(range.clone());
+    let value = padded.trim();
+    let start = range.end - padded.trim_start().len();
+    let entity = match meaning {
+        KeyMeaning::Holds(entity) => Some(entity)
+            .filter(|&entity| keys::could_be(entity, value) && is_data(entity, value))?,
+        KeyMeaning::Name | KeyMeaning::Person if names::looks_like_name(value) => {
+            EntityType::PERSON
+        }
+        _ => return None,
+    };
+    // The scheme of an `Authorization` header is no secret.
+    let scheme = if entity == EntityType::API_KEY {
+        value.find(' ').map_or(0, |space| space + 1)
+    } else {
+        0
+    };
+    Some(Detection::new(entity, start + scheme..start + value.len(), confidence::LABELLED))
+}
+
+fn is_data(entity: EntityType, value: &str) -> bool {
+    let is_wording = || !value.contains(['{', '}', '<', '>', '%', '_', '=', '$', '*', '~']);
+
+    match entity {
+        EntityType::PASSWORD => {
+            let is_sentence = value.split(' ').count() > 4
+                || value.ends_with(':')
+                || value.starts_with(['+', ',']) && value.ends_with(['+', ',']);
+            !is_stand_in(value)
+                && !is_sentence
+                && (looks_chosen(value) || value.len() >= 3 && !is_field_name(value))
+        }
+        EntityType::API_KEY | EntityType::JWT | EntityType::PRIVATE_KEY => {
+            let key = value.rsplit(' ').next().unwrap_or(value);
+            !is_stand_in(key)
+                && !value.starts_with("-----")
+                && (looks_random(key)
+                    || looks_chosen(key) && count_digits(key) > 0 && !key.starts_with('#'))
+        }
+        EntityType::ADDRESS => {
+            let is_proper =
+                value.contains(|character: char| character.is_uppercase() || !character.is_ascii());
+            is_wording() && (count_digits(value) > 0 || is_proper && !is_field_name(value))
+        }
+        EntityType::PERSON | EntityType::HEALTH => {
+            is_wording() && !is_field_name(value) && !bare::is_type(value)
+        }
+        // An address in a list or after a name is found by its form, and more exactly.
+        EntityType::EMAIL => !value.contains([' ', '{', '<', '$', ',']),
+        // A hash has digits enough too.
+        EntityType::PHONE => {
+            !value.after(0, 5).contains(char::is_alphabetic)
+                && !value.contains(['{', '['])
+                && !looks_random(value)
+        }
+        _ => !value.contains(['{', '\\', '[']),
+    }
+}
