@@ -7,7 +7,7 @@ mod tally;
 use std::path::{Path, PathBuf};
 use std::{collections::BTreeSet, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use ig_privacy::Privacy;
 use walkdir::{DirEntry, WalkDir};
 
@@ -66,7 +66,9 @@ fn files_in(walk: WalkDir) -> Result<Vec<PathBuf>> {
         entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
     };
     let entries = walk.sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry));
-    let mut paths = entries.map(|entry| Ok(entry?.into_path())).collect::<Result<Vec<_>>>()?;
+    let paths = entries.map(|entry| entry.map(DirEntry::into_path));
+    // The error's message already holds its cause, which `?` alone would print again.
+    let mut paths = paths.collect::<Result<Vec<_>, _>>().map_err(|error| anyhow!("{error}"))?;
     paths.retain(|path| path.is_file());
     Ok(paths)
 }
