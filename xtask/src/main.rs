@@ -8,7 +8,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use clap::Parser;
+use clap::{Parser, builder::PossibleValuesParser};
+
+const BENCH_SECTIONS: [&str; 7] =
+    ["tokens", "gate", "memory", "gateway", "privacy-scan", "privacy-engine", "privacy-igctl"];
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -36,7 +39,11 @@ enum Task {
         list: bool,
     },
     /// Time the crates and igctl beside their limits and peers
-    Bench,
+    Bench {
+        /// Run only this section; `privacy` is its three parts
+        #[arg(value_parser = PossibleValuesParser::new(BENCH_SECTIONS.into_iter().chain(["privacy"])))]
+        section: Option<String>,
+    },
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -48,17 +55,26 @@ async fn main() -> ExitCode {
         Task::Interop => interop::run().await,
         Task::Accuracy { dir } => accuracy::score(&dir),
         Task::Alarms { paths, list } => accuracy::count_alarms(&paths, list),
-        Task::Bench => bench(),
+        Task::Bench { section } => bench(section.as_deref()),
     };
     outcome
         .inspect_err(|error| eprintln!("error: {error:#}"))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
-fn bench() -> Result<()> {
-    let igctl = build_igctl("release")?;
+fn bench(only: Option<&str>) -> Result<()> {
+    let is_chosen = |section: &&str| {
+        only.is_none_or(|only| *section == only || section.starts_with(&format!("{only}-")))
+    };
+    let sections: Vec<_> = BENCH_SECTIONS.into_iter().filter(is_chosen).collect();
+    let mut bench = cargo();
+    if sections.iter().any(|section| matches!(*section, "gateway" | "privacy-igctl")) {
+        bench.env("IGCTL", build_igctl("release")?);
+    }
     let manifest = "--manifest-path=xtask/bench/Cargo.toml";
-    run(cargo().args(["run", "--release", "--locked", manifest, "--"]).arg(igctl))
+    run(bench
+        .args(["run", "--release", "--locked", "--features=datadog", manifest, "--"])
+        .args(sections))
 }
 
 fn root() -> &'static Path {

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -12,23 +12,19 @@ use ig_client::{Client, ToolCall};
 use serde_json::{Value, json};
 use tokio::{net::TcpListener, task::JoinSet};
 
-use crate::timing::median_micros;
+use crate::igctl::Igctl;
+use crate::timing::{median_micros, median_of_each};
 
 const LOAD_TIME: Duration = Duration::from_secs(3);
 
 pub async fn run(program: &Path) -> Result<()> {
-    let state = tempfile::tempdir()?;
-    let igctl = |arguments: &[&str]| {
-        let mut igctl = Command::new(program);
-        igctl.args(arguments).env_clear().env("INTENTGATE_STATE_DIR", state.path());
-        igctl
-    };
+    let igctl = Igctl::new(program)?;
     let mint = ["mint", "--subject", "bot", "--tools", "read_*", "--max-calls", "1000000000"];
-    let token = String::from_utf8(igctl(&mint).output()?.stdout)?;
+    let token = String::from_utf8(igctl.command(&mint).output()?.stdout)?;
 
     let direct = serve_tool().await?;
     let serve = ["serve", "--listen", "127.0.0.1:0", "--upstream", &format!("{direct}/v1/mcp")];
-    let mut gateway = igctl(&serve).stderr(Stdio::piped()).spawn()?;
+    let mut gateway = igctl.command(&serve).stderr(Stdio::piped()).spawn()?;
     let log = BufReader::new(gateway.stderr.take().context("no log")?);
     let banner =
         tokio::task::spawn_blocking(move || log.lines().next()).await?.context("no banner")??;
@@ -41,16 +37,11 @@ pub async fn run(program: &Path) -> Result<()> {
 
     println!("\nOne igctl process (ms)");
     for arguments in [&mint[..], &["attenuate", &token, "--max-calls", "1"], &["verify", &token]] {
-        let time = |_| {
-            let started = Instant::now();
-            ensure!(igctl(arguments).output()?.status.success());
-            Ok(started.elapsed())
-        };
-        println!(
-            "{:>10}{:>7.1}",
-            arguments[0],
-            median_micros((0..51).map(time).collect::<Result<_>>()?) / 1e3
-        );
+        let micros = median_of_each(0..51, |_| {
+            ensure!(igctl.command(arguments).output()?.status.success());
+            Ok(())
+        })?;
+        println!("{:>10}{:>7.1}", arguments[0], micros / 1e3);
     }
     Ok(())
 }

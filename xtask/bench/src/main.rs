@@ -2,20 +2,35 @@
 
 mod gate;
 mod gateway;
+mod igctl;
 mod memory;
+mod privacy;
 mod timing;
 mod tokens;
 
-use std::path::PathBuf;
+use std::{env, path::PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    let igctl: PathBuf = std::env::args_os().nth(1).context("usage: bench IGCTL")?.into();
-    let targets_met = tokens::run()? & gate::run()?;
-    memory::run().await?;
-    gateway::run(&igctl).await?;
-    ensure!(targets_met, "a target was missed");
+    let igctl = || env::var_os("IGCTL").map(PathBuf::from).context("set IGCTL to the program");
+    let mut missed = Vec::new();
+    for section in env::args().skip(1) {
+        let targets_met = match section.as_str() {
+            "tokens" => tokens::run()?,
+            "gate" => gate::run()?,
+            "memory" => memory::run().await.map(|()| true)?,
+            "gateway" => gateway::run(&igctl()?).await.map(|()| true)?,
+            "privacy-scan" => privacy::scan::run()?,
+            "privacy-engine" => privacy::engine::run()?,
+            "privacy-igctl" => privacy::igctl::run(&igctl()?).map(|()| true)?,
+            _ => bail!("there is no section {section:?}"),
+        };
+        if !targets_met {
+            missed.push(section);
+        }
+    }
+    ensure!(missed.is_empty(), "a target was missed in {}", missed.join(", "));
     Ok(())
 }

@@ -1,6 +1,8 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
+use anyhow::Result;
+
 const ROUNDS: usize = 41;
 const ROUND_TIME: Duration = Duration::from_millis(5);
 
@@ -21,6 +23,20 @@ pub fn side_by_side<const N: usize>(work: [&dyn Fn() -> bool; N]) -> [f64; N] {
         }
     }
     samples.map(median_micros)
+}
+
+/// The median microseconds of `work` over `inputs`, once each: for work that is slow, or that is
+/// different the second time.
+pub fn median_of_each<I, O>(
+    inputs: impl IntoIterator<Item = I>,
+    work: impl Fn(I) -> Result<O>,
+) -> Result<f64> {
+    let time = |input| {
+        let started = Instant::now();
+        black_box(work(input)?);
+        Ok(started.elapsed())
+    };
+    inputs.into_iter().map(time).collect::<Result<_>>().map(median_micros)
 }
 
 pub fn median_micros(mut samples: Vec<Duration>) -> f64 {
