@@ -5,10 +5,11 @@ use ig_privacy_traits::Detector;
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
 
 /// Pieces that lead deep into the detectors, parted by `¦`.
-const PIECES: &str = "1¦12 ¦1.1.1.¦0¦+44 ¦(0)¦202-555-0142¦4111 ¦x1¦DE89 ¦A1-¦a@¦b.co¦::¦fe80:¦://¦\
-    password¦password=¦password: '¦ is ¦token=¦Bearer ¦eyJ¦sk-¦PIN ¦born ¦diagnosed with ¦\
-    -----BEGIN¦-----BEGIN PRIVATE KEY-----¦last_name¦ssn¦address: 1 ¦phone:[\"¦value=¦12 Mill ¦\
-    Lane¦Via ¦<a>¦</a>¦<td>¦<th>ssn</th>¦</tr>¦(ssn) VALUES (¦|¦|--¦ssn,a\n¦\"¦'¦\\¦\\n¦\\u00¦\n¦ ¦\
+const PIECES: &str = "1¦12 ¦1.1.1.¦0¦+44 ¦(0)¦202-555-0142¦4111 ¦x1¦DE89 ¦A1-¦\
+    a@¦b.co¦::¦fe80:¦://¦password¦password=¦password: '¦ is ¦token=¦Bearer ¦eyJ¦sk-¦\
+    PIN ¦born ¦diagnosed with ¦-----BEGIN¦-----BEGIN PRIVATE KEY-----¦last_name¦ssn¦\
+    address: 1 ¦phone:[\"¦phone:[\"\",\"¦value=¦12 Mill ¦Lane¦Via ¦<a>¦</a>¦<td>¦\
+    <th>ssn</th>¦</tr>¦(ssn) VALUES (¦|¦|--¦ssn,a\n¦\"¦'¦\\¦\\n¦\\u00¦\n¦ ¦\
     :¦=¦,¦.¦)¦é¦電¦：¦🙂¦\u{a0}¦\u{2011}¦[~~~~~~~]";
 
 fn text() -> impl Strategy<Value = String> {
@@ -39,7 +40,8 @@ proptest! {
     /// The passes read blocks of bytes, whose edges must not matter.
     #[test]
     fn a_value_is_found_at_any_offset(offset in 0..200_usize) {
-        let text = format!("{}my password is fake1234, ghp_{} a@b.co", " ".repeat(offset), "a1".repeat(8));
+        let key = format!("ghp_{}", "a1".repeat(8));
+        let text = format!("{:offset$}my password is fake1234, {key} a@b.co", "");
         let found = crate::detect(&BuiltInDetector::new(), &text);
         let types: Vec<_> = found.iter().map(|detection| detection.entity).collect();
         prop_assert_eq!(types, [EntityType::PASSWORD, EntityType::API_KEY, EntityType::EMAIL]);

@@ -20,7 +20,8 @@ const LONGEST_TAIL: usize = 96;
 /// A flat, and then a town if a postcode shows that it is one.
 static TAIL: Shape = Shape::new(
     r"(\.? \ [NS][EW]\b)?
-    (\.? ,? \s+ ((?i: apt|apartment|suite|ste|unit|flat|floor|room)\.?\ \#? | \#)
+    (\.? ,? \s+ ((?i: apt|apartment|suite|ste|unit|flat|floor|room
+        |appartamento|piano|puerta|piso)\.?\ \#? | \#)
         [A-Z]? \d+ [A-Z]? \b)?
     (\.? (,\ ? | ,?\r?\n\ * | \ ) (
         # The postcode comes last, as in the US, Canada and the UK,
@@ -105,5 +106,5 @@ fn street_before(text: &str, number: usize) -> Option<usize> {
 
 /// Titles start with small numbers, and copyright notices with years.
 fn is_unlike_count(number: &str) -> bool {
-    number.len() >= 3 && !matches!(number.parse(), Ok(1950..=2049)) && !number.contains('-')
+    number.len() >= 2 && !matches!(number.parse(), Ok(1950..=2049)) && !number.contains('-')
 }

@@ -45,7 +45,8 @@ const KINDS: &[(Kind, &str)] = &[
     (
         Kind::Prefix,
         "rue avenue+ boulevard bd chemin allée impasse quai route calle avenida avda paseo camino
-         carrer carretera ronda pasaje via viale piazza piazzale corso vicolo strada largo rua
+         carrer carretera ronda pasaje via viale piazza piazzale corso vicolo strada largo borgo
+         contrada glorieta rambla rua
          travessa alameda praça ul ulica aleja",
     ),
     (Kind::Box, "po_box p_o_box post_office_box postfach postbus apartado boîte_postale"),
@@ -57,7 +58,8 @@ static LEXICON: LazyLock<Lexicon<Kind>> = LazyLock::new(|| Lexicon::new(KINDS));
 const ENDINGS: &[&str] = &[
     "straße", "strasse", "str.", "weg", "gasse", "allee", "platz", "damm", "ufer", "straat",
     "laan", "gracht", "plein", "kade", "singel", "dreef", "gatan", "vägen", "gränd", "torget",
-    "stigen", "gade", "vej", "veien", "vegen", "gata", "katu", "utca",
+    "stigen", "gade", "vej", "veien", "vegen", "gata", "katu", "utca", "steeg", "baan", "dijk",
+    "-ring",
 ];
 const PARTICLES: &str = "de du des la le les del della dei di da do dos das los las el of the van";
 

@@ -12,8 +12,8 @@ use super::{
 
 /// Whether a value stands in for a secret: a variable, a template's slot or an instruction.
 pub(super) fn is_stand_in(value: &str) -> bool {
-    const SLOTS: &[&str] =
-        &["${", "$(", "{{", "#{", "%(", "%s", "%v", "<%", "...", "…", "***", "[~", "://"];
+    const SLOTS: &[&str] = &["${", "{{", "#{", "<%", "...", "…", "***", "[~", "://"];
+    let is_substituted = ["$(", "%(", "%s", "%v"].iter().any(|start| value.starts_with(start));
     let is_wrapped = matches!(
         value.as_bytes(),
         [b'<', .., b'>'] | [b'{', .., b'}'] | [b'[', .., b']'] | [b'%', .., b'%']
@@ -24,6 +24,7 @@ pub(super) fn is_stand_in(value: &str) -> bool {
     let is_variable_name = value.contains('_') && !value.contains(char::is_lowercase);
     is_wrapped
         || is_variable
+        || is_substituted
         || is_one_of(value, "password passwd pass pwd token key string")
         || SLOTS.iter().any(|slot| value.contains(slot))
         || (is_instruction || is_variable_name) && count_digits(value) == 0
@@ -51,8 +52,10 @@ pub(super) fn looks_random(value: &str) -> bool {
             && class(left) != class(right)
             && !(left.is_ascii_uppercase() && right.is_ascii_lowercase())
     });
-    let has_digit = value.bytes().any(|byte| byte.is_ascii_digit());
-    let needed = if has_digit { value.len() / 6 } else { value.len() / 4 };
+    let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
+    // Names in camel case change as often, but have far fewer capitals.
+    let is_unlike_name = count_digits(value) > 0 || capitals * 4 > value.len();
+    let needed = value.len() / if is_unlike_name { 6 } else { 4 };
     value.len() >= 12 && changes.count() >= needed.clamp(3, 12)
 }
 
@@ -68,8 +71,11 @@ pub(super) fn is_code(word: &str) -> bool {
     let continues_as_code = match rest.as_bytes() {
         [b':', b':', ..] | [b'-', b'>', ..] | [b'?', b'.', ..] | [b'!', b'(' | b'[', ..] => true,
         [b'.', next, ..] => !next.is_ascii_digit() && is_plain_name(name) && !looks_random(rest),
-        [b'(' | b'[' | b'<' | b'{' | b')' | b']', ..] => {
-            is_plain_name(name) || rest.ends_with([')', ']', '>'])
+        [b')' | b']', ..] => is_plain_name(name) && !rest.contains(char::is_alphanumeric),
+        [b'(' | b'[' | b'<' | b'{', ..] => {
+            let has_symbols = rest.contains(['@', '#', '%', '^', '!'])
+                || rest.contains(['$', '*', '+', '&']) && count_digits(rest) > 0;
+            !has_symbols && (is_plain_name(name) || rest.ends_with([')', ']', '>']))
         }
         _ => false,
     };

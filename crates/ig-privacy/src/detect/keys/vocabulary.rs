@@ -68,7 +68,8 @@ const TERMS: &[(Term, &str)] = &[
     (
         Term::Suggests(Type::PHONE),
         "call+ called calling dial dialed dialled ring reach reached reachable sms texted text_me
-         text_us voicemail answering toll_free my_number his_number her_number your_number
+         text_us voicemail customer_service kundenservice
+         answering toll_free my_number his_number her_number your_number
          our_number anrufen rufen erreichen erreichbar kontaktieren appeler appelez joindre
          joignable contacter contactez llamar llamarnos llame llámenos llamando contactar contáctenos
          chiamare chiama chiamando contattare contattarci contattarmi bel bellen bereikbaar bereiken ringa
@@ -207,10 +208,10 @@ const TERMS: &[(Term, &str)] = &[
     ),
     (
         Term::Link,
-"is was are s as the of me ist lautet est le de du es el è il di är é type td th dd dt b
+"is was are s as the of me ist lautet der die est le de du es el è il di är é type td th dd dt b
          strong span div br p label nbsp quot 是 为 は",
 ),
-(Term::Preposition, "at on to via using by or unter bei au sur al allo en op onder på",
+(Term::Preposition, "at on to via using by or oder ou o eller unter bei au sur al allo en op onder på",
     ),
     (
         Term::Impersonal,

@@ -29,6 +29,8 @@ pub(in crate::detect) fn element_text(text: &str, end: usize) -> Option<Detectio
         _ => keys::meaning(name),
     };
     let meaning = match meaning {
+        // Highlighters give every piece of a program the class `token`.
+        KeyMeaning::Other if tag.contains("class=\"token") => return None,
         // As in `<field name="ssn">` and `<span class="phone">`.
         KeyMeaning::Other => tag
             .split(['"', '\''])

@@ -40,7 +40,10 @@ pub(super) fn at_sign(text: &str, sign: Range<usize>, found: &mut Vec<Detection>
     let items = std::iter::successors(Some(first), |item| {
         let comma = text.run_end(item.end, 8, |byte| matches!(byte, b'\\' | b'"' | b'\''));
         let next = text.run_end(comma + 1, 32, |byte| byte.is_ascii_whitespace());
-        (is_list && text.byte(comma) == b',').then(|| quoted(text, next))?
+        // Another list may open inside an item, and no item must be read for both.
+        let goes_on =
+            is_list && text.byte(comma) == b',' && !text.piece(item.clone()).contains('[');
+        goes_on.then(|| quoted(text, next))?
     });
     found.extend(items.filter_map(|item| delimited(text, item, meaning)));
     None

@@ -47,8 +47,11 @@ pub(super) fn at(text: &str, first_digit: usize) -> Reading {
     if !(FEWEST_DIGITS..=MOST_DIGITS).contains(&number.digits) || is_date(&number) {
         return Reading::Other { end };
     }
-    if is_continued(&number) || is_continuation(&number) || is_fraction(&number) {
+    if is_continued(&number) || is_continuation(&number) {
         return Reading::Fragment { end };
+    }
+    if is_fraction(&number) {
+        return phone::like_fraction(&number).map_or(Reading::Other { end }, Reading::Personal);
     }
     if number.has_plus {
         return phone::international(&number).map_or(Reading::Other { end }, Reading::Personal);

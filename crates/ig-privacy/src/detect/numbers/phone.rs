@@ -78,6 +78,14 @@ pub(super) fn national(number: &Number<'_>, cue: Cue) -> Option<Detection> {
     }
 }
 
+/// A number such as `555.0142`, which only its introduction tells from a fraction.
+pub(super) fn like_fraction(number: &Number<'_>) -> Option<Detection> {
+    let is_phone = matches!(number.sizes(), [2..=5, .., 2..=4])
+        && (7..=LONGEST).contains(&number.digits)
+        && Cue::just_before(number.text, number.start).introduces(EntityType::PHONE);
+    is_phone.then(|| found(number, confidence::LABELLED))
+}
+
 /// Where an extension such as `x204` that starts at `end` ends, or else `end`.
 pub(super) fn extension_end(text: &str, end: usize) -> usize {
     let letter = text.byte(text.run_end(end, 2, |byte| matches!(byte, b' ' | b',')));
@@ -137,7 +145,8 @@ fn has_dialling_prefix(number: &Number<'_>) -> bool {
         10..=99 => {
             (2..=5).contains(first)
                 && (9..=12).contains(&number.digits)
-                && rest.iter().skip(1).all(|&size| size >= 2)
+                && // A German switchboard's number ends in `-0`.
+(rest.iter().skip(1).all(|&size| size >= 2) || number.written().ends_with("-0"))
                 && !is_zip_code
                 && !matches!(number.sizes(), [2, 2, 2, 2, 2, 2] | [4, 4, 4] | [2, 7] | [3, 3, 3, 3])
         }
@@ -154,6 +163,8 @@ fn is_national_layout(number: &Number<'_>) -> bool {
         [3, 4, 4] => matches!(number.leading(2), 13..=19),
         // Spain.
         [3, 2, 2, 2] | [2, 3, 2, 2] => number.leading(1) >= 6,
+        // Australian service numbers.
+        [4, 3, 3] => matches!(number.leading(4), 1300 | 1800),
         // Brazilian mobiles.
         [2, 5, 4] => number.joints() == b" -",
         _ => false,

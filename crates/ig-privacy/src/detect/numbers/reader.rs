@@ -161,7 +161,7 @@ impl<'a> Number<'a> {
             _ => return None,
         };
         let mut next = at + size;
-        if text.byte(next) == b'(' && self.digits <= 5 {
+        if text.byte(next) == b'(' && self.is_dialling_code() {
             let close = text.run_end(next + 1, 5, is_digit);
             next += usize::from(text.byte(close) == b')');
         }
@@ -187,8 +187,17 @@ impl<'a> Number<'a> {
             (b'/', b'0'..=b'9') => self.digits > 5,
             (letter, _) => is_identifier(letter),
         };
-        let is_dialling_code = self.has_prefix() && self.digits <= 6 || self.written() == "1";
-        let stretch_end = text.run_end(next, 16, |byte| is_digit(byte) || byte == b'-');
-        starts_something_else || stretch_end - next > COMPLETE + 1 && !is_dialling_code
+        let stretch_end =
+            text.run_end(next, 16, |byte| is_digit(byte) || matches!(byte, b'-' | b'.'));
+        let ahead = text.piece(next..stretch_end).trim_end_matches('.');
+        let is_ip_address = ahead.bytes().filter(|&byte| byte == b'.').count() == 3;
+        starts_something_else
+            || (ahead.len() > COMPLETE + 1 && !self.is_dialling_code())
+            || (is_ip_address && !self.has_prefix())
+    }
+
+    /// Whether what has been read could be all that is dialled before an area's code.
+    fn is_dialling_code(&self) -> bool {
+        self.has_prefix() && self.digits <= 6 || matches!(self.written(), "1" | "7" | "8")
     }
 }
