@@ -42,10 +42,20 @@ fn read_list(list: &str, words: &mut Words) -> Result<()> {
             continue;
         }
         for word in line.split(", ") {
-            mark(words.entry(word.replace('\'', "")).or_insert(Entry::UNLISTED), heading)?;
+            mark(entry(words, word), heading)?;
+            // A cue is read outwards from the name, for as long as it may grow.
+            for (space, _) in word.match_indices(' ') {
+                let is_before = heading.starts_with("[before");
+                let near = if is_before { word.get(space + 1..) } else { word.get(..space) };
+                entry(words, near.unwrap_or_default()).in_phrase = true;
+            }
         }
     }
     Ok(())
+}
+
+fn entry<'a>(words: &'a mut Words, word: &str) -> &'a mut Entry {
+    words.entry(word.replace('\'', "")).or_insert(Entry::UNLISTED)
 }
 
 fn mark(entry: &mut Entry, heading: &str) -> Result<()> {
@@ -56,6 +66,7 @@ fn mark(entry: &mut Entry, heading: &str) -> Result<()> {
         "[surname rare]" => entry.surname = Rank::Rare,
         "[surname known]" => entry.surname = Rank::Known,
         "[surname popular]" => entry.surname = Rank::Popular,
+        "[word unlisted]" => entry.usage = Usage::Unlisted,
         "[word rare]" => entry.usage = Usage::Rare,
         "[word common]" => entry.usage = Usage::Common,
         "[word everyday]" => entry.usage = Usage::Everyday,
@@ -70,6 +81,8 @@ fn mark(entry: &mut Entry, heading: &str) -> Result<()> {
         "[before locative]" => entry.before = Some(Before::Locative),
         "[before place]" => entry.before = Some(Before::Place),
         "[after verb]" => entry.after = Some(After::Verb),
+        "[after auxiliary]" => entry.after = Some(After::Auxiliary),
+        "[after conjunction]" => entry.after = Some(After::Conjunction),
         "[after suffix]" => entry.after = Some(After::Suffix),
         "[after organisation]" => entry.after = Some(After::Organisation),
         _ => return Err(format!("unknown heading {heading:?} in a word list").into()),
@@ -78,30 +91,29 @@ fn mark(entry: &mut Entry, heading: &str) -> Result<()> {
 }
 
 fn entries_source(entries: &[Entry]) -> String {
-    let rows = entries.iter().map(|Entry { given, surname, usage, kind, before, after }| {
+    let rows = entries.iter().map(|entry| {
+        let Entry { given, surname, usage, kind, before, after, in_phrase } = entry;
         let before = format!("{before:?}").replace('(', "(Before::");
         let after = format!("{after:?}").replace('(', "(After::");
         format!(
             "Entry {{ given: Rank::{given:?}, surname: Rank::{surname:?}, usage: Usage::{usage:?}, \
-             kind: Kind::{kind:?}, before: {before}, after: {after} }},\n"
+             kind: Kind::{kind:?}, before: {before}, after: {after}, in_phrase: {in_phrase} }},\n"
         )
     });
     format!("[{}]", rows.collect::<String>())
 }
 
-/// An open-addressed table, a third empty. Zero marks an empty slot.
+/// An open-addressed table, half empty. Zero marks an empty slot.
 fn slots(words: &Words, entries: &[Entry]) -> Result<Vec<u8>> {
     // The most used words go in first, so that they are found at the first try.
     let mut words: Vec<_> = words.iter().collect();
     words.sort_by_key(|(_, entry)| std::cmp::Reverse((entry.usage, entry.rank())));
 
-    let mut slots = vec![0; words.len() * 3 / 2];
+    let mut slots = vec![0; words.len() * 2];
     for (word, entry) in words {
         let key = Key::of(word);
-        let (wrapped, onwards) = {
-            let home = key.home(slots.len());
-            slots.split_at_mut(home)
-        };
+        let home = key.home(slots.len());
+        let (wrapped, onwards) = slots.split_at_mut(home);
         let free = onwards.iter_mut().chain(wrapped).find(|slot| **slot == 0);
         let number = entries.partition_point(|other| other < entry) as u32;
         *free.ok_or("the table is full")? = key.fingerprint() << Key::ENTRY_BITS | number;
@@ -114,7 +126,7 @@ fn gram_weights(words: &Words) -> Vec<u8> {
     let shares = |is_counted: fn(&Entry) -> bool| {
         let mut counts = vec![1.0_f64; GRAM_BUCKETS];
         let counted = words.iter().filter(|(_, entry)| is_counted(entry));
-        for bucket in counted.flat_map(|(word, _)| grams(word)) {
+        for bucket in counted.flat_map(|(word, _)| grams(word)).flatten() {
             counts.get_mut(bucket).into_iter().for_each(|count| *count += 1.0);
         }
         let total: f64 = counts.iter().sum();

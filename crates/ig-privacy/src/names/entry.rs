@@ -11,6 +11,8 @@ pub(crate) struct Entry {
     pub(crate) kind: Kind,
     pub(crate) before: Option<Before>,
     pub(crate) after: Option<After>,
+    /// A longer cue starts or ends with it.
+    pub(crate) in_phrase: bool,
 }
 
 impl Entry {
@@ -21,6 +23,7 @@ impl Entry {
         kind: Kind::Plain,
         before: None,
         after: None,
+        in_phrase: false,
     };
 
     /// Its better rank as a name.
@@ -74,7 +77,11 @@ pub(crate) enum Before {
 /// What a word says about the one that it follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum After {
+    /// What only people do, or are asked.
     Verb,
+    /// Makes it the subject of a sentence.
+    Auxiliary,
+    Conjunction,
     Suffix,
     /// Ends the name of a company, a street or the like.
     Organisation,
@@ -89,7 +96,19 @@ impl Key {
     pub(crate) const ENTRY_BITS: u32 = 10;
 
     pub(crate) fn of(word: &str) -> Self {
-        Self(folded(word).fold(0, mix))
+        let mut packed = 0_u128;
+        for (index, letter) in folded(word).enumerate() {
+            // Each further round of sixteen is a bit out of step, so that it cancels nothing.
+            packed ^= u128::from(letter).rotate_left((index * 8 + index / 16) as u32);
+        }
+        Self::of_packed(packed)
+    }
+
+    /// The key of up to sixteen lower-case ASCII letters, the first in the lowest byte.
+    pub(crate) fn of_packed(letters: u128) -> Self {
+        let (low, high) = (letters as u64, (letters >> 64) as u64);
+        let product = u128::from(low ^ MULTIPLIER) * u128::from(high ^ !MULTIPLIER);
+        Self((product as u64 ^ (product >> 64) as u64).wrapping_mul(MULTIPLIER))
     }
 
     /// The slot, out of `slots`, where the search for this key starts.
@@ -103,27 +122,25 @@ impl Key {
 }
 
 /// How many buckets the runs of letters are counted in.
-pub(crate) const GRAM_BUCKETS: usize = 1 << 16;
+pub(crate) const GRAM_BUCKETS: usize = 1 << 17;
 
-/// The bucket of each run of four letters in `word`, with its start and end counted as letters.
-pub(crate) fn grams(word: &str) -> impl Iterator<Item = usize> {
-    folded(word).chain(['$']).scan(0, |window: &mut u64, letter| {
-        *window = *window << 16 | u64::from(letter as u16);
-        Some(Key(window.wrapping_mul(MULTIPLIER)).home(GRAM_BUCKETS))
+/// The bucket of each run of three and of four letters in `word`. Its two ends count as letters.
+pub(crate) fn grams(word: &str) -> impl Iterator<Item = [usize; 2]> {
+    let bucket = |run: u64| Key(run.wrapping_mul(MULTIPLIER)).home(GRAM_BUCKETS);
+    folded(word).chain([b'$']).scan(0, move |window: &mut u32, letter| {
+        *window = *window << 8 | u32::from(letter);
+        Some([bucket(u64::from(*window << 8)), bucket(u64::from(*window))])
     })
 }
 
 /// 2^64 over the golden ratio, which spreads nearby values far apart.
 const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
-fn mix(hash: u64, letter: char) -> u64 {
-    (hash.rotate_left(26) ^ u64::from(letter)).wrapping_mul(MULTIPLIER)
-}
-
-fn folded(word: &str) -> impl Iterator<Item = char> {
+/// One byte for each letter. Letters of different alphabets may share one; whole words rarely do.
+fn folded(word: &str) -> impl Iterator<Item = u8> {
     word.chars().filter_map(|letter| match letter {
         '\'' | '’' => None,
-        _ if letter.is_ascii() => Some(letter.to_ascii_lowercase()),
-        _ => letter.to_lowercase().next(),
+        _ if letter.is_ascii() => Some(letter.to_ascii_lowercase() as u8),
+        _ => letter.to_lowercase().next().map(|lower| lower as u8 | 0x80),
     })
 }

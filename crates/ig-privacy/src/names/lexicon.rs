@@ -22,8 +22,8 @@ pub(super) fn look_up(key: Key) -> Entry {
 
 /// Above zero if `word` is spelled more like the listed names than like the listed words.
 pub(super) fn likeness(word: &str) -> i32 {
-    let weights = grams(word).filter_map(|bucket| GRAM_WEIGHTS.get(bucket));
-    weights.map(|weight| i32::from(weight.cast_signed())).sum()
+    let weight = |bucket| GRAM_WEIGHTS.get(bucket).map_or(0, |byte: &u8| byte.cast_signed().into());
+    grams(word).map(|[three, four]| -> i32 { weight(three) + weight(four) }).sum()
 }
 
 #[cfg(test)]

@@ -1,79 +1,92 @@
-//! Gathers the words of one name, and scores them apart from their context.
-//!
-//! Every score is a rough log-odds in tenths: zero is even, and scores add up.
+//! Gathers the words of one name.
 
 use std::ops::Range;
 
 use super::{
-    context::is_glued_to_next,
     entry::{After, Before, Entry, Kind, Rank, Usage},
-    lexicon::likeness,
+    odds,
     word::{Shape, Word},
 };
 
-/// Rows are a [`Rank`] and columns a [`Usage`], both from unlisted upwards.
-type Table = [[i32; 4]; 4];
-
-const GIVEN_ALONE: Table =
-    [[-24, -55, -70, -80], [2, -25, -40, -55], [14, -8, -22, -40], [28, 18, 4, -12]];
-const SURNAME_ALONE: Table =
-    [[-24, -55, -70, -80], [-6, -28, -42, -58], [2, -18, -32, -48], [14, 2, -12, -26]];
-const FIRST_OF_SEVERAL: Table =
-    [[-2, -35, -45, -55], [16, -4, -18, -32], [26, 12, 0, -14], [36, 32, 22, 10]];
-const LAST_OF_SEVERAL: Table =
-    [[0, -22, -34, -48], [14, 0, -12, -26], [20, 10, 0, -14], [28, 24, 16, 4]];
-
-/// Two words with capitals are more often something else than a name.
-const SEVERAL_WORDS: i32 = -15;
-/// A word that scores less than this as a surname is left out of the name before it.
-const WORST_SURNAME: i32 = -27;
 /// Words, initials and particles in one name.
 const MOST_PARTS: usize = 7;
+/// The least that a second word, and a later one, must score as a surname to be taken in.
+const LEAST_SECOND: i32 = -27;
+const LEAST_LATER: i32 = -12;
 
 /// Words that could be one person's name.
+#[derive(Clone)]
 pub(super) struct Name<'a> {
     pub(super) range: Range<usize>,
     /// The first and last words that are neither initials nor particles.
     pub(super) first: Word<'a>,
     pub(super) last: Word<'a>,
     pub(super) words: usize,
-    initials: usize,
+    pub(super) initials: usize,
+    pub(super) has_particle: bool,
 }
 
 impl<'a> Name<'a> {
     /// The longest name that starts with `start`.
     pub(super) fn starting_with(text: &'a str, start: Word<'a>) -> Option<Self> {
-        let mut name: Option<Self> = None;
-        let mut initials = 0;
-        let mut next = Some(start);
+        let range = start.start..start.start;
+        let mut name =
+            Self { range, first: start, last: start, words: 0, initials: 0, has_particle: false };
+        // Initials and particles count only once a word follows them.
+        let (mut initials, mut has_particle) = (0, false);
+        let mut word = start;
         for _ in 0..MOST_PARTS {
-            let Some(word) = next.filter(|word| !is_glued_to_next(text, word)) else { break };
-            next = word_after(text, &word);
-            if word.shape == Shape::Initial {
-                let has_dot = text.as_bytes().get(word.end()) == Some(&b'.');
-                match &mut name {
-                    None if !has_dot => return None,
-                    // "Ines O." is a whole name too.
-                    Some(name) if has_dot && name.words == 1 => name.range.end = word.end() + 1,
-                    _ => {}
+            if word.is_glued_to_next(text) {
+                break;
+            }
+            let has_dot = text.as_bytes().get(word.end()) == Some(&b'.');
+            if is_initial(&word, &name) {
+                if !has_dot && name.words == 0 {
+                    return None;
+                }
+                // "Ines O." is a whole name too.
+                if has_dot && name.words == 1 && name.first.entry.given >= Rank::Known {
+                    name.range.end = word.end() + 1;
                 }
                 initials += 1;
-            } else if word.entry.kind == Kind::Particle && next.is_some_and(|next| joins(&next)) {
-                continue;
-            } else if let Some(name) = &mut name {
-                if !name.takes(&word, initials > name.initials) {
-                    break;
+            } else if is_particle(text, &word) {
+                has_particle = true;
+            } else if name.takes(&word, initials > name.initials) {
+                if name.words == 0 {
+                    name.first = word;
                 }
-                (name.range.end, name.last, name.initials) = (word.end(), word, initials);
-                name.words += 1;
-            } else if word.entry.kind == Kind::Never || word.shape == Shape::Mixed {
-                return None;
+                (name.range.end, name.last, name.words) = (word.end(), word, name.words + 1);
+                (name.initials, name.has_particle) = (initials, has_particle);
             } else {
-                let range = start.start..word.end();
-                name = Some(Self { range, first: word, last: word, words: 1, initials });
+                break;
             }
+            let Some(next) = word.next(text) else { break };
+            word = next;
         }
-        name
+        (name.words > 0).then_some(name)
+    }
+
+    /// Adds the given name in "Okafor, Ines".
+    pub(super) fn inverted(&self, text: &'a str) -> Option<Self> {
+        let Entry { given, surname, usage, kind, .. } = self.first.entry;
+        let is_surname = surname > given || given == Rank::Unlisted && usage == Usage::Unlisted;
+        if self.words > 1 || !is_surname || kind != Kind::Plain {
+            return None;
+        }
+        text.get(self.range.end..)?.strip_prefix(", ")?;
+        let rest = Self::starting_with(text, Word::at(text, self.range.end + 2)?)?;
+        let is_given = |word: &Word<'_>| {
+            let Entry { given, surname, kind, .. } = word.entry;
+            given >= Rank::Known.max(surname) && kind == Kind::Plain
+        };
+        // With a surname of its own, what follows is the next name in a list.
+        let has_surname = rest.words > 1 && rest.last.entry.surname >= rest.last.entry.given;
+        (is_given(&rest.first) && !has_surname && rest.first.shape != Shape::Lower).then(|| Self {
+            range: self.range.start..rest.range.end,
+            last: self.first,
+            words: rest.words + 1,
+            ..rest
+        })
     }
 
     /// Whether it is one word with no initial, which needs more from its context.
@@ -81,110 +94,90 @@ impl<'a> Name<'a> {
         self.words == 1 && self.initials == 0
     }
 
-    /// How much its words alone look like a name.
-    pub(super) fn score(&self) -> i32 {
-        let is_upper = self.first.shape == Shape::Upper;
-        match (self.words, self.initials) {
-            (1, 0) => alone(&self.first) - if is_upper { 32 } else { 0 },
-            (1, _) => as_last(&self.last) - if is_upper { 30 } else { 10 },
-            (words, initials) => {
-                let more_parts = if words + initials > 2 { 6 } else { 0 };
-                let shouting = if is_upper { 14 } else { 0 };
-                SEVERAL_WORDS + as_first(&self.first) + as_last(&self.last) + more_parts - shouting
+    /// Where it ends once a "Jr." or the like is added.
+    pub(super) fn end_with_suffix(&self, text: &str) -> usize {
+        let end = self.range.end;
+        let has_comma = match text.as_bytes().get(end..) {
+            Some([b' ', b'A'..=b'Z', ..]) => false,
+            Some([b',', b' ', b'A'..=b'Z', ..]) => true,
+            _ => return end,
+        };
+        let suffix = Word::at(text, end + 1 + usize::from(has_comma));
+        match suffix.filter(|word| word.entry.after == Some(After::Suffix)) {
+            Some(word) if word.shape == Shape::Capitalised => {
+                word.end() + usize::from(text.as_bytes().get(word.end()) == Some(&b'.'))
             }
+            // After a comma it is a degree, or the state of Maryland.
+            Some(word) if !has_comma => word.end(),
+            _ => end,
         }
     }
 
     fn takes(&self, word: &Word<'_>, follows_initial: bool) -> bool {
-        let Entry { surname, usage, kind, after, before, .. } = word.entry;
-        let is_sure_surname = surname >= Rank::Known && usage == Usage::Unlisted;
+        let Entry { given, surname, usage, kind, after, before, .. } = word.entry;
+        if kind == Kind::Never || word.shape == Shape::Mixed {
+            return false;
+        }
+        if self.words == 0 {
+            return true;
+        }
+        let follows_given = self.words == 1 && self.first.entry.given == Rank::Popular;
         let fits = match (self.last.shape, word.shape) {
             (Shape::Capitalised, Shape::Capitalised) | (Shape::Upper, Shape::Upper) => true,
-            (Shape::Lower, Shape::Lower) => usage < Usage::Common || surname == Rank::Popular,
+            (Shape::Lower, Shape::Lower | Shape::Capitalised) => {
+                usage < Usage::Common || follows_given && surname == Rank::Popular
+            }
             // "Jean DUPONT" and "DUPONT Jean", but not "Jean CEO".
             (Shape::Capitalised, Shape::Upper) => word.text.len() > 3 && usage < Usage::Common,
-            (Shape::Upper, Shape::Capitalised) => word.entry.given >= Rank::Known,
+            (Shape::Upper, Shape::Capitalised) => given >= Rank::Known && self.last.text.len() > 3,
             (Shape::Capitalised, Shape::Lower) => {
-                is_sure_surname && self.words == 1 && self.first.entry.given == Rank::Popular
+                follows_given && surname >= Rank::Known && usage == Usage::Unlisted
             }
             _ => false,
         };
-        let is_cue = after.is_some() || before == Some(Before::Title);
-        let least = if self.words == 1 || follows_initial { WORST_SURNAME } else { -8 };
-        fits && kind != Kind::Never
-            && after != Some(After::Suffix)
-            && (!is_cue || surname == Rank::Popular)
-            && as_last(word) >= least
+        let is_cue = match after {
+            Some(After::Suffix) => return false,
+            Some(After::Organisation) => true,
+            _ => before == Some(Before::Title),
+        };
+        let follows_middle = self.last.entry.given > self.last.entry.surname;
+        let is_second = follows_initial || self.words == 1 || follows_middle;
+        fits && (!is_cue || surname == Rank::Popular && is_second)
+            && (usage == Usage::Unlisted
+                || odds::as_last(word) >= if is_second { LEAST_SECOND } else { LEAST_LATER })
     }
 }
 
-/// Whether a word with no cue before it is worth reading on from.
+/// Whether a word with no title before it is worth reading on from.
 pub(super) fn may_start(word: &Word<'_>) -> bool {
     let Entry { given, surname, usage, kind, .. } = word.entry;
-    match word.shape {
-        Shape::Initial => true,
-        Shape::Mixed | Shape::Lower => false,
-        Shape::Capitalised | Shape::Upper => {
-            kind != Kind::Never
-                && match usage {
-                    Usage::Unlisted => true,
-                    Usage::Rare | Usage::Common => word.entry.rank() > Rank::Unlisted,
-                    Usage::Everyday => {
-                        given >= Rank::Known || surname == Rank::Popular || kind == Kind::Particle
-                    }
-                }
+    match (word.shape, usage) {
+        _ if kind == Kind::Never => false,
+        (Shape::Initial, _) => true,
+        (Shape::Mixed, _) => false,
+        (Shape::Lower, _) if word.text.len() < 3 => false,
+        (_, Usage::Unlisted) => true,
+        (Shape::Lower, _) => given == Rank::Popular,
+        (_, Usage::Rare) => word.entry.rank() > Rank::Unlisted,
+        (_, Usage::Common) => given > Rank::Unlisted || surname >= Rank::Known,
+        (_, Usage::Everyday) => {
+            given >= Rank::Known || surname == Rank::Popular || kind == Kind::Particle
         }
     }
 }
 
-/// The word that one space, or the dot of an initial, parts from `word`.
-pub(super) fn word_after<'a>(text: &'a str, word: &Word<'_>) -> Option<Word<'a>> {
-    let is_initial = word.shape == Shape::Initial;
-    let gap = match text.as_bytes().get(word.end()..)? {
-        [b'.', b' ' | b'-', ..] if is_initial => 2,
-        [b'.', ..] if is_initial => 1,
-        [b' ', ..] => 1,
-        // A no-break space.
-        [0xc2, 0xa0, ..] => 2,
-        _ => return None,
+fn is_initial(word: &Word<'_>, name: &Name<'_>) -> bool {
+    // In lower case, "a" and "i" are far more often words.
+    let is_lower_initial = word.text.len() == 1 && !matches!(word.text, "a" | "i");
+    word.shape == Shape::Initial || is_lower_initial && name.first.shape == Shape::Lower
+}
+
+/// A particle that leads nowhere is a name itself: "Le", "Al".
+fn is_particle(text: &str, word: &Word<'_>) -> bool {
+    let leads_on = |next: Word<'_>| {
+        let is_word = next.shape == Shape::Lower && next.entry.usage > Usage::Unlisted;
+        !is_word || next.entry.kind == Kind::Particle
     };
-    Word::at(text, word.end() + gap)
-}
-
-/// Whether a particle leads on to `next`. If not, it is a name itself: "Le", "Al".
-fn joins(next: &Word<'_>) -> bool {
-    next.shape != Shape::Lower || next.entry.kind == Kind::Particle
-}
-
-fn alone(word: &Word<'_>) -> i32 {
-    let listed = cell(&GIVEN_ALONE, word.entry.given, word).max(cell(
-        &SURNAME_ALONE,
-        word.entry.surname,
-        word,
-    ));
-    let brevity = match word.text.len() {
-        ..=2 => 28,
-        3 => 10,
-        _ => 0,
-    };
-    listed - brevity - if word.entry.kind == Kind::Plain { 0 } else { 34 }
-}
-
-fn as_first(word: &Word<'_>) -> i32 {
-    // Surnames serve as given names, and come first in much of the world.
-    let as_surname = cell(&FIRST_OF_SEVERAL, word.entry.surname.min(Rank::Known), word) - 12;
-    let listed = cell(&FIRST_OF_SEVERAL, word.entry.given, word).max(as_surname);
-    listed - if word.entry.kind == Kind::Thing { 16 } else { 0 }
-}
-
-fn as_last(word: &Word<'_>) -> i32 {
-    let as_given = cell(&LAST_OF_SEVERAL, word.entry.given, word) - 6;
-    let listed = cell(&LAST_OF_SEVERAL, word.entry.surname, word).max(as_given);
-    listed - if word.entry.kind == Kind::Thing { 12 } else { 0 }
-}
-
-fn cell(table: &Table, rank: Rank, word: &Word<'_>) -> i32 {
-    let row = table.get(rank as usize);
-    let listed = row.and_then(|row| row.get(word.entry.usage as usize)).map_or(0, |score| *score);
-    listed + if word.is_unlisted() { (likeness(word.text) / 4).clamp(-24, 12) } else { 0 }
+    word.entry.kind == Kind::Particle
+        && (word.shape == Shape::Lower || word.next(text).is_some_and(leads_on))
 }

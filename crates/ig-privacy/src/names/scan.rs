@@ -1,49 +1,130 @@
-//! Finds the places where a name could start.
+//! Finds the places where a name could start, without reading the words between them.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use super::word::is_letter;
 
-/// The first capital at or after `from` that has no letter, digit or underscore before it.
-pub(super) fn next_capital(text: &str, mut from: usize) -> Option<usize> {
+/// The longest text that is taken for a chat message, in which every word is read.
+const LONGEST_MESSAGE: usize = 400;
+
+/// The one cue that is worth a search of its own: a name in lower case may follow it anywhere.
+const INTRODUCTION: &str = " name is ";
+static INTRODUCTIONS: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(INTRODUCTION));
+
+/// The starts of the words in a text that are worth looking up.
+pub(super) struct Starts<'a> {
+    text: &'a str,
+    is_message: bool,
+    /// The next of each kind, kept so that no stretch is searched twice.
+    capital: Option<usize>,
+    introduced: Option<usize>,
+}
+
+impl<'a> Starts<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        Self {
+            text,
+            is_message: is_typed_in_lower_case(text),
+            capital: next_capital(text, 0),
+            introduced: next_introduced(text, 0),
+        }
+    }
+
+    /// The first at or after `from`, which must never go back.
+    pub(super) fn next(&mut self, from: usize) -> Option<usize> {
+        if self.capital.is_some_and(|at| at < from) {
+            self.capital = next_capital(self.text, from);
+        }
+        let other = if self.is_message {
+            next_word(self.text, from)
+        } else {
+            if self.introduced.is_some_and(|at| at < from) {
+                self.introduced = next_introduced(self.text, from);
+            }
+            self.introduced
+        };
+        self.capital.into_iter().chain(other).min()
+    }
+}
+
+/// Whether `text` is a few words by someone who does not bother with capitals.
+fn is_typed_in_lower_case(text: &str) -> bool {
+    let count = |is_counted: fn(u8) -> bool| {
+        text.bytes().map(|byte| u16::from(is_counted(byte))).fold(0, u16::wrapping_add)
+    };
+    text.len() <= LONGEST_MESSAGE
+        && text.as_bytes().first().is_some_and(u8::is_ascii_alphabetic)
+        && !(text.starts_with(char::is_uppercase) && text.ends_with('.'))
+        && memchr::memchr(b' ', text.as_bytes()).is_some()
+        && count(|byte| byte.is_ascii_uppercase()) <= 2
+        && count(|byte| (byte == b'=') | (byte == b'{') | (byte == b';') | (byte == b'`')) == 0
+}
+
+fn next_word(text: &str, from: usize) -> Option<usize> {
+    match from {
+        0 => Some(0),
+        _ => {
+            let rest = text.as_bytes().get(from - 1..)?;
+            Some(from + rest.iter().position(u8::is_ascii_whitespace)?)
+        }
+    }
+}
+
+fn next_introduced(text: &str, from: usize) -> Option<usize> {
+    let rest = text.as_bytes().get(from..)?;
+    // Shorter texts are searched slowly, and a short introduction is read as a message.
+    let at = (rest.len() >= 24).then(|| INTRODUCTIONS.find(rest))??;
+    Some(from + at + INTRODUCTION.len())
+}
+
+/// The first capital at or after `from` that is not inside a word or an identifier.
+fn next_capital(text: &str, mut from: usize) -> Option<usize> {
     loop {
         let at = from + first_candidate(text.as_bytes().get(from..)?)?;
         let (before, rest) = text.split_at_checked(at)?;
         if rest.starts_with(char::is_uppercase) && !ends_in_word(before) {
             return Some(at);
         }
-        from = at + 1;
+        // Skip the rest of a constant or a hash in one go.
+        let is_inside = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+        from = at + rest.bytes().take_while(is_inside).count().max(1);
     }
 }
 
-/// Whether a word that followed `text` would be the tail of a longer one.
-pub(super) fn ends_in_word(text: &str) -> bool {
+fn ends_in_word(text: &str) -> bool {
     match text.as_bytes() {
         // An escaped line break or tab.
         [.., b'\\', b'n' | b'r' | b't'] => false,
-        [.., b'0'..=b'9' | b'_'] => true,
+        [.., last @ ..0x80] => last.is_ascii_alphanumeric() || *last == b'_',
         _ => text.ends_with(is_letter),
     }
 }
 
-/// The first byte that is an ASCII capital or may start another capital.
+/// The first byte that is an ASCII capital, or may start a Latin, Greek or Cyrillic one.
 fn first_candidate(bytes: &[u8]) -> Option<usize> {
+    let mark = |eight: u64| mark_range(eight, b'A', b'Z') | mark_range(eight, 0xc3, 0xe1);
     let (chunks, tail) = bytes.as_chunks::<8>();
     let in_chunks = chunks.iter().enumerate().find_map(|(index, chunk)| {
-        let marks = mark_candidates(u64::from_le_bytes(*chunk));
+        let marks = mark(u64::from_le_bytes(*chunk));
         (marks != 0).then(|| index * 8 + marks.trailing_zeros() as usize / 8)
     });
     in_chunks.or_else(|| {
-        let at = tail.iter().position(|byte| mark_candidates(u64::from(*byte)) != 0)?;
+        let at = tail.iter().position(|byte| mark(u64::from(*byte)) != 0)?;
         Some(chunks.len() * 8 + at)
     })
 }
 
-/// Sets the top bit of each byte in `A..=Z` or `0xc3..=0xe1`, eight at a time. The second range
-/// starts every Latin, Greek and Cyrillic capital beyond ASCII.
-fn mark_candidates(bytes: u64) -> u64 {
+/// The top bit of each of eight bytes that is in `first..=last`. The bounds share their top bit.
+const fn mark_range(bytes: u64, first: u8, last: u8) -> u64 {
     const ONES: u64 = u64::MAX / 0xff;
-    let at_least = |bound: u8| (bytes & (ONES * 0x7f)) + ONES * u64::from(0x80 - (bound & 0x7f));
-    let within = |first: u8, last: u8| at_least(first) & !at_least(last + 1);
-    (within(b'A', b'Z') & !bytes | within(0xc3, 0xe1) & bytes) & (ONES * 0x80)
+    let low_bits = bytes & (ONES * 0x7f);
+    // Each sum carries into the top bit of its own byte, and no further.
+    let from_first = low_bits + ONES * (0x80 - (first & 0x7f)) as u64;
+    let past_last = low_bits + ONES * (0x7f - (last & 0x7f)) as u64;
+    let same_half = if first < 0x80 { !bytes } else { bytes };
+    from_first & !past_last & same_half & (ONES * 0x80)
 }
 
 #[cfg(test)]

@@ -1,17 +1,22 @@
 //! Judges a whole value, such as a JSON string, when its key hints at a person.
 
 use super::{
-    context::end_with_suffix,
     entry::{Before, Key, Kind},
     lexicon::look_up,
     name::Name,
+    odds,
     word::{Shape, Word},
 };
 
 const MOST_BYTES: usize = 160;
 const MOST_WORDS: usize = 8;
-/// What a key like `author` is worth, in the units of [`Name::score`].
+/// What a key like `author` is worth, in the units of [`odds`].
 const WEAK_KEY: i32 = 8;
+
+/// Model-written: frequent Japanese, Chinese and Korean surnames that start few other words.
+const EAST_ASIAN_SURNAMES: &str = "佐藤 鈴木 高橋 田中 伊藤 渡辺 山本 中村 小林 加藤 吉田 山田 松本 井上 \
+    王 李 张 張 刘 劉 陈 陳 杨 楊 赵 趙 吴 吳 徐 孙 孫 胡 朱 郭 何 罗 郑 梁 宋 唐 韩 冯 邓 曹 彭 \
+    김 박 최 윤 임 홍 권";
 
 /// What forms and programs write where there is no name.
 const BLANKS: [&str; 16] = [
@@ -49,10 +54,20 @@ pub(crate) fn looks_like_name(value: &str) -> bool {
     let value = without_title(value.trim());
     match value.split_once(", ") {
         _ if value.len() > MOST_BYTES => false,
-        _ if is_one_name(value) => true,
+        _ if is_one_name(value) || is_east_asian_name(value) => true,
         Some((surname, given)) => is_one_name(&format!("{given} {surname}")),
         None => false,
     }
+}
+
+/// These scripts have no capitals, but a few surnames cover most people and names are short.
+fn is_east_asian_name(value: &str) -> bool {
+    let is_letter = |letter| matches!(letter, '\u{4e00}'..='\u{9fff}' | '가'..='힣');
+    let given = || EAST_ASIAN_SURNAMES.split(' ').find_map(|surname| value.strip_prefix(surname));
+    value.starts_with(is_letter)
+        && given().map(str::trim_start).is_some_and(|given| {
+            (1..=2).contains(&given.chars().count()) && given.chars().all(is_letter)
+        })
 }
 
 fn without_title(value: &str) -> &str {
@@ -72,12 +87,13 @@ fn is_one_name(value: &str) -> bool {
         // Packages, hosts and accounts are often a name in lower case.
         let least = match (name.first.shape, name.is_alone()) {
             (Shape::Lower, true) => return false,
-            (Shape::Lower, false) => 20,
+            (Shape::Lower, false) => 4,
             (_, true) => 0,
             (_, false) => -WEAK_KEY,
         };
-        end_with_suffix(value, name.range.end) == value.len()
+        name.end_with_suffix(value) == value.len()
             && (name.words > 1 || name.first.entry.kind != Kind::Thing)
-            && name.score() >= least
+            && name.first.entry.before != Some(Before::Place)
+            && odds::of(&name) >= least
     })
 }

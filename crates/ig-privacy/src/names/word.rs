@@ -35,14 +35,54 @@ pub(super) struct Word<'a> {
 
 impl<'a> Word<'a> {
     /// The word that starts at `start`.
+    #[inline]
     pub(super) fn at(text: &'a str, start: usize) -> Option<Self> {
-        let rest = text.get(start..)?;
-        if let Some(word) = simple_word(rest) {
-            let (first, _) = word.as_bytes().split_first()?;
-            let shape = if first.is_ascii_uppercase() { Shape::Capitalised } else { Shape::Lower };
-            let key = Key::of(word);
-            return Some(Self { text: word, start, shape, key, entry: look_up(key) });
+        Self::plain_at(text, start).or_else(|| Self::any_at(text, start))
+    }
+
+    /// The word that ends at `end`.
+    pub(super) fn ending_at(text: &'a str, end: usize) -> Option<Self> {
+        let head = text.get(..end)?;
+        let ascii = head.bytes().rev().take(LONGEST).take_while(u8::is_ascii_alphabetic).count();
+        // Only these bytes can make the word longer.
+        if !matches!(head.as_bytes().iter().rev().nth(ascii), Some(b'\'' | 0x80..)) {
+            return (ascii > 0).then(|| Self::at(text, end - ascii))?;
         }
+        let rest = head.get(..end - ascii)?.char_indices().rev().take(LONGEST);
+        let letters = rest.take_while(|(_, last)| is_letter(*last) || matches!(last, '\'' | '’'));
+        let start = letters.filter(|(_, first)| is_letter(*first)).last();
+        Self::at(text, start.map_or(end - ascii, |(start, _)| start))
+            .filter(|word| word.end() == end)
+    }
+
+    /// Reads the usual word, of two to fifteen ASCII letters, with no loop over them.
+    #[inline]
+    fn plain_at(text: &'a str, start: usize) -> Option<Self> {
+        let rest = text.as_bytes().get(start..)?;
+        let bytes = rest.first_chunk().copied().unwrap_or_else(|| padded(rest));
+        let stops = bytes.map(|byte| if byte.is_ascii_alphabetic() { 0 } else { 0xff });
+        let stops = u128::from_le_bytes(stops);
+        let len = stops.trailing_zeros() as usize / 8;
+        if len < 2 || matches!(bytes.get(len)?, b'-' | b'\'' | 0x80..) {
+            return None;
+        }
+        let mask = stops.wrapping_sub(1) & !stops;
+        let letters = u128::from_le_bytes(bytes) & mask;
+        // One bit of each letter tells its case.
+        let case_bits = u128::from_le_bytes([0x20; 16]) & mask;
+        let shape = match case_bits & !letters {
+            0 => Shape::Lower,
+            0x20 => Shape::Capitalised,
+            capitals if capitals == case_bits => Shape::Upper,
+            _ => return None,
+        };
+        let key = Key::of_packed(letters | case_bits);
+        Some(Self { text: text.get(start..start + len)?, start, shape, key, entry: look_up(key) })
+    }
+
+    #[inline(never)]
+    fn any_at(text: &'a str, start: usize) -> Option<Self> {
+        let rest = text.get(start..)?;
         let word = rest.get(..word_len(rest)).filter(|word| !word.is_empty())?;
         let key = Key::of(word);
         let entry = if word.contains('-') { compound_entry(word) } else { look_up(key) };
@@ -51,6 +91,34 @@ impl<'a> Word<'a> {
 
     pub(super) fn end(&self) -> usize {
         self.start + self.text.len()
+    }
+
+    /// Whether it is the head of an identifier, an address or a "don't" in `text`.
+    pub(super) fn is_glued_to_next(&self, text: &str) -> bool {
+        matches!(
+            text.as_bytes().get(self.end()..).unwrap_or_default(),
+            [b'0'..=b'9' | b'_' | b'@' | b'=', ..]
+                | [b':', b':', ..]
+                | [b'(', b')', ..]
+                | [b'.', b'a'..=b'z' | b'_', ..]
+                | [b'-', b'0'..=b'9', ..]
+                | [b'\'', b't' | b'T', ..]
+                | [0xe2, 0x80, 0x99, b't' | b'T', ..]
+        )
+    }
+
+    /// The word that one space, or the dot of an initial, parts from it in `text`.
+    pub(super) fn next(&self, text: &'a str) -> Option<Self> {
+        let is_initial = self.text.len() <= 2 && self.text.chars().nth(1).is_none();
+        let gap = match text.as_bytes().get(self.end()..)? {
+            [b' ', ..] => 1,
+            [b'.', b' ' | b'-', ..] if is_initial => 2,
+            [b'.', ..] if is_initial => 1,
+            // A no-break space.
+            [0xc2, 0xa0, ..] => 2,
+            _ => return None,
+        };
+        Self::at(text, self.end() + gap)
     }
 
     /// Whether no list knows it, so that only its spelling tells.
@@ -69,12 +137,11 @@ pub(super) fn is_letter(letter: char) -> bool {
     }
 }
 
-/// The word that `text` starts with, if it is plain ASCII and in lower case after its first letter.
-fn simple_word(text: &str) -> Option<&str> {
-    let (first, rest) = text.as_bytes().split_first()?;
-    let len = 1 + rest.iter().take(LONGEST).take_while(|byte| byte.is_ascii_lowercase()).count();
-    let goes_on = matches!(text.as_bytes().get(len), Some(b'A'..=b'Z' | b'-' | b'\'' | 0x80..));
-    text.get(..len).filter(|_| first.is_ascii_alphabetic() && len > 1 && !goes_on)
+#[cold]
+fn padded(tail: &[u8]) -> [u8; 16] {
+    let mut bytes = [0; 16];
+    bytes.iter_mut().zip(tail).for_each(|(byte, source)| *byte = *source);
+    bytes
 }
 
 fn word_len(text: &str) -> usize {
@@ -112,38 +179,39 @@ fn shape(word: &str, entry: Entry) -> Shape {
     }
 }
 
-/// A capital inside a part needs "Mc" before it, or a list that knows the word as a name.
+/// True of "McAdam", "DeVito" and "al-Rashid"; false of "HashMap", "DeRef" and "NaN".
 fn has_capitals_of_a_name(word: &str, entry: Entry) -> bool {
-    let inner_capitals = (word.split(['-', '\'', '’']))
-        .flat_map(|part| part.strip_prefix("Mc").unwrap_or(part).chars().skip(1))
-        .filter(|letter| letter.is_uppercase())
-        .count();
+    const LEADS: [&str; 4] = ["al-", "el-", "d'", "d’"];
+    const STEMS: [&str; 11] =
+        ["Mac", "Da", "De", "Di", "Du", "Fitz", "Ja", "Jo", "La", "Le", "Van"];
     let is_listed = entry.rank() > Rank::Unlisted && entry.usage == Usage::Unlisted;
-    let starts_well = word.starts_with(char::is_uppercase)
-        || ["al-", "el-", "d'", "d’"].iter().any(|prefix| word.starts_with(prefix));
-    starts_well && inner_capitals <= usize::from(is_listed)
+    let is_well_formed = |part: &str| {
+        let inner = part.char_indices().rfind(|(at, letter)| *at > 0 && letter.is_uppercase());
+        let stem = inner.and_then(|(at, _)| part.get(..at));
+        stem.is_none_or(|stem| stem == "Mc" || is_listed && STEMS.contains(&stem))
+    };
+    (word.starts_with(char::is_uppercase) || LEADS.iter().any(|lead| word.starts_with(lead)))
+        && word.split(['-', '\'', '’']).all(is_well_formed)
 }
 
 /// "Anne-Marie" and "Ji-won" are names; "Content-Type" and "Boston-based" are not.
 fn compound_entry(word: &str) -> Entry {
     let mut whole = Entry { usage: Usage::Everyday, ..Entry::UNLISTED };
-    for (index, part) in word.split('-').enumerate() {
+    let mut given = None;
+    for part in word.split('-') {
         let entry = look_up(Key::of(part));
-        let is_syllable = part.len() <= 4 && index > 0;
-        let is_word = entry.usage > Usage::Unlisted
-            && (entry.rank() < Rank::Known || part.starts_with(char::is_lowercase) && !is_syllable);
-        if entry.kind == Kind::Particle {
-            continue;
-        }
-        if is_word && !(is_syllable && entry.rank() > Rank::Unlisted) || part.len() < 2 {
+        let is_name = match part.starts_with(char::is_lowercase) && given.is_some() {
+            _ if entry.kind == Kind::Particle => continue,
+            // A syllable of a Korean or Chinese given name.
+            true => part.len() <= 5 && (entry.rank() > Rank::Unlisted || entry == Entry::UNLISTED),
+            false => entry.usage == Usage::Unlisted || entry.rank() >= Rank::Known,
+        };
+        if !is_name || part.len() < 2 || entry.kind == Kind::Never {
             return Entry { usage: Usage::Everyday, ..Entry::UNLISTED };
         }
-        whole.given = whole.given.max(entry.given);
+        whole.given = *given.get_or_insert(entry.given);
         whole.surname = whole.surname.max(entry.surname);
         whole.usage = whole.usage.min(entry.usage);
-        if entry.kind == Kind::Thing {
-            whole.kind = Kind::Thing;
-        }
     }
     whole
 }

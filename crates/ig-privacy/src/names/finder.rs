@@ -1,0 +1,127 @@
+//! Walks a text once, and decides on each candidate.
+
+use foldhash::HashSet;
+use ig_privacy_traits::{Detection, EntityType};
+
+use super::{
+    entry::{Before, Key, Rank, Usage},
+    firm,
+    name::{Name, may_start},
+    neighbours, odds,
+    scan::Starts,
+    setting,
+    word::{Shape, Word},
+};
+
+/// A name this sure vouches for later mentions of its parts.
+const SURE: i32 = 14;
+const MENTIONED_BEFORE: i32 = 34;
+const NEXT_IN_LIST: i32 = 12;
+
+/// Appends the names in `text` to `found`, in order and with no overlaps.
+pub(crate) fn find(text: &str, found: &mut Vec<Detection>) {
+    let mut starts = Starts::new(text);
+    let mut finder = Finder { text, found, parts: None, last_end: None };
+    let mut from = 0;
+    while let Some(start) = starts.next(from) {
+        from = Word::at(text, start).map_or(start + 1, |word| finder.read_from(word));
+    }
+}
+
+struct Finder<'a> {
+    text: &'a str,
+    found: &'a mut Vec<Detection>,
+    /// The first and last words of the sure names so far.
+    parts: Option<HashSet<Key>>,
+    last_end: Option<usize>,
+}
+
+impl<'a> Finder<'a> {
+    /// Reports the name that `word` starts or announces, if any. Returns where to go on from.
+    fn read_from(&mut self, word: Word<'a>) -> usize {
+        let end = may_start(&word).then(|| self.judge(word)).flatten();
+        end.or_else(|| self.judge(self.addressee(&word)?)).unwrap_or(word.end())
+    }
+
+    /// The word after a title or a greeting, if it would be passed over: "Mr. Table", "Hi ines".
+    fn addressee(&self, cue: &Word<'a>) -> Option<Word<'a>> {
+        let Some(Before::Title | Before::Greeting) = cue.entry.before else { return None };
+        let rest = self.text.get(cue.end()..)?;
+        let gap = [" ", ". "].into_iter().find(|gap| rest.starts_with(gap))?;
+        Word::at(self.text, cue.end() + gap.len()).filter(|word| match word.shape {
+            Shape::Lower => may_start(word),
+            _ => !may_start(word) && word.entry.before != Some(Before::Title),
+        })
+    }
+
+    /// Returns the end of the candidate at `word` if that settles all of its words.
+    fn judge(&mut self, word: Word<'a>) -> Option<usize> {
+        if word.entry.before == Some(Before::Title) {
+            return None;
+        }
+        let name = Name::starting_with(self.text, word)?;
+        if let Some(end) = firm::end(self.text, &name) {
+            return Some(end);
+        }
+        let name = name.inverted(self.text).unwrap_or(name);
+        match (word.entry.before, name.words) {
+            // "Le Prêteur".
+            (Some(Before::Article), 1) => return None,
+            // "San Diego".
+            (Some(Before::Place), 2..) => return Some(name.range.end),
+            // In "Judge Ines Okafor", the name starts later.
+            (Some(Before::Greeting | Before::Role), 2..) if word.entry.given < Rank::Known => {
+                return None;
+            }
+            _ => {}
+        }
+        let odds = odds::of(&name);
+        let score = self.in_context(&name, odds);
+        if score < 0 {
+            // No part of "Martin Luther Avenue" is a person either.
+            return (name.words > 1 && odds >= 0).then_some(name.range.end);
+        }
+        let end = name.end_with_suffix(self.text);
+        let confidence = odds::confidence(score);
+        self.found.push(Detection::new(EntityType::PERSON, name.range.start..end, confidence));
+        self.last_end = Some(end);
+        if score >= SURE {
+            self.parts.get_or_insert_default().extend([name.first.key, name.last.key]);
+        }
+        Some(end)
+    }
+
+    fn in_context(&self, name: &Name<'_>, odds: i32) -> i32 {
+        let before = neighbours::before(self.text, name);
+        // Any word of another language is unlisted too, so in lower case that needs a strong cue.
+        let is_listed =
+            name.first.entry.given >= Rank::Known || name.first.entry.surname == Rank::Popular;
+        if name.first.shape == Shape::Lower && !is_listed && before < neighbours::INTRODUCTION {
+            return i32::MIN;
+        }
+        let mut score = odds + before;
+        let is_known = |word: &Word<'_>| {
+            let is_plain_word = word.shape == Shape::Lower && word.entry.usage > Usage::Unlisted;
+            !is_plain_word && self.parts.as_ref().is_some_and(|parts| parts.contains(&word.key))
+        };
+        if is_known(&name.first) && (name.words == 1 || is_known(&name.last)) {
+            score += MENTIONED_BEFORE;
+        }
+        if score < -neighbours::MOST_AFTER {
+            return score;
+        }
+        score += neighbours::after(self.text, name);
+        let since_last = self.last_end.and_then(|end| self.text.get(end..name.range.start));
+        if matches!(since_last, Some(" and " | ", and " | " & " | " or " | " und " | " et ")) {
+            score += NEXT_IN_LIST;
+        }
+        // The wider setting costs more to read, so it is read only where it can matter.
+        if score >= -setting::SWAY {
+            score += setting::code(self.text, name);
+        }
+        if (-setting::SWAY..setting::SWAY).contains(&score) {
+            score += setting::vocabulary(self.text, name);
+        }
+        score
+    }
+}
