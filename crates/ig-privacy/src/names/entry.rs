@@ -4,6 +4,8 @@
 
 /// All that the lists say about one word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+// Copied as one machine word.
+#[repr(align(8))]
 pub(crate) struct Entry {
     pub(crate) given: Rank,
     pub(crate) surname: Rank,

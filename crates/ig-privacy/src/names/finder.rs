@@ -15,6 +15,8 @@ use super::{
 
 /// A name this sure vouches for later mentions of its parts.
 const SURE: i32 = 14;
+/// The same for a part that is also an ordinary word, where a mistake would be repeated often.
+const SURE_OF_A_WORD: i32 = 26;
 const MENTIONED_BEFORE: i32 = 34;
 const NEXT_IN_LIST: i32 = 12;
 
@@ -39,7 +41,8 @@ struct Finder<'a> {
 impl<'a> Finder<'a> {
     /// Reports the name that `word` starts or announces, if any. Returns where to go on from.
     fn read_from(&mut self, word: Word<'a>) -> usize {
-        let end = may_start(&word).then(|| self.judge(word)).flatten();
+        let is_candidate = may_start(&word) && !word.is_glued_to_next(self.text);
+        let end = is_candidate.then(|| self.judge(word)).flatten();
         end.or_else(|| self.judge(self.addressee(&word)?)).unwrap_or(word.end())
     }
 
@@ -85,8 +88,11 @@ impl<'a> Finder<'a> {
         let confidence = odds::confidence(score);
         self.found.push(Detection::new(EntityType::PERSON, name.range.start..end, confidence));
         self.last_end = Some(end);
-        if score >= SURE {
-            self.parts.get_or_insert_default().extend([name.first.key, name.last.key]);
+        for part in [name.first, name.last] {
+            let least = if part.entry.usage > Usage::Rare { SURE_OF_A_WORD } else { SURE };
+            if score >= least {
+                self.parts.get_or_insert_default().insert(part.key);
+            }
         }
         Some(end)
     }

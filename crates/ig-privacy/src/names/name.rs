@@ -156,6 +156,8 @@ pub(super) fn may_start(word: &Word<'_>) -> bool {
         (Shape::Initial, _) => true,
         (Shape::Mixed, _) => false,
         (Shape::Lower, _) if word.text.len() < 3 => false,
+        // An acronym.
+        (Shape::Upper, _) if word.text.len() <= 5 && word.entry.rank() == Rank::Unlisted => false,
         (_, Usage::Unlisted) => true,
         (Shape::Lower, _) => given == Rank::Popular,
         (_, Usage::Rare) => word.entry.rank() > Rank::Unlisted,

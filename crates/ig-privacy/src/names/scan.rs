@@ -84,7 +84,7 @@ fn next_capital(text: &str, mut from: usize) -> Option<usize> {
     loop {
         let at = from + first_candidate(text.as_bytes().get(from..)?)?;
         let (before, rest) = text.split_at_checked(at)?;
-        if rest.starts_with(char::is_uppercase) && !ends_in_word(before) {
+        if !ends_in_word(before) && rest.starts_with(char::is_uppercase) {
             return Some(at);
         }
         // Skip the rest of a constant or a hash in one go.

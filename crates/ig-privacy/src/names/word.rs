@@ -35,9 +35,13 @@ pub(super) struct Word<'a> {
 
 impl<'a> Word<'a> {
     /// The word that starts at `start`.
-    #[inline]
+    // Inlined so that the word stays in registers: copying it costs as much as reading it.
+    #[inline(always)]
     pub(super) fn at(text: &'a str, start: usize) -> Option<Self> {
-        Self::plain_at(text, start).or_else(|| Self::any_at(text, start))
+        if let Some(word) = Self::plain_at(text, start) {
+            return Some(word);
+        }
+        Self::any_at(text, start)
     }
 
     /// The word that ends at `end`.
@@ -55,29 +59,32 @@ impl<'a> Word<'a> {
             .filter(|word| word.end() == end)
     }
 
-    /// Reads the usual word, of two to fifteen ASCII letters, with no loop over them.
-    #[inline]
+    /// Reads the usual word, of up to fifteen ASCII letters, with no loop over them.
+    #[inline(always)]
     fn plain_at(text: &'a str, start: usize) -> Option<Self> {
         let rest = text.as_bytes().get(start..)?;
         let bytes = rest.first_chunk().copied().unwrap_or_else(|| padded(rest));
         let stops = bytes.map(|byte| if byte.is_ascii_alphabetic() { 0 } else { 0xff });
         let stops = u128::from_le_bytes(stops);
         let len = stops.trailing_zeros() as usize / 8;
-        if len < 2 || matches!(bytes.get(len)?, b'-' | b'\'' | 0x80..) {
+        if len == 0 || matches!(bytes.get(len)?, b'-' | b'\'' | 0x80..) {
             return None;
         }
         let mask = stops.wrapping_sub(1) & !stops;
         let letters = u128::from_le_bytes(bytes) & mask;
         // One bit of each letter tells its case.
         let case_bits = u128::from_le_bytes([0x20; 16]) & mask;
+        let key = Key::of_packed(letters | case_bits);
+        let (word, entry) = (text.get(start..start + len)?, look_up(key));
         let shape = match case_bits & !letters {
             0 => Shape::Lower,
+            0x20 if len == 1 => Shape::Initial,
             0x20 => Shape::Capitalised,
             capitals if capitals == case_bits => Shape::Upper,
-            _ => return None,
+            _ if has_capitals_of_a_name(word, entry) => Shape::Capitalised,
+            _ => Shape::Mixed,
         };
-        let key = Key::of_packed(letters | case_bits);
-        Some(Self { text: text.get(start..start + len)?, start, shape, key, entry: look_up(key) })
+        Some(Self { text: word, start, shape, key, entry })
     }
 
     #[inline(never)]
@@ -101,7 +108,7 @@ impl<'a> Word<'a> {
                 | [b':', b':', ..]
                 | [b'(', b')', ..]
                 | [b'.', b'a'..=b'z' | b'_', ..]
-                | [b'-', b'0'..=b'9', ..]
+                | [b'-' | b'/', b'0'..=b'9', ..]
                 | [b'\'', b't' | b'T', ..]
                 | [0xe2, 0x80, 0x99, b't' | b'T', ..]
         )
@@ -180,6 +187,7 @@ fn shape(word: &str, entry: Entry) -> Shape {
 }
 
 /// True of "McAdam", "DeVito" and "al-Rashid"; false of "HashMap", "DeRef" and "NaN".
+#[inline(never)]
 fn has_capitals_of_a_name(word: &str, entry: Entry) -> bool {
     const LEADS: [&str; 4] = ["al-", "el-", "d'", "d’"];
     const STEMS: [&str; 11] =
