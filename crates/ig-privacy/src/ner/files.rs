@@ -21,8 +21,8 @@ impl Source {
     /// The contents of a file, if the model has it.
     pub(super) fn read(&self, file: &'static str) -> Result<Option<Vec<u8>>, NerError> {
         let path = match self {
-            Self::Folder(folder) => Some(folder.join(file)).filter(|path| path.exists()),
-            Self::Hub(model) => match cached_or_downloaded(model, file) {
+            Self::Folder(folder) => self.has_at_hand(file).then(|| folder.join(file)),
+            Self::Hub(model) => match fetch(model, file, !is_offline()) {
                 Ok(path) => Some(path),
                 Err(HFError::EntryNotFound { .. } | HFError::LocalEntryNotFound { .. }) => None,
                 Err(error) => {
@@ -32,6 +32,14 @@ impl Source {
             },
         };
         path.map(fs::read).transpose().map_err(|error| NerError::unusable(file, error))
+    }
+
+    /// Whether a file can be read without the network.
+    pub(super) fn has_at_hand(&self, file: &str) -> bool {
+        match self {
+            Self::Folder(folder) => folder.join(file).exists(),
+            Self::Hub(model) => fetch(model, file, false).is_ok(),
+        }
     }
 
     pub(super) fn missing(&self, file: &'static str) -> NerError {
@@ -47,13 +55,13 @@ impl Source {
 }
 
 /// The cache comes first, so that a restart needs no network and never changes the model.
-fn cached_or_downloaded(model: &str, file: &str) -> Result<PathBuf, HFError> {
+fn fetch(model: &str, file: &str, may_download: bool) -> Result<PathBuf, HFError> {
     let (id, revision) = model.split_once('@').unwrap_or((model, "main"));
     let (owner, name) = hf_hub::split_id(id);
     let repository = HFClientSync::new()?.model(owner, name);
     let request = || repository.download_file().filename(file).revision(revision);
     match request().local_files_only(true).send() {
-        Err(HFError::LocalEntryNotFound { .. }) if !is_offline() => request().send(),
+        Err(HFError::LocalEntryNotFound { .. }) if may_download => request().send(),
         cached => cached,
     }
 }

@@ -49,7 +49,10 @@ struct Settings {
 impl Vocabulary {
     /// Loads the vocabulary of a model that knows `size` pieces.
     pub(super) fn load(source: &Source, size: usize) -> Result<Self, NerError> {
-        let (file, tokenizer) = match source.read(TOKENIZER)? {
+        // Behind a mirror, the cache does not record that a file is absent. Do not ask each time.
+        let has_only_vocabulary = source.has_at_hand(VOCABULARY) && !source.has_at_hand(TOKENIZER);
+        let json = if has_only_vocabulary { None } else { source.read(TOKENIZER)? };
+        let (file, tokenizer) = match json {
             Some(json) => (TOKENIZER, Tokenizer::from_bytes(json)),
             None => {
                 let pieces = source.read(VOCABULARY)?;
