@@ -37,6 +37,14 @@ impl<'a> Glob<'a> {
     pub fn matches(self, name: &str) -> bool {
         Matcher { name, wildcards_cross_slash: false }.matches(self.0)
     }
+
+    /// Whether a deny list with this entry would cover `name`: as an allow list would, and with
+    /// wildcards that also cross `/`. Use it wherever a match adds a restriction.
+    pub fn matches_across_slashes(self, name: &str) -> bool {
+        let crosses = || Matcher { name, wildcards_cross_slash: true }.matches(self.0);
+        self.0 == name
+            || has_wildcard(self.0) && (self.matches(name) || name.contains('/') && crosses())
+    }
 }
 
 /// Whether an entry of an allow list covers `name`. A malformed glob covers only itself.
@@ -49,10 +57,7 @@ pub(crate) fn denies(entry: &str, name: &str) -> Result<bool, MalformedGlob> {
     if !has_wildcard(entry) {
         return Ok(entry == name);
     }
-    let glob = Glob::new(entry)?;
-    Ok(entry == name
-        || glob.matches(name)
-        || name.contains('/') && Matcher { name, wildcards_cross_slash: true }.matches(entry))
+    Ok(Glob::new(entry)?.matches_across_slashes(name))
 }
 
 fn has_wildcard(entry: &str) -> bool {

@@ -34,6 +34,7 @@ mod check;
 mod error;
 mod glob;
 mod header;
+mod lineage;
 mod mint;
 mod quota;
 mod refusal;

@@ -1,7 +1,8 @@
 use core::fmt;
 
-use ig_core::crypto::{OUTPUT_LEN, sha256};
+use ig_core::crypto::OUTPUT_LEN;
 
+use crate::lineage::PrefixIds;
 use crate::{Caveat, CaveatKind, Token};
 
 /// The limits in a token that only a counter can enforce, oldest first.
@@ -23,7 +24,7 @@ pub struct Quota {
     pub kind: QuotaKind,
     /// The most that may be spent. Zero allows nothing.
     pub limit: u64,
-    /// A hash of the token up to and including the caveat.
+    /// The caveat's id in the token's [`lineage`](Token::lineage).
     ///
     /// Every token that starts with the same caveats shares it: all descendants, and siblings that
     /// differ only in later caveats. The name is no secret.
@@ -55,15 +56,15 @@ impl<'a> Quotas<'a> {
 
     /// The quotas.
     pub fn iter(&self) -> impl Iterator<Item = Quota> + use<'a> {
-        let token = self.token;
+        let mut ids = PrefixIds::new(self.token);
         // An expiry after the caveat does not count: an ancestor's holder can leave it off.
         let mut expires_at: Option<i64> = None;
-        token.caveats.iter().enumerate().filter_map(move |(index, caveat)| {
+        self.token.caveats.iter().enumerate().filter_map(move |(index, caveat)| {
             if caveat.kind == CaveatKind::Expiry {
                 expires_at = Some(expires_at.map_or(caveat.exp, |exp| exp.min(caveat.exp)));
             }
             let (kind, limit) = counted_limit(caveat)?;
-            let counter = sha256(token.transcript.prefix(index + 1).as_bytes());
+            let counter = ids.of_first(index + 1);
             Some(Quota { index, kind, limit: limit.try_into().unwrap_or(0), counter, expires_at })
         })
     }

@@ -129,6 +129,37 @@ fn a_deny_list_fails_closed() {
 }
 
 #[test]
+fn a_glob_can_match_as_a_deny_list_does() {
+    let glob = Glob::new("fs*[e]").unwrap();
+    assert!(!glob.matches("fs/delete") && glob.matches_across_slashes("fs/delete"));
+    assert!(glob.matches_across_slashes("fs*[e]") && !glob.matches_across_slashes("db/delete"));
+}
+
+#[test]
+fn a_lineage_holds_every_ancestor_and_no_sibling() {
+    let parent = mint(Restrictions::new().max_calls(10)).unwrap();
+    let child = |tool| parent.attenuate(Restrictions::new().allow_tools([tool])).unwrap();
+    let grandchild = child("a").attenuate(Restrictions::new().max_calls(1)).unwrap();
+
+    let lineage: Vec<_> = grandchild.lineage().collect();
+    assert_eq!(lineage[1..], [&parent, &child("a"), &grandchild].map(Token::fingerprint));
+    assert!(!lineage.contains(&child("b").fingerprint()));
+    let counters: Vec<_> = quotas(&grandchild).iter().map(|quota| quota.counter).collect();
+    assert_eq!(counters, [lineage[1], lineage[3]]);
+}
+
+#[test]
+fn a_fingerprint_is_the_hash_of_the_signed_parts() {
+    let token = mint(Restrictions::new().max_calls(10)).unwrap();
+    let bare = Token::sign(&key(1), token.header().clone(), vec![]);
+    assert_eq!(bare.lineage().count(), 0);
+    for token in [token, bare] {
+        let signed = token.signed_parts().collect::<Vec<_>>().concat();
+        assert_eq!(token.fingerprint(), ig_core::crypto::sha256(&signed));
+    }
+}
+
+#[test]
 fn a_risk_ceiling_refuses_when_there_is_no_score() {
     assert!(refusal(Restrictions::new().risk_max(70), "t").unwrap().contains("no risk score"));
 }
