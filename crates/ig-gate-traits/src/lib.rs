@@ -5,6 +5,8 @@
 mod auth;
 mod binding;
 mod entitlement;
+mod intent;
+mod policy;
 mod rate;
 mod shared;
 
@@ -12,6 +14,8 @@ pub use async_trait::async_trait;
 pub use auth::{AuthPlugin, VerifiedClaims};
 pub use binding::{ActionError, LiveBinding};
 pub use entitlement::{EntitlementQuery, EntitlementResolver};
+pub use intent::{Intent, IntentExtractor, IntentQuery, ToolSummary};
+pub use policy::{PolicyDecision, PolicyEngine, PolicyOutcome};
 pub use rate::{MalformedRateSpec, RateKey, RateLimiter, RateOutcome, RateSpec};
 pub use serde_json::{Map, Value};
 

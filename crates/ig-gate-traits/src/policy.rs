@@ -1,0 +1,45 @@
+use crate::{PluginError, async_trait};
+
+/// Judges a call by its tool, its arguments and its caller.
+#[async_trait]
+pub trait PolicyEngine: Send + Sync {
+    /// The decision on the call that `input_json` describes. The input is text so that its numbers
+    /// arrive exactly as the tool will get them.
+    ///
+    /// # Errors
+    ///
+    /// An error denies the call. It is logged, so it must not quote the input, whose arguments
+    /// may hold personal data.
+    async fn evaluate(&self, input_json: &str) -> Result<PolicyDecision, PluginError>;
+
+    /// Whether `reason` is a literal of the policy itself, and so cannot quote the call.
+    ///
+    /// Any other reason is withheld when personal data was restored into the arguments.
+    fn is_fixed_text(&self, reason: &str) -> bool {
+        let _ = reason;
+        false
+    }
+}
+
+/// The answer of a [`PolicyEngine`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct PolicyDecision {
+    /// What happens to the call.
+    pub outcome: PolicyOutcome,
+    /// Why. May be empty.
+    pub reason: String,
+    /// A label for the audit record and the approval. It enforces nothing.
+    pub requires_step_up: bool,
+}
+
+/// What a policy does with a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PolicyOutcome {
+    /// The call goes on.
+    Allow,
+    /// The call is refused.
+    Deny,
+    /// A person decides.
+    Escalate,
+}
