@@ -1,9 +1,11 @@
-use alloc::{string::String, vec::Vec};
+use alloc::{boxed::Box, string::String, vec::Vec};
 use core::fmt;
 
 use ig_core::Printable;
-use ig_core::strict::null_as_default;
+use ig_core::strict::{Object, null_as_default};
 use serde::{Deserialize, Deserializer};
+
+use crate::ArgumentRule;
 
 /// One restriction in a token, field for field as on the wire.
 ///
@@ -49,6 +51,9 @@ pub struct Caveat {
     /// The highest risk score allowed, or zero for any.
     #[serde(deserialize_with = "null_as_default")]
     pub risk_max: i64,
+    /// `arg`: what an argument must be. Boxed, so that other caveats stay small.
+    #[serde(rename = "arg", deserialize_with = "rule")]
+    pub argument: Option<Box<ArgumentRule>>,
 }
 
 impl Caveat {
@@ -66,6 +71,10 @@ impl Caveat {
 fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     let names: Vec<Option<String>> = null_as_default(deserializer)?;
     Ok(names.into_iter().map(Option::unwrap_or_default).collect())
+}
+
+fn rule<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<ArgumentRule>>, D::Error> {
+    Object::deserialize(deserializer).map(|Object(rule)| Some(rule))
 }
 
 macro_rules! caveat_kinds {
@@ -125,6 +134,8 @@ caveat_kinds! {
     MaxCost = "max_cost",
     /// The caller's risk score must not exceed `risk_max`.
     RiskMax = "risk_max",
+    /// A tool's arguments must obey `arg`. The Go gateway refuses a token that has one.
+    Argument = "argument",
 }
 
 impl Default for CaveatKind {

@@ -1,46 +1,13 @@
 use alloc::string::String;
 
-use crate::{Caveat, CaveatKind, Header, Quotas, Reason, Refusal, Token, glob};
+use crate::context::{Arguments, Context};
+use crate::{Caveat, CaveatKind, Header, Quotas, Reason, Refusal, Token, argument, glob};
 
 /// A token whose signature is genuine. [`Token::verify`] is the only way to get one.
 #[derive(Clone, Debug)]
 pub struct VerifiedToken {
     token: Token,
     key_index: usize,
-}
-
-/// The request that a token is checked against.
-#[derive(Clone, Copy, Debug)]
-#[must_use]
-pub struct Context<'a> {
-    now: i64,
-    tool: Option<&'a str>,
-    agent: Option<&'a str>,
-    risk: Option<i64>,
-}
-
-impl<'a> Context<'a> {
-    /// A call of `tool` at the Unix second `now`.
-    pub fn tool_call(tool: &'a str, now: i64) -> Self {
-        Self { tool: Some(tool), ..Self::without_tool(now) }
-    }
-
-    /// A request that runs no tool, such as a listing or a call to another agent.
-    ///
-    /// `tool_allow`, `tool_deny` and `mcp_allow` do not apply to it.
-    pub fn without_tool(now: i64) -> Self {
-        Self { now, tool: None, agent: None, risk: None }
-    }
-
-    /// Names the caller, if you know it by other means. The default is the token's subject.
-    pub fn agent(self, agent: &'a str) -> Self {
-        Self { agent: Some(agent), ..self }
-    }
-
-    /// Gives the caller's risk score. Without one, a `risk_max` caveat refuses.
-    pub fn risk(self, risk: i64) -> Self {
-        Self { risk: Some(risk), ..self }
-    }
 }
 
 impl VerifiedToken {
@@ -63,7 +30,7 @@ impl VerifiedToken {
         self.key_index
     }
 
-    /// Runs the caveats in order, and stops at the first that refuses.
+    /// Runs the caveats in order, argument caveats last, and stops at the first that refuses.
     ///
     /// Caveats that need a counter come back as [`Quotas`]. The request is allowed only once you
     /// have charged each; refuse it if you cannot.
@@ -74,7 +41,19 @@ impl VerifiedToken {
         }
         let caller = context.agent.unwrap_or(&header.subject);
         self.first_refusal(|caveat| judge(caveat, context, caller))?;
+        match (context.tool, context.arguments) {
+            (Some(tool), Arguments::Json(json)) => self.check_arguments(tool, json)?,
+            (Some(tool), Arguments::NotGiven) => argument::check(&self.token.caveats, tool, None)?,
+            (None, _) | (_, Arguments::CheckedLater) => {}
+        }
         Ok(Quotas::new(&self.token))
+    }
+
+    /// Runs only the argument caveats, after a check with [`Context::before_arguments`].
+    ///
+    /// Give it the very text that the tool will get. If no caveat binds `tool`, it is not read.
+    pub fn check_arguments(&self, tool: &str, arguments_json: &str) -> Result<(), Refusal> {
+        argument::check(&self.token.caveats, tool, Some(arguments_json))
     }
 
     /// Whether every `callee_allow` caveat admits the agent `callee` in `zone`.
@@ -142,8 +121,8 @@ fn judge(caveat: &Caveat, context: &Context<'_>, caller: &str) -> Result<(), Rea
         (CaveatKind::StepUp, _) => not_negative(caveat.step_up_at, "step_up_at"),
         (CaveatKind::RateLimit, _) => not_negative(caveat.rate_per_min, "rate_per_min"),
         (CaveatKind::MaxCost, _) => not_negative(caveat.max_cents, "max_cents"),
-        // These are judged as a quota and by `can_call`.
-        (CaveatKind::MaxCalls | CaveatKind::CalleeAllow, _) => Ok(()),
+        // These are judged as a quota, by `can_call` and by `argument::check`.
+        (CaveatKind::MaxCalls | CaveatKind::CalleeAllow | CaveatKind::Argument, _) => Ok(()),
         (CaveatKind::Unknown(_), _) => Err(Reason::UnknownType),
     }
 }

@@ -2,7 +2,7 @@ use alloc::string::String;
 
 use ig_core::Printable;
 
-use crate::CaveatKind;
+use crate::{CaveatKind, InvalidRule};
 
 /// Why some text is not a token, or a token is not genuine.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -44,6 +44,9 @@ pub enum BuildError {
     /// A limit does not fit in a signed 64-bit integer.
     #[error("the {0} value is too large")]
     TooLarge(CaveatKind),
+    /// The rule for this argument means nothing.
+    #[error("the rule for argument {0:?} is invalid: {1}")]
+    InvalidRule(String, InvalidRule),
     /// The child would be the same as its parent.
     #[error("nothing to narrow: give at least one restriction")]
     NoRestriction,

@@ -60,6 +60,11 @@ pub(crate) fn denies(entry: &str, name: &str) -> Result<bool, MalformedGlob> {
     Ok(Glob::new(entry)?.matches_across_slashes(name))
 }
 
+/// Whether an entry is a plain name or a well-formed glob.
+pub(crate) fn is_valid(entry: &str) -> bool {
+    !has_wildcard(entry) || Glob::new(entry).is_ok()
+}
+
 fn has_wildcard(entry: &str) -> bool {
     entry.bytes().any(|byte| matches!(byte, b'*' | b'?' | b'['))
 }

@@ -23,14 +23,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! An [`ArgumentRule`] also narrows what a tool may be called with.
+//!
 //! Without the `std` feature the crate is `no_std`, and [`Mint::issue_at`] takes the time and the
 //! random bytes as arguments.
 #![no_std]
 
 extern crate alloc;
 
+mod argument;
 mod caveat;
 mod check;
+mod context;
 mod error;
 mod glob;
 mod header;
@@ -42,8 +46,10 @@ mod restrictions;
 mod token;
 mod wire;
 
+pub use argument::{ArgumentFault, ArgumentRule, InvalidRule, Literal};
 pub use caveat::{Caveat, CaveatKind};
-pub use check::{Context, VerifiedToken};
+pub use check::VerifiedToken;
+pub use context::Context;
 pub use error::{BuildError, TokenError};
 pub use glob::{Glob, MalformedGlob};
 pub use header::Header;

@@ -1,6 +1,6 @@
 use alloc::string::String;
 
-use crate::CaveatKind;
+use crate::{ArgumentFault, CaveatKind, InvalidRule};
 
 /// Why a genuine token does not allow a request.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -67,6 +67,17 @@ pub enum Reason {
     /// There is a ceiling, and no score to hold against it.
     #[error("the token caps the caller's risk, and no risk score is available")]
     RiskUnknown,
+    /// An argument breaks the caveat's rule.
+    #[error("argument {name:?} {fault}")]
+    Argument {
+        /// The argument, as the rule names it.
+        name: String,
+        /// What is wrong with it.
+        fault: ArgumentFault,
+    },
+    /// The rule is malformed, so nobody can tell what it was meant to forbid.
+    #[error("the rule is malformed, so every tool is forbidden: {0}")]
+    InvalidRule(InvalidRule),
     /// This field, which the caveat needs, is empty.
     #[error("missing {0} value")]
     MissingValue(&'static str),

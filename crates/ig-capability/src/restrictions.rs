@@ -4,7 +4,7 @@ use core::time::Duration;
 use ig_core::seconds_rounded_up;
 
 use crate::CaveatKind::{self, *};
-use crate::{BuildError, Caveat};
+use crate::{ArgumentRule, BuildError, Caveat};
 
 /// What a new token or a child may do. Every method narrows, and none undoes another.
 ///
@@ -42,6 +42,14 @@ impl Restrictions {
     /// Allows calls only to these agents and to agents in these zones.
     pub fn allow_callees(self, callees: Vec<String>, callee_zones: Vec<String>) -> Self {
         self.allow_list(Caveat { callees, callee_zones, ..Caveat::new(CalleeAllow) })
+    }
+
+    /// Allows only tool calls whose arguments obey `rule`.
+    pub fn argument(self, rule: ArgumentRule) -> Self {
+        match rule.parse().err() {
+            Some(invalid) => self.mistake(BuildError::InvalidRule(rule.name, invalid)),
+            None => self.with(Caveat { argument: Some(rule.into()), ..Caveat::new(Argument) }),
+        }
     }
 
     /// Allows this many calls, shared with all descendants. Zero allows none.
@@ -109,7 +117,7 @@ impl Restrictions {
     fn ordered(self, leading: [CaveatKind; 4]) -> Result<Vec<Caveat>, BuildError> {
         let Self { mut built_in, extra, mistake } = self;
         mistake.map_or(Ok(()), Err)?;
-        let trailing = [McpAllow, RateLimit, MaxCost, RiskMax, StepUp, CalleeAllow];
+        let trailing = [McpAllow, RateLimit, MaxCost, RiskMax, StepUp, CalleeAllow, Argument];
         built_in.sort_by_key(|caveat| {
             leading.iter().chain(&trailing).position(|kind| *kind == caveat.kind)
         });

@@ -1,6 +1,8 @@
 //! Seeded properties of tokens.
 #![cfg(test)]
 
+use std::path::Path;
+
 use ig_capability::*;
 use ig_core::base64url;
 use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
@@ -41,9 +43,36 @@ fn likely_caveat() -> impl Strategy<Value = Caveat> {
     caveat(PATTERN, (-1..20_i64).boxed())
 }
 
+fn argument_rule() -> impl Strategy<Value = ArgumentRule> {
+    let literal = || {
+        prop_oneof![
+            "(?s).{0,3}".prop_map(Literal::from),
+            (-1..2_i64).prop_map(Literal::from),
+            any::<bool>().prop_map(Literal::from),
+        ]
+    };
+    let name = "a|b|/a/b|<é";
+    let rule = prop_oneof![
+        (name, literal()).prop_map(|(name, value)| ArgumentRule::equals(&name, value)),
+        (name, vec(literal(), 1..3)).prop_map(|(name, values)| ArgumentRule::one_of(&name, values)),
+        (name, -1..1_i64, prop::option::of(0..2_i64))
+            .prop_map(|(name, min, max)| ArgumentRule::range(&name, Some(min), max)),
+        (name, "/|/a").prop_map(|(name, folder)| ArgumentRule::under(&name, &folder)),
+    ];
+    (rule, vec("[ab*]", 0..2)).prop_map(|(rule, tools)| rule.for_tools(tools))
+}
+
+fn argument_caveat() -> impl Strategy<Value = Caveat> {
+    argument_rule().prop_map(|rule| {
+        let mut caveat = Caveat::new(CaveatKind::Argument);
+        caveat.argument = Some(rule.into());
+        caveat
+    })
+}
+
 fn any_token() -> impl Strategy<Value = Token> {
     let wild_caveat = caveat("(?s).{0,4}", any::<i64>().boxed());
-    ("(?s).{1,4}", vec(prop_oneof![likely_caveat(), wild_caveat], 0..4))
+    ("(?s).{1,4}", vec(prop_oneof![likely_caveat(), wild_caveat, argument_caveat()], 0..4))
         .prop_map(|(subject, caveats)| mint(&subject, caveats))
 }
 
@@ -80,6 +109,29 @@ proptest! {
             }
         }
         prop_assert!(child.can_call(&name, &zone).is_err() || parent.can_call(&name, &zone).is_ok());
+    }
+
+    #[test]
+    fn argument_caveats_judge_together_as_they_do_apart(
+        caveats in vec(argument_caveat(), 1..4),
+        members in vec(r#""[abA]":(0|1|true|"/a"|\{"[bB]":0\})"#, 0..4),
+    ) {
+        let json = format!("{{{}}}", members.join(","));
+        let refused_at = |caveats| match mint("a", caveats).verify(&keys()).unwrap().check_arguments("a", &json) {
+            Err(Refusal::Caveat { index, .. }) => Some(index - 1),
+            _ => None,
+        };
+        let apart = caveats.iter().position(|caveat| refused_at(vec![caveat.clone()]).is_some());
+        prop_assert_eq!(refused_at(caveats), apart);
+    }
+
+    #[test]
+    fn a_path_passes_exactly_when_its_components_stay_inside(path in r"(/(a|ab|\.|\.\.|)){1,5}") {
+        let rule = Restrictions::new().argument(ArgumentRule::under("p", "/a"));
+        let token = mint("a", vec![]).attenuate(rule).unwrap().verify(&keys()).unwrap();
+        let is_inside = Path::new(&path).starts_with("/a") && !path.contains("..") && !path.starts_with("//");
+        let json = serde_json::json!({"p": path}).to_string();
+        prop_assert_eq!(token.check_arguments("t", &json).is_ok(), is_inside);
     }
 
     #[test]

@@ -4,10 +4,10 @@ use alloc::{string::String, vec::Vec};
 
 use ig_core::SecretString;
 use ig_core::strict::Object;
-use serde::Deserialize;
+use serde::{Deserialize, de::Error};
 
 use super::Transcript;
-use crate::{Caveat, Header, Token};
+use crate::{Caveat, CaveatKind, Header, Token};
 
 /// As in Go, a field that is absent or `null` has its zero value.
 #[derive(Deserialize)]
@@ -41,6 +41,10 @@ pub(super) fn read(json: &str) -> serde_json::Result<Token> {
     };
     let caveats = fields.cav.unwrap_or_default().into_iter();
     let caveats: Vec<_> = caveats.map(|caveat| caveat.unwrap_or_default().0).collect();
+    // Go drops the field before it checks the signature, and so refuses such a token too.
+    if caveats.iter().any(|it| it.argument.is_some() && it.kind != CaveatKind::Argument) {
+        return Err(Error::custom("only an argument caveat has the field `arg`"));
+    }
     let transcript = Transcript::new(&header, &caveats);
     Ok(Token { header, caveats, transcript, signature: fields.sig.unwrap_or_default() })
 }

@@ -1,7 +1,7 @@
 //! A token's JSON.
 
 mod any_spelling;
-
+mod argument_rule;
 mod transcript;
 mod usual_spelling;
 

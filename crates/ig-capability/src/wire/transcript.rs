@@ -3,6 +3,7 @@ use alloc::{string::String, vec::Vec};
 use ig_core::SecretString;
 use ig_core::canonical_json::{ObjectWriter, write_array, write_string};
 
+use super::argument_rule;
 use crate::{Caveat, Header};
 
 /// The canonical JSON of a header and of each caveat, end to end. It holds no secret.
@@ -51,6 +52,11 @@ impl Transcript {
             .omit_zero("max_cents", caveat.max_cents)
             .omit_zero("risk_max", caveat.risk_max)
             .finish();
+        if let Some(rule) = &caveat.argument {
+            self.text.pop();
+            argument_rule::write(argument_rule::key(&mut self.text, "arg"), rule);
+            self.text.push('}');
+        }
         self.ends.push(self.text.len());
         self.between(start, self.text.len()).as_bytes()
     }

@@ -4,12 +4,13 @@
 //! At the first byte that neither would have, this reader gives up and leaves the verdict to the
 //! general one.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{boxed::Box, string::String, vec::Vec};
 
 use ig_core::canonical_json::split_plain;
+use serde::Deserialize;
 
-use super::Transcript;
-use crate::{Caveat, Header, Token};
+use super::{Transcript, argument_rule};
+use crate::{ArgumentRule, Caveat, CaveatKind, Header, Token};
 
 pub(super) fn read(json: &str) -> Option<Token> {
     if json.starts_with("{\"v\": ") { read_as::<true>(json) } else { read_as::<false>(json) }
@@ -67,6 +68,10 @@ impl<'a, const SPACED: bool> Cursor<'a, SPACED> {
     }
 
     fn caveat_fields(&mut self, caveat: &mut Caveat) -> Option<()> {
+        if caveat.kind == CaveatKind::Argument {
+            caveat.argument = Some(self.next_key("arg")?.argument_rule()?);
+            return Some(());
+        }
         self.optional("tools", Self::non_empty_list, &mut caveat.tools)?;
         self.optional("agent", Self::non_empty_string, &mut caveat.agent)?;
         self.optional("exp", Self::non_zero, &mut caveat.exp)?;
@@ -78,6 +83,15 @@ impl<'a, const SPACED: bool> Cursor<'a, SPACED> {
         self.optional("rate_per_min", Self::non_zero, &mut caveat.rate_per_min)?;
         self.optional("max_cents", Self::non_zero, &mut caveat.max_cents)?;
         self.optional("risk_max", Self::non_zero, &mut caveat.risk_max)
+    }
+
+    /// Leaves the rule to serde, and takes it if the text was canonical.
+    #[inline(never)]
+    fn argument_rule(&mut self) -> Option<Box<ArgumentRule>> {
+        let rule = Box::deserialize(&mut serde_json::Deserializer::from_str(self.0)).ok()?;
+        let mut canonical = String::with_capacity(128);
+        argument_rule::write(&mut canonical, &rule);
+        self.after(&canonical).map(|_| rule)
     }
 
     #[inline(always)]
@@ -162,8 +176,15 @@ mod tests {
         r#""rate_per_min":7,"max_cents":9223372036854775807,"risk_max":9}],"sig":"AAAA"}"#
     );
 
-    fn spellings() -> [String; 2] {
-        [EVERY_FIELD.into(), EVERY_FIELD.replace(',', ", ").replace(':', ": ")]
+    const EVERY_RULE_FIELD: &str = concat!(
+        r#"{"v":4,"jti":"j","root_jti":"r","iss":"","tenant":"t","zone":"z","sub":"s","iat":10,"#,
+        r#""cav":[{"t":"argument","arg":{"name":"n","tools":["a"],"equals":true,"#,
+        r#""one_of":["\u003c",1],"min":-1,"max":0,"under":"/"}}],"sig":"AAAA"}"#
+    );
+
+    fn spellings() -> [String; 3] {
+        let spaced = EVERY_FIELD.replace(',', ", ").replace(':', ": ");
+        [EVERY_FIELD.into(), spaced, EVERY_RULE_FIELD.into()]
     }
 
     fn assert_agreement(json: &[u8]) {
@@ -177,7 +198,7 @@ mod tests {
     #[test]
     fn takes_every_field() {
         for json in spellings() {
-            assert_eq!(read(&json), Some(any_spelling::read(EVERY_FIELD).unwrap()));
+            assert_eq!(read(&json), Some(any_spelling::read(&json).unwrap()));
         }
     }
 

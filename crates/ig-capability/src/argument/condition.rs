@@ -1,0 +1,100 @@
+use alloc::borrow::Cow;
+use core::{cell::OnceCell, ops::RangeInclusive};
+
+use super::{Literal, path::PlainPath};
+
+/// What a rule asks of a value.
+pub(super) enum Condition<'a> {
+    OneOf(&'a [Literal]),
+    Range(RangeInclusive<i128>),
+    Under(PlainPath),
+}
+
+/// As much of an argument as a condition can ask about.
+pub(super) enum Value<'a> {
+    String {
+        text: Cow<'a, str>,
+        /// Kept, so that a long path is read once however many rules name it.
+        as_path: OnceCell<Option<PlainPath>>,
+    },
+    Integer(i128),
+    Boolean(bool),
+    /// An object, a list, `null`, or a number that is not written as an integer of 64 bits.
+    Other,
+}
+
+/// What is wrong with an argument. It holds neither the value nor what was expected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ArgumentFault {
+    /// The [`Context`](crate::Context) has no arguments.
+    #[error("is restricted, and no arguments were given")]
+    NotGiven,
+    /// The arguments are not JSON that can be judged.
+    #[error("is restricted, and the arguments cannot be read as JSON")]
+    Unreadable,
+    /// The argument is absent.
+    #[error("is missing")]
+    Missing,
+    /// Its key, or one on the way to it, appears again in the same or another case.
+    #[error("is ambiguous: a key is repeated, or differs from another only by case")]
+    Ambiguous,
+    /// It is none of the allowed values.
+    #[error("is not an allowed value")]
+    NotAllowed,
+    /// A range needs an integer.
+    #[error("is not an integer of at most 64 bits")]
+    NotAnInteger,
+    /// It is too small or too large.
+    #[error("is outside the allowed range")]
+    OutOfRange,
+    /// It is not a string that every server would read as the same absolute path.
+    #[error(r"is not an absolute path free of .., \, %-escapes and control characters")]
+    NotAPlainPath,
+    /// It is a path to somewhere else.
+    #[error("is not under the allowed path")]
+    OutsidePath,
+}
+
+impl Condition<'_> {
+    pub(super) fn judge(&self, value: &Value<'_>) -> Result<(), ArgumentFault> {
+        let (holds, fault) = match self {
+            Self::OneOf(allowed) => {
+                (allowed.iter().any(|literal| value.is(literal)), ArgumentFault::NotAllowed)
+            }
+            Self::Range(range) => (range.contains(&value.integer()?), ArgumentFault::OutOfRange),
+            Self::Under(folder) => (value.path()?.is_under(folder), ArgumentFault::OutsidePath),
+        };
+        if holds { Ok(()) } else { Err(fault) }
+    }
+}
+
+impl<'a> Value<'a> {
+    pub(super) fn string(text: Cow<'a, str>) -> Self {
+        Self::String { text, as_path: OnceCell::new() }
+    }
+
+    fn is(&self, literal: &Literal) -> bool {
+        match (self, literal) {
+            (Self::String { text, .. }, Literal::String(expected)) => text == expected,
+            (Self::Integer(number), Literal::Integer(expected)) => *number == i128::from(*expected),
+            (Self::Boolean(truth), Literal::Boolean(expected)) => truth == expected,
+            _ => false,
+        }
+    }
+
+    fn integer(&self) -> Result<i128, ArgumentFault> {
+        match self {
+            Self::Integer(number) => Ok(*number),
+            _ => Err(ArgumentFault::NotAnInteger),
+        }
+    }
+
+    fn path(&self) -> Result<&PlainPath, ArgumentFault> {
+        let path = match self {
+            Self::String { text, as_path } => as_path.get_or_init(|| PlainPath::new(text)).as_ref(),
+            _ => None,
+        };
+        path.ok_or(ArgumentFault::NotAPlainPath)
+    }
+}

@@ -1,0 +1,55 @@
+//! Paths, judged by their text alone. What servers read in different ways is refused, not resolved.
+
+use alloc::string::String;
+
+/// Unicode normalisation turns these into `.`, `..`, `/`, `\` or `%`.
+const LOOKALIKES: [char; 10] = [
+    '\u{2024}', '\u{2025}', '\u{fe30}', '\u{fe52}', '\u{fe68}', '\u{fe6a}', '\u{ff05}', '\u{ff0e}',
+    '\u{ff0f}', '\u{ff3c}',
+];
+
+/// An absolute path with no `.` or empty segments, and with `/` after each segment.
+pub(super) struct PlainPath(String);
+
+impl PlainPath {
+    pub(super) fn new(text: &str) -> Option<Self> {
+        // Two leading slashes name a host, on Windows and in a URL.
+        let below_root = text.strip_prefix('/').filter(|rest| !rest.starts_with('/'))?;
+        if text.contains(is_unsafe) || has_percent_escape(text) {
+            return None;
+        }
+        let mut path = String::with_capacity(text.len() + 1);
+        path.push('/');
+        for segment in below_root.split('/').filter(|segment| !matches!(*segment, "" | ".")) {
+            // Even `a/../b` may leave the folder, since `a` may be a link.
+            if may_mean_parent(segment) {
+                return None;
+            }
+            path.extend([segment, "/"]);
+        }
+        Some(Self(path))
+    }
+
+    /// The closing slash keeps `/database/` from passing as `/data/`.
+    pub(super) fn is_under(&self, folder: &Self) -> bool {
+        self.0.starts_with(&folder.0)
+    }
+}
+
+fn is_unsafe(character: char) -> bool {
+    character == '\\' || character.is_control() || LOOKALIKES.contains(&character)
+}
+
+/// Any escape counts, `%u002e` too: decoding twice can build `%2e` out of harmless ones.
+fn has_percent_escape(text: &str) -> bool {
+    text.split('%').skip(1).any(|rest| {
+        let digits = rest.strip_prefix(['u', 'U']).unwrap_or(rest).as_bytes().first_chunk::<2>();
+        digits.is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit))
+    })
+}
+
+/// Windows trims dots and spaces, and in a URL a name ends at `;`, `?` or `#`.
+fn may_mean_parent(segment: &str) -> bool {
+    let name = segment.split([';', '?', '#']).next().unwrap_or(segment);
+    name.contains("..") && name.chars().all(|it| it == '.' || it.is_whitespace())
+}

@@ -1,0 +1,162 @@
+//! Picks the restricted values out of the arguments in one pass, and skips the rest.
+
+use alloc::{borrow::Cow, collections::BTreeMap, string::String, vec, vec::Vec};
+use core::fmt;
+
+use serde::Deserialize;
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+
+use super::condition::{ArgumentFault, Value};
+
+/// A place in the arguments, as an index. Keys that differ only by case lead to the same place.
+type Place = usize;
+
+const TOP: Place = 0;
+
+/// The tree of keys that the rules name: for each place, the places inside it by folded key.
+pub(super) struct Wanted(Vec<BTreeMap<String, Place>>);
+
+/// What the arguments hold at each wanted place.
+pub(super) struct Found<'a> {
+    wanted: Wanted,
+    members: BTreeMap<Place, Member<'a>>,
+}
+
+enum Member<'a> {
+    Single { key: Cow<'a, str>, value: Value<'a> },
+    Repeated,
+}
+
+impl Wanted {
+    pub(super) fn new<'k>(ways: impl Iterator<Item = &'k [String]>) -> Self {
+        let mut wanted = Self(vec![BTreeMap::new()]);
+        for keys in ways {
+            keys.iter().fold(TOP, |place, key| wanted.add(place, key));
+        }
+        wanted
+    }
+
+    pub(super) fn read(self, json: &str) -> Result<Found<'_>, ArgumentFault> {
+        let mut members = BTreeMap::new();
+        let mut parser = serde_json::Deserializer::from_str(json);
+        let outcome = Reader { wanted: &self, members: &mut members, place: TOP }
+            .deserialize(&mut parser)
+            .and_then(|_| parser.end());
+        // The parser's own message could quote a value.
+        outcome.map_err(|_| ArgumentFault::Unreadable)?;
+        Ok(Found { wanted: self, members })
+    }
+
+    fn add(&mut self, outer: Place, key: &str) -> Place {
+        self.inside(outer, key).unwrap_or_else(|| {
+            let place = self.0.len();
+            self.0.push(BTreeMap::new());
+            if let Some(inside) = self.0.get_mut(outer) {
+                inside.insert(fold_case(key), place);
+            }
+            place
+        })
+    }
+
+    fn inside(&self, outer: Place, key: &str) -> Option<Place> {
+        self.0.get(outer)?.get(&fold_case(key)).copied()
+    }
+}
+
+impl<'a> Found<'a> {
+    /// The value at the end of `keys`, if each is there once and spelled exactly so.
+    pub(super) fn get(&self, keys: &[String]) -> Result<&Value<'a>, ArgumentFault> {
+        let (mut place, mut last) = (TOP, None);
+        for expected in keys {
+            place = self.wanted.inside(place, expected).ok_or(ArgumentFault::Missing)?;
+            last = match self.members.get(&place) {
+                Some(Member::Single { key, value }) if key == expected => Some(value),
+                Some(Member::Repeated) => return Err(ArgumentFault::Ambiguous),
+                _ => return Err(ArgumentFault::Missing),
+            };
+        }
+        last.ok_or(ArgumentFault::Missing)
+    }
+}
+
+/// Joins all that a server might: `ſ` and `s` as Go does, and `İ` and `i` as Java does.
+fn fold_case(key: &str) -> String {
+    const DOT_ABOVE: char = '\u{307}';
+    let mut folded = key.to_lowercase().to_uppercase();
+    folded.retain(|character| character != DOT_ABOVE);
+    folded
+}
+
+/// Reads the value at one place, and records the wanted members inside it.
+struct Reader<'r, 'a> {
+    wanted: &'r Wanted,
+    members: &'r mut BTreeMap<Place, Member<'a>>,
+    place: Place,
+}
+
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'a> DeserializeSeed<'a> for Reader<'_, 'a> {
+    type Value = Value<'a>;
+
+    fn deserialize<D: Deserializer<'a>>(self, parser: D) -> Result<Value<'a>, D::Error> {
+        parser.deserialize_any(self)
+    }
+}
+
+impl<'a> Visitor<'a> for Reader<'_, 'a> {
+    type Value = Value<'a>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> Result<Value<'a>, A::Error> {
+        while let Some(Key(key)) = object.next_key()? {
+            let Some(place) = self.wanted.inside(self.place, &key) else {
+                object.next_value::<IgnoredAny>()?;
+                continue;
+            };
+            let inner = Reader { wanted: self.wanted, members: self.members, place };
+            let value = object.next_value_seed(inner)?;
+            (self.members.entry(place))
+                .and_modify(|member| *member = Member::Repeated)
+                .or_insert(Member::Single { key, value });
+        }
+        Ok(Value::Other)
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, list: A) -> Result<Value<'a>, A::Error> {
+        IgnoredAny.visit_seq(list).map(|_| Value::Other)
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'a str) -> Result<Value<'a>, E> {
+        Ok(Value::string(Cow::Borrowed(text)))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value<'a>, E> {
+        Ok(Value::string(Cow::Owned(text.into())))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Value<'a>, E> {
+        Ok(Value::Integer(number.into()))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Value<'a>, E> {
+        Ok(Value::Integer(number.into()))
+    }
+
+    /// Fractions, exponents, `-0` and integers beyond 64 bits all arrive here.
+    fn visit_f64<E>(self, _: f64) -> Result<Value<'a>, E> {
+        Ok(Value::Other)
+    }
+
+    fn visit_bool<E>(self, truth: bool) -> Result<Value<'a>, E> {
+        Ok(Value::Boolean(truth))
+    }
+
+    fn visit_unit<E>(self) -> Result<Value<'a>, E> {
+        Ok(Value::Other)
+    }
+}

@@ -1,0 +1,68 @@
+use core::fmt;
+
+/// The request that a token is checked against.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Context<'a> {
+    pub(crate) now: i64,
+    pub(crate) tool: Option<&'a str>,
+    pub(crate) agent: Option<&'a str>,
+    pub(crate) risk: Option<i64>,
+    pub(crate) arguments: Arguments<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Arguments<'a> {
+    NotGiven,
+    Json(&'a str),
+    CheckedLater,
+}
+
+impl<'a> Context<'a> {
+    /// A call of `tool` at the Unix second `now`.
+    pub fn tool_call(tool: &'a str, now: i64) -> Self {
+        Self { tool: Some(tool), ..Self::without_tool(now) }
+    }
+
+    /// A request that runs no tool, such as a listing or a call to another agent.
+    ///
+    /// `tool_allow`, `tool_deny`, `mcp_allow` and argument caveats do not apply to it.
+    pub fn without_tool(now: i64) -> Self {
+        Self { now, tool: None, agent: None, risk: None, arguments: Arguments::NotGiven }
+    }
+
+    /// Gives the tool's arguments, as the text of a JSON object. Without them, an argument caveat
+    /// that binds the tool refuses.
+    pub fn arguments(self, json: &'a str) -> Self {
+        Self { arguments: Arguments::Json(json), ..self }
+    }
+
+    /// Skips the argument caveats: to list tools, or to refuse a call early.
+    ///
+    /// A call that passes is allowed only once
+    /// [`check_arguments`](crate::VerifiedToken::check_arguments) has passed too.
+    pub fn before_arguments(self) -> Self {
+        Self { arguments: Arguments::CheckedLater, ..self }
+    }
+
+    /// Names the caller, if you know it by other means. The default is the token's subject.
+    pub fn agent(self, agent: &'a str) -> Self {
+        Self { agent: Some(agent), ..self }
+    }
+
+    /// Gives the caller's risk score. Without one, a `risk_max` caveat refuses.
+    pub fn risk(self, risk: i64) -> Self {
+        Self { risk: Some(risk), ..self }
+    }
+}
+
+impl fmt::Debug for Arguments<'_> {
+    /// Arguments may hold personal data.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotGiven => "NotGiven",
+            Self::Json(_) => "Json(..)",
+            Self::CheckedLater => "CheckedLater",
+        })
+    }
+}
