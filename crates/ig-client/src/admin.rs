@@ -1,4 +1,5 @@
 use http::HeaderMap;
+use ig_capability::ArgumentRule;
 use ig_core::SecretString;
 use ig_provenance::SessionKey;
 use serde::de::{DeserializeOwned, Error as _};
@@ -50,6 +51,9 @@ pub struct MintRequest {
     /// The zones whose agents it may call.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub callee_zones: Option<Vec<String>>,
+    /// What the arguments of its tool calls must be. The Go gateway refuses this field.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<ArgumentRule>,
     /// Whether to return the key for the token's [`MemoryStore`](crate::MemoryStore).
     pub with_memory_signing_key: bool,
 }

@@ -34,7 +34,7 @@ pub use admin::{MintRequest, Minted, RevokeRequest};
 pub use call::{RequestId, ToolCall};
 pub use client::Client;
 pub use error::{Error, GatewayError, RpcError};
-pub use ig_capability::{Restrictions, Token};
+pub use ig_capability::{ArgumentRule, Restrictions, Token};
 pub use ig_core::{ErrorCode, SecretString};
 pub use ig_provenance::{MemoryStore, SessionKey};
 pub use result::{ContentBlock, GatewayMetadata, ToolResult};

@@ -97,6 +97,7 @@ pub fn restrictions_in(request: &MintRequest) -> Restrictions {
     ]
     .into_iter()
     .flatten()
+    .chain(request.arguments.iter().map(|rule| none().argument(rule.clone())))
     .fold(none(), Restrictions::and)
 }
 
@@ -105,4 +106,29 @@ fn rfc_3339(unix_seconds: i64) -> Option<String> {
     let mut text = String::new();
     write!(text, "{}", humantime::format_rfc3339_seconds(time)).ok()?;
     Some(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use ig_capability::ArgumentRule;
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn mint_with(rule: Value) -> Result<SecretString, IssueError> {
+        let request = serde_json::from_value(json!({"subject": "bot", "arguments": [rule]}));
+        mint(&request.unwrap(), &MasterKey::generate().unwrap(), Default::default())
+    }
+
+    #[test]
+    fn a_requests_argument_rules_become_caveats() {
+        let minted = mint_with(json!({"name": "cents", "tools": ["refund"], "max": 0})).unwrap();
+        let minted: Value = serde_json::from_str(minted.expose()).unwrap();
+        let token = Token::decode(minted["token"].as_str().unwrap()).unwrap();
+        let expected = ArgumentRule::range("cents", None, Some(0)).for_tools(["refund"]);
+        assert_eq!(token.caveats()[1].argument.as_deref(), Some(&expected));
+
+        let unbounded = mint_with(json!({"name": "cents", "max": null}));
+        assert!(matches!(unbounded, Err(IssueError::Build(BuildError::InvalidRule(..)))));
+    }
 }

@@ -68,7 +68,8 @@ impl MintFlags {
 /// Print a narrower token made from another; needs no key and no gateway
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  igctl attenuate \"$TOKEN\" --tools read_text_file --max-calls 1"
+    after_help = "Examples:\n  igctl attenuate \"$TOKEN\" --tools read_text_file --max-calls 1\n  \
+                  igctl attenuate \"$TOKEN\" --arg-under path=/data --arg-range cents@refund=0..5000"
 )]
 pub(crate) struct Attenuate {
     #[command(flatten)]

@@ -1,7 +1,7 @@
 use anyhow::{Context as _, bail, ensure};
 use clap::Args;
 use ig_capability::Context;
-use ig_core::system;
+use ig_core::{strict::Members, system};
 use ig_gateway::StateDir;
 use ig_store_traits::RevocationStore;
 
@@ -10,13 +10,18 @@ use crate::output;
 
 /// Check a token's signature, caveats and revocation; exits 0 if it passes and 1 if not
 #[derive(Args)]
-#[command(after_help = "Example:\n  igctl verify \"$TOKEN\" --tool write_file")]
+#[command(
+    after_help = "Example:\n  igctl verify \"$TOKEN\" --tool write_file --arguments '{\"path\":\"/data/a\"}'"
+)]
 pub(crate) struct Verify {
     #[command(flatten)]
     token: TokenArgument,
     /// Also check that it may call this tool
     #[arg(long, value_name = "NAME")]
     tool: Option<String>,
+    /// The tool's arguments, as a JSON object; an argument caveat refuses without them
+    #[arg(long, value_name = "JSON", requires = "tool", value_parser = json_object)]
+    arguments: Option<String>,
     #[command(flatten)]
     key: KeyFlag,
 }
@@ -33,6 +38,7 @@ impl Verify {
         let now = system::unix_seconds();
         let tool = self.tool.as_deref();
         let context = tool.map_or(Context::without_tool(now), |tool| Context::tool_call(tool, now));
+        let context = self.arguments.as_deref().map_or(context, |json| context.arguments(json));
         for quota in token.check(&context).context("refused")?.iter() {
             if quota.limit == 0 && tool.is_some() {
                 bail!("refused: {quota}: allows no calls");
@@ -49,4 +55,9 @@ impl Verify {
             header.id, header.subject
         ))?)
     }
+}
+
+/// Keeps the text as it was typed, because a caveat tells `5` from `5.0`.
+fn json_object(text: &str) -> serde_json::Result<String> {
+    serde_json::from_str::<Members<'_, serde_json::Value>>(text).map(|_| text.into())
 }

@@ -47,6 +47,62 @@ fn verify_names_the_caveat_that_refuses() {
 }
 
 #[test]
+fn argument_and_rate_flags_become_caveats() {
+    let user = User::new();
+    let line = r#"mint --subject bot --rate-per-min 0 --max-cents 7
+        --arg-equals id=5 --arg-equals id="5" --arg-equals to@mail,fs:*=a=b@c
+        --arg-one-of /a/b=x,007,true --arg-one-of c=["a,b",-1]
+        --arg-range n=-5..0 --arg-range n=..0 --arg-range n=1..
+        --arg-under path=/data --arg-rule {"name":"@type","equals":""}"#;
+    let token = user.decode(&user.ok(&line.split_whitespace().collect::<Vec<_>>()));
+    let (limits, rules) = token["cav"].as_array().unwrap()[1..].split_at(2);
+    assert_eq!(limits, [json!({"t": "rate_limit"}), json!({"t": "max_cost", "max_cents": 7})]);
+    let expected = json!([
+        {"name": "id", "equals": 5}, {"name": "id", "equals": "5"},
+        {"name": "to", "tools": ["mail", "fs:*"], "equals": "a=b@c"},
+        {"name": "/a/b", "one_of": ["x", "007", true]}, {"name": "c", "one_of": ["a,b", -1]},
+        {"name": "n", "min": -5, "max": 0}, {"name": "n", "max": 0}, {"name": "n", "min": 1},
+        {"name": "path", "under": "/data"}, {"name": "@type", "equals": ""},
+    ]);
+    assert_eq!(json!(rules.iter().map(|caveat| &caveat["arg"]).collect::<Vec<_>>()), expected);
+}
+
+#[test]
+fn an_argument_flag_that_is_unclear_is_refused() {
+    let user = User::new();
+    let token = user.ok(&["mint", "--subject", "bot"]);
+    for (flag, value, code, reason) in [
+        ("--arg-equals", "id", 2, "expected NAME="),
+        ("--arg-equals", "id=", 2, "is empty"),
+        ("--arg-equals", "id=5.0", 2, "in double quotes"),
+        ("--arg-one-of", r#"id="a,b""#, 2, "in double quotes"),
+        ("--arg-range", "n=5", 2, "MIN..MAX"),
+        ("--arg-range", "n=0..1.5", 2, "not a 64-bit integer"),
+        ("--arg-range", "n=1..0", 1, "no value could pass"),
+        ("--arg-range", "n@=0..1", 1, "tool pattern"),
+        ("--arg-under", "path=data", 1, "must start with one /"),
+        ("--arg-rule", r#"{"name":"n","most":1}"#, 2, "unknown field"),
+    ] {
+        user.fails(&["attenuate", &token, flag, value], code, reason);
+    }
+}
+
+#[test]
+fn verify_judges_arguments() {
+    let user = User::new();
+    let parent = user.ok(&["mint", "--subject", "bot"]);
+    let child = user.ok(&["attenuate", &parent, "--arg-under", "path@read=/data"]);
+    let read = |arguments| ["verify", &child, "--tool", "read", "--arguments", arguments];
+    user.ok(&read(r#"{"path":"/data/a"}"#));
+    user.ok(&["verify", &child, "--tool", "search"]);
+    let outside = r#"caveat 1 (argument): argument "path" is not under"#;
+    user.fails(&read(r#"{"path":"/database"}"#), 1, outside);
+    user.fails(&read("[]"), 2, "expected an object");
+    user.fails(&["verify", &child, "--tool", "read"], 1, "no arguments were given");
+    user.fails(&["verify", &child, "--arguments", "{}"], 1, "--tool");
+}
+
+#[test]
 fn a_previous_key_still_verifies() {
     let old = User::new().with("INTENTGATE_MASTER_KEY", KEY);
     let token = old.ok(&["mint", "--subject", "bot"]);

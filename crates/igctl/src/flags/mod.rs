@@ -1,5 +1,7 @@
 //! Flags that several commands share.
 
+mod argument_rules;
+
 use std::{io, time::Duration};
 
 use anyhow::{Context, ensure};
@@ -8,6 +10,8 @@ use ig_capability::{KeyRing, MasterKey, Restrictions, Token};
 use ig_client::MintRequest;
 use ig_core::{SecretString, seconds_rounded_up};
 use ig_gateway::{StateDir, StateError, restrictions_in, tidy_names};
+
+use argument_rules::ArgumentRules;
 
 #[derive(Args)]
 pub(crate) struct TokenArgument {
@@ -60,6 +64,12 @@ pub(crate) struct Narrowing {
     /// Allow this many calls, shared with every token derived from this one; 0 allows none
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     max_calls: Option<u64>,
+    /// Allow this many calls a minute, shared in the same way
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    rate_per_min: Option<u64>,
+    /// Allow this many cents a minute at the gateway's prices, shared in the same way
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    max_cents: Option<u64>,
     /// Expire after this long, such as 30m or 1h30m; 0 adds no expiry
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     ttl: Option<Duration>,
@@ -72,22 +82,25 @@ pub(crate) struct Narrowing {
     /// Allow calls to only the agents in these zones
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     callee_zones: Option<Vec<String>>,
+    #[command(flatten)]
+    arguments: ArgumentRules,
 }
 
 impl Narrowing {
     pub(crate) fn restrictions(self) -> Restrictions {
-        let Self { tools, forbidden, max_calls, ttl, servers, callees, callee_zones } = self;
-        // Rounding a short lifetime down to zero would mean "never".
-        let ttl_seconds = ttl.map(seconds_rounded_up);
         let request = MintRequest {
-            tools,
-            max_calls,
-            ttl_seconds,
-            servers,
-            callees,
-            callee_zones,
+            tools: self.tools,
+            max_calls: self.max_calls,
+            rate_per_min: self.rate_per_min,
+            max_cents: self.max_cents,
+            // Rounding a short lifetime down to zero would mean "never".
+            ttl_seconds: self.ttl.map(seconds_rounded_up),
+            servers: self.servers,
+            callees: self.callees,
+            callee_zones: self.callee_zones,
+            arguments: self.arguments.all(),
             ..Default::default()
         };
-        restrictions_in(&request).deny_tools(tidy_names(&forbidden.unwrap_or_default()))
+        restrictions_in(&request).deny_tools(tidy_names(&self.forbidden.unwrap_or_default()))
     }
 }
