@@ -17,8 +17,11 @@
 
 mod config;
 mod gateway;
+mod intent;
 mod issue;
+mod outbound;
 mod pipeline;
+mod rego;
 mod request;
 mod server;
 mod state;
@@ -27,6 +30,8 @@ mod verdict;
 
 pub use config::{Config, ConfigError, Limits, UpstreamConfig};
 pub use gateway::{Gateway, StartError, Stores};
+pub use intent::{ChatConfig, IntentConfig, IntentRule};
 pub use issue::{IssueError, describe_minted, restrictions_in, tidy_names};
+pub use rego::{RegoError, RegoPolicy};
 pub use state::{StateDir, StateError};
 pub use upstream::UpstreamError;

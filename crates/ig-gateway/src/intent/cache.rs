@@ -1,0 +1,103 @@
+//! Remembers an extractor's answers, since an agent sends one prompt with many calls.
+
+use std::convert::Infallible;
+use std::{error::Error, sync::Arc, time::Duration};
+
+use ig_core::crypto::{OUTPUT_LEN, sha256};
+use ig_gate_traits::{Intent, IntentExtractor, IntentQuery, PluginError, async_trait};
+use quick_cache::{Weighter, sync::Cache};
+use tokio::{sync::OnceCell, time::Instant};
+
+use super::IntentConfig;
+
+/// About what an entry takes besides its text.
+const ENTRY_BYTES: usize = 256;
+
+pub(super) struct CachedExtractor {
+    extractor: Arc<dyn IntentExtractor>,
+    entries: Cache<Key, Entry, ByWeight>,
+    ttl: Duration,
+    /// No entry weighs less than its share of the bytes, so one bound also limits their number.
+    min_weight: usize,
+}
+
+type Key = [u8; OUTPUT_LEN];
+
+#[derive(Clone)]
+struct Entry {
+    /// Empty while the extractor is asked. Callers who wait for it share even a failure, or each
+    /// would sit through the timeouts of those before it.
+    answer: Arc<OnceCell<Answer>>,
+    weight: usize,
+}
+
+struct Answer {
+    outcome: Result<Intent, Arc<dyn Error + Send + Sync>>,
+    given_at: Instant,
+}
+
+impl CachedExtractor {
+    pub(super) fn new(extractor: Arc<dyn IntentExtractor>, config: &IntentConfig) -> Self {
+        let min_weight = config.cache_bytes.div_ceil(config.cache_entries).max(ENTRY_BYTES);
+        let (count, bytes) = (config.cache_bytes / min_weight, config.cache_bytes as u64);
+        let entries = Cache::with_weighter(count.max(1), bytes, ByWeight);
+        Self { extractor, entries, ttl: Duration::from_millis(config.cache_ttl_ms), min_weight }
+    }
+
+    /// The cell with a fresh answer, or with one on its way, or else a new one.
+    fn cell(&self, key: &Key) -> Arc<OnceCell<Answer>> {
+        let is_usable = |entry: &Entry| {
+            entry
+                .answer
+                .get()
+                .is_none_or(|answer| answer.outcome.is_ok() && answer.given_at.elapsed() < self.ttl)
+        };
+        if let Some(entry) = self.entries.get(key).filter(is_usable) {
+            return entry.answer;
+        }
+        self.entries.remove_if(key, |entry| !is_usable(entry));
+        let empty =
+            || Ok::<_, Infallible>(Entry { answer: Arc::default(), weight: self.min_weight });
+        let Ok(entry) = self.entries.get_or_insert_with(key, empty);
+        entry.answer
+    }
+}
+
+#[async_trait]
+impl IntentExtractor for CachedExtractor {
+    async fn extract(&self, query: IntentQuery<'_>) -> Result<Intent, PluginError> {
+        let key = key(query);
+        let cell = self.cell(&key);
+        let ask = || async {
+            let outcome = self.extractor.extract(query).await.map_err(Arc::from);
+            if let Ok(intent) = &outcome {
+                let weight = bytes_in(intent).max(self.min_weight);
+                self.entries.insert(key, Entry { answer: Arc::clone(&cell), weight });
+            } else {
+                self.entries.remove_if(&key, |entry| Arc::ptr_eq(&entry.answer, &cell));
+            }
+            Answer { outcome, given_at: Instant::now() }
+        };
+        Ok(cell.get_or_init(ask).await.outcome.clone()?)
+    }
+}
+
+/// Each part is hashed alone, so that no text can move from one to the next.
+fn key(query: IntentQuery<'_>) -> Key {
+    let parts = [query.tenant, query.agent, query.prompt].map(|part| sha256(part.as_bytes()));
+    sha256(parts.as_flattened())
+}
+
+fn bytes_in(intent: &Intent) -> usize {
+    let texts = intent.allowed_tools.iter().chain(&intent.forbidden_tools).chain([&intent.summary]);
+    ENTRY_BYTES + texts.map(|text| size_of::<String>() + text.capacity()).sum::<usize>()
+}
+
+#[derive(Clone)]
+struct ByWeight;
+
+impl Weighter<Key, Entry> for ByWeight {
+    fn weight(&self, _: &Key, entry: &Entry) -> u64 {
+        entry.weight as u64
+    }
+}

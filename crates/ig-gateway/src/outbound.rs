@@ -1,0 +1,73 @@
+//! Questions that the gateway puts to the services in its configuration.
+
+use std::{fmt, time::Duration};
+
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
+use http::{Request, StatusCode, Uri};
+use ig_client::transport::{self, HttpTransport, Transport};
+use ig_core::SecretString;
+use ig_gate_traits::PluginError;
+use serde::{Serialize, de::DeserializeOwned};
+
+const MAX_REPLY_BYTES: usize = 1 << 20;
+
+/// A URL that takes JSON and answers with JSON. It follows no redirect, and its errors never quote
+/// the URL, the credential or either body.
+#[derive(Clone)]
+pub(crate) struct JsonEndpoint {
+    url: Uri,
+    timeout: Duration,
+    bearer: Option<SecretString>,
+    transport: HttpTransport,
+}
+
+/// The service answered with a status other than 2xx.
+#[derive(Debug, thiserror::Error)]
+#[error("the service answered with status {}", .0.as_u16())]
+pub(crate) struct BadStatus(pub(crate) StatusCode);
+
+impl JsonEndpoint {
+    pub(crate) fn new(url: &str, timeout: Duration) -> Result<Self, ig_client::Error> {
+        let url = transport::parse_url(url)?;
+        let transport = HttpTransport::for_url(&url)?.with_max_reply_bytes(MAX_REPLY_BYTES);
+        Ok(Self { url, timeout, bearer: None, transport })
+    }
+
+    pub(crate) fn with_bearer(self, token: SecretString) -> Self {
+        Self { bearer: Some(["Bearer ", token.expose()].concat().into()), ..self }
+    }
+
+    pub(crate) async fn post<T: DeserializeOwned>(
+        &self,
+        body: &impl Serialize,
+    ) -> Result<T, PluginError> {
+        let mut request = Request::post(self.url.clone())
+            .header(CONTENT_TYPE, "application/json")
+            .header(ACCEPT, "application/json");
+        if let Some(bearer) = &self.bearer {
+            request = request.header(AUTHORIZATION, transport::secret_header(bearer.clone())?);
+        }
+        let request = request.body(serde_json::to_vec(body)?.into())?;
+
+        let reply = tokio::time::timeout(self.timeout, self.transport.send(request))
+            .await
+            .map_err(|_| format!("no answer within {} ms", self.timeout.as_millis()))?
+            .map_err(|error| {
+                let causes = std::iter::successors(error.source(), |cause| cause.source());
+                causes.last().map_or_else(|| error.to_string(), ToString::to_string)
+            })?;
+        if !reply.status().is_success() {
+            return Err(BadStatus(reply.status()).into());
+        }
+        // The parser's own message would quote the reply.
+        serde_json::from_slice(reply.body())
+            .map_err(|_| "the reply is not the expected JSON".into())
+    }
+}
+
+impl fmt::Debug for JsonEndpoint {
+    /// A URL's query often holds a credential.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("JsonEndpoint").field("timeout", &self.timeout).finish_non_exhaustive()
+    }
+}
