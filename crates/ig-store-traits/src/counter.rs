@@ -1,20 +1,21 @@
 use crate::{StoreError, async_trait};
 
-/// Counts what tokens have spent.
+/// Counts what callers have spent.
 #[async_trait]
 pub trait CounterStore: Send + Sync {
-    /// Adds one to every counter, or to none if any has reached its limit.
+    /// Adds to every counter, or to none if any would pass its limit. `now` is in Unix milliseconds.
     ///
-    /// The counters are distinct, and one that was never charged stands at zero.
+    /// The counters are distinct. One that was never charged, or whose window has ended, is at zero.
     ///
     /// # Atomicity
     ///
     /// Reading the counters and then writing them lets concurrent calls pass a limit together.
     /// Do both in one transaction, and return only once it would survive the end of the process.
-    async fn charge(&self, charges: &[Charge]) -> Result<ChargeOutcome, StoreError>;
+    async fn charge(&self, charges: &[Charge], now: i64) -> Result<ChargeOutcome, StoreError>;
 
-    /// Takes back a successful [`charge`](Self::charge) whose call never reached the tool.
-    async fn refund(&self, charges: &[Charge]) -> Result<(), StoreError>;
+    /// Takes back a successful [`charge`](Self::charge), made at `charged_at`, whose call never
+    /// reached the tool. A window that has opened since then keeps its count.
+    async fn refund(&self, charges: &[Charge], charged_at: i64) -> Result<(), StoreError>;
 }
 
 /// One counter that a call spends from.
@@ -22,8 +23,12 @@ pub trait CounterStore: Send + Sync {
 pub struct Charge {
     /// The counter's name.
     pub counter: [u8; 32],
+    /// How much to add.
+    pub amount: u64,
     /// The highest value that it may reach.
     pub limit: u64,
+    /// If set, the counter returns to zero this many milliseconds after its first charge.
+    pub window: Option<i64>,
     /// The Unix second from which the store may forget it. `None` means never.
     pub expires_at: Option<i64>,
 }
@@ -32,11 +37,13 @@ pub struct Charge {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub enum ChargeOutcome {
-    /// Every counter went up by one.
+    /// Every counter went up.
     Charged,
     /// Nothing changed.
     Exhausted {
-        /// The position, in the slice, of the first counter that is at its limit.
+        /// The position, in the slice, of the first counter that has no room.
         position: usize,
+        /// When its window ends, in Unix milliseconds, if one is open.
+        resets_at: Option<i64>,
     },
 }

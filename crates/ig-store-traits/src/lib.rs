@@ -3,15 +3,23 @@
 //! Stores see opaque names and records, and make no decisions. Implement the traits with the
 //! re-exported [`macro@async_trait`] attribute; they need no particular runtime.
 
+mod approval;
+mod audit;
 mod counter;
 mod error;
 mod memory;
+mod page;
 mod revocation;
+mod step_up;
 mod vault;
 
+pub use approval::{ApprovalState, ApprovalStore, StoredApproval};
 pub use async_trait::async_trait;
+pub use audit::{AuditHead, AuditRecord, AuditStore, Order, Sealer};
 pub use counter::{Charge, ChargeOutcome, CounterStore};
 pub use error::StoreError;
 pub use memory::{AppendOutcome, MemoryBackend, NewRecord};
-pub use revocation::{Revocation, RevocationStore};
+pub use page::Page;
+pub use revocation::{KillSwitch, Obstacle, Revocation, RevocationStore, Target};
+pub use step_up::StepUpStore;
 pub use vault::{ScopeId, VaultLog, VaultStore};

@@ -1,16 +1,20 @@
+mod approvals;
+mod audit;
 mod counters;
 mod revocations;
 mod schema;
+mod step_ups;
 mod vault;
 mod worker;
 
 use std::path::Path;
 
 use ig_store_traits::StoreError;
+use rusqlite::{Connection, Params, Row};
 
-use worker::Worker;
+use worker::{Access, Worker};
 
-/// Counters, revocations and a vault in one SQLite file, which several processes may share.
+/// All of a gateway's state in one SQLite file, which several processes may share.
 ///
 /// A change is reported only after its commit, so it survives the end of the process. A power cut
 /// can lose the latest commits, and leaves the file whole.
@@ -24,5 +28,27 @@ impl SqliteStore {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
         let connection = schema::open(path.as_ref()).map_err(StoreError::new)?;
         Ok(Self { worker: Worker::start(connection).map_err(StoreError::new)? })
+    }
+
+    /// Runs one statement, and returns whether it changed a row.
+    async fn write(
+        &self,
+        sql: &'static str,
+        values: impl Params + Send + 'static,
+    ) -> Result<bool, StoreError> {
+        let work = move |connection: &Connection| connection.prepare_cached(sql)?.execute(values);
+        Ok(self.worker.run(Access::Write, work).await? > 0)
+    }
+
+    async fn rows<T: Send + 'static>(
+        &self,
+        sql: &'static str,
+        values: impl Params + Send + 'static,
+        read: fn(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>, StoreError> {
+        let work = move |connection: &Connection| {
+            connection.prepare_cached(sql)?.query_map(values, read)?.collect()
+        };
+        self.worker.run(Access::Read, work).await
     }
 }

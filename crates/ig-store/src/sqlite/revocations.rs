@@ -1,24 +1,100 @@
-use ig_store_traits::{Revocation, RevocationStore, StoreError, async_trait};
-use rusqlite::Connection;
+use ig_store_traits::{KillSwitch, Obstacle, Page, Revocation, RevocationStore, Target};
+use ig_store_traits::{StoreError, async_trait};
+use rusqlite::{Connection, OptionalExtension, Row};
 
 use super::{SqliteStore, worker::Access};
 
 #[async_trait]
 impl RevocationStore for SqliteStore {
     async fn revoke(&self, revocation: Revocation) -> Result<(), StoreError> {
-        let insert = move |connection: &Connection| {
-            let row = (&revocation.id, &revocation.reason, revocation.revoked_at);
-            connection.execute("INSERT OR IGNORE INTO revocations VALUES (?, ?, ?)", row).map(drop)
-        };
-        self.worker.run(Access::Write, insert).await
+        let Revocation { id, tenant, reason, revoked_at } = revocation;
+        let row = (id, tenant.unwrap_or_default(), reason, revoked_at);
+        self.write("INSERT OR IGNORE INTO revocations VALUES (?, ?, ?, ?)", row).await.map(drop)
     }
 
-    async fn any_revoked(&self, ids: &[&str]) -> Result<bool, StoreError> {
-        let ids: Vec<String> = ids.iter().copied().map(String::from).collect();
-        let find = move |connection: &Connection| {
-            let mut find = connection.prepare_cached("SELECT 1 FROM revocations WHERE id = ?")?;
-            ids.iter().try_fold(false, |found, id| Ok(found || find.exists([id])?))
+    async fn revocations(
+        &self,
+        tenant: Option<&str>,
+        page: Page,
+    ) -> Result<Vec<Revocation>, StoreError> {
+        let sql = "SELECT id, nullif(tenant, ''), reason, revoked_at FROM revocations
+                   WHERE ifnull(tenant = ?, TRUE) ORDER BY rowid DESC LIMIT ? OFFSET ?";
+        let revocation = |row: &Row<'_>| {
+            let (id, tenant, reason, revoked_at) = row.try_into()?;
+            Ok(Revocation { id, tenant, reason, revoked_at })
         };
+        self.rows(sql, (tenant.map(String::from), page.limit, page.offset), revocation).await
+    }
+
+    async fn engage(&self, switch: KillSwitch) -> Result<(), StoreError> {
+        let (tenant, agent) = columns(switch.target);
+        let row = (tenant, agent, switch.reason, switch.set_at, switch.set_by);
+        self.write("INSERT OR REPLACE INTO kill_switches VALUES (?, ?, ?, ?, ?)", row)
+            .await
+            .map(drop)
+    }
+
+    async fn release(&self, target: Target) -> Result<(), StoreError> {
+        let sql = "DELETE FROM kill_switches WHERE tenant = ? AND agent = ?";
+        self.write(sql, columns(target)).await.map(drop)
+    }
+
+    async fn kill_switches(&self) -> Result<Vec<KillSwitch>, StoreError> {
+        let switch = |row: &Row<'_>| {
+            let (reason, set_at, set_by) = (row.get(2)?, row.get(3)?, row.get(4)?);
+            Ok(KillSwitch { target: target(row)?, reason, set_at, set_by })
+        };
+        self.rows("SELECT * FROM kill_switches ORDER BY tenant, agent", (), switch).await
+    }
+
+    async fn obstacle(
+        &self,
+        tenant: &str,
+        agent: &str,
+        ids: Vec<String>,
+    ) -> Result<Option<Obstacle>, StoreError> {
+        let (tenant, agent) = (tenant.to_owned(), agent.to_owned());
+        let find = move |connection: &Connection| obstacle(connection, &tenant, &agent, &ids);
         self.worker.run(Access::Read, find).await
     }
+}
+
+fn obstacle(
+    connection: &Connection,
+    tenant: &str,
+    agent: &str,
+    ids: &[String],
+) -> rusqlite::Result<Option<Obstacle>> {
+    let mut switch = connection
+        .prepare_cached("SELECT tenant, agent FROM kill_switches WHERE tenant = ? AND agent = ?")?;
+    for key in [("", ""), (tenant, ""), (tenant, agent)] {
+        if let Some(target) = switch.query_row(key, target).optional()? {
+            return Ok(Some(Obstacle::Halted(target)));
+        }
+    }
+    let mut revoked = connection
+        .prepare_cached("SELECT 1 FROM revocations WHERE id = ? AND (tenant = '' OR tenant = ?)")?;
+    for id in ids {
+        if revoked.exists([id, tenant])? {
+            return Ok(Some(Obstacle::Revoked));
+        }
+    }
+    Ok(None)
+}
+
+fn columns(target: Target) -> (String, String) {
+    match target {
+        Target::Global => Default::default(),
+        Target::Tenant(tenant) => (tenant, String::new()),
+        Target::Agent { tenant, agent } => (tenant, agent),
+    }
+}
+
+fn target(row: &Row<'_>) -> rusqlite::Result<Target> {
+    let (tenant, agent): (String, String) = (row.get(0)?, row.get(1)?);
+    Ok(match (tenant.is_empty(), agent.is_empty()) {
+        (true, _) => Target::Global,
+        (false, true) => Target::Tenant(tenant),
+        (false, false) => Target::Agent { tenant, agent },
+    })
 }

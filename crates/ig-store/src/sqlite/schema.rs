@@ -3,7 +3,7 @@ use std::{path::Path, thread, time::Duration, time::Instant};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
 /// Step `n` takes a file from format `n` to `n + 1`. A released step never changes.
-const MIGRATIONS: [&str; 2] = [
+const MIGRATIONS: [&str; 3] = [
     "
     CREATE TABLE counters (
         name BLOB PRIMARY KEY,
@@ -32,6 +32,48 @@ const MIGRATIONS: [&str; 2] = [
         PRIMARY KEY (scope, position)
     ) STRICT, WITHOUT ROWID;
 ",
+    // An empty tenant or agent means all of them.
+    "
+    ALTER TABLE counters ADD COLUMN resets_at INTEGER;
+    ALTER TABLE revocations RENAME TO revocations_1;
+    CREATE TABLE revocations (
+        id TEXT NOT NULL,
+        tenant TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        revoked_at INTEGER NOT NULL,
+        UNIQUE (id, tenant)
+    ) STRICT;
+    INSERT INTO revocations SELECT id, '', reason, revoked_at FROM revocations_1 ORDER BY revoked_at;
+    DROP TABLE revocations_1;
+    CREATE TABLE kill_switches (
+        tenant TEXT NOT NULL,
+        agent TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        set_at INTEGER NOT NULL,
+        set_by TEXT NOT NULL,
+        PRIMARY KEY (tenant, agent)
+    ) STRICT, WITHOUT ROWID;
+    CREATE TABLE step_ups (id BLOB PRIMARY KEY, expires_at INTEGER) STRICT, WITHOUT ROWID;
+    CREATE TABLE approvals (
+        id TEXT NOT NULL UNIQUE,
+        tenant TEXT NOT NULL,
+        agent TEXT NOT NULL,
+        state INTEGER NOT NULL,
+        expires_at INTEGER NOT NULL,
+        record BLOB NOT NULL
+    ) STRICT;
+    CREATE INDEX approvals_of_agent ON approvals (state, tenant, agent, expires_at);
+    CREATE TABLE audit_records (
+        position INTEGER PRIMARY KEY,
+        event TEXT NOT NULL,
+        seal BLOB NOT NULL
+    ) STRICT;
+    CREATE TABLE audit_head (
+        id INTEGER PRIMARY KEY CHECK (id = 1),
+        position INTEGER NOT NULL,
+        state BLOB NOT NULL
+    ) STRICT;
+",
 ];
 
 const FORMAT: u32 = MIGRATIONS.len() as u32;
@@ -52,6 +94,7 @@ pub(super) enum OpenError {
 pub(super) fn open(path: &Path) -> Result<Connection, OpenError> {
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(LOCK_TIMEOUT)?;
+    connection.set_prepared_statement_cache_capacity(64);
     if format(&connection)? < FORMAT {
         enable_write_ahead_log(&connection)?;
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;

@@ -34,11 +34,11 @@ impl Worker {
     pub(super) async fn run<T, F>(&self, access: Access, work: F) -> Result<T, StoreError>
     where
         T: Send + 'static,
-        F: Fn(&Connection) -> rusqlite::Result<T> + Send + 'static,
+        F: FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
     {
         let stopped = || StoreError::new("the SQLite thread has stopped");
         let (reply, answer) = oneshot::channel();
-        let request = Request { access, work, result: None, reply };
+        let request = Request { access, work: Some(work), result: None, reply };
         self.jobs.send(Box::new(request)).map_err(|_| stopped())?;
         answer.await.map_err(|_| stopped())?
     }
@@ -77,18 +77,18 @@ trait Job: Send {
 
 struct Request<T, F> {
     access: Access,
-    work: F,
+    work: Option<F>,
     result: Option<T>,
     reply: oneshot::Sender<Result<T, StoreError>>,
 }
 
-impl<T: Send, F: Fn(&Connection) -> rusqlite::Result<T> + Send> Job for Request<T, F> {
+impl<T: Send, F: FnOnce(&Connection) -> rusqlite::Result<T> + Send> Job for Request<T, F> {
     fn access(&self) -> Access {
         self.access
     }
 
     fn run(&mut self, connection: &Connection) -> rusqlite::Result<()> {
-        self.result = Some((self.work)(connection)?);
+        self.result = self.work.take().map(|work| work(connection)).transpose()?;
         Ok(())
     }
 

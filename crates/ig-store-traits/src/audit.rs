@@ -1,0 +1,62 @@
+use std::ops::RangeInclusive;
+
+use crate::{StoreError, async_trait};
+
+/// Makes the next record from its position and the head's state. It returns the new state too.
+pub type Sealer = Box<dyn Fn(u64, &[u8]) -> (AuditRecord, Vec<u8>) + Send + Sync>;
+
+/// Holds one chain of audit records, and its head.
+///
+/// The store is not trusted: the chain is keyed, and its reader verifies it.
+#[async_trait]
+pub trait AuditStore: Send + Sync {
+    /// Stores the record that `seal` makes, and makes its position and state the head.
+    ///
+    /// The position is one more than the head's and than any record's, so the first is 1.
+    ///
+    /// # Atomicity
+    ///
+    /// Reading the head and both writes must be one step, or the chain forks. Return only once
+    /// that would survive the end of the process.
+    async fn append_audit(&self, seal: Sealer) -> Result<(), StoreError>;
+
+    /// The head. Before the first record it is the default.
+    async fn audit_head(&self) -> Result<AuditHead, StoreError>;
+
+    /// The first `limit` records at `positions`, from the end that `order` names.
+    async fn audit_records(
+        &self,
+        positions: RangeInclusive<u64>,
+        order: Order,
+        limit: u32,
+    ) -> Result<Vec<AuditRecord>, StoreError>;
+}
+
+/// One decision.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AuditRecord {
+    /// Its place in the chain.
+    pub position: u64,
+    /// What happened, as JSON. It must come back byte for byte.
+    pub event: String,
+    /// What ties it to the record before.
+    pub seal: Vec<u8>,
+}
+
+/// Where the chain ends.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct AuditHead {
+    /// The last record's position.
+    pub position: u64,
+    /// What the next record is sealed with. Keep no earlier one: it would let the chain be cut there.
+    pub state: Vec<u8>,
+}
+
+/// A direction to read in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// From the lowest position.
+    OldestFirst,
+    /// From the highest position.
+    NewestFirst,
+}

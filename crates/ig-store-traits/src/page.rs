@@ -1,0 +1,8 @@
+/// A part of a list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Page {
+    /// How many items come before it.
+    pub offset: u32,
+    /// The most that it may have.
+    pub limit: u32,
+}

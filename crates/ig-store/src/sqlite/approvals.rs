@@ -1,0 +1,60 @@
+use ig_store_traits::{
+    ApprovalState, ApprovalStore, Page, StoreError, StoredApproval, async_trait,
+};
+use rusqlite::Row;
+
+use super::SqliteStore;
+
+#[async_trait]
+impl ApprovalStore for SqliteStore {
+    async fn add_approval(
+        &self,
+        approval: StoredApproval,
+        most: u32,
+        now: i64,
+    ) -> Result<bool, StoreError> {
+        let sql = "INSERT INTO approvals SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE ?7 > (
+                       SELECT count(*) FROM approvals
+                       WHERE state = 0 AND tenant = ?2 AND agent = ?3 AND expires_at > ?8)";
+        let StoredApproval { id, tenant, agent, state, expires_at, record } = approval;
+        self.write(sql, (id, tenant, agent, state as u8, expires_at, record, most, now)).await
+    }
+
+    async fn approval(&self, id: &str) -> Result<Option<StoredApproval>, StoreError> {
+        Ok(self
+            .rows("SELECT * FROM approvals WHERE id = ?", [id.to_owned()], approval)
+            .await?
+            .pop())
+    }
+
+    async fn replace_approval(
+        &self,
+        approval: StoredApproval,
+        expected: ApprovalState,
+    ) -> Result<bool, StoreError> {
+        let sql = "UPDATE approvals SET state = ?, expires_at = ?, record = ?
+                   WHERE id = ? AND state = ?";
+        let StoredApproval { id, state, expires_at, record, .. } = approval;
+        self.write(sql, (state as u8, expires_at, record, id, expected as u8)).await
+    }
+
+    async fn approvals(
+        &self,
+        tenant: Option<&str>,
+        state: Option<ApprovalState>,
+        page: Page,
+    ) -> Result<Vec<StoredApproval>, StoreError> {
+        let sql =
+            "SELECT * FROM approvals WHERE ifnull(tenant = ?, TRUE) AND ifnull(state = ?, TRUE)
+                   ORDER BY rowid DESC LIMIT ? OFFSET ?";
+        let (tenant, state) = (tenant.map(String::from), state.map(|state| state as u8));
+        self.rows(sql, (tenant, state, page.limit, page.offset), approval).await
+    }
+}
+
+fn approval(row: &Row<'_>) -> rusqlite::Result<StoredApproval> {
+    let (id, tenant, agent, state, expires_at, record) = row.try_into()?;
+    let state = ApprovalState::from_number(state)
+        .ok_or(rusqlite::Error::IntegralValueOutOfRange(3, state.into()))?;
+    Ok(StoredApproval { id, tenant, agent, state, expires_at, record })
+}

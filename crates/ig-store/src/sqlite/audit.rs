@@ -1,0 +1,64 @@
+use std::ops::RangeInclusive;
+
+use ig_store_traits::{AuditHead, AuditRecord, AuditStore, Order, Sealer, StoreError, async_trait};
+use rusqlite::{Connection, OptionalExtension, Row};
+
+use super::{SqliteStore, worker::Access};
+
+#[async_trait]
+impl AuditStore for SqliteStore {
+    async fn append_audit(&self, seal: Sealer) -> Result<(), StoreError> {
+        self.worker.run(Access::Write, move |connection| append(connection, &seal)).await
+    }
+
+    async fn audit_head(&self) -> Result<AuditHead, StoreError> {
+        self.worker.run(Access::Read, head).await
+    }
+
+    async fn audit_records(
+        &self,
+        positions: RangeInclusive<u64>,
+        order: Order,
+        limit: u32,
+    ) -> Result<Vec<AuditRecord>, StoreError> {
+        let sql = match order {
+            Order::OldestFirst => {
+                "SELECT * FROM audit_records WHERE position BETWEEN ? AND ? ORDER BY 1 LIMIT ?"
+            }
+            Order::NewestFirst => {
+                "SELECT * FROM audit_records WHERE position BETWEEN ? AND ? ORDER BY 1 DESC LIMIT ?"
+            }
+        };
+        let [first, last] =
+            [positions.start(), positions.end()].map(|it| i64::try_from(*it).unwrap_or(i64::MAX));
+        self.rows(sql, (first, last, limit), record).await
+    }
+}
+
+fn head(connection: &Connection) -> rusqlite::Result<AuditHead> {
+    let mut read = connection.prepare_cached("SELECT position, state FROM audit_head")?;
+    let (position, state): (i64, _) =
+        read.query_row([], |row| row.try_into()).optional()?.unwrap_or_default();
+    Ok(AuditHead { position: position.try_into().unwrap_or(0), state })
+}
+
+fn append(connection: &Connection, seal: &Sealer) -> rusqlite::Result<()> {
+    let head = head(connection)?;
+    let mut last = connection.prepare_cached("SELECT max(position) FROM audit_records")?;
+    let last: Option<i64> = last.query_row([], |row| row.get(0))?;
+    let position = last.unwrap_or(0).max(head.position.cast_signed()).saturating_add(1);
+
+    let (record, state) = seal(position.cast_unsigned(), &head.state);
+    let mut insert = connection.prepare_cached("INSERT INTO audit_records VALUES (?, ?, ?)")?;
+    insert.execute((position, record.event, record.seal))?;
+    let mut advance = connection.prepare_cached(
+        "INSERT INTO audit_head VALUES (1, ?1, ?2) ON CONFLICT DO UPDATE SET position = ?1, state = ?2",
+    )?;
+    advance.execute((position, state)).map(drop)
+}
+
+fn record(row: &Row<'_>) -> rusqlite::Result<AuditRecord> {
+    // Damaged text must reach the verifier, which names the record.
+    let event = String::from_utf8_lossy(row.get_ref(1)?.as_bytes().unwrap_or_default()).into();
+    Ok(AuditRecord { position: row.get::<_, i64>(0)?.cast_unsigned(), event, seal: row.get(2)? })
+}

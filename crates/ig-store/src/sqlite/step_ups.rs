@@ -1,0 +1,18 @@
+use ig_store_traits::{StepUpStore, StoreError, async_trait};
+
+use super::SqliteStore;
+
+#[async_trait]
+impl StepUpStore for SqliteStore {
+    async fn record_step_up(
+        &self,
+        id: [u8; 32],
+        expires_at: Option<i64>,
+    ) -> Result<(), StoreError> {
+        self.write("INSERT OR IGNORE INTO step_ups VALUES (?, ?)", (id, expires_at)).await.map(drop)
+    }
+
+    async fn has_step_up(&self, id: [u8; 32]) -> Result<bool, StoreError> {
+        Ok(!self.rows("SELECT 1 FROM step_ups WHERE id = ?", [id], |_| Ok(())).await?.is_empty())
+    }
+}
