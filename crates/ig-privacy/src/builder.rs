@@ -13,6 +13,7 @@ pub struct PrivacyBuilder {
     keys: Option<KeyRing>,
     store: Option<Arc<dyn VaultStore>>,
     retention: Duration,
+    unload_after: Duration,
     style: PlaceholderStyle,
     policy: PolicyConfig,
     clock: Clock,
@@ -24,6 +25,7 @@ impl PrivacyBuilder {
             keys: None,
             store: None,
             retention: Duration::from_secs(3600),
+            unload_after: Duration::MAX,
             style: PlaceholderStyle::default(),
             policy: PolicyConfig::default(),
             clock: Box::new(system::unix_millis),
@@ -47,6 +49,13 @@ impl PrivacyBuilder {
     /// for ever. A use never shortens the life that a scope already has.
     pub fn retention(mut self, retention: Duration) -> Self {
         self.retention = retention;
+        self
+    }
+
+    /// Drops a scope from memory, with its audit, once it has had no session and no use for this
+    /// long. It is read from the store when needed again. By default it stays until it expires.
+    pub fn unload_after(mut self, idle: Duration) -> Self {
+        self.unload_after = idle;
         self
     }
 
@@ -75,11 +84,13 @@ impl PrivacyBuilder {
             (None, None) => MasterKey::generate()?.into(),
             (None, Some(_)) => return Err(ConfigError::StoreWithoutKey),
         };
+        let millis = |time: Duration| time.as_millis().try_into().unwrap_or(i64::MAX);
         let vault = Vault {
             keys,
             store: self.store.unwrap_or_else(|| Arc::new(InMemoryVault::default())),
             style: self.style,
-            retention: self.retention.as_millis().try_into().unwrap_or(i64::MAX),
+            retention: millis(self.retention),
+            unload_after: millis(self.unload_after.min(self.retention)),
             clock: self.clock,
             next_sweep: i64::MIN.into(),
         };

@@ -96,7 +96,7 @@ impl Scopes {
         self.next_sweep = now.saturating_add(SWEEP_INTERVAL);
         self.by_id.retain(|_, scope| {
             scope.expire();
-            Arc::strong_count(scope) > 1 || scope.wanted_until() >= now
+            Arc::strong_count(scope) > 1 || !scope.is_idle(now)
         });
     }
 }

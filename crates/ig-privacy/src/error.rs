@@ -2,6 +2,8 @@ use ig_core::system::RandomError;
 use ig_privacy_traits::DetectorError;
 use ig_store_traits::StoreError;
 
+use crate::Placeholder;
+
 /// Why nothing was protected or restored. No error quotes the input.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -17,6 +19,15 @@ pub enum Error {
     /// An object has both a value and that value's placeholder as keys, so one member would be lost.
     #[error("two keys of one JSON object would become the same")]
     KeysCollide,
+    /// Under [`Withheld::Refuse`](crate::Withheld::Refuse): this placeholder is not granted.
+    #[error("{0} is not granted")]
+    NotGranted(Placeholder),
+    /// Under `Withheld::Refuse`: this placeholder has expired, or is from another scope or made up.
+    #[error("{0} stands for nothing in this scope")]
+    UnknownPlaceholder(Placeholder),
+    /// Under `Withheld::Refuse`: the text holds a blocked marker.
+    #[error("a blocked value cannot be restored")]
+    Blocked,
     /// A detector failed, or reported a range that is not in the text.
     #[error("a detector failed: {0}")]
     Detector(DetectorError),

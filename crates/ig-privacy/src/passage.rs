@@ -73,7 +73,7 @@ impl Passage<'_> {
         classifier: Option<&Classifier<'_>>,
         visit: impl FnMut(&Leaf<'_>, &mut Vec<Edit<T>>) -> Result<(), Error>,
     ) -> Result<Vec<Edit<T>>, Error> {
-        let mut walk = Walk { classifier, visit, edits: Vec::new(), depth: 0 };
+        let mut walk = Walk { classifier, visit, edits: Vec::new(), depth: 0, containers: 0 };
         let root = |field| classifier.map(|it| it.root(field)).unwrap_or_default();
         match self.syntax {
             Syntax::Text { lead_in } => {
@@ -110,7 +110,9 @@ struct Walk<'c, T, V> {
     classifier: Option<&'c Classifier<'c>>,
     visit: V,
     edits: Vec<Edit<T>>,
+    /// How many strings, and how many objects and arrays, the walk is inside.
     depth: u8,
+    containers: usize,
 }
 
 impl<'c, T, V> Walk<'c, T, V>
@@ -122,7 +124,10 @@ where
     }
 
     fn maybe_json(&mut self, text: &str, role: Role, place: &Place<'_, 'c>) -> Result<(), Error> {
-        match (self.depth < MAX_STRING_DEPTH).then(|| Tree::nested_in(text)).flatten() {
+        match (self.depth < MAX_STRING_DEPTH)
+            .then(|| Tree::nested_in(text, self.containers))
+            .flatten()
+        {
             Some(tree) => self.tree(&tree, place),
             None => self.leaf(text, role, place.field),
         }
@@ -135,8 +140,7 @@ where
     fn node(&mut self, node: Node<'_>, place: &Place<'_, 'c>) -> Result<(), Error> {
         let first_edit = self.edits.len();
         match node.kind() {
-            Kind::Object => return self.object(node, place),
-            Kind::Array => return node.items().try_for_each(|item| self.node(item, place)),
+            Kind::Object | Kind::Array => return self.container(node, place),
             Kind::Word => {}
             Kind::Number => self.leaf(node.source(), Role::Number, place.field)?,
             Kind::String { .. } => {
@@ -146,6 +150,19 @@ where
             }
         }
         self.move_out(node, first_edit);
+        Ok(())
+    }
+
+    fn container(&mut self, node: Node<'_>, place: &Place<'_, 'c>) -> Result<(), Error> {
+        self.containers += 1;
+        if node.kind() == Kind::Object {
+            self.object(node, place)?;
+        } else {
+            for item in node.items() {
+                self.node(item, place)?;
+            }
+        }
+        self.containers -= 1;
         Ok(())
     }
 

@@ -47,6 +47,15 @@ impl Session {
         protect(Protector::new(self, Waiting::AsTask), content).await
     }
 
+    /// As [`protect`](Self::protect), for the parts of one message. A value in any of them is caught
+    /// in all, and they share one write to the store.
+    pub async fn protect_all<C: Content>(&self, parts: &[C]) -> Result<Vec<C::Output>, Error> {
+        let sources: Vec<_> = parts.iter().map(C::source).collect();
+        let mut passages: Vec<_> = sources.iter().map(|source| passage::<C>(source)).collect();
+        Protector::new(self, Waiting::AsTask).protect(&mut passages).await?;
+        parts.iter().zip(passages).map(|(part, passage)| part.rebuild(passage.text)).collect()
+    }
+
     /// As [`protect`](Self::protect), without the asynchronous detectors. Values that they found
     /// earlier in this scope are still caught.
     ///
@@ -58,7 +67,7 @@ impl Session {
     }
 
     /// Puts back the values that `options` grant. Placeholders that this process has neither issued
-    /// nor [read from the store](Self::refresh) stay as they are. On plain text it cannot fail.
+    /// nor [read from the store](Self::refresh) stay as they are.
     pub fn restore<C: Content + ?Sized>(
         &self,
         content: &C,
@@ -68,6 +77,20 @@ impl Session {
         let mut passage = passage::<C>(&source);
         restore::restore(self, slice::from_mut(&mut passage), options)?;
         content.rebuild(passage.text)
+    }
+
+    /// As [`restore`](Self::restore), after a [`refresh`](Self::refresh) if `content` holds a
+    /// placeholder that this process does not know.
+    pub async fn restore_latest<C: Content + ?Sized>(
+        &self,
+        content: &C,
+        options: &RestoreOptions,
+    ) -> Result<C::Output, Error> {
+        self.scope.expire();
+        if placeholders(&content.source()).any(|(_, it)| !self.scope.ledger().is_taken(&it)) {
+            self.refresh().await?;
+        }
+        self.restore(content, options)
     }
 
     /// Restores a text piece by piece, as a model streams it.

@@ -2,7 +2,8 @@ use std::{iter, ops::Range};
 
 use crate::Error;
 
-const MAX_DEPTH: usize = 128;
+/// Values are read and walked recursively, and JSON inside a string adds to the depth around it.
+const MAX_DEPTH: usize = 512;
 
 /// The values of a JSON text, in the order in which they start. A member is its key, then its value.
 pub(crate) struct Tree<'a> {
@@ -38,19 +39,26 @@ pub(crate) struct Node<'a> {
 impl<'a> Tree<'a> {
     /// Reads one value, or objects and arrays that each start a line.
     pub(crate) fn parse(source: &'a str) -> Result<Self, Error> {
+        Self::parse_within(source, MAX_DEPTH)
+    }
+
+    fn parse_within(source: &'a str, levels: usize) -> Result<Self, Error> {
         let nodes = Vec::with_capacity((source.len() / 12).min(1024));
         let mut parser = Parser { source: source.as_bytes(), at: 0, nodes };
-        match parser.document() {
+        match parser.document(levels) {
             Ok(()) => Ok(Self { source, nodes: parser.nodes }),
             Err(problem) => Err(Error::Json { problem, offset: parser.at }),
         }
     }
 
-    /// Reads `text` if it is an object, an array, or one of those serialised again.
-    pub(crate) fn nested_in(text: &'a str) -> Option<Self> {
+    /// Reads `text` if it is an object, an array, or one of those serialised again. `around` is how many
+    /// containers it is inside.
+    pub(crate) fn nested_in(text: &'a str, around: usize) -> Option<Self> {
         let start = text.trim_ascii_start();
         let start = start.strip_prefix('"').unwrap_or(start);
-        start.starts_with(['{', '[', '\\']).then(|| Self::parse(text).ok())?
+        start
+            .starts_with(['{', '[', '\\'])
+            .then(|| Self::parse_within(text, MAX_DEPTH.saturating_sub(around)).ok())?
     }
 
     pub(crate) fn roots(&self) -> impl Iterator<Item = Node<'_>> {
@@ -100,11 +108,11 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    fn document(&mut self) -> Parsed {
+    fn document(&mut self, levels: usize) -> Parsed {
         u32::try_from(self.source.len()).map_err(|_| "it is 4 GiB or longer")?;
         self.eat("\u{feff}");
         loop {
-            self.value(0)?;
+            self.value(levels)?;
             let end = self.at;
             match self.peek() {
                 None => return Ok(()),
@@ -114,12 +122,12 @@ impl Parser<'_> {
         }
     }
 
-    fn value(&mut self, depth: usize) -> Parsed {
+    fn value(&mut self, levels: usize) -> Parsed {
         let (first, start) = (self.peek(), self.at);
         let kind = match first {
             Some(b'"') => return self.string(),
-            Some(b'{') => return self.container(Kind::Object, "}", depth),
-            Some(b'[') => return self.container(Kind::Array, "]", depth),
+            Some(b'{') => return self.container(Kind::Object, "}", levels),
+            Some(b'[') => return self.container(Kind::Array, "]", levels),
             None => return Err("it ends too soon"),
             Some(b'0'..=b'9') => self.number()?,
             // Python writes the last three.
@@ -136,9 +144,9 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn container(&mut self, kind: Kind, close: &str, depth: usize) -> Parsed {
-        if depth == MAX_DEPTH {
-            return Err("it is nested deeper than 128 levels");
+    fn container(&mut self, kind: Kind, close: &str, levels: usize) -> Parsed {
+        if levels == 0 {
+            return Err("it is nested deeper than 512 levels");
         }
         let index = self.nodes.len();
         self.push(kind, self.at);
@@ -151,7 +159,7 @@ impl Parser<'_> {
                 (self.peek() == Some(b'"')).then(|| self.string()).ok_or("expected a key")??;
                 self.eat_after_space(":").then_some(()).ok_or("expected a colon")?;
             }
-            self.value(depth + 1)?;
+            self.value(levels - 1)?;
         }
         let (end, next) = (self.at as u32, self.nodes.len() as u32);
         self.nodes.get_mut(index).into_iter().for_each(|slot| *slot = Slot { end, next, ..*slot });

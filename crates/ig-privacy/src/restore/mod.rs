@@ -4,11 +4,13 @@ mod mask;
 mod options;
 mod stream;
 
+use std::ops::Range;
+
 pub use options::{Grant, RestoreOptions, Withheld};
 pub use stream::StreamRestorer;
 
 use crate::passage::{Edit, Leaf, Passage, Role};
-use crate::placeholder::placeholders;
+use crate::placeholder::{Marker, markers};
 use crate::policy::Rules;
 use crate::vault::{Entry, Ledger};
 use crate::{AuditKind, Error, Session, json};
@@ -27,23 +29,13 @@ pub(crate) fn restore(
     scope.mark_used();
     let ledger = scope.ledger();
     let mut restorer = Restorer { ledger: &ledger, rules, options, events: Vec::new() };
-    for passage in passages {
-        let edits = passage.walk(None, |leaf, edits| {
-            restorer.leaf(leaf, edits);
-            Ok(())
-        })?;
-        passage.apply(&edits, |edit, out| match &edit.with {
-            Shown::Value(entry) => match entry.spelling(edit.depth) {
-                Some(spelling) => out.push_str(spelling),
-                None => out.push_str(&json::escape(entry.value.expose(), edit.depth)),
-            },
-            Shown::Instead(text) => out.push_str(&json::escape(text, edit.depth)),
-        });
-    }
-    scope.record(restorer.events, options.principal.as_ref());
+    let outcome = passages.iter_mut().try_for_each(|passage| restorer.passage(passage));
+    // After a failure, nobody gets to see what was restored before it.
+    let happened = |event: &AuditKind| outcome.is_ok() || matches!(event, AuditKind::Denied(_));
+    scope.record(restorer.events.into_iter().filter(happened), options.principal.as_ref());
     drop(ledger);
     scope.remind_store();
-    Ok(())
+    outcome
 }
 
 struct Restorer<'a> {
@@ -54,29 +46,62 @@ struct Restorer<'a> {
 }
 
 impl<'a> Restorer<'a> {
-    fn leaf(&mut self, leaf: &Leaf<'_>, edits: &mut Vec<Edit<Shown<'a>>>) {
-        for (range, placeholder) in
-            placeholders(leaf.text).filter(|(it, _)| it.start >= leaf.lead_in())
-        {
-            let Some(entry) = self.ledger.entry(&placeholder) else { continue };
-            let entity = placeholder.entity;
-            // Neither the policy that stored it nor this one can open a value that the other guards.
-            if self.options.grants(entity, entry.class.max(self.rules.class(entity))) {
-                self.events.push(AuditKind::Restored(placeholder));
-                let is_whole_string = leaf.role == Role::String && range.len() == leaf.text.len();
-                let takes_quotes = entry.is_number && is_whole_string;
-                edits.push(Edit { takes_quotes, ..Edit::new(range, Shown::Value(entry)) });
-                continue;
+    fn passage(&mut self, passage: &mut Passage<'_>) -> Result<(), Error> {
+        let edits = passage.walk(None, |leaf, edits| {
+            for (range, marker) in markers(leaf.text).filter(|(it, _)| it.start >= leaf.lead_in()) {
+                if let Some(entry) = self.entry(marker)? {
+                    edits.extend(self.edit(leaf, range, entry)?);
+                }
             }
-            self.events.push(AuditKind::Denied(placeholder));
-            let instead = match self.options.withheld {
-                // Two masked keys could be the same, and one member would be lost.
-                _ if leaf.role == Role::Key => continue,
-                Withheld::Keep => continue,
-                Withheld::Mask => mask::mask(entity, entry.value.expose()),
-                Withheld::Redact => format!("[REDACTED_{entity}]"),
-            };
-            edits.push(Edit::new(range, Shown::Instead(instead)));
+            Ok(())
+        })?;
+        passage.apply(&edits, |edit, out| match &edit.with {
+            Shown::Value(entry) => match entry.spelling(edit.depth) {
+                Some(spelling) => out.push_str(spelling),
+                None => out.push_str(&json::escape(entry.value.expose(), edit.depth)),
+            },
+            Shown::Instead(text) => out.push_str(&json::escape(text, edit.depth)),
+        });
+        Ok(())
+    }
+
+    fn entry(&self, marker: Marker) -> Result<Option<&'a Entry>, Error> {
+        let is_strict = self.options.withheld == Withheld::Refuse;
+        match marker {
+            Marker::Blocked if is_strict => Err(Error::Blocked),
+            Marker::Blocked => Ok(None),
+            Marker::Placeholder(it)
+                if is_strict && !self.ledger.is_taken(&it) && self.rules.knows(it.entity) =>
+            {
+                Err(Error::UnknownPlaceholder(it))
+            }
+            Marker::Placeholder(it) => Ok(self.ledger.entry(&it)),
         }
+    }
+
+    fn edit(
+        &mut self,
+        leaf: &Leaf<'_>,
+        range: Range<usize>,
+        entry: &'a Entry,
+    ) -> Result<Option<Edit<Shown<'a>>>, Error> {
+        let (placeholder, entity) = (entry.placeholder, entry.placeholder.entity);
+        // Neither the policy that stored it nor this one can open a value that the other guards.
+        if self.options.grants(entity, entry.class.max(self.rules.class(entity))) {
+            self.events.push(AuditKind::Restored(placeholder));
+            let is_whole_string = leaf.role == Role::String && range.len() == leaf.text.len();
+            let takes_quotes = entry.is_number && is_whole_string;
+            return Ok(Some(Edit { takes_quotes, ..Edit::new(range, Shown::Value(entry)) }));
+        }
+        self.events.push(AuditKind::Denied(placeholder));
+        let instead = match self.options.withheld {
+            Withheld::Refuse => return Err(Error::NotGranted(placeholder)),
+            Withheld::Keep => return Ok(None),
+            // Two masked keys could be the same, and one member would be lost.
+            _ if leaf.role == Role::Key => return Ok(None),
+            Withheld::Mask => mask::mask(entity, entry.value.expose()),
+            Withheld::Redact => format!("[REDACTED_{entity}]"),
+        };
+        Ok(Some(Edit::new(range, Shown::Instead(instead))))
     }
 }

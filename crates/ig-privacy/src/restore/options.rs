@@ -25,6 +25,9 @@ pub enum Withheld {
     Mask,
     /// It becomes `[REDACTED_<TYPE>]`.
     Redact,
+    /// The restore fails. So it does on a blocked marker, and on a placeholder of a known type that
+    /// the scope has never seen: text that is written somewhere must not overwrite data with either.
+    Refuse,
 }
 
 /// Who may see what. The default restores nothing.

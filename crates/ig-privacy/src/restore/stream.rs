@@ -1,11 +1,12 @@
 use std::fmt;
 
 use crate::placeholder::{self, MAX_LEN};
-use crate::{RestoreOptions, Session};
+use crate::{RestoreOptions, Session, Withheld};
 
 /// Restores a text that arrives in pieces, and never lets half a placeholder out.
 ///
-/// The pieces that it returns add up to what [`Session::restore`] makes of the whole text.
+/// The pieces that it returns add up to what [`Session::restore`] makes of the whole text. A
+/// stream cannot take back what it has returned, so it keeps what would be refused.
 pub struct StreamRestorer {
     session: Session,
     options: RestoreOptions,
@@ -17,6 +18,10 @@ impl StreamRestorer {
     pub const HOLD_BACK_LIMIT: usize = MAX_LEN;
 
     pub(crate) fn new(session: Session, options: RestoreOptions) -> Self {
+        let options = match options.withheld {
+            Withheld::Refuse => options.withheld(Withheld::Keep),
+            _ => options,
+        };
         Self { session, options, held: String::new() }
     }
 
@@ -28,7 +33,7 @@ impl StreamRestorer {
         if let Some((start, b'[')) = tail.find(|(_, byte)| !placeholder::can_be_inside(*byte)) {
             self.held = text.split_off(start);
         }
-        // Only JSON can fail to be restored.
+        // Only JSON and `Refuse` can fail.
         self.session.restore(&text, &self.options).unwrap_or(text)
     }
 

@@ -30,6 +30,7 @@ pub(crate) struct Vault {
     pub(crate) store: Arc<dyn VaultStore>,
     pub(crate) style: PlaceholderStyle,
     pub(crate) retention: i64,
+    pub(crate) unload_after: i64,
     pub(crate) clock: Clock,
     pub(crate) next_sweep: AtomicI64,
 }

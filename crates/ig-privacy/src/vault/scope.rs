@@ -82,8 +82,12 @@ impl Scope {
     }
 
     /// Until when the last use keeps the scope.
-    pub(crate) fn wanted_until(&self) -> i64 {
+    fn wanted_until(&self) -> i64 {
         self.last_used.load(Relaxed).saturating_add(self.vault.retention)
+    }
+
+    pub(crate) fn is_idle(&self, now: i64) -> bool {
+        self.last_used.load(Relaxed).saturating_add(self.vault.unload_after) < now
     }
 
     /// Forgets the values if their time is up. Returns the time.

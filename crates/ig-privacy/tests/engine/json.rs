@@ -87,6 +87,17 @@ fn a_value_that_would_lose_a_member_is_refused() {
 }
 
 #[test]
+fn the_deepest_json_fits_on_the_stack() {
+    let nest = |inner: String, levels| "{\"a\":".repeat(levels) + &inner + &"}".repeat(levels);
+    let deepest = |value: &str| {
+        let in_strings =
+            (0..8).fold(json!(value).to_string(), |inner, _| json!(nest(inner, 64)).to_string());
+        nest(in_strings, 500)
+    };
+    assert_json(&session(), &deepest("a ines@fernmail.net b"), &deepest("a [EMAIL_1] b"));
+}
+
+#[test]
 fn broken_json_is_refused_with_its_place_and_cause() {
     let deep = "[".repeat(100_000);
     let cases = [
@@ -96,7 +107,7 @@ fn broken_json_is_refused_with_its_place_and_cause() {
         ("[01]", 2, "expected a comma"),
         ("[\"a\\x\"]", 3, "unknown escape"),
         ("{} {}", 3, "more after"),
-        (&deep, 128, "128 levels"),
+        (&deep, 512, "512 levels"),
     ];
     for (json, at, cause) in cases {
         let error = session().protect_sync(&JsonText(json)).unwrap_err();

@@ -1,7 +1,7 @@
 use ig_privacy::{AuditKind, Class, EntityType, PolicyConfig, Privacy, RestoreOptions, Withheld};
 use serde_json::json;
 
-use crate::harness::{protect, restore, session};
+use crate::harness::{Site, protect, restore, session};
 
 const TEXT: &str = "Dr. Ines Okafor, ines@fernmail.net, card 4111 1111 1111 1111";
 const HIDDEN: &str = "Dr. [PERSON_1], [EMAIL_1], card [CREDIT_CARD_1]";
@@ -91,4 +91,24 @@ fn the_audit_is_bounded_and_the_summary_still_counts() {
     let session = session();
     restore(&session, &protect(&session, "ines@fernmail.net").repeat(12_000));
     assert_eq!((session.audit().len(), session.summary().restored), (10_000, 12_000));
+}
+
+#[test]
+fn a_strict_restore_refuses_what_would_overwrite_real_data() {
+    let site = Site::new();
+    let reader = site.open("test");
+    protect(&site.open("test"), &format!("{TEXT} [PHONE_7]"));
+    let strict = RestoreOptions::allow([EntityType::EMAIL]).withheld(Withheld::Refuse);
+    let restore = |text| {
+        pollster::block_on(reader.restore_latest(text, &strict)).map_err(|it| it.to_string())
+    };
+
+    assert_eq!(
+        restore("[EMAIL_1] [PHONE_7] x[MAX_1]").unwrap(),
+        "ines@fernmail.net [PHONE_7] x[MAX_1]"
+    );
+    assert_eq!(restore("[EMAIL_1] [PERSON_1]").unwrap_err(), "[PERSON_1] is not granted");
+    assert_eq!(restore("[EMAIL_2]").unwrap_err(), "[EMAIL_2] stands for nothing in this scope");
+    assert_eq!(restore("[BLOCKED_JWT]").unwrap_err(), "a blocked value cannot be restored");
+    assert_eq!((reader.summary().restored, reader.summary().denied), (1, 1));
 }

@@ -205,3 +205,16 @@ fn a_store_needs_a_key() {
     let builder = Privacy::builder().store(Arc::new(InMemoryVault::default()));
     assert!(matches!(builder.build(), Err(ConfigError::StoreWithoutKey)));
 }
+
+#[test]
+fn an_unloaded_scope_is_read_again() {
+    let site = Site::new();
+    let privacy = site.builder().unload_after(std::time::Duration::from_secs(60)).build().unwrap();
+    protect(&privacy.session("test"), INES);
+    site.wait(2 * MINUTE);
+    assert!(!privacy.session("test").has_tokens("[EMAIL_1]"));
+    assert_eq!(
+        protect(&privacy.session("test"), &format!("{TOMAS} {INES}")),
+        "[EMAIL_2] [EMAIL_1]"
+    );
+}
