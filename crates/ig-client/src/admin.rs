@@ -1,11 +1,10 @@
-use http::HeaderMap;
-use ig_capability::ArgumentRule;
-use ig_core::SecretString;
+use ig_capability::{ArgumentRule, Token};
+use ig_core::{SecretString, base64url};
 use ig_provenance::SessionKey;
-use serde::de::{DeserializeOwned, Error as _};
+use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{Client, Error, GatewayError, client};
+use crate::{Client, Error};
 
 /// The body of `POST /v1/admin/mint`. A field that is `None` restricts nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,34 +83,31 @@ pub struct RevokeRequest {
     pub jti: String,
     /// Why, for the record.
     pub reason: String,
+    /// A token's [`fingerprint`](Token::fingerprint) in base64url, to end only it and its descendants.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
 }
 
 /// The admin calls. They need the gateway's admin token in [`Client::with_token`].
 impl Client {
     /// Mints a root token.
     pub async fn mint(&self, request: &MintRequest) -> Result<Minted, Error> {
-        self.admin("/v1/admin/mint", request).await
+        self.post("/v1/admin/mint", request).await
     }
 
     /// Revokes a token and all that were derived from it. Revoking it again succeeds.
     pub async fn revoke(&self, jti: &str, reason: &str) -> Result<(), Error> {
-        #[derive(Deserialize)]
-        struct Reply {
-            ok: bool,
-        }
-
-        let request = RevokeRequest { jti: jti.into(), reason: reason.into() };
-        let Reply { ok } = self.admin("/v1/admin/revoke", &request).await?;
-        if ok { Ok(()) } else { Err(GatewayError::malformed("\"ok\" is false").into()) }
+        let request = RevokeRequest { jti: jti.into(), reason: reason.into(), fingerprint: None };
+        self.command("/v1/admin/revoke", &request).await
     }
 
-    async fn admin<T: DeserializeOwned>(
-        &self,
-        path: &str,
-        request: &impl Serialize,
-    ) -> Result<T, Error> {
-        let body = serde_json::to_string(request).map_err(Error::invalid_input)?;
-        Ok(client::parse(&self.post(path, HeaderMap::new(), body).await?)?)
+    /// Revokes `token` and all that were derived from it, and leaves its ancestors alone.
+    pub async fn revoke_child(&self, token: &Token, reason: &str) -> Result<(), Error> {
+        // A token with no caveats is the root of its whole family.
+        let fingerprint = token.lineage().last().map(base64url::encode);
+        let request =
+            RevokeRequest { jti: token.header().id.clone(), reason: reason.into(), fingerprint };
+        self.command("/v1/admin/revoke", &request).await
     }
 }
 

@@ -14,6 +14,7 @@ pub struct ToolCall<'a> {
     tool: String,
     arguments: Option<serde_json::Result<Box<RawValue>>>,
     intent_prompt: String,
+    approval: String,
     request_id: Option<RequestId>,
     memory: Option<(&'a MemoryStore, Vec<String>)>,
     whole_prefix: bool,
@@ -48,6 +49,7 @@ impl<'a> ToolCall<'a> {
             tool: tool.into(),
             arguments: None,
             intent_prompt: String::new(),
+            approval: String::new(),
             request_id: None,
             memory: None,
             whole_prefix: false,
@@ -62,6 +64,12 @@ impl<'a> ToolCall<'a> {
     /// Sends the user's prompt along, for a gateway that checks intent. Any text works.
     pub fn intent_prompt(self, prompt: impl Into<String>) -> Self {
         Self { intent_prompt: prompt.into(), ..self }
+    }
+
+    /// Repeats a call that was answered with [`Error::ApprovalPending`], under its
+    /// [`pending_id`](Error::pending_id). It gets that answer again until someone has decided.
+    pub fn approval(self, pending_id: impl Into<String>) -> Self {
+        Self { approval: pending_id.into(), ..self }
     }
 
     /// Sets the request id. By default the client counts from 1.
@@ -110,6 +118,7 @@ impl<'a> ToolCall<'a> {
             Ok::<_, Error>(())
         };
         set(header::INTENT_PROMPT, &header::encode_text(&self.intent_prompt))?;
+        set(header::APPROVAL_ID, &self.approval)?;
         if let Some((store, ids)) = &self.memory {
             let citation = match self.whole_prefix {
                 true => store.cite_prefix(ids).await?,

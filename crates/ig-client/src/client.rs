@@ -4,9 +4,9 @@ use std::{fmt, time::Duration};
 
 use bytes::Bytes;
 use http::header::{AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
-use http::{HeaderMap, HeaderValue, Request, Response};
-use ig_core::{SecretString, strict::Object};
-use serde::{Deserialize, de::DeserializeOwned};
+use http::{HeaderMap, HeaderValue, Method, Request, Response};
+use ig_core::{ErrorCode, SecretString, strict::Object};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::transport::{self, HttpTransport, Transport};
 use crate::{Error, GatewayError, RpcError, ToolCall, ToolResult};
@@ -45,7 +45,7 @@ impl Client {
         })
     }
 
-    /// Presents this capability token, or for [`mint`](Self::mint) and [`revoke`](Self::revoke)
+    /// Presents this capability token or JWT, or for the admin calls
     /// this admin token. White space around it is dropped.
     pub fn with_token(self, token: impl Into<SecretString>) -> Result<Self, Error> {
         let value = ["Bearer ", token.into().expose().trim()].concat();
@@ -67,9 +67,14 @@ impl Client {
         }
 
         let body = call.body(|| self.next_id.fetch_add(1, Ordering::Relaxed))?;
-        let response = self.post("/v1/mcp", call.headers().await?, body).await?;
+        let response = self.send(Method::POST, "/v1/mcp", call.headers().await?, body).await?;
         match (parse(&response)?, retry_after(&response)) {
             (Reply { error: Some(error), .. }, retry_after) => Err(match error.into() {
+                Error::Protocol(error)
+                    if error.code == ErrorCode::RateLimited.code() && retry_after.is_some() =>
+                {
+                    Error::RateLimited { error, retry_after }
+                }
                 Error::Protocol(error) | Error::Unavailable { error, .. }
                     if retry_after.is_some() =>
                 {
@@ -82,16 +87,49 @@ impl Client {
         }
     }
 
-    pub(crate) async fn post(
+    /// Posts to an admin route.
+    pub(crate) async fn post<T: DeserializeOwned>(
         &self,
+        path: &str,
+        request: &impl Serialize,
+    ) -> Result<T, Error> {
+        let body = serde_json::to_string(request).map_err(Error::invalid_input)?;
+        Ok(parse(&self.send(Method::POST, path, HeaderMap::new(), body).await?)?)
+    }
+
+    /// Posts to an admin route whose reply only confirms.
+    pub(crate) async fn command(&self, path: &str, request: &impl Serialize) -> Result<(), Error> {
+        #[derive(Deserialize)]
+        struct Reply {
+            ok: bool,
+        }
+
+        let Reply { ok } = self.post(path, request).await?;
+        if ok { Ok(()) } else { Err(GatewayError::malformed("\"ok\" is false").into()) }
+    }
+
+    /// Reads from an admin route.
+    pub(crate) async fn get<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        query: &impl Serialize,
+    ) -> Result<T, Error> {
+        let path =
+            format!("{path}?{}", serde_urlencoded::to_string(query).map_err(Error::invalid_input)?);
+        Ok(parse(&self.send(Method::GET, &path, HeaderMap::new(), String::new()).await?)?)
+    }
+
+    async fn send(
+        &self,
+        method: Method,
         path: &str,
         mut headers: HeaderMap,
         body: String,
     ) -> Result<Response<Bytes>, Error> {
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         headers.extend(self.authorization.clone().map(|value| (AUTHORIZATION, value)));
-        let request = Request::post([&self.base_url, path].concat()).body(body.into());
-        let mut request = request.map_err(Error::invalid_input)?;
+        let request = Request::builder().method(method).uri([&self.base_url, path].concat());
+        let mut request = request.body(body.into()).map_err(Error::invalid_input)?;
         *request.headers_mut() = headers;
 
         let response = tokio::time::timeout(self.timeout, self.transport.send(request))
@@ -102,7 +140,7 @@ impl Client {
     }
 }
 
-pub(crate) fn parse<T: DeserializeOwned>(response: &Response<Bytes>) -> Result<T, GatewayError> {
+fn parse<T: DeserializeOwned>(response: &Response<Bytes>) -> Result<T, GatewayError> {
     let Object(reply) = serde_json::from_slice(response.body()).map_err(GatewayError::malformed)?;
     Ok(reply)
 }

@@ -38,6 +38,14 @@ pub enum Error {
     /// -32019: the call waits for a person's approval.
     #[error(transparent)]
     ApprovalPending(RpcError),
+    /// -32003: the tool's rate limit is used up.
+    #[error("{error}")]
+    RateLimited {
+        /// What the gateway said.
+        error: RpcError,
+        /// How long until there is room again.
+        retry_after: Option<Duration>,
+    },
     /// -32018, or an error with `Retry-After`: something behind the gateway is down. No verdict.
     #[error("{error}")]
     Unavailable {
@@ -73,6 +81,7 @@ impl Error {
             | Self::OutputSchema(error)
             | Self::TenantScope(error)
             | Self::ApprovalPending(error)
+            | Self::RateLimited { error, .. }
             | Self::Unavailable { error, .. }
             | Self::Protocol(error) => Some(error),
             Self::Gateway(_) | Self::Memory(_) | Self::InvalidInput(_) => None,
@@ -87,6 +96,12 @@ impl Error {
     /// The JSON-RPC error's `data`.
     pub fn data(&self) -> Option<&Value> {
         self.rpc()?.data.as_ref()
+    }
+
+    /// The id to [resume](crate::ToolCall::approval) the call with, if it waits for approval.
+    pub fn pending_id(&self) -> Option<&str> {
+        let Self::ApprovalPending(error) = self else { return None };
+        error.data.as_ref()?.get("pending_id")?.as_str()
     }
 
     pub(crate) fn invalid_input(cause: impl ToString) -> Self {

@@ -22,19 +22,25 @@
 //! A call is sent at most once. Whether to repeat one that failed is the caller's decision.
 
 mod admin;
+mod approvals;
+mod audit;
 #[cfg(feature = "blocking")]
 pub mod blocking;
 mod call;
 mod client;
 mod error;
+mod kill_switch;
 mod result;
 pub mod transport;
 
 pub use admin::{MintRequest, Minted, RevokeRequest};
+pub use approvals::{Approval, ApprovalQuery, ApprovalStatus, Decision, DecisionRequest};
+pub use audit::{AuditBreak, AuditEvent, AuditQuery, AuditReport};
 pub use call::{RequestId, ToolCall};
 pub use client::Client;
 pub use error::{Error, GatewayError, RpcError};
 pub use ig_capability::{ArgumentRule, Restrictions, Token};
 pub use ig_core::{ErrorCode, SecretString};
 pub use ig_provenance::{MemoryStore, SessionKey};
+pub use kill_switch::{KillScope, KillSwitchEntry, KillSwitchRequest};
 pub use result::{ContentBlock, GatewayMetadata, ToolResult};

@@ -52,6 +52,12 @@ impl<'a> ObjectWriter<'a> {
         if value == 0 { self } else { self.integer(name, value) }
     }
 
+    /// Writes a boolean field unless it is false.
+    #[inline]
+    pub fn omit_false(self, name: &'static str, value: bool) -> Self {
+        if value { self.field(name, |out| out.push_str("true")) } else { self }
+    }
+
     /// Writes a list of strings unless it is empty.
     #[inline]
     pub fn omit_empty_list(self, name: &'static str, values: &[String]) -> Self {

@@ -45,6 +45,12 @@ error_codes! {
     InvalidParams = -32602, "invalid params";
     /// The gateway, its store or the tool server failed.
     Internal = -32603, "internal error";
+    /// The credential is not a valid JWT, or the tool needs one.
+    Unauthenticated = -32001, "authentication failed";
+    /// The caller lacks a scope, or it is no longer in force.
+    Forbidden = -32002, "forbidden";
+    /// The tool's rate limit is used up.
+    RateLimited = -32003, "rate limit exceeded";
     /// The token is missing, forged, revoked, or does not allow the call.
     Capability = -32010, "capability check failed";
     /// The call does not fit the user's prompt.

@@ -1,6 +1,6 @@
 //! The protocol's HTTP headers.
 
-use alloc::{borrow::Cow, format};
+use alloc::{borrow::Cow, format, string::String};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
@@ -15,6 +15,9 @@ pub const MEMORY_CITATION: &str = "x-intent-memory-citation";
 
 /// The one value of [`MEMORY_CITATION`].
 pub const SPARSE: &str = "sparse";
+
+/// Names the approval that a repeated call was given.
+pub const APPROVAL_ID: &str = "x-intentgate-approval-id";
 
 /// An `Authorization` header uses another scheme than `Bearer`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -41,5 +44,15 @@ pub fn encode_text(text: &str) -> Cow<'_, str> {
         text.into()
     } else {
         format!("=?base64?{}?=", BASE64_STANDARD.encode(text)).into()
+    }
+}
+
+/// Reads what [`encode_text`] wrote, or raw UTF-8. `None` if it is neither.
+pub fn decode_text(value: &[u8]) -> Option<Cow<'_, str>> {
+    match value.strip_prefix(b"=?base64?").and_then(|rest| rest.strip_suffix(b"?=")) {
+        Some(encoded) => {
+            String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok().map(Cow::Owned)
+        }
+        None => str::from_utf8(value).ok().map(Cow::Borrowed),
     }
 }

@@ -1,0 +1,130 @@
+//! The admin calls for approvals.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::{Client, Error};
+
+/// A call that the policy wants a person to decide on. Times are RFC 3339.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Approval {
+    /// Its id.
+    pub pending_id: String,
+    /// The caller's tenant.
+    pub tenant: String,
+    /// The `jti` of the caller's credential.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub capability_token_id: String,
+    /// The `root_jti` of the caller's token.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub root_capability_token_id: String,
+    /// The caller.
+    pub agent_id: String,
+    /// The tool.
+    pub tool: String,
+    /// The arguments as the caller sent them, with their placeholders.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub args: Option<Box<RawValue>>,
+    /// What the user was found to want.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub intent_summary: String,
+    /// Why the policy asks.
+    pub reason: String,
+    /// How far it has come.
+    pub status: ApprovalStatus,
+    /// When it was asked for.
+    pub created_at: String,
+    /// From when it can be neither decided nor used.
+    pub expires_at: String,
+    /// When it was decided.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub decided_at: String,
+    /// By whom.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub decided_by: String,
+    /// Their remark.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub decide_note: String,
+    /// Whether the policy asks for a fresh sign-in.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub requires_step_up: bool,
+    /// Whether the approved call has gone on.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub used: bool,
+}
+
+/// How far an [`Approval`] has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ApprovalStatus {
+    /// Nobody has decided.
+    #[default]
+    Pending,
+    /// The call may run once, or has.
+    Approved,
+    /// The call may not run.
+    Rejected,
+    /// It was not decided or not used in time.
+    Timeout,
+}
+
+/// The query of `GET /v1/admin/approvals`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ApprovalQuery {
+    /// Only those with this status.
+    pub status: Option<ApprovalStatus>,
+    /// Only this tenant's.
+    pub tenant: Option<String>,
+    /// At most this many: 100 unless given, and 1000 at most.
+    pub limit: Option<i64>,
+    /// After skipping this many.
+    pub offset: Option<u32>,
+}
+
+/// The body of `POST /v1/admin/approvals/{id}/decide`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DecisionRequest {
+    /// Yes or no.
+    pub decision: Decision,
+    /// Who decides. It cannot be the caller.
+    #[serde(default)]
+    pub decided_by: String,
+    /// A remark.
+    #[serde(default)]
+    pub note: String,
+}
+
+/// A person's answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Decision {
+    /// Let the call run once.
+    Approve,
+    /// Refuse it.
+    Reject,
+}
+
+impl Client {
+    /// Lists approvals, newest first. It needs an admin token.
+    pub async fn approvals(&self, query: &ApprovalQuery) -> Result<Vec<Approval>, Error> {
+        #[derive(Deserialize)]
+        struct Reply {
+            approvals: Vec<Approval>,
+        }
+
+        self.get("/v1/admin/approvals", query).await.map(|Reply { approvals }| approvals)
+    }
+
+    /// Decides a pending approval. It needs an admin token.
+    pub async fn decide(&self, id: &str, request: &DecisionRequest) -> Result<Approval, Error> {
+        // Anything else could change the path.
+        if id.is_empty() || !id.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it))
+        {
+            return Err(Error::invalid_input("an approval's id has letters, digits, - and _ only"));
+        }
+        self.post(&format!("/v1/admin/approvals/{id}/decide"), request).await
+    }
+}

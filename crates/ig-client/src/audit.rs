@@ -1,0 +1,187 @@
+//! The audit record, and the admin calls that read it.
+
+use ig_core::canonical_json::ObjectWriter;
+use serde::{Deserialize, Serialize};
+
+use crate::{Client, Error};
+
+/// One decision or admin action, with IntentGate's field names. What does not apply is empty or zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct AuditEvent {
+    /// Its position in the chain, once it is stored.
+    pub id: i64,
+    /// When, in RFC 3339.
+    pub ts: String,
+    /// Always `intentgate.tool_call`.
+    pub event: String,
+    /// Always `7`.
+    pub schema_version: String,
+    /// `allow`, `block` or `escalate`.
+    pub decision: String,
+    /// The stage that decided.
+    pub check: String,
+    /// Why.
+    pub reason: String,
+    /// The caller's tenant.
+    pub tenant: String,
+    /// The caller.
+    pub agent_id: String,
+    /// The memory session that the call cites.
+    pub session_id: String,
+    /// The tool, or an admin action such as `admin/revoke`.
+    pub tool: String,
+    /// The names of the arguments. Their values are never recorded.
+    pub arg_keys: Vec<String>,
+    /// The `jti` of the caller's credential.
+    pub capability_token_id: String,
+    /// The `root_jti` of the caller's token.
+    pub root_capability_token_id: String,
+    /// How many caveats the token has.
+    pub caveat_count: i64,
+    /// The approval.
+    pub pending_id: String,
+    /// Who decided the approval, or took the admin action.
+    pub decided_by: String,
+    /// What the user was found to want.
+    pub intent_summary: String,
+    /// How long the gateway took to decide.
+    pub latency_ms: i64,
+    /// The caller's address and port.
+    pub remote_ip: String,
+    /// The HTTP status with which the tool server failed.
+    pub upstream_status: i64,
+    /// Whether the policy asks for a fresh sign-in.
+    pub requires_step_up: bool,
+    /// The admin's `X-IntentGate-Elevation-Id`.
+    pub elevation_id: String,
+    /// The Go gateway's grant bundle.
+    pub bundle_id: String,
+    /// That bundle's digest.
+    pub bundle_digest: String,
+}
+
+/// The query of `GET /v1/admin/audit`. Each field that is set must match.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AuditQuery {
+    /// The tenant.
+    pub tenant: Option<String>,
+    /// The caller.
+    pub agent_id: Option<String>,
+    /// The tool.
+    pub tool: Option<String>,
+    /// The decision.
+    pub decision: Option<String>,
+    /// The stage that decided.
+    pub check: Option<String>,
+    /// The credential's `jti`, or its root's.
+    pub jti: Option<String>,
+    /// The elevation id.
+    pub elevation_id: Option<String>,
+    /// The earliest time, in RFC 3339.
+    pub from: Option<String>,
+    /// The latest time, in RFC 3339.
+    pub to: Option<String>,
+    /// Only records with a higher `id`.
+    pub after_id: Option<u64>,
+    /// Only records with a lower `id`.
+    pub before_id: Option<u64>,
+    /// Also count all that match.
+    pub count: Option<bool>,
+    /// At most this many: 100 unless given, and 1000 at most.
+    pub limit: Option<i64>,
+    /// After skipping this many.
+    pub offset: Option<u32>,
+}
+
+/// The reply of `GET /v1/admin/audit/verify`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AuditReport {
+    /// Whether the whole chain is sound.
+    pub ok: bool,
+    /// The tenant that was asked about, if any.
+    pub tenant: String,
+    /// How many sound records match the query.
+    pub verified: u64,
+    /// How many records that match it are not sound.
+    pub skipped: u64,
+    /// The last sound record that matches it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub head_id: Option<u64>,
+    /// That record's time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub head_at: Option<String>,
+    /// The first fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub broken_at: Option<AuditBreak>,
+}
+
+/// A place where the chain is not as it was written.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AuditBreak {
+    /// The record's position.
+    pub id: u64,
+    /// The time that it claims.
+    pub ts: String,
+    /// The hash that it has, in hex.
+    pub stored_hash: String,
+    /// What is wrong.
+    pub reason: String,
+}
+
+impl AuditEvent {
+    /// The record as one line. Without an `id`, these are the bytes that the Go gateway hashes.
+    pub fn to_json(&self) -> String {
+        let mut json = String::with_capacity(512);
+        ObjectWriter::new(&mut json)
+            .omit_zero("id", self.id)
+            .string("ts", &self.ts)
+            .string("event", &self.event)
+            .string("schema_version", &self.schema_version)
+            .string("decision", &self.decision)
+            .omit_empty("check", &self.check)
+            .omit_empty("reason", &self.reason)
+            .omit_empty("tenant", &self.tenant)
+            .omit_empty("agent_id", &self.agent_id)
+            .omit_empty("session_id", &self.session_id)
+            .string("tool", &self.tool)
+            .omit_empty_list("arg_keys", &self.arg_keys)
+            .omit_empty("capability_token_id", &self.capability_token_id)
+            .omit_empty("root_capability_token_id", &self.root_capability_token_id)
+            .omit_zero("caveat_count", self.caveat_count)
+            .omit_empty("pending_id", &self.pending_id)
+            .omit_empty("decided_by", &self.decided_by)
+            .omit_empty("intent_summary", &self.intent_summary)
+            .integer("latency_ms", self.latency_ms)
+            .omit_empty("remote_ip", &self.remote_ip)
+            .omit_zero("upstream_status", self.upstream_status)
+            .omit_false("requires_step_up", self.requires_step_up)
+            .omit_empty("elevation_id", &self.elevation_id)
+            .omit_empty("bundle_id", &self.bundle_id)
+            .omit_empty("bundle_digest", &self.bundle_digest)
+            .finish();
+        json
+    }
+}
+
+/// These need an admin token.
+impl Client {
+    /// Lists audit records, newest first.
+    pub async fn audit(&self, query: &AuditQuery) -> Result<Vec<AuditEvent>, Error> {
+        #[derive(Deserialize)]
+        struct Reply {
+            events: Vec<AuditEvent>,
+        }
+
+        self.get("/v1/admin/audit", query).await.map(|Reply { events }| events)
+    }
+
+    /// Has the gateway verify its audit chain.
+    pub async fn verify_audit(&self) -> Result<AuditReport, Error> {
+        self.get("/v1/admin/audit/verify", &()).await
+    }
+}

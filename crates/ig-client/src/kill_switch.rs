@@ -1,0 +1,79 @@
+//! The admin calls that halt callers.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Client, Error};
+
+/// Whom a kill switch halts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum KillScope {
+    /// Everyone.
+    Global,
+    /// One tenant.
+    Tenant,
+    /// One agent of one tenant.
+    Agent,
+}
+
+/// The body of `POST /v1/admin/kill-switch`, and of its `/release`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct KillSwitchRequest {
+    /// Whom to halt.
+    pub scope: KillScope,
+    /// The tenant. A tenant's admin may leave it empty.
+    #[serde(default)]
+    pub tenant: String,
+    /// The agent.
+    #[serde(default)]
+    pub value: String,
+    /// Why, for the record.
+    #[serde(default)]
+    pub reason: String,
+}
+
+/// A kill switch that is engaged.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KillSwitchEntry {
+    /// Whom it halts.
+    #[serde(rename = "type")]
+    pub scope: KillScope,
+    /// The tenant.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub tenant: String,
+    /// The agent.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub value: String,
+    /// Why.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    /// When, in RFC 3339.
+    pub set_at: String,
+    /// By whom.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub set_by: String,
+}
+
+/// These need an admin token.
+impl Client {
+    /// Halts the calls of an agent, a tenant or everyone.
+    pub async fn engage_kill_switch(&self, request: &KillSwitchRequest) -> Result<(), Error> {
+        self.command("/v1/admin/kill-switch", request).await
+    }
+
+    /// Releases the switch with exactly this target.
+    pub async fn release_kill_switch(&self, request: &KillSwitchRequest) -> Result<(), Error> {
+        self.command("/v1/admin/kill-switch/release", request).await
+    }
+
+    /// Lists the switches that are engaged.
+    pub async fn kill_switches(&self) -> Result<Vec<KillSwitchEntry>, Error> {
+        #[derive(Deserialize)]
+        struct Reply {
+            kill_switch: Vec<KillSwitchEntry>,
+        }
+
+        self.get("/v1/admin/kill-switch", &()).await.map(|Reply { kill_switch }| kill_switch)
+    }
+}
