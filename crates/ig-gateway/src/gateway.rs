@@ -1,12 +1,21 @@
-use std::{fmt, sync::Arc};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, PoisonError, Weak};
+use std::{fmt, time::Duration};
 
-use ig_core::{KeyRing, SecretString};
-use ig_store_traits::{CounterStore, RevocationStore};
+use ig_core::KeyRing;
+use ig_privacy::{Privacy, PrivacyBuilder};
+use ig_store_traits::StoreError;
 use tokio::net::TcpListener;
 
+use crate::audit::Audit;
+use crate::controls::Controls;
+use crate::metrics::Metrics;
 use crate::pipeline::Pipeline;
+use crate::server::{self, Admins, Desk};
 use crate::upstream::Upstream;
-use crate::{Config, ConfigError, UpstreamError, server};
+use crate::{Config, ConfigError, Stores, UpstreamError};
+
+const ANCHOR_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A running gateway. Clones are handles to the same one.
 #[derive(Clone)]
@@ -14,18 +23,9 @@ pub struct Gateway(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub(crate) pipeline: Pipeline,
-    pub(crate) admin_token: Option<SecretString>,
-    pub(crate) allowed_origins: Vec<String>,
-}
-
-/// Where the gateway keeps its state. Any store that implements every trait converts into it.
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Stores {
-    /// What tokens have spent.
-    pub counters: Arc<dyn CounterStore>,
-    /// Which tokens were revoked.
-    pub revocations: Arc<dyn RevocationStore>,
+    pub(crate) desk: Arc<Desk>,
+    /// For the settings that a reload does not replace.
+    pub(crate) started_with: Config,
 }
 
 /// Why the gateway did not start.
@@ -38,62 +38,173 @@ pub enum StartError {
     /// The tool server did not start, shake hands or list its tools.
     #[error(transparent)]
     Upstream(#[from] UpstreamError),
+    /// The audit chain or its anchor cannot be read.
+    #[error("cannot use the audit")]
+    Audit(#[from] StoreError),
 }
 
 impl Gateway {
-    /// The checks that every tool call goes through, in their order.
-    pub const CHECKS: &[&str] =
-        &["capability token", "revocation", "caveats", "memory provenance", "budget"];
+    /// Finds every mistake that [`start`](Self::start) would, without a tool server or any state.
+    pub async fn check(config: &Config) -> Result<(), ConfigError> {
+        config.check_address().await?;
+        prepare(config, Privacy::builder()).await.map(drop)
+    }
 
     /// Starts or reaches the tool server, shakes hands with it and lists its tools.
     pub async fn start(config: Config, keys: KeyRing, stores: Stores) -> Result<Self, StartError> {
-        let Config { upstream, limits, admin_token, allowed_origins, .. } = config;
-        limits.validate()?;
-        if admin_token.as_ref().is_some_and(|token| token.expose().trim().is_empty()) {
-            return Err(ConfigError::invalid("admin_token", "must not be blank").into());
+        let (controls, admins) = prepare(&config, vault(&keys, &stores)).await?;
+        let (audit, limits) = (Audit::new(&keys, &stores, config.audit_to_stdout), config.limits);
+        if !audit.has_last_key().await? {
+            tracing::warn!("the audit's earlier records are under a master key that is not set");
         }
-        let upstream = Upstream::start(&upstream, limits.reply_bytes).await?;
-        let pipeline = Pipeline { keys, stores, limits, upstream };
-        Ok(Self(Arc::new(Shared { pipeline, admin_token, allowed_origins })))
+        audit.drop_anchor().await?;
+
+        let desk = Desk {
+            admins,
+            keys: keys.clone(),
+            stores: stores.clone(),
+            audit: audit.clone(),
+            limits,
+        };
+        let pipeline = Pipeline {
+            upstream: Upstream::start(&config.upstream, limits.reply_bytes, controls.redactor())
+                .await?,
+            controls: Arc::new(controls).into(),
+            metrics: config.metrics.then(Metrics::new),
+            is_closing: false.into(),
+            keys,
+            stores,
+            audit,
+            limits,
+        };
+        let gateway = Self(Arc::new(Shared { pipeline, desk: desk.into(), started_with: config }));
+        gateway.warn_of_unused_rules();
+        tokio::spawn(keep_anchored(Arc::downgrade(&gateway.0)));
+        Ok(gateway)
+    }
+
+    /// Applies `config` to the calls that start from now on. If it has a mistake, nothing changes.
+    ///
+    /// The address, origins, tool server, limits, admin tokens, `metrics` and `audit_to_stdout`
+    /// stay as they were.
+    pub async fn reload(&self, config: &Config) -> Result<(), ConfigError> {
+        let Shared { pipeline, started_with, .. } = &*self.0;
+        let (controls, _) = prepare(config, vault(&pipeline.keys, &pipeline.stores)).await?;
+        *pipeline.controls.write().unwrap_or_else(PoisonError::into_inner) = controls.into();
+        let fixed = |it: &Config| {
+            let Config {
+                listen, allowed_origins, upstream, limits, metrics, audit_to_stdout, ..
+            } = it.clone();
+            (listen, allowed_origins, upstream, limits, metrics, audit_to_stdout)
+        };
+        if fixed(config) != fixed(started_with) {
+            tracing::warn!(
+                "listen, allowed_origins, upstream, limits, metrics and audit_to_stdout change only on a restart"
+            );
+        }
+        self.warn_of_unused_rules();
+        Ok(())
     }
 
     /// The names of the tools that the server listed at start-up.
-    pub fn tools(&self) -> &[String] {
-        self.0.pipeline.upstream.tools().as_slice()
+    pub fn tools(&self) -> Vec<&str> {
+        self.0
+            .pipeline
+            .upstream
+            .catalog()
+            .summaries()
+            .iter()
+            .map(|tool| tool.name.as_str())
+            .collect()
+    }
+
+    /// The checks that a tool call now goes through, in their order.
+    pub fn checks(&self) -> Vec<&'static str> {
+        let controls = self.0.pipeline.controls();
+        let all = [
+            ("capability token", true),
+            ("JWT", controls.auth.is_some()),
+            ("revocation", true),
+            ("caveats", true),
+            ("intent", controls.intent.is_some()),
+            ("memory provenance", true),
+            ("privacy", controls.veil.is_some()),
+            ("policy", controls.policy.is_some()),
+            ("budget", true),
+            ("audit", true),
+        ];
+        all.into_iter().filter_map(|(name, is_on)| is_on.then_some(name)).collect()
     }
 
     /// The gateway's routes, to serve among your own. Call [`close`](Self::close) at the end.
+    ///
+    /// A `SocketAddr` among a request's extensions is taken for its caller's address.
     pub fn router(&self) -> axum::Router {
         server::router(self.clone())
     }
 
     /// Serves until `shutdown` completes, then finishes the calls in flight and closes.
     pub async fn serve(self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
-        server::serve(self.router(), listener, &self.0.pipeline.limits, shutdown).await;
+        let pipeline = &self.0.pipeline;
+        let shutdown = async {
+            shutdown.await;
+            pipeline.is_closing.store(true, Relaxed);
+        };
+        server::serve(self.router(), listener, &pipeline.limits, shutdown).await;
         self.close().await;
     }
 
     /// Ends the session with the tool server, and stops it if the gateway started it.
     pub async fn close(&self) {
-        self.0.pipeline.upstream.close().await;
+        let pipeline = &self.0.pipeline;
+        pipeline.is_closing.store(true, Relaxed);
+        pipeline.upstream.close().await;
+        if let Err(error) = pipeline.audit.drop_anchor().await {
+            tracing::error!("cannot anchor the audit: {error}");
+        }
+    }
+
+    fn warn_of_unused_rules(&self) {
+        for tools in self.0.pipeline.controls().rules.unused(&self.tools()) {
+            tracing::warn!("the rule or grant for {tools:?} matches none of the server's tools");
+        }
     }
 }
 
-impl<S: CounterStore + RevocationStore + 'static> From<S> for Stores {
-    fn from(store: S) -> Self {
-        let store = Arc::new(store);
-        Self { counters: store.clone(), revocations: store }
+async fn prepare(
+    config: &Config,
+    vault: PrivacyBuilder,
+) -> Result<(Controls, Admins), ConfigError> {
+    let prepared = async {
+        config.limits.validate()?;
+        Upstream::check(&config.upstream)?;
+        Ok((Controls::new(config, vault).await?, Admins::new(config)?))
+    };
+    prepared.await.map_err(|error| config.locate(error))
+}
+
+fn vault(keys: &KeyRing, stores: &Stores) -> PrivacyBuilder {
+    Privacy::builder().key(keys.clone()).store(Arc::clone(&stores.vault))
+}
+
+async fn keep_anchored(gateway: Weak<Shared>) {
+    let mut has_failed = false;
+    loop {
+        tokio::time::sleep(ANCHOR_INTERVAL).await;
+        let Some(shared) = gateway.upgrade().filter(|it| !it.pipeline.is_closing.load(Relaxed))
+        else {
+            return;
+        };
+        let outcome = shared.pipeline.audit.drop_anchor().await;
+        if let (Err(error), false) = (&outcome, has_failed) {
+            tracing::error!("cannot anchor the audit: {error}");
+        }
+        has_failed = outcome.is_err();
     }
 }
 
 impl fmt::Debug for Gateway {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Gateway").field("tools", &self.tools()).finish_non_exhaustive()
-    }
-}
-
-impl fmt::Debug for Stores {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Stores").finish_non_exhaustive()
     }
 }

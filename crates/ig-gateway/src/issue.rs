@@ -1,13 +1,14 @@
 //! Minting, as the admin route and the command line both do it.
 
-use std::fmt::Write;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 use ig_capability::{BuildError, CaveatKind, Mint, Restrictions, Token, TokenError};
 use ig_client::MintRequest;
 use ig_core::canonical_json::ObjectWriter;
 use ig_core::{MasterKey, SecretString, system};
 use ig_provenance::{ProvenanceError, SessionKey};
+
+use crate::time;
 
 /// Why a token was not issued.
 #[derive(Debug, thiserror::Error)]
@@ -41,7 +42,9 @@ pub fn describe_minted(
     let header = token.header();
     let expiries = token.caveats().iter().filter(|caveat| caveat.kind == CaveatKind::Expiry);
     let expires_at = match expiries.map(|caveat| caveat.exp).min() {
-        Some(exp) => rfc_3339(exp).ok_or(IssueError::ExpiryOutOfRange)?,
+        Some(exp) => {
+            time::rfc_3339(exp.saturating_mul(1000)).ok_or(IssueError::ExpiryOutOfRange)?
+        }
         None => String::new(),
     };
     let memory_key = memory_from.map(|key| SessionKey::derive(key, &header.id)).transpose()?;
@@ -64,7 +67,7 @@ pub(crate) fn mint(
     request: &MintRequest,
     key: &MasterKey,
     limits: ig_capability::Limits,
-) -> Result<SecretString, IssueError> {
+) -> Result<Token, IssueError> {
     let name = |field: &Option<String>| field.as_deref().unwrap_or_default().trim().to_owned();
     let token = Mint::new(request.subject.trim())
         .issuer(&name(&request.issuer))
@@ -73,7 +76,7 @@ pub(crate) fn mint(
         .restrict(restrictions_in(request))
         .issue(key)?;
     token.fits(limits)?;
-    describe_minted(&token, request.with_memory_signing_key.then_some(key))
+    Ok(token)
 }
 
 /// What `request` restricts a token by, as of now.
@@ -99,36 +102,4 @@ pub fn restrictions_in(request: &MintRequest) -> Restrictions {
     .flatten()
     .chain(request.arguments.iter().map(|rule| none().argument(rule.clone())))
     .fold(none(), Restrictions::and)
-}
-
-fn rfc_3339(unix_seconds: i64) -> Option<String> {
-    let time = UNIX_EPOCH.checked_add(Duration::from_secs(unix_seconds.try_into().ok()?))?;
-    let mut text = String::new();
-    write!(text, "{}", humantime::format_rfc3339_seconds(time)).ok()?;
-    Some(text)
-}
-
-#[cfg(test)]
-mod tests {
-    use ig_capability::ArgumentRule;
-    use serde_json::{Value, json};
-
-    use super::*;
-
-    fn mint_with(rule: Value) -> Result<SecretString, IssueError> {
-        let request = serde_json::from_value(json!({"subject": "bot", "arguments": [rule]}));
-        mint(&request.unwrap(), &MasterKey::generate().unwrap(), Default::default())
-    }
-
-    #[test]
-    fn a_requests_argument_rules_become_caveats() {
-        let minted = mint_with(json!({"name": "cents", "tools": ["refund"], "max": 0})).unwrap();
-        let minted: Value = serde_json::from_str(minted.expose()).unwrap();
-        let token = Token::decode(minted["token"].as_str().unwrap()).unwrap();
-        let expected = ArgumentRule::range("cents", None, Some(0)).for_tools(["refund"]);
-        assert_eq!(token.caveats()[1].argument.as_deref(), Some(&expected));
-
-        let unbounded = mint_with(json!({"name": "cents", "max": null}));
-        assert!(matches!(unbounded, Err(IssueError::Build(BuildError::InvalidRule(..)))));
-    }
 }

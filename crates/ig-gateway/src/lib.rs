@@ -1,5 +1,5 @@
-//! A gateway that lets a call through to an MCP server only if its token, the memories that it
-//! cites and its budget all allow it.
+//! A gateway that lets a call through to an MCP server only if its caller, the prompt, the memories
+//! that it cites, the policy and its budget all allow it, and keeps personal data out of the result.
 //!
 //! ```no_run
 //! use ig_gateway::{Config, Gateway, StateDir};
@@ -10,28 +10,40 @@
 //! let listener = config.bind().await?;
 //!
 //! let state = StateDir::locate()?;
-//! let gateway = Gateway::start(config, state.keys_or_generate()?, state.open_store()?.into()).await?;
+//! let gateway = Gateway::start(config, state.keys_or_generate()?, state.open_stores()?).await?;
 //! gateway.serve(listener, std::future::pending()).await;
 //! # Ok(()) }
 //! ```
 
+mod approvals;
+mod audit;
 mod config;
+mod controls;
 mod gateway;
 mod intent;
 mod issue;
+mod metrics;
 mod outbound;
 mod pipeline;
+mod privacy;
 mod rego;
+mod reload;
 mod request;
 mod server;
 mod state;
+mod stores;
+mod time;
 mod upstream;
 mod verdict;
 
-pub use config::{Config, ConfigError, Limits, UpstreamConfig};
-pub use gateway::{Gateway, StartError, Stores};
+pub use config::{ApprovalsConfig, Config, ConfigError, JwtConfig, Limits, Plugins, PrivacyConfig};
+pub use config::{ToolRule, UpstreamConfig, read_toml};
+pub use gateway::{Gateway, StartError};
 pub use intent::{ChatConfig, IntentConfig, IntentRule};
 pub use issue::{IssueError, describe_minted, restrictions_in, tidy_names};
 pub use rego::{RegoError, RegoPolicy};
+pub use reload::Reloader;
+pub use server::local_admin;
 pub use state::{StateDir, StateError};
+pub use stores::Stores;
 pub use upstream::UpstreamError;

@@ -7,7 +7,8 @@ use std::borrow::Cow;
 
 use ig_core::ErrorCode::{self, InvalidParams, InvalidRequest, MethodNotFound, Parse};
 use ig_core::strict::{Members, Unambiguous};
-use serde::{Serialize, de::DeserializeSeed};
+use serde::Serialize;
+use serde::de::{DeserializeSeed, IgnoredAny};
 use serde_json::value::RawValue;
 
 use crate::{Limits, verdict::Denial};
@@ -22,13 +23,40 @@ pub(crate) enum Method<'a> {
 }
 
 /// The `params` of `tools/call`. The objects keep their text, so that numbers stay exact.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct ToolCall<'a> {
     pub(crate) name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    arguments: Option<&'a RawValue>,
+    pub(crate) arguments: Option<&'a RawValue>,
     #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
-    meta: Option<&'a RawValue>,
+    pub(crate) meta: Option<&'a RawValue>,
+}
+
+impl Method<'_> {
+    /// The tool's name, or else the method's.
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Self::CallTool(call) => &call.name,
+            Self::ListTools { .. } => "tools/list",
+            Self::Initialize { .. } => "initialize",
+            Self::Ping => "ping",
+            Self::Notification => "notifications/*",
+        }
+    }
+}
+
+impl<'a> ToolCall<'a> {
+    pub(crate) fn argument_keys(&self) -> impl Iterator<Item = Cow<'a, str>> {
+        let members = self.arguments.and_then(|it| serde_json::from_str(it.get()).ok());
+        members.into_iter().flat_map(|Members::<IgnoredAny>(all)| all).map(|(key, _)| key)
+    }
+}
+
+/// Fails on a repeated key, or on nesting past `max_depth`. The error may quote a key.
+pub(crate) fn unambiguous(json: &str, max_depth: usize) -> serde_json::Result<()> {
+    let mut reader = serde_json::Deserializer::from_str(json);
+    reader.disable_recursion_limit();
+    Unambiguous::new(max_depth).deserialize(&mut reader).map(drop)
 }
 
 /// The id to reply under, which is `null` if none could be read, and what is asked.
@@ -54,9 +82,7 @@ fn parse(body: &[u8], max_depth: usize) -> Result<Vec<Member<'_>>, Denial> {
     if text.trim_ascii_start().starts_with('[') {
         return Err(Denial::refused(Parse, "batches are not accepted; send one request at a time"));
     }
-    let mut reader = serde_json::Deserializer::from_str(text);
-    reader.disable_recursion_limit();
-    Unambiguous::new(max_depth).deserialize(&mut reader).map_err(invalid)?;
+    unambiguous(text, max_depth).map_err(invalid)?;
     serde_json::from_str(text).map(|Members(members)| members).map_err(invalid)
 }
 

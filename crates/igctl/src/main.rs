@@ -1,12 +1,14 @@
 //! The command line: flags and output for the library crates.
 
+mod admin;
 mod demo;
 mod flags;
 mod go_flags;
 mod output;
 mod privacy;
-mod revoke;
+
 mod serve;
+mod settings;
 mod signals;
 mod tokens;
 mod verify;
@@ -23,6 +25,7 @@ enum Command {
     /// Run a gateway, a small MCP server and an agent, and show what is allowed and refused
     Demo,
     Serve(serve::Serve),
+    Check(settings::Check),
     /// Print a new master key
     #[command(after_help = "Example:\n  export INTENTGATE_MASTER_KEY=$(igctl gen-key)")]
     GenKey,
@@ -30,7 +33,11 @@ enum Command {
     Attenuate(tokens::Attenuate),
     Decode(tokens::Decode),
     Verify(verify::Verify),
-    Revoke(revoke::Revoke),
+    Revoke(admin::Revoke),
+    #[command(name = "kill-switch")]
+    Kill(admin::Kill),
+    Approvals(admin::Approvals),
+    Audit(admin::Audit),
     Detect(privacy::Detect),
     Protect(privacy::Protect),
     Restore(privacy::Restore),
@@ -73,6 +80,10 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Decode(decode) => decode.run(),
         Command::Verify(verify) => block_on(verify.run()),
         Command::Revoke(revoke) => block_on(revoke.run()),
+        Command::Kill(kill) => block_on(kill.run()),
+        Command::Approvals(approvals) => block_on(approvals.run()),
+        Command::Audit(audit) => block_on(audit.run()),
+        Command::Check(check) => block_on(check.run()),
         Command::Detect(detect) => detect.run(),
         Command::Protect(protect) => protect.run(),
         Command::Restore(restore) => restore.run(),

@@ -1,13 +1,14 @@
-use std::{io, net::SocketAddr, path::PathBuf};
+use std::{io, net::SocketAddr};
 
 use anyhow::bail;
 use clap::Args;
 use ig_core::Printable;
-use ig_gateway::{Config, Gateway, StateDir};
+use ig_gateway::{Gateway, Reloader, StateDir};
 use tokio::sync::oneshot;
 use tracing_subscriber::{filter::Targets, prelude::*};
 
-use crate::{output, signals::StopSignals};
+use crate::signals::{Hangups, StopSignals};
+use crate::{output, settings::Settings};
 
 /// Run the gateway in front of one MCP server
 #[derive(Args)]
@@ -15,25 +16,15 @@ use crate::{output, signals::StopSignals};
   igctl serve -- npx -y @modelcontextprotocol/server-filesystem DIR
   igctl serve --upstream http://127.0.0.1:3001/mcp")]
 pub(crate) struct Serve {
-    /// The address to listen on [default: 127.0.0.1:8080]
-    #[arg(long, value_name = "ADDR")]
-    listen: Option<String>,
-    /// The tool server's Streamable HTTP endpoint
-    #[arg(long, value_name = "URL", conflicts_with = "command")]
-    upstream: Option<String>,
-    /// A TOML file of settings; variables and flags override it
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// The tool server's command, if it speaks MCP on standard input and output
-    #[arg(last = true)]
-    command: Vec<String>,
+    #[command(flatten)]
+    settings: Settings,
 }
 
 impl Serve {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
-        let config = self.settings()?;
+        let (mut reloader, config) = Reloader::new(|| self.settings.load())?;
         let state = StateDir::locate()?;
-        let (keys, store) = (state.keys_or_generate()?, state.open_store()?);
+        let (keys, stores) = (state.keys_or_generate()?, state.open_stores()?);
         match state.check_hidden_from(&config.upstream.command) {
             Err(exposed) if !state.is_default() => output::note(format_args!("warning: {exposed}")),
             outcome => outcome?,
@@ -41,16 +32,19 @@ impl Serve {
 
         tracing_subscriber::registry()
             .with(tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false))
-            .with(Targets::new().with_target("ig_gateway", tracing::Level::INFO))
+            .with(
+                Targets::new()
+                    .with_targets(["ig_gateway", "ig_gate"].map(|it| (it, tracing::Level::INFO))),
+            )
             .init();
-        let mut signals = StopSignals::new()?;
+        let (mut signals, mut hangups) = (StopSignals::new()?, Hangups::new()?);
         let listener = config.bind().await?;
-        let has_admin = config.admin_token.is_some();
+        let has_admin = config.admin_token.is_some() || !config.tenant_admins.is_empty();
         let gateway = tokio::select! {
-            started = Gateway::start(config, keys, store.into()) => started?,
+            started = Gateway::start(config, keys, stores) => started?,
             () = signals.next() => bail!("stopped before the tool server was ready"),
         };
-        announce(listener.local_addr()?, gateway.tools(), &state, has_admin);
+        announce(listener.local_addr()?, &gateway, &state, has_admin);
         let (stop, stopped) = oneshot::channel::<()>();
         let impatience = async {
             signals.next().await;
@@ -58,33 +52,27 @@ impl Serve {
             output::note("Finishing the calls in flight; press Ctrl-C again to stop now.");
             signals.next().await;
         };
-        tokio::select! {
-            () = gateway.serve(listener, async { drop(stopped.await) }) => Ok(()),
+        let reloading = async {
+            loop {
+                tokio::select! {
+                    () = reloader.changed() => {}
+                    () = hangups.next() => {}
+                }
+                reloader.reload(&gateway).await;
+            }
+        };
+        tokio::select! { () = reloading => Ok(()), () = gateway.clone().serve(listener, async { drop(stopped.await) }) => Ok(()),
             () = impatience => bail!("stopped with calls in flight"),
         }
     }
-
-    fn settings(self) -> anyhow::Result<Config> {
-        let mut config =
-            self.config.as_deref().map(Config::from_file).transpose()?.unwrap_or_default();
-        config.apply_env(std::env::vars_os())?;
-        if let Some(listen) = self.listen {
-            config.listen = listen;
-        }
-        if let Some(url) = self.upstream {
-            config.upstream.set_url(url);
-        } else if !self.command.is_empty() {
-            config.upstream.set_command(self.command);
-        }
-        Ok(config)
-    }
 }
 
-fn announce(address: SocketAddr, tools: &[String], state: &StateDir, has_admin: bool) {
+fn announce(address: SocketAddr, gateway: &Gateway, state: &StateDir, has_admin: bool) {
+    let tools = gateway.tools();
     let admin = if has_admin { "on" } else { "off (set INTENTGATE_ADMIN_TOKEN to turn it on)" };
     let is_shell_safe =
-        |name: &&String| name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
-    let example = tools.iter().find(is_shell_safe).map_or("TOOL", String::as_str);
+        |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
+    let example = tools.iter().copied().find(is_shell_safe).unwrap_or("TOOL");
     output::note(format_args!(
         "Listening on http://{address} (POST /v1/mcp)\n\
          Tools ({}): {}\n\
@@ -96,7 +84,7 @@ fn announce(address: SocketAddr, tools: &[String], state: &StateDir, has_admin: 
          igctl mint --subject bot --tools '{example}' --max-calls 10 --ttl 1h",
         tools.len(),
         Printable(tools.join(", ")),
-        Gateway::CHECKS.join(", "),
+        gateway.checks().join(", "),
         state.path().display(),
         state.key_source(),
     ));

@@ -32,3 +32,23 @@ impl StopSignals {
         let _ = tokio::signal::ctrl_c().await;
     }
 }
+
+/// Requests to reload the settings.
+pub(crate) struct Hangups(#[cfg(unix)] Signal);
+
+impl Hangups {
+    /// Listens from now on.
+    pub(crate) fn new() -> io::Result<Self> {
+        Ok(Self(
+            #[cfg(unix)]
+            signal(SignalKind::hangup())?,
+        ))
+    }
+
+    pub(crate) async fn next(&mut self) {
+        #[cfg(unix)]
+        self.0.recv().await;
+        #[cfg(not(unix))]
+        std::future::pending().await
+    }
+}

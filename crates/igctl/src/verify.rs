@@ -1,9 +1,8 @@
-use anyhow::{Context as _, bail, ensure};
+use anyhow::{Context as _, bail};
 use clap::Args;
 use ig_capability::Context;
 use ig_core::{strict::Members, system};
 use ig_gateway::StateDir;
-use ig_store_traits::RevocationStore;
 
 use crate::flags::{KeyFlag, TokenArgument};
 use crate::output;
@@ -30,9 +29,10 @@ impl Verify {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
         let token =
             self.token.read()?.verify(&self.key.or_else(StateDir::keys)?).context("refused")?;
-        if let Some(store) = StateDir::locate()?.existing_store()? {
-            let is_revoked = store.any_revoked(&token.header().revocation_ids()).await?;
-            ensure!(!is_revoked, "refused: token revoked");
+        if let Some(stores) = StateDir::locate()?.existing_stores()?
+            && let Some(reason) = stores.stops(token.token()).await?
+        {
+            bail!("refused: {reason}");
         }
 
         let now = system::unix_seconds();

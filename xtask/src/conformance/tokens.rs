@@ -173,11 +173,17 @@ pub(super) async fn budget(case: Case<'_>) -> Result<Comparison> {
         let token = signed_again(tokens.get(index).context("no such token")?)?;
         let quotas = token.check(&Context::without_tool(token.header().issued_at))?;
         let charges: Vec<_> = (quotas.iter())
-            .map(|Quota { counter, limit, expires_at, .. }| Charge { counter, limit, expires_at })
+            .map(|Quota { counter, limit, expires_at, .. }| Charge {
+                counter,
+                amount: 1,
+                limit,
+                window: None,
+                expires_at,
+            })
             .collect();
-        ours.push(match store.charge(&charges).await? {
+        ours.push(match store.charge(&charges, 0).await? {
             ChargeOutcome::Charged => None,
-            ChargeOutcome::Exhausted { position } => {
+            ChargeOutcome::Exhausted { position, .. } => {
                 Some(charges.get(position).context("no cap")?.limit)
             }
         });

@@ -2,6 +2,8 @@
 
 use std::ffi::{OsStr, OsString};
 
+use ig_core::SecretString;
+
 use super::{Config, ConfigError};
 
 const PREFIX: &str = "INTENTGATE_";
@@ -25,33 +27,70 @@ impl Config {
             let name = name.to_string_lossy();
             let Some(setting) = name.strip_prefix(PREFIX) else { continue };
             let value = value.to_string_lossy();
-            match (setting, value.trim()) {
-                (_, "") => {}
-                ("ADDR", address) => self.listen = address.into(),
-                ("ADMIN_TOKEN", off) if OFF.contains(&off) => self.admin_token = None,
-                ("ADMIN_TOKEN", token) => self.admin_token = Some(token.into()),
-                ("UPSTREAM_URL", url) => self.upstream.set_url(url),
-                ("UPSTREAM_AUTH_HEADER", header) => self.upstream.auth_header = Some(header.into()),
-                ("UPSTREAM_TIMEOUT_MS", millis) => {
-                    let invalid = |_| ConfigError::invalid(&name, "must be a whole number");
-                    self.upstream.timeout_ms = millis.parse().map_err(invalid)?;
-                }
-                (_, off) if OFF.contains(&off) => {}
-                _ if needs_nothing_here(setting) => {}
-                _ => unsupported.push(name.into_owned()),
+            let is_known = value.trim().is_empty()
+                || self
+                    .apply(setting, value.trim())
+                    .map_err(|it| ConfigError::invalid(&name, it))?;
+            if !is_known {
+                unsupported.push(name.into_owned());
             }
         }
         unsupported.sort();
         if unsupported.is_empty() { Ok(()) } else { Err(ConfigError::Unsupported(unsupported)) }
     }
+
+    /// Returns whether the gateway does what the variable asks.
+    fn apply(&mut self, setting: &str, value: &str) -> Result<bool, &'static str> {
+        let is_off = OFF.contains(&value);
+        let text = (!is_off).then_some(value);
+        let switch =
+            || (is_off || value == "true").then_some(!is_off).ok_or("must be true or false");
+        let not_a_number = |_| "must be a whole number";
+        match setting {
+            "ADDR" => self.listen = value.into(),
+            "UPSTREAM_URL" => self.upstream.set_url(value),
+            "UPSTREAM_AUTH_HEADER" => self.upstream.auth_header = Some(value.into()),
+            "UPSTREAM_TIMEOUT_MS" => {
+                self.upstream.timeout_ms = value.parse().map_err(not_a_number)?
+            }
+            "ADMIN_TOKEN" => self.admin_token = text.map(Into::into),
+            "TENANT_ADMINS" => self.tenant_admins = tenant_admins(text.unwrap_or_default())?,
+            "JWT_SECRET" => self.jwt_secret = text.map(Into::into),
+            "POLICY_FILE" => self.policy = text.map(Into::into),
+            "EXTRACTOR_URL" => self.intent.url = text.map(Into::into),
+            "INTENT_API_KEY" => self.intent.api_key = text.map(Into::into),
+            "REQUIRE_INTENT" => self.is_intent_required = switch()?,
+            "REQUIRE_CAPABILITY" | "REQUIRE_BUDGET" if switch()? => {
+                self.credential_required_by = Some([PREFIX, setting].concat());
+            }
+            "APPROVALS_BACKEND" if is_off || value == "memory" => self.approvals.enabled = !is_off,
+            "APPROVAL_ASYNC" => self.approvals.is_async = switch()?,
+            "APPROVAL_TIMEOUT_S" => {
+                self.approvals.timeout_s = value.parse().map_err(not_a_number)?
+            }
+            "AUDIT_TARGET" if is_off || value == "stdout" => self.audit_to_stdout = !is_off,
+            "METRICS_ENABLED" => self.metrics = switch()?,
+            _ => return Ok(is_off || needs_nothing_here(setting)),
+        }
+        Ok(true)
+    }
+}
+
+fn tenant_admins(pairs: &str) -> Result<Vec<(String, SecretString)>, &'static str> {
+    let admin = |pair: &str| {
+        let (tenant, token) =
+            pair.split_once(':').ok_or("must be tenant:token pairs between commas")?;
+        Ok((tenant.trim().into(), token.trim().into()))
+    };
+    pairs.split(',').filter(|pair| !pair.trim().is_empty()).map(admin).collect()
 }
 
 fn needs_nothing_here(setting: &str) -> bool {
-    let always_on = ["REQUIRE_CAPABILITY", "REQUIRE_BUDGET", "PROVENANCE_ENABLED"];
+    let always_on = ["AUDIT_PERSIST", "PROVENANCE_ENABLED"].as_slice();
     let for_the_state = ["STATE_DIR", "MASTER_KEY", "PREVIOUS_MASTER_KEYS"];
     let for_clients = ["GATEWAY_URL", "URL", "TOKEN"];
     // Kubernetes sets these for a service whose name starts with `intentgate`.
     let is_service_link =
         setting.ends_with("SERVICE_HOST") || setting.split('_').any(|word| word == "PORT");
-    [always_on, for_the_state, for_clients].as_flattened().contains(&setting) || is_service_link
+    [always_on, &for_the_state, &for_clients].concat().contains(&setting) || is_service_link
 }

@@ -1,50 +1,62 @@
-//! Charges a call to every `max_calls` caveat. It comes last, so that a refused call spends nothing.
+//! Charges a call to every caveat that counts. It comes last, so that a refused call spends nothing.
 
-use ig_capability::Quota;
-use ig_core::ErrorCode;
+use ig_capability::{Quota, QuotaKind};
+use ig_core::{ErrorCode, system};
 use ig_store_traits::{Charge, ChargeOutcome};
 
-use super::{Pipeline, provenance::Sourced};
-use crate::{request::ToolCall, verdict::Denial};
+use super::{Call, Pipeline, capability::Permitted};
+use crate::verdict::Denial;
 
-/// A call that has passed every stage and is paid for.
-pub(crate) struct Charged<'a> {
-    call: ToolCall<'a>,
+const MINUTE: i64 = 60_000;
+
+/// The call is paid for.
+pub(super) struct Charged {
     charges: Vec<Charge>,
+    at: i64,
 }
 
-impl<'a> Charged<'a> {
-    pub(crate) fn call(&self) -> &ToolCall<'a> {
-        &self.call
-    }
-}
-
-pub(super) async fn charge<'a>(
-    pipeline: &Pipeline,
-    sourced: Sourced<'a>,
-) -> Result<Charged<'a>, Denial> {
-    let (call, budgets) = sourced.into_permitted().into_parts();
-    let charges: Vec<_> = budgets
-        .iter()
-        .map(|&Quota { counter, limit, expires_at, .. }| Charge { counter, limit, expires_at })
-        .collect();
+pub(super) async fn charge(call: &Call<'_>, permitted: Permitted) -> Result<Charged, Denial> {
+    let (quotas, now) = (permitted.into_quotas(), system::unix_millis());
+    let charge = |&(Quota { kind, counter, limit, expires_at, .. }, amount): &(Quota, u64)| {
+        let window = (kind != QuotaKind::Calls).then_some(MINUTE);
+        Charge { counter, amount, limit, window, expires_at }
+    };
+    let charges: Vec<_> = quotas.iter().map(charge).collect();
     if !charges.is_empty()
-        && let ChargeOutcome::Exhausted { position } =
-            pipeline.stores.counters.charge(&charges).await?
+        && let ChargeOutcome::Exhausted { position, resets_at } =
+            call.pipeline.stores.counters.charge(&charges, now).await?
     {
-        let detail = budgets.get(position).map(|quota| {
-            format!(" ({} > {}) in {quota}", quota.limit.saturating_add(1), quota.limit)
-        });
-        let reason = format_args!("max_calls exceeded{}", detail.unwrap_or_default());
-        return Err(Denial::refused(ErrorCode::Budget, reason));
+        let reason = quotas.get(position).map_or("a budget is spent".into(), exceeded);
+        return Err(Denial::refused_for(seconds_until(resets_at, now), ErrorCode::Budget, reason));
     }
-    Ok(Charged { call, charges })
+    Ok(Charged { charges, at: now })
+}
+
+fn exceeded((quota @ Quota { limit, .. }, amount): &(Quota, u64)) -> String {
+    match quota.kind {
+        QuotaKind::Calls => {
+            format!("max_calls exceeded ({} > {limit}) in {quota}", limit.saturating_add(1))
+        }
+        QuotaKind::CallsPerMinute => {
+            format!("rate_limit exceeded ({limit} calls a minute) in {quota}")
+        }
+        QuotaKind::CentsPerMinute => {
+            format!(
+                "max_cost exceeded ({limit} cents a minute, and this call costs {amount}) in {quota}"
+            )
+        }
+    }
+}
+
+/// Rounds up, so that a caller who waits this long finds room.
+pub(super) fn seconds_until(time: Option<i64>, now: i64) -> Option<u64> {
+    time.map(|time| time.saturating_sub(now).max(1).cast_unsigned().div_ceil(1000))
 }
 
 /// Gives back what a call paid, when it is certain that the tool server never got it.
-pub(super) async fn refund(pipeline: &Pipeline, Charged { charges, .. }: Charged<'_>) {
+pub(super) async fn refund(pipeline: &Pipeline, Charged { charges, at }: &Charged) {
     if !charges.is_empty()
-        && let Err(error) = pipeline.stores.counters.refund(&charges).await
+        && let Err(error) = pipeline.stores.counters.refund(charges, *at).await
     {
         tracing::error!("a call that was never sent stays charged: {error}");
     }

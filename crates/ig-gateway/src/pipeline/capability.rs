@@ -3,65 +3,71 @@
 use ig_capability::{Context, Quota, QuotaKind};
 use ig_core::{ErrorCode, system};
 
-use super::{Caller, Pipeline};
-use crate::{request::ToolCall, verdict::Denial};
+use super::{Call, Caller, restore::Restored};
+use crate::controls::Rule;
+use crate::verdict::Denial;
 
-/// A call that no caveat refuses.
-pub(super) struct Permitted<'a> {
-    caller: &'a Caller<'a>,
-    call: ToolCall<'a>,
-    budgets: Vec<Quota>,
-}
+/// No caveat refuses the tool. These must still be charged, each with its amount.
+pub(super) struct Permitted(Vec<(Quota, u64)>);
 
-impl<'a> Permitted<'a> {
-    pub(super) fn caller(&self) -> &Caller<'a> {
-        self.caller
-    }
+/// No caveat refuses the arguments, as the tool will get them.
+pub(super) struct Bounded(());
 
-    /// The call, and the `max_calls` caveats that it must still be charged to.
-    pub(super) fn into_parts(self) -> (ToolCall<'a>, Vec<Quota>) {
-        (self.call, self.budgets)
+impl Permitted {
+    pub(super) fn into_quotas(self) -> Vec<(Quota, u64)> {
+        self.0
     }
 }
 
-pub(super) fn check<'a>(
-    pipeline: &Pipeline,
-    caller: &'a Caller<'a>,
-    call: ToolCall<'a>,
-) -> Result<Permitted<'a>, Denial> {
-    let context = Context::tool_call(&call.name, system::unix_seconds());
-    let quotas = caller.token().check(&context).map_err(refuse)?;
-    let budgets = quotas.iter().map(enforceable).collect::<Result<_, _>>()?;
-
+pub(super) fn check(call: &Call<'_>) -> Result<Permitted, Denial> {
+    let (tool, mut quotas) = (&call.request.name, Vec::new());
+    if let Some(token) = call.caller.token() {
+        let context = Context::tool_call(tool, system::unix_seconds()).before_arguments();
+        for quota in token.check(&context).map_err(refuse)?.iter() {
+            let unpriced =
+                || refuse(format_args!("{quota}: cannot be enforced, as {tool:?} has no price"));
+            quotas.push((quota, amount(&quota, &call.rule).ok_or_else(unpriced)?));
+        }
+    }
     // A server that ignores case would run a tool whose real name was never checked.
-    if let Some(listed) = pipeline.upstream.tools().other_spelling(&call.name) {
-        let reason = format_args!("the tool server spells {:?} as {listed:?}", call.name);
+    if let Some(listed) = call.pipeline.upstream.catalog().other_spelling(tool) {
+        let reason = format_args!("the tool server spells {tool:?} as {listed:?}");
         return Err(Denial::refused(ErrorCode::InvalidParams, reason));
     }
-    Ok(Permitted { caller, call, budgets })
+    Ok(Permitted(quotas))
+}
+
+pub(super) fn check_arguments(call: &Call<'_>, restored: &Restored<'_>) -> Result<Bounded, Denial> {
+    if let Some(token) = call.caller.token() {
+        let arguments = restored.arguments().map_or("{}", |arguments| arguments.get());
+        token.check_arguments(&call.request.name, arguments).map_err(refuse)?;
+    }
+    Ok(Bounded(()))
 }
 
 pub(super) fn check_without_tool(caller: &Caller<'_>) -> Result<(), Denial> {
-    caller.token().check(&Context::without_tool(system::unix_seconds())).map(drop).map_err(refuse)
+    let context = Context::without_tool(system::unix_seconds());
+    caller.token().map_or(Ok(()), |token| token.check(&context).map(drop).map_err(refuse))
 }
 
-/// Tells which tools the caller could call now.
-pub(super) fn tool_filter(caller: &Caller<'_>) -> impl Fn(&str) -> bool {
+/// Tells which tools the caller's token could call now, with the right arguments.
+pub(super) fn tool_filter(caller: &Caller<'_>) -> impl Fn(&str, &Rule<'_>) -> bool {
     let (token, now) = (caller.token(), system::unix_seconds());
     // Each quota costs a hash, and none depends on the tool.
-    let can_pay = token.check(&Context::without_tool(now)).is_ok_and(|quotas| {
-        quotas.iter().all(|quota| quota.limit > 0 && enforceable(quota).is_ok())
-    });
-    move |tool| can_pay && token.check(&Context::tool_call(tool, now)).is_ok()
+    let quotas = token.and_then(|token| token.check(&Context::without_tool(now)).ok());
+    let quotas: Vec<_> = quotas.iter().flat_map(|quotas| quotas.iter()).collect();
+    move |tool, rule| {
+        let context = Context::tool_call(tool, now).before_arguments();
+        quotas.iter().all(|quota| amount(quota, rule).is_some_and(|amount| amount <= quota.limit))
+            && token.is_none_or(|token| token.check(&context).is_ok())
+    }
 }
 
-fn enforceable(quota: Quota) -> Result<Quota, Denial> {
-    let lacking = match quota.kind {
-        QuotaKind::Calls => return Ok(quota),
-        QuotaKind::CallsPerMinute => "rate limiter",
-        QuotaKind::CentsPerMinute => "prices",
-    };
-    Err(refuse(format_args!("{quota}: cannot be enforced, as this gateway has no {lacking}")))
+fn amount(quota: &Quota, rule: &Rule<'_>) -> Option<u64> {
+    match quota.kind {
+        QuotaKind::Calls | QuotaKind::CallsPerMinute => Some(1),
+        QuotaKind::CentsPerMinute => rule.price_cents,
+    }
 }
 
 pub(super) fn refuse(reason: impl ToString) -> Denial {

@@ -1,92 +1,59 @@
-//! Asks the tool server, and turns its reply into the caller's answer.
+//! Runs the tool, and turns its reply into the caller's answer.
 
-use std::time::Instant;
+use std::borrow::Cow;
 
-use ig_core::{ErrorCode, canonical_json, strict::Members};
+use ig_privacy::{Error, Session};
 use serde_json::value::RawValue;
 
-use super::{Caller, Charged, Pipeline, budget, capability};
+use super::rewrite::{relay, with_member};
+use super::{Call, Recorded, Stage, Trace, budget};
 use crate::UpstreamError;
-use crate::upstream::ToolPage;
-use crate::verdict::{Answer, Verdict};
+use crate::privacy::Shape;
+use crate::verdict::{Answer, Denial, Verdict};
 
 pub(super) async fn call_tool(
-    pipeline: &Pipeline,
-    charged: Charged<'_>,
-    started: Instant,
+    call: &Call<'_>,
+    recorded: Recorded<'_>,
+    trace: &mut Trace<'_>,
 ) -> Verdict {
-    match pipeline.upstream.call_tool(&charged).await {
-        Ok(Ok(result)) => {
-            let latency = started.elapsed().as_millis();
-            let note =
-                format!(r#"{{"decision":"allow","reason":"forwarded","latency_ms":{latency}}}"#);
-            Ok(with_member(&result, "_intentgate", &note)?)
-        }
-        Ok(Err(error)) => Ok(relay(&error)),
+    let reply = match call.pipeline.upstream.call_tool(&recorded).await {
+        Ok(reply) => reply,
         Err(error) => {
             if !error.may_have_run() {
-                budget::refund(pipeline, charged).await;
+                budget::refund(call.pipeline, &recorded.proofs().charged).await;
             }
-            Err(error.into())
+            return Err(error.into());
         }
-    }
-}
-
-/// One page of the server's tools, without those that the caller's token refuses.
-pub(super) async fn list_tools(
-    pipeline: &Pipeline,
-    caller: &Caller<'_>,
-    cursor: Option<&str>,
-) -> Verdict {
-    let result = match pipeline.upstream.list_tools(cursor).await? {
-        Ok(result) => result,
-        Err(error) => return Ok(relay(&error)),
     };
-    let tools = ToolPage::read(&result)?.tools;
-    let may_call = capability::tool_filter(caller);
-    let permitted = tools.iter().filter(|tool| may_call(&tool.name));
-    let mut list = String::new();
-    canonical_json::write_array(&mut list, permitted, |out, tool| {
-        out.push_str(tool.definition.get())
-    });
-    Ok(with_member(&result, "tools", &list)?)
+    trace.enter(Stage::Protect);
+    let session = recorded.proofs().restored.session();
+    match &reply {
+        Ok(result) => {
+            let result = protect(call, session, Shape::Result, result).await?;
+            let latency = trace.elapsed_millis();
+            let note =
+                format!(r#"{{"decision":"allow","reason":"forwarded","latency_ms":{latency}}}"#);
+            Ok(Answer::Result(with_member(&result, "_intentgate", &note)?))
+        }
+        Err(error) => Ok(relay(&protect(call, session, Shape::Error, error).await?)),
+    }
 }
 
-/// The server's error as it is, unless it would pass for the gateway's own word: a refusal, or a
-/// promise that the call did not run.
-fn relay(error: &RawValue) -> Answer {
-    #[derive(serde::Deserialize)]
-    struct Coded {
-        code: i64,
-    }
-
-    let is_plainly_theirs = serde_json::from_str(error.get()).is_ok_and(|Coded { code }| {
-        !(ErrorCode::ApprovalPending.code()..=ErrorCode::Capability.code()).contains(&code)
-    }) && !error.get().contains("may_have_run");
-    Answer::ToolServerError(match is_plainly_theirs {
-        true => error.get().into(),
-        false => format!(
-            r#"{{"code":{},"message":"upstream error","data":{{"may_have_run":true,"error":{error}}}}}"#,
-            ErrorCode::Internal.code()
-        ),
+async fn protect<'a>(
+    call: &Call<'_>,
+    session: Option<&Session>,
+    shape: Shape,
+    reply: &'a RawValue,
+) -> Result<Cow<'a, str>, Denial> {
+    let (Some(veil), Some(session)) = (&call.controls.veil, session) else {
+        return Ok(reply.get().into());
+    };
+    let schema = call.pipeline.upstream.catalog().output_schema(&call.request.name);
+    let session =
+        schema.map_or(Cow::Borrowed(session), |schema| Cow::Owned(session.with_schema(schema)));
+    veil.protect(&session, shape, reply).await.map(Cow::Owned).map_err(|error| match error {
+        Error::Json { .. } => UpstreamError::malformed(error).into(),
+        Error::Store(cause) => Denial::from(cause).after_running(),
+        _ => Denial::outage("vault", error).after_running(),
     })
-}
-
-/// `object` with `key` set to the JSON `value`. Whatever the server put under that key, in any
-/// case, is dropped, and every other value keeps its text.
-fn with_member(object: &RawValue, key: &str, value: &str) -> Result<Answer, UpstreamError> {
-    let Members::<&RawValue>(members) =
-        serde_json::from_str(object.get()).map_err(UpstreamError::malformed)?;
-    let kept = members.iter().filter(|(name, _)| !unicase::eq(name.as_ref(), key));
-    let kept = kept.map(|(name, value)| (name.as_ref(), value.get()));
-
-    let mut out = String::with_capacity(object.get().len() + key.len() + value.len() + 8);
-    for (name, value) in kept.chain([(key, value)]) {
-        out.push(if out.is_empty() { '{' } else { ',' });
-        canonical_json::write_string(&mut out, name);
-        out.push(':');
-        out.push_str(value);
-    }
-    out.push('}');
-    Ok(Answer::Result(out))
 }

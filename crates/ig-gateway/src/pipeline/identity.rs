@@ -1,44 +1,138 @@
-//! Who is calling: the holder of a genuine token that was not revoked.
+//! Who is calling: the holder of a genuine token or JWT that nothing has stopped, or nobody.
 
 use ig_capability::{Token, VerifiedToken};
-use ig_core::MasterKey;
+use ig_client::AuditEvent;
 use ig_core::header::{NotBearer, bearer_token};
+use ig_core::{ErrorCode, MasterKey};
+use ig_gate::{Principal, PrincipalSource, Reason, Value, VerifiedClaims, resolve_principal};
+use serde_json::json;
 
-use super::{Evidence, Pipeline, capability::refuse};
+use super::{Evidence, Pipeline, Trace, capability::refuse};
+use crate::controls::Controls;
 use crate::verdict::Denial;
 
+const DEFAULT_TENANT: &str = "default";
+
 pub(super) struct Caller<'a> {
-    token: VerifiedToken,
-    key: &'a MasterKey,
+    credential: Credential<'a>,
+    tenant: String,
 }
 
-impl Caller<'_> {
-    pub(super) fn token(&self) -> &VerifiedToken {
-        &self.token
+pub(super) enum Credential<'a> {
+    /// With the key that minted it, which after a rotation is not the current one.
+    Token(Box<VerifiedToken>, &'a MasterKey),
+    /// A JWT's subject, or nobody.
+    Principal(Principal),
+}
+
+impl<'a> Caller<'a> {
+    pub(super) fn credential(&self) -> &Credential<'a> {
+        &self.credential
     }
 
-    /// The key that minted the token, which after a rotation is not the current one.
-    pub(super) fn minting_key(&self) -> &MasterKey {
-        self.key
+    pub(super) fn token(&self) -> Option<&VerifiedToken> {
+        match &self.credential {
+            Credential::Token(token, _) => Some(token),
+            Credential::Principal(_) => None,
+        }
+    }
+
+    pub(super) fn claims(&self) -> Option<&VerifiedClaims> {
+        match &self.credential {
+            Credential::Principal(Principal::VerifiedAgent(it) | Principal::ScopedAgent(it)) => {
+                Some(it.claims())
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn tenant(&self) -> &str {
+        &self.tenant
+    }
+
+    /// Empty for nobody.
+    pub(super) fn agent(&self) -> &str {
+        self.token().map_or_else(|| self.claim("sub"), |token| &token.header().subject)
+    }
+
+    /// The name of the placeholders that it shares with its family. Nobody has none.
+    pub(super) fn scope(&self) -> Option<String> {
+        let name = match self.token() {
+            Some(token) => json!(["token", self.tenant, token.header().root_id]),
+            None => json!(["jwt", self.tenant, self.claims()?.get("iss"), self.agent()]),
+        };
+        Some(name.to_string())
+    }
+
+    fn claim(&self, name: &str) -> &str {
+        self.claims().and_then(|claims| claims.get(name)?.as_str()).unwrap_or_default()
+    }
+
+    fn describe(&self, event: &mut AuditEvent) {
+        (event.tenant, event.agent_id) = (self.tenant.clone(), self.agent().into());
+        event.capability_token_id = self.claim("jti").into();
+        if let Some(token) = self.token() {
+            event.capability_token_id.clone_from(&token.header().id);
+            event.root_capability_token_id.clone_from(&token.header().root_id);
+            event.caveat_count = token.token().caveats().len() as i64;
+        }
     }
 }
 
 pub(super) async fn establish<'a>(
     pipeline: &'a Pipeline,
+    controls: &Controls,
     evidence: &Evidence<'_>,
+    trace: &mut Trace<'_>,
 ) -> Result<Caller<'a>, Denial> {
     let authorization = str::from_utf8(evidence.authorization.unwrap_or_default());
-    let text = authorization.map_err(|_| NotBearer).and_then(bearer_token).map_err(refuse)?;
-    if text.is_empty() {
-        return Err(refuse("capability token required"));
-    }
-    let token = Token::decode_within(text, pipeline.limits.token())
-        .and_then(|token| token.verify(&pipeline.keys))
-        .map_err(refuse)?;
+    let bearer = authorization.map_err(|_| NotBearer).and_then(bearer_token).map_err(refuse)?;
+    let caller = match Token::decode_within(bearer, pipeline.limits.token()) {
+        _ if bearer.is_empty() && !controls.rules.admit_anyone() => {
+            return Err(refuse("capability token required"));
+        }
+        Ok(token) => {
+            let (token, keys) = (token.verify(&pipeline.keys).map_err(refuse)?, &pipeline.keys);
+            let key = keys.iter().nth(token.key_index()).unwrap_or(keys.current());
+            Caller {
+                tenant: token.header().tenant.clone(),
+                credential: Credential::Token(token.into(), key),
+            }
+        }
+        Err(error) if controls.auth.is_none() && !bearer.is_empty() => return Err(refuse(error)),
+        Err(_) => principal(controls, bearer).await?,
+    };
+    caller.describe(&mut trace.event);
 
-    if pipeline.stores.revocations.any_revoked(&token.header().revocation_ids()).await? {
-        return Err(refuse("token revoked"));
+    let stores = &pipeline.stores;
+    let stop = match caller.token() {
+        Some(token) => stores.stops(token.token()).await?,
+        None => {
+            stores
+                .stops_caller(&caller.tenant, caller.agent(), vec![caller.claim("jti").into()])
+                .await?
+        }
+    };
+    stop.map_or(Ok(caller), |reason| Err(refuse(reason)))
+}
+
+async fn principal(controls: &Controls, bearer: &str) -> Result<Caller<'static>, Denial> {
+    let source = PrincipalSource { jwt: Some(bearer), ..PrincipalSource::default() };
+    let principal = resolve_principal(source, controls.auth.as_deref(), |_| None).await;
+    // A bad credential is not taken for none, or its holder would never learn that it has expired.
+    if principal.entitled().is_none() && !bearer.is_empty() {
+        return Err(Denial::refused(
+            ErrorCode::Unauthenticated,
+            ig_gate::Denial::from(Reason::AuthInvalid),
+        ));
     }
-    let key = pipeline.keys.iter().nth(token.key_index()).unwrap_or(pipeline.keys.current());
-    Ok(Caller { token, key })
+    let mut caller =
+        Caller { credential: Credential::Principal(principal), tenant: DEFAULT_TENANT.into() };
+    if let (Some(name), Some(claims)) = (&controls.jwt.tenant_claim, caller.claims()) {
+        let tenant = claims.get(name).and_then(Value::as_str).filter(|tenant| !tenant.is_empty());
+        let lacking =
+            || Denial::refused(ErrorCode::Unauthenticated, format_args!("the JWT has no {name:?}"));
+        caller.tenant = tenant.ok_or_else(lacking)?.into();
+    }
+    Ok(caller)
 }

@@ -1,45 +1,53 @@
 //! Whether the memories that a call cites are genuine.
 
 use ig_core::{ErrorCode, header};
-use ig_provenance::{Citation, Coverage, SessionKey};
+use ig_provenance::{Citation, Coverage, Entry, SessionKey, VerifiedCitation};
 
-use super::{Evidence, Pipeline, capability::Permitted};
+use super::{Call, Trace, identity::Credential};
 use crate::verdict::Denial;
 
-/// A permitted call that cites no memory, or only genuine ones.
-pub(super) struct Sourced<'a>(Permitted<'a>);
+/// The call cites only genuine memories, and some if its tool requires that.
+pub(super) struct Sourced(Option<VerifiedCitation>);
 
-impl<'a> Sourced<'a> {
-    pub(super) fn into_permitted(self) -> Permitted<'a> {
-        self.0
+impl Sourced {
+    pub(super) fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.0.iter().flat_map(VerifiedCitation::entries)
     }
 }
 
-pub(super) fn check<'a>(
-    pipeline: &Pipeline,
-    permitted: Permitted<'a>,
-    evidence: &Evidence<'_>,
-) -> Result<Sourced<'a>, Denial> {
-    let coverage = match evidence.citation_mark {
+pub(super) fn check(call: &Call<'_>, trace: &mut Trace<'_>) -> Result<Sourced, Denial> {
+    let coverage = match call.evidence.citation_mark {
         None => Coverage::Prefix,
         Some(mark) if mark == header::SPARSE.as_bytes() => Coverage::Sparse,
         Some(_) => return Err(refuse("X-Intent-Memory-Citation must be \"sparse\" or absent")),
     };
-    let Some(value) = evidence.provenance else { return Ok(Sourced(permitted)) };
-    let limit = pipeline.limits.provenance_bytes;
+    let sourced =
+        Sourced(call.evidence.provenance.map(|it| verify(call, it, coverage)).transpose()?);
+    match sourced.entries().next() {
+        Some(entry) => trace.event.session_id.clone_from(&entry.session_id),
+        None if call.rule.require_provenance == Some(true) => {
+            return Err(refuse("this tool needs the memories that led to the call"));
+        }
+        None => {}
+    }
+    Ok(sourced)
+}
+
+fn verify(call: &Call<'_>, value: &[u8], coverage: Coverage) -> Result<VerifiedCitation, Denial> {
+    let limit = call.pipeline.limits.provenance_bytes;
     if value.len() > limit {
         return Err(refuse(format_args!(
             "provenance header is longer than the limit of {limit} bytes"
         )));
     }
-
-    let caller = permitted.caller();
-    let session_id = &caller.token().header().id;
-    let key = SessionKey::derive(caller.minting_key(), session_id).map_err(refuse)?;
+    let Credential::Token(token, minting_key) = call.caller.credential() else {
+        return Err(refuse("memories can be cited only with a capability token"));
+    };
+    let session_id = &token.header().id;
+    let key = SessionKey::derive(minting_key, session_id).map_err(refuse)?;
     Citation::from_header(value, coverage)
-        .and_then(|citation| citation.verify(&key, session_id))
-        .map_err(refuse)?;
-    Ok(Sourced(permitted))
+        .and_then(|it| it.verify(&key, session_id))
+        .map_err(refuse)
 }
 
 fn refuse(reason: impl ToString) -> Denial {

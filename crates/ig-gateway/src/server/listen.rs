@@ -2,6 +2,7 @@ use std::{pin::pin, time::Duration};
 
 use axum::Router;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::{server::graceful::GracefulShutdown, service::TowerToHyperService};
 use tokio::net::TcpListener;
@@ -38,9 +39,13 @@ pub(crate) async fn serve(
             () = &mut shutdown => break,
         };
         match accepted {
-            Ok((stream, _)) => {
+            Ok((stream, peer)) => {
                 let _ = stream.set_nodelay(true);
-                let service = TowerToHyperService::new(router.clone());
+                let routes = TowerToHyperService::new(router.clone());
+                let service = service_fn(move |mut request| {
+                    request.extensions_mut().insert(peer);
+                    routes.call(request)
+                });
                 tokio::spawn(
                     connections.watch(http.serve_connection(TokioIo::new(stream), service)),
                 );

@@ -65,8 +65,8 @@ pub(super) fn error(status: StatusCode, text: &str) -> Response {
     json(status, serde_json::json!({"error": text}).to_string())
 }
 
-/// Marks `response` as an outage that may pass in so many seconds, as opposed to a verdict.
-pub(super) fn outage(mut response: Response, retry_after: Option<u64>) -> Response {
-    response.headers_mut().extend(retry_after.map(|seconds| (RETRY_AFTER, seconds.into())));
+/// Says that it may go better in so many seconds.
+pub(super) fn retry_after(mut response: Response, seconds: Option<u64>) -> Response {
+    response.headers_mut().extend(seconds.map(|seconds| (RETRY_AFTER, seconds.into())));
     response
 }

@@ -4,27 +4,33 @@ mod admin;
 mod listen;
 mod message;
 mod origin;
+mod status;
 mod to_the_end;
 mod v1;
 
+use std::sync::Arc;
+
+pub use admin::local_admin;
+pub(crate) use admin::{Admins, Desk};
 use axum::routing::{get, post};
 use axum::{Router, middleware};
-use http::StatusCode;
+pub(crate) use listen::serve;
+use status::RESOURCE_METADATA;
 
 use crate::Gateway;
-pub(crate) use listen::serve;
 
 pub(crate) fn router(gateway: Gateway) -> Router {
-    const HEALTHY: &str =
-        concat!(r#"{"status":"ok","version":""#, env!("CARGO_PKG_VERSION"), "\"}");
-
     let mut routes = Router::new()
         .route("/v1/mcp", post(v1::handle))
-        .route("/healthz", get(async || message::json(StatusCode::OK, HEALTHY)));
-    if gateway.0.admin_token.is_some() {
-        routes = routes
-            .route("/v1/admin/mint", post(admin::mint))
-            .route("/v1/admin/revoke", post(admin::revoke));
+        .route("/healthz", get(status::health))
+        .route("/readyz", get(status::readiness))
+        .route(RESOURCE_METADATA, get(status::resource_metadata))
+        .route(&format!("{RESOURCE_METADATA}/{{*path}}"), get(status::resource_metadata));
+    if gateway.0.pipeline.metrics.is_some() {
+        routes = routes.route("/metrics", get(status::metrics));
+    }
+    if !gateway.0.desk.admins.is_empty() {
+        routes = routes.merge(admin::routes(Arc::clone(&gateway.0.desk)));
     }
     routes
         .route_layer(middleware::from_fn_with_state(gateway.clone(), origin::refuse_foreign))

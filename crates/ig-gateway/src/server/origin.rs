@@ -13,7 +13,7 @@ pub(super) async fn refuse_foreign(
     request: Request,
     next: Next,
 ) -> Response {
-    let (allowed, headers) = (&gateway.0.0.allowed_origins, request.headers());
+    let (allowed, headers) = (&gateway.0.0.started_with.allowed_origins, request.headers());
     let is_known = |origin: &HeaderValue| {
         origin.to_str().is_ok_and(|origin| {
             allowed.iter().any(|allowed| allowed.trim_end_matches('/').eq_ignore_ascii_case(origin))

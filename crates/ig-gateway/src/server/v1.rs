@@ -1,5 +1,7 @@
 //! `POST /v1/mcp`, the IntentGate SDKs' contract: plain JSON, and HTTP 200 for every verdict.
 
+use std::sync::{Arc, atomic::AtomicBool};
+
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
 use http::{HeaderMap, StatusCode};
@@ -14,7 +16,9 @@ use crate::{Gateway, UpstreamError, request};
 
 pub(super) async fn handle(State(gateway): State<Gateway>, request: Request) -> Response {
     // A caller that hangs up must not cut short its call's refund, timeout or cancellation.
-    let response = ToTheEnd::new(async move { respond(&gateway.0.pipeline, request).await });
+    let response = ToTheEnd::new(async move |has_hung_up: Arc<AtomicBool>| {
+        respond(&gateway.0.pipeline, request, &has_hung_up).await
+    });
     response.await.unwrap_or_else(|Rejection(status, reason)| {
         let mut response =
             render(RawValue::NULL, Err(Denial::refused(ErrorCode::InvalidRequest, reason)));
@@ -23,17 +27,25 @@ pub(super) async fn handle(State(gateway): State<Gateway>, request: Request) -> 
     })
 }
 
-async fn respond(pipeline: &Pipeline, request: Request) -> Result<Response, Rejection> {
+async fn respond(
+    pipeline: &Pipeline,
+    request: Request,
+    has_hung_up: &AtomicBool,
+) -> Result<Response, Rejection> {
     let (head, body) = request.into_parts();
     let body = message::read_body(body, pipeline.limits.request_bytes).await?;
     require_plain_json(&head.headers)?;
     let evidence = Evidence {
         authorization: single(&head.headers, "authorization")?,
+        prompt: single(&head.headers, header::INTENT_PROMPT)?,
         provenance: single(&head.headers, header::MEMORY_PROVENANCE)?,
         citation_mark: single(&head.headers, header::MEMORY_CITATION)?,
+        approval_id: single(&head.headers, header::APPROVAL_ID)?,
+        peer: head.extensions.get().copied(),
+        has_hung_up,
     };
     let (id, method) = request::read(&body, &pipeline.limits);
-    Ok(render(id, async { pipeline.handle(method?, &evidence).await }.await))
+    Ok(render(id, async { pipeline.handle(&method?, &evidence).await }.await))
 }
 
 /// The body is read as UTF-8 JSON whatever the headers say, so they must not say otherwise.
@@ -71,11 +83,19 @@ fn render(id: &RawValue, verdict: Verdict) -> Response {
         Ok(Answer::Result(result)) => reply("result", &result),
         Ok(Answer::ToolServerError(theirs)) => reply("error", &theirs),
         Ok(Answer::Accepted) => StatusCode::NO_CONTENT.into_response(),
-        Err(Denial::Refused { code, reason }) => error(code, code.message(), reason.into()),
-        Err(Denial::StoreDown) => {
-            let data =
-                json!({"detail": "the gateway's store is unavailable", "may_have_run": false});
-            message::outage(error(ErrorCode::Internal, "store unavailable", data), Some(1))
+        Err(Denial::Refused { code, reason, retry_after }) => {
+            message::retry_after(error(code, code.message(), reason.into()), retry_after)
+        }
+        Err(Denial::Pending { id }) => {
+            let data = json!({"pending_id": id, "status": "pending", "resume_header": "X-IntentGate-Approval-Id"});
+            error(ErrorCode::ApprovalPending, ErrorCode::ApprovalPending.message(), data)
+        }
+        Err(Denial::Outage { part, may_have_run }) => {
+            let data = json!({"detail": format!("the gateway's {part} is unavailable"), "may_have_run": may_have_run});
+            message::retry_after(
+                error(ErrorCode::Internal, &format!("{part} unavailable"), data),
+                Some(1),
+            )
         }
         Err(Denial::Upstream(failure)) => {
             let (summary, status) = match failure {
@@ -90,7 +110,7 @@ fn render(id: &RawValue, verdict: Verdict) -> Response {
                 "detail": failure.to_string(),
                 "may_have_run": failure.may_have_run(),
             });
-            message::outage(error(ErrorCode::Internal, summary, data), failure.retry_after())
+            message::retry_after(error(ErrorCode::Internal, summary, data), failure.retry_after())
         }
     }
 }

@@ -7,6 +7,8 @@ use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 use ig_core::{KeyError, KeyRing, MasterKey, SecretString};
 use ig_store::SqliteStore;
 
+use crate::Stores;
+
 const STATE_DIR: &str = "INTENTGATE_STATE_DIR";
 const MASTER_KEY: &str = "INTENTGATE_MASTER_KEY";
 const PREVIOUS_KEYS: &str = "INTENTGATE_PREVIOUS_MASTER_KEYS";
@@ -116,17 +118,18 @@ impl StateDir {
     }
 
     /// Opens the database, or creates it.
-    pub fn open_store(&self) -> Result<SqliteStore, StateError> {
+    pub fn open_stores(&self) -> Result<Stores, StateError> {
         self.create()?;
         let path = self.store_path();
-        SqliteStore::open(&path).map_err(|error| StateError::file(&path, error))
+        let store = SqliteStore::open(&path).map_err(|error| StateError::file(&path, error))?;
+        Ok(Stores { audit_anchor: Some(self.path.join("audit.anchor")), ..store.into() })
     }
 
     /// Opens the database, if there is one.
-    pub fn existing_store(&self) -> Result<Option<SqliteStore>, StateError> {
+    pub fn existing_stores(&self) -> Result<Option<Stores>, StateError> {
         let path = self.store_path();
         let exists = path.try_exists().map_err(|error| StateError::file(&path, error))?;
-        exists.then(|| self.open_store()).transpose()
+        exists.then(|| self.open_stores()).transpose()
     }
 
     /// Fails if an argument of the tool server's `command` is a folder that holds this one.

@@ -33,7 +33,7 @@ pub(super) struct HttpEndpoint {
 
 impl HttpEndpoint {
     pub(super) fn new(url: &str, credential: Option<&SecretString>) -> Result<Self, ConfigError> {
-        let invalid = |error| ConfigError::invalid("upstream", error);
+        let invalid = |error| ConfigError::invalid("upstream.url", error);
         let url = transport::parse_url(url).map_err(invalid)?;
         let mut headers = HeaderMap::from_iter([
             (CONTENT_TYPE, HeaderValue::from_static("application/json")),

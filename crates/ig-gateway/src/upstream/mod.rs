@@ -15,14 +15,15 @@ use serde::Serialize;
 use serde_json::json;
 use tokio::{sync::Mutex, time::timeout};
 
-use crate::pipeline::Charged;
+use crate::pipeline::Recorded;
+use crate::privacy::Redactor;
 use crate::{ConfigError, StartError, UpstreamConfig};
 pub use error::UpstreamError;
 use http::HttpEndpoint;
 use message::Reply;
 use session::{Endpoint, Session};
-use tools::ToolNames;
-pub(crate) use tools::ToolPage;
+use tools::Catalog;
+pub(crate) use tools::{Tool, ToolPage};
 
 /// How long a failure to reopen the session stands before the next attempt.
 const REOPEN_PAUSE: Duration = Duration::from_secs(1);
@@ -34,7 +35,7 @@ pub(crate) struct Upstream {
     opener: Arc<Opener>,
     state: Arc<Mutex<State>>,
     call_timeout: Duration,
-    tools: ToolNames,
+    catalog: Catalog,
 }
 
 struct Opener {
@@ -53,28 +54,38 @@ impl Upstream {
     pub(crate) async fn start(
         config: &UpstreamConfig,
         reply_limit: usize,
+        log_redactor: Redactor,
     ) -> Result<Self, StartError> {
-        let duration = |setting, millis| match millis {
-            0 => Err(ConfigError::invalid(setting, "must be more than zero")),
-            _ => Ok(Duration::from_millis(millis)),
-        };
-        let call_timeout = duration("upstream.timeout_ms", config.timeout_ms)?;
-        let start_timeout = duration("upstream.start_timeout_ms", config.start_timeout_ms)?;
-        let opener = Opener { endpoint: endpoint(config)?, reply_limit, start_timeout };
+        let (call_timeout, start_timeout) = timeouts(config)?;
+        let opener =
+            Opener { endpoint: endpoint(config, log_redactor)?, reply_limit, start_timeout };
 
         let session = opener.open().await?;
-        let tools = ToolNames::new(tool_names(&session, start_timeout).await?);
+        let catalog = catalog(&session, start_timeout).await?;
         let state = Arc::new(Mutex::new(State::Open(session)));
-        Ok(Self { opener: Arc::new(opener), state, call_timeout, tools })
+        Ok(Self { opener: Arc::new(opener), state, call_timeout, catalog })
     }
 
-    pub(crate) fn tools(&self) -> &ToolNames {
-        &self.tools
+    /// Fails on the settings that [`start`](Self::start) would fail on, except for there being none.
+    pub(crate) fn check(config: &UpstreamConfig) -> Result<(), ConfigError> {
+        match timeouts(config).and_then(|_| endpoint(config, Redactor::default())) {
+            Err(ConfigError::NoToolServer) => Ok(()),
+            outcome => outcome.map(drop),
+        }
+    }
+
+    pub(crate) fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    /// Fails unless the server answers. An error is an answer too.
+    pub(crate) async fn ping(&self) -> Result<(), UpstreamError> {
+        self.request("ping", &json!({})).await.map(drop)
     }
 
     /// The only way to run a tool.
-    pub(crate) async fn call_tool(&self, charged: &Charged<'_>) -> Result<Reply, UpstreamError> {
-        self.request("tools/call", charged.call()).await
+    pub(crate) async fn call_tool(&self, call: &Recorded<'_>) -> Result<Reply, UpstreamError> {
+        self.request("tools/call", &call.params()).await
     }
 
     pub(crate) async fn list_tools(&self, cursor: Option<&str>) -> Result<Reply, UpstreamError> {
@@ -137,10 +148,22 @@ impl Opener {
     }
 }
 
-fn endpoint(config: &UpstreamConfig) -> Result<Endpoint, ConfigError> {
+/// For a call, and for starting.
+fn timeouts(config: &UpstreamConfig) -> Result<(Duration, Duration), ConfigError> {
+    let duration = |setting, millis| match millis {
+        0 => Err(ConfigError::invalid(setting, "must be more than zero")),
+        _ => Ok(Duration::from_millis(millis)),
+    };
+    Ok((
+        duration("upstream.timeout_ms", config.timeout_ms)?,
+        duration("upstream.start_timeout_ms", config.start_timeout_ms)?,
+    ))
+}
+
+fn endpoint(config: &UpstreamConfig, log_redactor: Redactor) -> Result<Endpoint, ConfigError> {
     match (&config.url, config.command.as_slice()) {
         (None, []) => Err(ConfigError::NoToolServer),
-        (None, command) => Ok(Endpoint::Command(command.to_vec())),
+        (None, command) => Ok(Endpoint::Command(command.to_vec(), log_redactor)),
         (Some(url), []) => {
             Ok(Endpoint::Http(HttpEndpoint::new(url, config.auth_header.as_ref())?.into()))
         }
@@ -148,17 +171,17 @@ fn endpoint(config: &UpstreamConfig) -> Result<Endpoint, ConfigError> {
     }
 }
 
-async fn tool_names(session: &Arc<Session>, limit: Duration) -> Result<Vec<String>, UpstreamError> {
-    let (mut names, mut cursor) = (Vec::new(), None);
+async fn catalog(session: &Arc<Session>, limit: Duration) -> Result<Catalog, UpstreamError> {
+    let (mut catalog, mut cursor) = (Catalog::default(), None);
     for _ in 0..MAX_TOOL_PAGES {
         let reply = session.request("tools/list", &page_params(cursor.as_deref()), limit).await?;
         let result =
             reply.map_err(|error| unavailable(format_args!("tools/list failed: {error}")))?;
         let page = ToolPage::read(&result)?;
-        names.extend(page.tools.into_iter().map(|tool| tool.name));
+        page.tools.into_iter().for_each(|tool| catalog.add(tool));
         cursor = page.next_cursor.filter(|cursor| !cursor.is_empty());
         if cursor.is_none() {
-            return Ok(names);
+            return Ok(catalog);
         }
     }
     Err(UpstreamError::malformed("tools/list never reaches a last page"))

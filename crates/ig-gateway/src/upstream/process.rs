@@ -9,6 +9,7 @@ use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::{task::JoinHandle, time::timeout};
 
 use crate::config::is_our_variable;
+use crate::privacy::Redactor;
 
 /// How long each polite way of stopping the process is given.
 const GRACE: Duration = Duration::from_secs(1);
@@ -31,6 +32,7 @@ impl Process {
     pub(super) fn spawn(
         program: &str,
         arguments: &[String],
+        log_redactor: Redactor,
     ) -> io::Result<(Self, ChildStdin, ChildStdout)> {
         let mut command = Command::new(program);
         command.args(arguments).kill_on_drop(true);
@@ -44,7 +46,11 @@ impl Process {
         let mut child = command.spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
         let ((stdin, stdout), stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok((Self { group: child.id(), child, log: tokio::spawn(relay_log(stderr)) }, stdin, stdout))
+        Ok((
+            Self { group: child.id(), child, log: tokio::spawn(relay_log(stderr, log_redactor)) },
+            stdin,
+            stdout,
+        ))
     }
 
     pub(super) async fn exited(&mut self) {
@@ -95,12 +101,14 @@ impl Drop for Process {
     }
 }
 
-/// Copies the server's log to standard error. It may quote an agent, so it is made printable.
-async fn relay_log(log: ChildStderr) -> io::Result<()> {
+/// Copies the server's log to standard error. It may quote an agent or a restored value.
+async fn relay_log(log: ChildStderr, redactor: Redactor) -> io::Result<()> {
     let (mut log, mut stderr, mut line) = (BufReader::new(log), tokio::io::stderr(), Vec::new());
     while (&mut log).take(MAX_LOG_LINE).read_until(b'\n', &mut line).await? > 0 {
-        let text =
-            format!("tool server: {}\n", Printable(String::from_utf8_lossy(&line).trim_end()));
+        let text = format!(
+            "tool server: {}\n",
+            Printable(redactor.redact(String::from_utf8_lossy(&line).trim_end()))
+        );
         // Reading goes on even if nobody listens, or the server would block.
         let _ = stderr.write_all(text.as_bytes()).await;
         let _ = stderr.flush().await;

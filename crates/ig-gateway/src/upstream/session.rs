@@ -11,6 +11,7 @@ use tokio::time::timeout;
 use super::http::{HttpEndpoint, HttpLink};
 use super::message::{Outgoing, Reply};
 use super::{UpstreamError, stdio::StdioLink};
+use crate::privacy::Redactor;
 
 /// The last revision in which a server must finish a reply on the stream that it began.
 const OFFERED_REVISION: &str = "2025-06-18";
@@ -21,7 +22,7 @@ pub(super) const COURTESY_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// How to reach the tool server.
 pub(super) enum Endpoint {
-    Command(Vec<String>),
+    Command(Vec<String>, Redactor),
     Http(Box<HttpEndpoint>),
 }
 
@@ -42,7 +43,9 @@ impl Session {
         reply_limit: usize,
     ) -> Result<Self, UpstreamError> {
         let link = match endpoint {
-            Endpoint::Command(command) => Link::Stdio(StdioLink::spawn(command, reply_limit)?),
+            Endpoint::Command(command, redactor) => {
+                Link::Stdio(StdioLink::spawn(command, reply_limit, redactor.clone())?)
+            }
             Endpoint::Http(endpoint) => Link::Http(HttpLink::new(endpoint, reply_limit).into()),
         };
         let session = Self { link, next_id: AtomicU64::new(1) };

@@ -12,6 +12,7 @@ use tokio::time::timeout;
 use super::UpstreamError;
 use super::message::{Incoming, Outgoing, Reply};
 use super::process::Process;
+use crate::privacy::Redactor;
 
 const QUEUED_MESSAGES: usize = 64;
 const PIPE_BUFFER: usize = 64 << 10;
@@ -31,11 +32,16 @@ pub(super) struct StdioLink {
 }
 
 impl StdioLink {
-    pub(super) fn spawn(command: &[String], reply_limit: usize) -> Result<Self, UpstreamError> {
+    pub(super) fn spawn(
+        command: &[String],
+        reply_limit: usize,
+        log_redactor: Redactor,
+    ) -> Result<Self, UpstreamError> {
         let (program, arguments) = command.split_first().ok_or_else(ended)?;
-        let (mut process, stdin, stdout) = Process::spawn(program, arguments).map_err(|error| {
-            UpstreamError::Unavailable(format!("cannot run {program:?}: {error}"))
-        })?;
+        let (mut process, stdin, stdout) = Process::spawn(program, arguments, log_redactor)
+            .map_err(|error| {
+                UpstreamError::Unavailable(format!("cannot run {program:?}: {error}"))
+            })?;
         let (outbox, queue) = mpsc::channel(QUEUED_MESSAGES);
         let (stop, mut stopping) = watch::channel(());
         let waiting = Arc::new(Waiting(Mutex::new(Some(HashMap::new()))));

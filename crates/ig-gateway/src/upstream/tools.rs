@@ -2,8 +2,11 @@
 
 use std::collections::HashMap;
 
+use ig_core::Printable;
+use ig_gate::ToolSummary;
+use ig_privacy::Schema;
 use serde::Deserialize;
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 use unicase::UniCase;
 
 use super::UpstreamError;
@@ -16,6 +19,8 @@ pub(crate) struct ToolPage<'a> {
 
 pub(crate) struct Tool<'a> {
     pub(crate) name: String,
+    pub(crate) description: String,
+    pub(crate) output_schema: Option<Value>,
     pub(crate) definition: &'a RawValue,
 }
 
@@ -30,15 +35,21 @@ impl<'a> ToolPage<'a> {
         }
 
         #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
         struct Named {
             name: String,
+            description: Option<Value>,
+            output_schema: Option<Value>,
         }
 
         let read = || {
             let Page { tools, next_cursor } = serde_json::from_str(result.get())?;
             let tools = tools.into_iter().map(|definition| {
-                serde_json::from_str(definition.get())
-                    .map(|Named { name }| Tool { name, definition })
+                let Named { name, description, output_schema } =
+                    serde_json::from_str(definition.get())?;
+                let description =
+                    description.as_ref().and_then(Value::as_str).unwrap_or_default().into();
+                Ok(Tool { name, description, output_schema, definition })
             });
             Ok(Self { tools: tools.collect::<serde_json::Result<_>>()?, next_cursor })
         };
@@ -48,23 +59,33 @@ impl<'a> ToolPage<'a> {
     }
 }
 
-/// The names that the server listed at start-up.
-pub(crate) struct ToolNames {
-    in_order: Vec<String>,
+/// The tools that the server listed at start-up.
+#[derive(Default)]
+pub(crate) struct Catalog {
+    summaries: Vec<ToolSummary>,
     by_folded_case: HashMap<String, Vec<String>>,
+    output_schemas: HashMap<String, Schema>,
 }
 
-impl ToolNames {
-    pub(super) fn new(in_order: Vec<String>) -> Self {
-        let mut by_folded_case: HashMap<_, Vec<_>> = HashMap::new();
-        for name in &in_order {
-            by_folded_case.entry(fold_case(name)).or_default().push(name.clone());
+impl Catalog {
+    pub(super) fn add(&mut self, Tool { name, description, output_schema, .. }: Tool<'_>) {
+        self.by_folded_case.entry(fold_case(&name)).or_default().push(name.clone());
+        match output_schema.map(Schema::new).transpose() {
+            Ok(schema) => self.output_schemas.extend(schema.map(|schema| (name.clone(), schema))),
+            Err(error) => tracing::warn!(
+                "{name:?}: its output schema classifies nothing: {}",
+                Printable(error)
+            ),
         }
-        Self { in_order, by_folded_case }
+        self.summaries.push(ToolSummary { name, description });
     }
 
-    pub(crate) fn as_slice(&self) -> &[String] {
-        &self.in_order
+    pub(crate) fn summaries(&self) -> &[ToolSummary] {
+        &self.summaries
+    }
+
+    pub(crate) fn output_schema(&self, tool: &str) -> Option<&Schema> {
+        self.output_schemas.get(tool)
     }
 
     /// A listed name that differs from `name` only by case, unless `name` is listed too.

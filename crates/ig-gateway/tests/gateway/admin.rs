@@ -79,8 +79,13 @@ async fn a_request_that_could_mint_more_than_was_meant_is_refused() {
 
 #[tokio::test]
 async fn the_routes_need_the_admin_token_and_do_not_exist_without_one() {
-    let (with, without) =
-        (Harness::start().await, Harness::start_with(|config, _| config.admin_token = None).await);
+    let (with, without) = (
+        Harness::start().await,
+        Harness::start_with(|config, _| {
+            (config.admin_token, config.tenant_admins) = (None, vec![])
+        })
+        .await,
+    );
     let agent = bearer(&any_tool());
     for route in ["POST /v1/admin/mint", "POST /v1/admin/revoke"] {
         for authorization in ["", "Bearer ", "Bearer admin", ADMIN_TOKEN, &agent] {

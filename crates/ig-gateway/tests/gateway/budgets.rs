@@ -1,13 +1,9 @@
 //! The budget stage, and what happens when its store is down.
 
-use std::sync::Arc;
-
 use ig_capability::Restrictions;
 use ig_client::{Error, ToolCall};
-use ig_gateway::Stores;
-use ig_store_traits::*;
 
-use crate::harness::*;
+use crate::harness::{Harness, READ, assert_refused, bearer, mint};
 
 #[tokio::test]
 async fn a_child_spends_its_parents_calls_and_refusals_spend_nothing() {
@@ -63,47 +59,44 @@ async fn concurrent_calls_never_overspend() {
     assert_eq!((harness.tools.calls(), refused.count()), (50, 70));
 }
 
-struct Down;
+#[tokio::test]
+async fn a_store_that_is_down_is_an_outage_and_lets_nothing_through() {
+    for table in ["counters", "revocations", "kill_switches", "audit_records"] {
+        let (harness, token) = (Harness::start().await, mint(Restrictions::new().max_calls(1)));
+        harness.sql(&format!("ALTER TABLE {table} RENAME TO away"));
+        let error = harness.call(&token, "read").await.unwrap_err();
+        assert!(matches!(error, Error::Unavailable { retry_after: Some(_), .. }), "{error:?}");
+        assert!(!error.to_string().contains(table));
+        assert_eq!(harness.tools.calls(), 0);
 
-fn down<T>() -> Result<T, StoreError> {
-    Err(StoreError::new("private detail"))
-}
-
-#[async_trait]
-impl CounterStore for Down {
-    async fn charge(&self, _: &[Charge]) -> Result<ChargeOutcome, StoreError> {
-        down()
-    }
-
-    async fn refund(&self, _: &[Charge]) -> Result<(), StoreError> {
-        down()
-    }
-}
-
-#[async_trait]
-impl RevocationStore for Down {
-    async fn revoke(&self, _: Revocation) -> Result<(), StoreError> {
-        down()
-    }
-
-    async fn any_revoked(&self, _: &[&str]) -> Result<bool, StoreError> {
-        down()
+        harness.sql(&format!("ALTER TABLE away RENAME TO {table}"));
+        harness.call(&token, "read").await.unwrap();
     }
 }
 
 #[tokio::test]
-async fn a_store_that_is_down_is_an_outage_and_lets_nothing_through() {
-    let breakages: [fn(&mut Stores); 2] =
-        [|stores| stores.counters = Arc::new(Down), |stores| stores.revocations = Arc::new(Down)];
-    for breakage in breakages {
-        let harness = Harness::start_with(|_, stores| breakage(stores)).await;
-        let error =
-            harness.call(&mint(Restrictions::new().max_calls(1)), "read").await.unwrap_err();
-        assert!(matches!(error, Error::Unavailable { retry_after: Some(_), .. }), "{error:?}");
-        assert!(!error.to_string().contains("private detail"));
-        assert_eq!(harness.tools.calls(), 0);
-    }
+async fn a_rate_limit_binds_a_token_and_its_children_together() {
+    let (harness, parent) = (Harness::start().await, mint(Restrictions::new().rate_per_min(2)));
+    let child = parent.attenuate(Restrictions::new().allow_tools(["read"])).unwrap();
+    harness.call(&parent, "read").await.unwrap();
+    harness.call(&child, "read").await.unwrap();
+    assert_refused(harness.call(&child, "read").await, -32013, "rate_limit exceeded");
+    let refusal = harness.send("POST /v1/mcp", &[("authorization", &bearer(&parent))], READ).await;
+    assert!(matches!(refusal.headers()["retry-after"].to_str().unwrap().parse(), Ok(1..=60)));
 
-    let harness = Harness::start_with(|_, stores| *stores = Down.into()).await;
-    assert!(harness.admin().revoke("id", "").await.unwrap_err().to_string().contains("503"));
+    harness.sql("UPDATE counters SET resets_at = resets_at - 60000");
+    harness.call(&child, "read").await.unwrap();
+}
+
+#[tokio::test]
+async fn a_cost_limit_goes_by_the_prices_and_refuses_a_tool_with_none() {
+    let harness =
+        Harness::with_settings("tools.'read*'.price_cents = 4\ntools.read_b.price_cents = 0").await;
+    let token = mint(Restrictions::new().max_cents(10));
+    assert_refused(harness.call(&token, "wipe").await, -32010, "has no price");
+    harness.call(&token, "read").await.unwrap();
+    harness.call(&token, "read").await.unwrap();
+    assert_refused(harness.call(&token, "read").await, -32013, "max_cost exceeded");
+    harness.call(&token, "read_b").await.unwrap();
+    assert_eq!(harness.listed(&bearer(&token)).await, ["read"]);
 }

@@ -27,12 +27,24 @@ fn variables_keep_their_meaning() {
         ("REQUIRE_INTENT", "false"),
         ("AUDIT_TARGET", "none"),
         ("REDIS_URL", ""),
+        ("EXTRACTOR_URL", "http://127.0.0.1:7/?key=hunter2"),
+        ("POLICY_FILE", "p.rego"),
+        ("TENANT_ADMINS", "a:hunter2:x, b:y"),
+        ("APPROVALS_BACKEND", "off"),
+        ("APPROVAL_ASYNC", "true"),
+        ("APPROVAL_TIMEOUT_S", "9"),
+        ("METRICS_ENABLED", "true"),
         ("PORT_8080_TCP", "set by Kubernetes"),
     ])
     .unwrap();
     assert_eq!((config.listen.as_str(), config.upstream.timeout_ms), ("127.0.0.1:9", 5));
     assert_eq!(config.admin_token, Some("hunter2".into()));
     assert!(config.upstream.url.is_some() && config.upstream.auth_header.is_some());
+    assert_eq!(config.tenant_admins, [("a".into(), "hunter2:x".into()), ("b".into(), "y".into())]);
+    assert!(config.intent.url.is_some() && config.policy.is_some() && config.metrics);
+    assert!(
+        !config.approvals.enabled && config.approvals.is_async && config.approvals.timeout_s == 9
+    );
     assert!(!format!("{config:?}").contains("hunter2"));
     assert!(from_env(&[("UPSTREAM_TIMEOUT_MS", "5s")]).is_err());
     assert_eq!(from_env(&[("ADMIN_TOKEN", "off")]).unwrap().admin_token, None);
@@ -41,12 +53,12 @@ fn variables_keep_their_meaning() {
 #[test]
 fn a_variable_that_asks_for_a_missing_control_is_an_error() {
     for (name, value) in [
-        ("REQUIRE_INTENT", "true"),
-        ("EXTRACTOR_URL", "http://127.0.0.1:7"),
-        ("POLICY_FILE", "policy.rego"),
-        ("TENANT_ADMINS", "acme:hunter2"),
+        ("REQUIRE_INTENT", "yes"),
+        ("TENANT_ADMINS", "hunter2"),
+        ("APPROVALS_BACKEND", "postgres"),
+        ("AUDIT_PERSIST_ARG_VALUES", "raw"),
         ("REDIS_URL", "redis://:hunter2@127.0.0.1"),
-        ("AUDIT_TARGET", "stdout"),
+        ("AUDIT_TARGET", "syslog"),
         ("EASTWEST_ENABLED", "true"),
         ("PII_FILTER_ENABLED", "true"),
     ] {
@@ -78,7 +90,8 @@ fn the_manual_shows_the_defaults() {
     let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/gateway.md");
     let manual = std::fs::read_to_string(manual).unwrap();
     let shown =
-        from_file(manual.split("```toml").nth(1).unwrap().split("```").next().unwrap()).unwrap();
+        toml::from_str(manual.split("```toml").nth(1).unwrap().split("```").next().unwrap())
+            .unwrap();
     let describe = |config: Config| format!("{config:?} {}", config.upstream.start_timeout_ms);
     assert_eq!(describe(shown), describe(Config::default()));
 }

@@ -3,7 +3,8 @@ use std::time::Duration;
 use http::{Request, Response};
 use ig_capability::{KeyRing, MasterKey, Mint, Restrictions, Token};
 use ig_client::transport::{Bytes, HttpTransport, Transport};
-use ig_client::{Client, Error, ToolCall, ToolResult};
+use ig_client::{AuditEvent, AuditQuery, Client, Error, ToolCall, ToolResult};
+use ig_core::base64url;
 use ig_gateway::{Config, Gateway, StateDir, Stores};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -12,6 +13,9 @@ use tokio::net::TcpListener;
 use crate::tool_server::ToolServer;
 
 pub(crate) const ADMIN_TOKEN: &str = "admin-secret";
+pub(crate) const JWT: &str =
+    "jwt = { issuer = 'https://id.example', audience = 'https://gate.example/mcp' }\n";
+const JWT_SECRET: &str = "thirty-two bytes of made-up secret";
 pub(crate) const READ: &str =
     r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read"}}"#;
 
@@ -35,6 +39,18 @@ pub(crate) fn bearer(token: &Token) -> String {
     format!("Bearer {}", token.encode().expose())
 }
 
+/// A JWT of the issuer in [`JWT`], with these claims too.
+pub(crate) fn jwt(mut claims: Value) -> String {
+    (claims["iss"], claims["aud"]) =
+        ("https://id.example".into(), "https://gate.example/mcp".into());
+    claims["exp"] = 4_000_000_000_u64.into();
+    let signed = [r#"{"alg":"HS256"}"#, &claims.to_string()]
+        .map(|it| base64url::encode(it.as_bytes()))
+        .join(".");
+    let signature = ig_core::crypto::hmac_sha256(JWT_SECRET.as_bytes(), signed.as_bytes());
+    format!("{signed}.{}", base64url::encode(signature.expose()))
+}
+
 pub(crate) fn json_of(response: &Response<Bytes>) -> Value {
     serde_json::from_slice(response.body()).unwrap()
 }
@@ -54,7 +70,7 @@ pub(crate) struct Harness {
     pub(crate) url: String,
     pub(crate) gateway: Gateway,
     pub(crate) tools: ToolServer,
-    _state: TempDir,
+    pub(crate) state: TempDir,
 }
 
 impl Harness {
@@ -62,10 +78,32 @@ impl Harness {
         Self::start_with(|_, _| ()).await
     }
 
+    pub(crate) async fn with_settings(settings: &str) -> Self {
+        Self::with_policy(settings, "").await
+    }
+
+    /// `rules` are the body of a Rego policy, if there are any.
+    pub(crate) async fn with_policy(settings: &str, rules: &str) -> Self {
+        let policy = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&policy, format!("package intentgate.policy\n{rules}")).unwrap();
+        let mut config: Config = toml::from_str(settings).unwrap();
+        config.policy = (!rules.is_empty()).then(|| policy.path().into());
+        config.jwt_secret = config.jwt.as_ref().map(|_| JWT_SECRET.into());
+        Self::start_from(config, |_, _| ()).await
+    }
+
     pub(crate) async fn start_with(adjust: impl FnOnce(&mut Config, &mut Stores)) -> Self {
+        Self::start_from(Config::default(), adjust).await
+    }
+
+    pub(crate) async fn start_from(
+        mut config: Config,
+        adjust: impl FnOnce(&mut Config, &mut Stores),
+    ) -> Self {
         let (tools, state) = (ToolServer::start().await, tempfile::tempdir().unwrap());
-        let mut stores = StateDir::at(state.path()).open_store().unwrap().into();
-        let mut config = Config::default();
+        let mut stores = StateDir::at(state.path()).open_stores().unwrap();
+        config.tenant_admins =
+            ["a", "b"].map(|it| (it.into(), format!("admin-of-{it}").into())).into();
         config.upstream.set_url(&tools.url);
         config.admin_token = Some(ADMIN_TOKEN.into());
         adjust(&mut config, &mut stores);
@@ -75,7 +113,7 @@ impl Harness {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(gateway.clone().serve(listener, std::future::pending()));
-        Self { url, gateway, tools, _state: state }
+        Self { url, gateway, tools, state }
     }
 
     pub(crate) fn client(&self, token: &Token) -> Client {
@@ -83,7 +121,49 @@ impl Harness {
     }
 
     pub(crate) fn admin(&self) -> Client {
-        Client::new(&self.url).unwrap().with_token(ADMIN_TOKEN).unwrap()
+        self.with_bearer(ADMIN_TOKEN)
+    }
+
+    pub(crate) fn with_bearer(&self, bearer: &str) -> Client {
+        Client::new(&self.url).unwrap().with_token(bearer).unwrap()
+    }
+
+    /// Changes the database behind the gateway's back.
+    pub(crate) fn sql(&self, statements: &str) {
+        rusqlite::Connection::open(self.state.path().join("state.db"))
+            .unwrap()
+            .execute_batch(statements)
+            .unwrap();
+    }
+
+    /// The audit, oldest first.
+    pub(crate) async fn audit(&self) -> Vec<AuditEvent> {
+        self.admin().audit(&AuditQuery::default()).await.unwrap().into_iter().rev().collect()
+    }
+
+    /// The first page of tools.
+    pub(crate) async fn list(&self, authorization: &str) -> Vec<Value> {
+        let list = r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#;
+        let reply =
+            json_of(&self.send("POST /v1/mcp", &[("authorization", authorization)], list).await);
+        reply["result"]["tools"].as_array().unwrap().clone()
+    }
+
+    pub(crate) async fn listed(&self, authorization: &str) -> Vec<String> {
+        self.list(authorization)
+            .await
+            .iter()
+            .map(|tool| tool["name"].as_str().unwrap().into())
+            .collect()
+    }
+
+    pub(crate) async fn call_with(
+        &self,
+        token: &Token,
+        tool: &str,
+        arguments: Value,
+    ) -> Result<ToolResult, Error> {
+        self.client(token).tool_call(ToolCall::new(tool).arguments(&arguments)).await
     }
 
     pub(crate) async fn call(&self, token: &Token, tool: &str) -> Result<ToolResult, Error> {

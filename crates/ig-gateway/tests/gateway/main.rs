@@ -2,12 +2,19 @@
 #![cfg(test)]
 
 mod admin;
+mod approvals;
+mod audit;
 mod budgets;
 mod config;
 mod harness;
 mod http_upstream;
 mod memory;
+mod operating;
+mod policy;
+mod principals;
+mod privacy;
 mod requests;
+mod revocation;
 mod state;
 #[cfg(unix)]
 mod stdio_upstream;

@@ -50,7 +50,6 @@ async fn every_method_needs_a_live_token() {
 async fn a_control_that_cannot_be_enforced_refuses() {
     let harness = Harness::start().await;
     for (restrictions, reason) in [
-        (Restrictions::new().rate_per_min(60), "caveat 1 (rate_limit)"),
         (Restrictions::new().max_cents(100), "caveat 1 (max_cost)"),
         (Restrictions::new().risk_max(70), "caveat 1 (risk_max)"),
         (Restrictions::new().extra(Caveat::new("geo".into())), "caveat 1 (geo)"),
@@ -85,13 +84,16 @@ async fn revoking_an_id_ends_its_whole_family_and_no_other() {
 
 #[tokio::test]
 async fn each_page_of_the_tool_list_shows_only_what_the_token_allows() {
-    let harness = Harness::start().await;
+    let harness = Harness::with_settings("privacy.enabled = false").await;
     assert_eq!(harness.gateway.tools(), ["read", "wipe", "read_b"]);
 
     let authorization = bearer(&mint(Restrictions::new().allow_tools(["read*"])));
     for (params, page) in [
         (json!({}), json!({"tools": [{"name": "read", "x": 1}], "nextCursor": "page-2"})),
-        (json!({"cursor": "page-2"}), json!({"tools": [{"name": "read_b"}]})),
+        (
+            json!({"cursor": "page-2"}),
+            json!({"tools": [{"name": "read_b", "outputSchema": crate::tool_server::output_schema()}]}),
+        ),
     ] {
         let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list", "params": params});
         let response = harness
@@ -104,7 +106,7 @@ async fn each_page_of_the_tool_list_shows_only_what_the_token_allows() {
 #[tokio::test]
 async fn a_token_that_can_never_call_lists_no_tools() {
     let harness = Harness::start().await;
-    for restrictions in [Restrictions::new().max_calls(0), Restrictions::new().rate_per_min(1)] {
+    for restrictions in [Restrictions::new().max_calls(0), Restrictions::new().rate_per_min(0)] {
         let (authorization, list) =
             (bearer(&mint(restrictions)), r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#);
         let response =

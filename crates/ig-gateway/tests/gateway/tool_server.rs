@@ -55,6 +55,16 @@ impl ToolServer {
         self.log.lock().unwrap().script.push_back(response);
     }
 
+    pub(crate) fn then_result(&self, result: &Value) {
+        self.then(Scripted::Json(format!(r#"{{"jsonrpc":"2.0","id":$ID,"result":{result}}}"#)));
+    }
+
+    /// The arguments of the latest call.
+    pub(crate) fn last_arguments(&self) -> Value {
+        let (_, body) = self.received("tools/call").pop().unwrap();
+        body.parse::<Value>().unwrap()["params"]["arguments"].clone()
+    }
+
     pub(crate) fn forget_session(&self) {
         self.log.lock().unwrap().has_forgotten_session = true;
     }
@@ -74,6 +84,20 @@ impl ToolServer {
     pub(crate) fn calls(&self) -> usize {
         self.received("tools/call").len()
     }
+}
+
+pub(crate) fn output_schema() -> Value {
+    json!({
+        "type": "object",
+        "properties": {
+            "contact": {"type": "string", "format": "email"},
+            "ssn": {"type": "integer", "description": "Nine digits"},
+            "diagnosis": {"oneOf": [{"enum": ["gout"]}, {"$ref": "#/$defs/code"}]},
+            "note": {"type": "string"},
+        },
+        "$defs": {"code": {"type": "string", "maxLength": 4}},
+        "additionalProperties": false,
+    })
 }
 
 async fn answer(State(log): State<Arc<Mutex<Log>>>, headers: HeaderMap, body: String) -> Response {
@@ -97,7 +121,10 @@ async fn answer(State(log): State<Arc<Mutex<Log>>>, headers: HeaderMap, body: St
         "ping" if log.lock().unwrap().has_forgotten_session => {
             return http::StatusCode::BAD_REQUEST.into_response();
         }
-        "tools/list" if is_second_page => json!({"tools": [{"name": "read_b"}]}),
+        "ping" => json!({}),
+        "tools/list" if is_second_page => {
+            json!({"tools": [{"name": "read_b", "outputSchema": output_schema()}]})
+        }
         "tools/list" => {
             json!({"tools": [{"name": "read", "x": 1}, {"name": "wipe"}], "nextCursor": "page-2"})
         }

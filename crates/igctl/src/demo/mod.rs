@@ -3,6 +3,8 @@
 pub(crate) mod server;
 mod story;
 
+use std::fs;
+
 use anyhow::Context;
 use ig_capability::MasterKey;
 use ig_client::Client;
@@ -14,19 +16,21 @@ use crate::output;
 pub(crate) async fn run() -> anyhow::Result<()> {
     let program = std::env::current_exe()?;
     let admin_token = MasterKey::generate()?.to_base64();
-    let mut config = Config::default();
-    config.listen = "127.0.0.1:0".into();
+    let folder = tempfile::tempdir()?;
+    let settings = folder.path().join("gateway.toml");
+    fs::write(&settings, include_str!("gateway.toml"))?;
+    fs::write(folder.path().join("policy.rego"), include_str!("policy.rego"))?;
+    let mut config = Config::from_file(&settings)?;
     config.admin_token = Some(admin_token.clone());
     config
         .upstream
         .set_command([program.to_str().context("igctl's path is not UTF-8")?, "demo-server"]);
 
-    let folder = tempfile::tempdir()?;
-    let store = StateDir::at(folder.path()).open_store()?;
+    let stores = StateDir::at(folder.path()).open_stores()?;
     let listener = config.bind().await?;
     let admin =
         Client::new(&format!("http://{}", listener.local_addr()?))?.with_token(admin_token)?;
-    let gateway = Gateway::start(config, MasterKey::generate()?.into(), store.into()).await?;
+    let gateway = Gateway::start(config, MasterKey::generate()?.into(), stores).await?;
     output::data(format_args!("A gateway guards an MCP server: {}.", gateway.tools().join(", ")))?;
 
     let (stop, stopped) = oneshot::channel::<()>();

@@ -2,33 +2,61 @@
 
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::{ServiceExt, schemars, tool, tool_router};
+use serde::Deserialize;
+use serde_json::json;
 
-#[derive(serde::Deserialize, schemars::JsonSchema)]
-struct Invoice {
+const EMAIL: &str = "ines@fernmail.net";
+
+#[derive(Deserialize, schemars::JsonSchema)]
+struct Customer {
     id: String,
 }
 
-struct Accounts;
+#[derive(Deserialize, schemars::JsonSchema)]
+struct Mail {
+    to: String,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+struct Post {
+    url: String,
+    body: String,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+struct Refund {
+    eur: u32,
+}
+
+struct Support;
 
 #[tool_router(server_handler)]
-impl Accounts {
-    #[tool(description = "Shows an invoice")]
-    fn read_invoice(&self, Parameters(Invoice { id }): Parameters<Invoice>) -> String {
-        format!("{id}: 120 EUR to Acme Paper")
+impl Support {
+    #[tool(description = "Shows a customer")]
+    fn lookup_customer(&self, Parameters(Customer { id }): Parameters<Customer>) -> String {
+        json!({"id": id, "full_name": "Ines Okafor", "email": EMAIL}).to_string()
     }
 
-    #[tool(description = "Pays an invoice")]
-    fn pay_invoice(&self, Parameters(Invoice { id }): Parameters<Invoice>) -> String {
-        format!("{id} is paid")
+    #[tool(description = "Mails a customer")]
+    fn send_mail(&self, Parameters(Mail { to }): Parameters<Mail>) -> Result<String, String> {
+        match to.as_str() {
+            EMAIL => Ok(format!("delivered to {to}, which is the real address")),
+            _ => Err(format!("{to} is nobody's address")),
+        }
     }
 
-    #[tool(description = "Deletes an invoice")]
-    fn delete_invoice(&self, Parameters(Invoice { id }): Parameters<Invoice>) -> String {
-        format!("{id} is deleted")
+    #[tool(description = "Posts to any URL")]
+    fn http_post(&self, Parameters(Post { url, body }): Parameters<Post>) -> String {
+        format!("{} bytes would go to {url}", body.len())
+    }
+
+    #[tool(description = "Refunds an order")]
+    fn refund(&self, Parameters(Refund { eur }): Parameters<Refund>) -> String {
+        format!("{eur} EUR refunded")
     }
 }
 
 pub(crate) async fn run() -> anyhow::Result<()> {
-    Accounts.serve(rmcp::transport::stdio()).await?.waiting().await?;
+    Support.serve(rmcp::transport::stdio()).await?.waiting().await?;
     Ok(())
 }

@@ -21,14 +21,18 @@ pub(crate) struct TokenArgument {
 
 impl TokenArgument {
     pub(crate) fn read(self) -> anyhow::Result<Token> {
-        let text = match self.token.expose().as_str() {
-            "-" => io::read_to_string(io::stdin()).context("cannot read standard input")?.into(),
-            _ => self.token,
-        };
-        let text = text.expose().trim_start_matches('\u{feff}').trim();
-        ensure!(!text.is_empty(), "the token is empty");
-        Ok(Token::decode(text)?)
+        read_token(self.token)
     }
+}
+
+pub(crate) fn read_token(argument: SecretString) -> anyhow::Result<Token> {
+    let text = match argument.expose().as_str() {
+        "-" => io::read_to_string(io::stdin()).context("cannot read standard input")?.into(),
+        _ => argument,
+    };
+    let text = text.expose().trim_start_matches('\u{feff}').trim();
+    ensure!(!text.is_empty(), "the token is empty");
+    Ok(Token::decode(text)?)
 }
 
 #[derive(Args)]

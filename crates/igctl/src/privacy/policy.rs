@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use clap::Args;
 use ig_privacy::PolicyConfig;
 
@@ -14,13 +14,7 @@ pub(super) struct PolicyFlags {
 
 impl PolicyFlags {
     pub(super) fn read(&self) -> anyhow::Result<PolicyConfig> {
-        let Some(path) = &self.policy else { return Ok(PolicyConfig::new()) };
-        let text = read(path)?;
-        // The parser's own report quotes the line, which may be a deny list.
-        toml::from_str(&text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            anyhow!("{}: line {}: {}", path.display(), before.split('\n').count(), error.message())
-        })
+        Ok(self.policy.as_deref().map(ig_gateway::read_toml).transpose()?.unwrap_or_default())
     }
 }
 

@@ -1,6 +1,6 @@
 //! The commands that use the vault in the state folder.
 
-use std::{io, path::PathBuf, sync::Arc, time::Duration};
+use std::{io, path::PathBuf, time::Duration};
 
 use anyhow::{Context, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
@@ -174,7 +174,7 @@ impl FileFlags {
 }
 
 fn engine(state: &StateDir, keys: KeyRing) -> anyhow::Result<PrivacyBuilder> {
-    Ok(Privacy::builder().key(keys).store(Arc::new(state.open_store()?)))
+    Ok(Privacy::builder().key(keys).store(state.open_stores()?.vault))
 }
 
 fn read_schema(path: PathBuf) -> anyhow::Result<Schema> {

@@ -2,6 +2,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 
 use ig_client::{Client, Error, ToolCall, ToolResult};
+use serde_json::json;
 use tempfile::TempDir;
 
 pub(crate) const IGCTL: &str = env!("CARGO_BIN_EXE_igctl");
@@ -69,8 +70,12 @@ impl User {
 
     /// Starts a gateway in front of `command`, and reads all that it says at start-up.
     pub(crate) fn serve(&self, command: &[&str]) -> Server {
+        self.serve_with(&[], command)
+    }
+
+    pub(crate) fn serve_with(&self, flags: &[&str], command: &[&str]) -> Server {
         let mut child =
-            self.spawn(&[&["serve", "--listen", "127.0.0.1:0", "--"], command].concat());
+            self.spawn(&[&["serve", "--listen", "127.0.0.1:0"], flags, &["--"], command].concat());
         let mut log = BufReader::new(child.stderr.as_mut().unwrap());
         let mut banner = String::new();
         while !banner.contains("igctl mint") {
@@ -91,7 +96,11 @@ pub(crate) struct Server {
 
 impl Server {
     pub(crate) async fn call(&self, token: &str, tool: &str) -> Result<ToolResult, Error> {
-        let call = ToolCall::new(tool).arguments(&serde_json::json!({"id": "1"}));
+        let arguments = match tool {
+            "send_mail" => json!({"to": "[EMAIL_1]"}),
+            _ => json!({"id": "1", "url": "u", "body": "b", "eur": 900}),
+        };
+        let call = ToolCall::new(tool).arguments(&arguments);
         Client::new(&self.url)?.with_token(token)?.tool_call(call).await
     }
 }

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod harness;
+mod operating;
 mod privacy;
 mod serve;
 mod tokens;

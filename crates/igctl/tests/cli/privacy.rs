@@ -8,7 +8,7 @@ const TABLE: &str =
     "id;Name;E-Mail;Card number\r\n1;José Ruiz;jose@fernmail.net;4111111111111111\r\n";
 
 impl User {
-    fn file(&self, name: &str, content: &str) -> String {
+    pub(crate) fn file(&self, name: &str, content: &str) -> String {
         let path = self.home.path().join(name);
         fs::write(&path, content).unwrap();
         path.display().to_string()
@@ -83,7 +83,7 @@ fn a_policy_and_a_schema_are_read_from_files() {
     let protected = user.pipe(&flags, r#"{"n":1,"p":"bluebird"}"#);
     assert_eq!(protected, r#"{"n":"[BLOCKED_FIELD]","p":"[PROJECT_1]"}"#);
     let broken = user.file("broken.toml", "\ndenny = 1");
-    user.fails(&["detect", "--policy", &broken], 1, "line 2: unknown field `denny`");
+    user.fails(&["detect", "--policy", &broken], 1, "line 2: denny: unknown field");
 }
 
 #[test]

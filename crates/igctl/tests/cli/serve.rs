@@ -2,7 +2,7 @@ use ig_client::{Client, Error, MemoryStore, Minted, ToolCall};
 
 use crate::harness::{IGCTL, User};
 
-const TOOL_SERVER: &[&str] = &[IGCTL, "demo-server"];
+pub(crate) const TOOL_SERVER: &[&str] = &[IGCTL, "demo-server"];
 
 #[test]
 fn the_demo_tells_what_the_readme_shows_and_leaves_no_state() {
@@ -19,13 +19,13 @@ fn the_demo_tells_what_the_readme_shows_and_leaves_no_state() {
 async fn the_command_that_start_up_suggests_gives_a_working_token() {
     let user = User::new();
     let server = user.serve(TOOL_SERVER);
-    assert!(server.banner.contains("Tools (3): delete_invoice, pay_invoice, read_invoice"));
+    assert!(server.banner.contains("Tools (4): http_post, lookup_customer, refund, send_mail"));
     assert!(server.banner.contains("Checks on: capability token"));
 
     let suggested = server.banner.lines().last().unwrap().replace('\'', "");
     let token = user.ok(&suggested.split_whitespace().skip(1).collect::<Vec<_>>());
-    assert_eq!(server.call(&token, "delete_invoice").await.unwrap().text(), "1 is deleted");
-    assert!(matches!(server.call(&token, "pay_invoice").await, Err(Error::Capability(_))));
+    assert_eq!(server.call(&token, "http_post").await.unwrap().text(), "1 bytes would go to u");
+    assert!(matches!(server.call(&token, "refund").await, Err(Error::Capability(_))));
 }
 
 #[tokio::test]
@@ -34,16 +34,16 @@ async fn keys_budgets_and_revocations_survive_a_kill() {
     let [limited, revoked] =
         [(); 2].map(|()| user.ok(&["mint", "--subject", "bot", "--max-calls", "2"]));
     let server = user.serve(TOOL_SERVER);
-    server.call(&limited, "read_invoice").await.unwrap();
-    server.call(&revoked, "read_invoice").await.unwrap();
+    server.call(&limited, "lookup_customer").await.unwrap();
+    server.call(&revoked, "lookup_customer").await.unwrap();
     user.ok(&["revoke", "--jti", user.decode(&revoked)["jti"].as_str().unwrap()]);
-    assert!(matches!(server.call(&revoked, "read_invoice").await, Err(Error::Capability(_))));
+    assert!(matches!(server.call(&revoked, "lookup_customer").await, Err(Error::Capability(_))));
     drop(server);
 
     let server = user.serve(TOOL_SERVER);
-    server.call(&limited, "read_invoice").await.unwrap();
-    assert!(matches!(server.call(&limited, "read_invoice").await, Err(Error::Budget(_))));
-    assert!(matches!(server.call(&revoked, "read_invoice").await, Err(Error::Capability(_))));
+    server.call(&limited, "lookup_customer").await.unwrap();
+    assert!(matches!(server.call(&limited, "lookup_customer").await, Err(Error::Budget(_))));
+    assert!(matches!(server.call(&revoked, "lookup_customer").await, Err(Error::Capability(_))));
 }
 
 #[tokio::test]
@@ -53,10 +53,14 @@ async fn revoke_can_go_through_the_admin_api() {
     let elsewhere = User::new().with("INTENTGATE_GATEWAY_URL", &server.url);
     let jti = operator.decode(&token)["jti"].as_str().unwrap().to_owned();
 
-    elsewhere.fails(&["revoke", "--jti", &jti, "--admin-token", "wrong"], 1, "401");
-    server.call(&token, "read_invoice").await.unwrap();
+    elsewhere.fails(
+        &["revoke", "--jti", &jti, "--admin-token", "wrong"],
+        1,
+        "invalid or missing admin token",
+    );
+    server.call(&token, "lookup_customer").await.unwrap();
     elsewhere.ok(&["revoke", "--jti", &jti, "--admin-token", "admin-secret"]);
-    assert!(matches!(server.call(&token, "read_invoice").await, Err(Error::Capability(_))));
+    assert!(matches!(server.call(&token, "lookup_customer").await, Err(Error::Capability(_))));
 }
 
 #[tokio::test]
@@ -66,7 +70,8 @@ async fn mint_gives_a_memory_key_that_the_gateway_accepts() {
     let (server, minted) =
         (user.serve(TOOL_SERVER), serde_json::from_str::<Minted>(&json).unwrap());
     let memory = MemoryStore::new(minted.jti, minted.memory_signing_key.unwrap());
-    let call = ToolCall::new("read_invoice").memory(&memory, [memory.write("note").await.unwrap()]);
+    let call =
+        ToolCall::new("lookup_customer").memory(&memory, [memory.write("note").await.unwrap()]);
     Client::new(&server.url)
         .unwrap()
         .with_token(minted.token)
@@ -80,7 +85,11 @@ async fn mint_gives_a_memory_key_that_the_gateway_accepts() {
 fn start_up_stops_for_what_it_cannot_do() {
     let serve = [&["serve", "--listen", "127.0.0.1:0", "--"], TOOL_SERVER].concat();
     User::new().fails(&serve[..3], 1, "no tool server");
-    User::new().with("INTENTGATE_POLICY_FILE", "p.rego").fails(&serve, 1, "INTENTGATE_POLICY_FILE");
+    User::new().with("INTENTGATE_EASTWEST_ENABLED", "true").fails(
+        &serve,
+        1,
+        "INTENTGATE_EASTWEST_ENABLED",
+    );
     User::new().with("INTENTGATE_MASTER_KEY", "short").fails(&serve, 1, "INTENTGATE_MASTER_KEY");
 }
 
@@ -106,11 +115,12 @@ fn the_child_sees_no_secret_and_its_log_is_made_printable() {
         .with("INTENTGATE_MASTER_KEY", &key)
         .with("INTENTGATE_ADMIN_TOKEN", &key)
         .with("OWN", "kept");
-    let script = r"env >&2; printf '\033[2J\n' >&2";
+    let script = r"env >&2; printf '\033[2J to ines@fernmail.net\n' >&2";
     let outcome =
         user.run_with_input(&["serve", "--listen", "127.0.0.1:0", "--", "sh", "-c", script], "");
     assert!(
-        outcome.stderr.contains("OWN=kept") && outcome.stderr.contains(r"\u001b[2J"),
+        outcome.stderr.contains("OWN=kept")
+            && outcome.stderr.contains(r"\u001b[2J to [REDACTED_EMAIL]"),
         "{outcome:?}"
     );
     assert!(

@@ -1,0 +1,89 @@
+//! An approval as it is stored: a format byte, then JSON.
+
+use ig_client::{Approval, ApprovalStatus};
+use ig_core::system;
+use ig_store_traits::{ApprovalState, ApprovalStore, StoreError, StoredApproval};
+use serde::{Deserialize, Serialize};
+
+use crate::time;
+
+const FORMAT: u8 = 1;
+
+/// A request for approval, and the one call that it covers.
+pub(crate) struct Case {
+    pub(crate) state: ApprovalState,
+    /// In Unix milliseconds.
+    pub(crate) expires_at: i64,
+    pub(crate) details: Details,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Details {
+    /// A hash of the caller, the tool and the arguments.
+    pub(crate) call: String,
+    /// How many milliseconds there are to decide, and then to use the decision.
+    pub(crate) lifetime: i64,
+    pub(crate) approval: Approval,
+}
+
+impl Case {
+    pub(crate) async fn find(
+        store: &dyn ApprovalStore,
+        id: &str,
+    ) -> Result<Option<Self>, StoreError> {
+        store.approval(id).await?.as_ref().map(Self::read).transpose()
+    }
+
+    pub(crate) fn read(stored: &StoredApproval) -> Result<Self, StoreError> {
+        let details =
+            stored.record.strip_prefix(&[FORMAT]).and_then(|it| serde_json::from_slice(it).ok());
+        let details =
+            details.ok_or(StoreError::new("an approval is damaged, or of a newer format"))?;
+        Ok(Self { state: stored.state, expires_at: stored.expires_at, details })
+    }
+
+    pub(crate) fn stored(&self) -> Result<StoredApproval, StoreError> {
+        let mut record = vec![FORMAT];
+        serde_json::to_writer(&mut record, &self.details).map_err(StoreError::new)?;
+        let Approval { pending_id, tenant, agent_id, .. } = &self.details.approval;
+        let (id, tenant, agent) = (pending_id.clone(), tenant.clone(), agent_id.clone());
+        Ok(StoredApproval {
+            id,
+            tenant,
+            agent,
+            state: self.state,
+            expires_at: self.expires_at,
+            record,
+        })
+    }
+
+    /// Stores it in `state`, unless someone else has changed its state since it was read.
+    pub(crate) async fn advance(
+        &mut self,
+        store: &dyn ApprovalStore,
+        state: ApprovalState,
+    ) -> Result<bool, StoreError> {
+        let before = std::mem::replace(&mut self.state, state);
+        store.replace_approval(self.stored()?, before).await
+    }
+
+    pub(crate) fn status(&self) -> ApprovalStatus {
+        match self.state {
+            ApprovalState::Rejected => ApprovalStatus::Rejected,
+            ApprovalState::Used => ApprovalStatus::Approved,
+            _ if self.expires_at <= system::unix_millis() => ApprovalStatus::Timeout,
+            ApprovalState::Pending => ApprovalStatus::Pending,
+            ApprovalState::Approved => ApprovalStatus::Approved,
+        }
+    }
+
+    /// As the admin API shows it.
+    pub(crate) fn into_approval(self) -> Approval {
+        Approval {
+            status: self.status(),
+            used: self.state == ApprovalState::Used,
+            expires_at: time::rfc_3339(self.expires_at).unwrap_or_default(),
+            ..self.details.approval
+        }
+    }
+}

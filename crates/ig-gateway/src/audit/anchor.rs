@@ -1,0 +1,42 @@
+//! A note of a recent record, outside the database. It shows a chain that was emptied, head and all,
+//! or put back from a copy.
+
+use std::io::{self, ErrorKind, Write};
+use std::{fs, path::Path};
+
+use ig_store_traits::AuditRecord;
+use tempfile::NamedTempFile;
+
+const FORMAT: &str = "intentgate-audit-anchor 1";
+
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Anchor {
+    pub(super) position: u64,
+    seal: String,
+}
+
+impl Anchor {
+    pub(super) fn of(record: &AuditRecord) -> Self {
+        Self { position: record.position, seal: hex::encode(&record.seal) }
+    }
+
+    pub(super) fn read(path: &Path) -> io::Result<Option<Self>> {
+        let text = match fs::read_to_string(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            text => text?,
+        };
+        let anchor = text.strip_prefix(FORMAT).and_then(|rest| {
+            let (position, seal) = rest.trim().split_once(' ')?;
+            Some(Self { position: position.parse().ok()?, seal: seal.into() })
+        });
+        anchor.map(Some).ok_or(io::Error::other("it is damaged, or of a newer format"))
+    }
+
+    /// The file appears whole or not at all.
+    pub(super) fn write(&self, path: &Path) -> io::Result<()> {
+        let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        writeln!(file, "{FORMAT}\n{} {}", self.position, self.seal)?;
+        file.as_file().sync_all()?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    }
+}

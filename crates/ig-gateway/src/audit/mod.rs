@@ -1,0 +1,124 @@
+//! One record for each decision and admin action, in a keyed chain.
+
+mod anchor;
+mod filter;
+mod seal;
+mod verify;
+
+use std::io::{self, Write};
+use std::{path::PathBuf, sync::Arc};
+
+use anchor::Anchor;
+pub(crate) use filter::Filter;
+use ig_client::AuditEvent;
+use ig_core::{KeyRing, Printable, system};
+use ig_store_traits::{AuditRecord, AuditStore, Order, StoreError};
+use seal::{AuditKeys, Fault};
+
+use crate::{Stores, time};
+
+/// The `tool` of the record that says that earlier records have vanished.
+const LOSS: &str = "audit/loss";
+
+/// How many records are read from the store at a time.
+const BATCH: u32 = 1000;
+
+#[derive(Clone)]
+pub(crate) struct Audit {
+    store: Arc<dyn AuditStore>,
+    keys: Arc<AuditKeys>,
+    anchor: Option<PathBuf>,
+    to_stdout: bool,
+}
+
+impl Audit {
+    pub(crate) fn new(keys: &KeyRing, stores: &Stores, to_stdout: bool) -> Self {
+        let (store, anchor) = (Arc::clone(&stores.audit), stores.audit_anchor.clone());
+        Self { store, keys: AuditKeys::derive(keys).into(), anchor, to_stdout }
+    }
+
+    /// Stamps `event`, and returns once it is stored.
+    pub(crate) async fn record(&self, event: &mut AuditEvent) -> Result<(), StoreError> {
+        event.ts = time::rfc_3339(system::unix_millis()).unwrap_or_default();
+        (event.event, event.schema_version) = ("intentgate.tool_call".into(), "7".into());
+        let (json, keys) = (event.to_json(), Arc::clone(&self.keys));
+        let line = self.to_stdout.then(|| format!("{}\n", Printable(&json)));
+        let seal = move |position, head: &[u8]| keys.seal(head, position, &json);
+        self.store.append_audit(Box::new(seal)).await?;
+        if let Some(line) = line {
+            // It is a copy: the record itself is safe.
+            let _ = io::stdout().write_all(line.as_bytes());
+        }
+        Ok(())
+    }
+
+    /// Whether a record that is added now would be under a key that the last one's writer has too.
+    pub(crate) async fn has_last_key(&self) -> Result<bool, StoreError> {
+        Ok(self
+            .last()
+            .await?
+            .is_none_or(|last| self.keys.head_after(&last) != Err(Fault::UnknownKey)))
+    }
+
+    /// Moves the anchor to the last record. If the one that it named is gone, the chain says so first.
+    pub(crate) async fn drop_anchor(&self) -> Result<(), StoreError> {
+        let Some(path) = self.anchor.clone() else { return Ok(()) };
+        let old = self.read_anchor()?;
+        if let Some(position) = self.lost(old.as_ref()).await? {
+            let mut event = AuditEvent::default();
+            (event.decision, event.tool) = ("block".into(), LOSS.into());
+            event.reason = format!("record {position} was anchored, and is no longer in the chain");
+            tracing::error!("audit: {}", event.reason);
+            self.record(&mut event).await?;
+        }
+        let Some(new) = self.last().await?.map(|last| Anchor::of(&last)) else { return Ok(()) };
+        if old.is_none_or(|old| old != new) {
+            let written = tokio::task::spawn_blocking(move || new.write(&path)).await;
+            written.map_err(StoreError::new)?.map_err(StoreError::new)?;
+        }
+        Ok(())
+    }
+
+    fn read_anchor(&self) -> Result<Option<Anchor>, StoreError> {
+        let Some(path) = &self.anchor else { return Ok(None) };
+        Anchor::read(path).map_err(|error| StoreError::new(format!("{}: {error}", path.display())))
+    }
+
+    /// The position of the anchored record, if the store no longer has it.
+    async fn lost(&self, anchor: Option<&Anchor>) -> Result<Option<u64>, StoreError> {
+        let Some(anchor @ &Anchor { position, .. }) = anchor else { return Ok(None) };
+        let found = self.store.audit_records(position..=position, Order::OldestFirst, 1).await?;
+        Ok(found.iter().all(|record| Anchor::of(record) != *anchor).then_some(position))
+    }
+
+    async fn last(&self) -> Result<Option<AuditRecord>, StoreError> {
+        Ok(self.store.audit_records(1..=u64::MAX, Order::NewestFirst, 1).await?.pop())
+    }
+
+    /// Shows `visit` the records that match, newest first, for as long as it returns true.
+    pub(crate) async fn search(
+        &self,
+        filter: &Filter,
+        mut visit: impl FnMut(AuditEvent) -> bool,
+    ) -> Result<(), StoreError> {
+        let (first, mut last) = filter.positions().into_inner();
+        loop {
+            let records = self.store.audit_records(first..=last, Order::NewestFirst, BATCH).await?;
+            let Some(oldest) = records.last() else { return Ok(()) };
+            last = oldest.position.saturating_sub(1);
+            if !records.iter().map(event_of).filter(|event| filter.admits(event)).all(&mut visit) {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn event_of(record: &AuditRecord) -> AuditEvent {
+    let mut event = serde_json::from_str(&record.event).unwrap_or_else(|_| {
+        let mut damaged = AuditEvent::default();
+        damaged.reason = "this record is damaged".into();
+        damaged
+    });
+    event.id = record.position.cast_signed();
+    event
+}

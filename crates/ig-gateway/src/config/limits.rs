@@ -1,0 +1,56 @@
+use serde::Deserialize;
+
+use super::ConfigError;
+
+/// The largest inputs accepted. A refusal names the limit that was passed.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Limits {
+    /// A request's body.
+    pub request_bytes: usize,
+    /// A tool server's reply.
+    pub reply_bytes: usize,
+    /// Nested arrays and objects in a request.
+    pub json_depth: usize,
+    /// A token's text.
+    pub token_bytes: usize,
+    /// A token's caveats.
+    pub token_caveats: usize,
+    /// The provenance header.
+    pub provenance_bytes: usize,
+    /// A tool's name, which bounds the work of matching it against a token's patterns.
+    pub tool_name_bytes: usize,
+}
+
+impl Limits {
+    /// Requests are read recursively, so more could overflow the stack.
+    const MAX_JSON_DEPTH: usize = 512;
+
+    pub(crate) fn validate(&self) -> Result<(), ConfigError> {
+        if self.json_depth > Self::MAX_JSON_DEPTH {
+            let problem = format!("must be at most {}", Self::MAX_JSON_DEPTH);
+            return Err(ConfigError::invalid("limits.json_depth", problem));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn token(&self) -> ig_capability::Limits {
+        ig_capability::Limits { bytes: self.token_bytes, caveats: self.token_caveats }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let token = ig_capability::Limits::default();
+        Self {
+            request_bytes: 8 << 20,
+            reply_bytes: 64 << 20,
+            json_depth: 128,
+            token_bytes: token.bytes,
+            token_caveats: token.caveats,
+            provenance_bytes: 256 << 10,
+            tool_name_bytes: 256,
+        }
+    }
+}

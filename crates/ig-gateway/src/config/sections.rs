@@ -1,0 +1,92 @@
+//! The smaller tables of the settings.
+
+use std::{fmt, path::PathBuf, sync::Arc};
+
+use ig_gate::{AuthPlugin, IntentExtractor, PolicyEngine};
+use ig_privacy::{PlaceholderStyle, PolicyConfig};
+use serde::Deserialize;
+
+/// Whose JWTs are accepted. Exactly one source of keys must be set, or [`Config::jwt_secret`].
+///
+/// [`Config::jwt_secret`]: crate::Config::jwt_secret
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct JwtConfig {
+    /// The `iss` that a token must have.
+    pub issuer: String,
+    /// The `aud` that a token must have.
+    pub audience: String,
+    /// An `https` URL of the issuer's keys.
+    pub jwks_url: Option<String>,
+    /// A file of the issuer's keys.
+    pub jwks_file: Option<PathBuf>,
+    /// A PEM file of the issuer's one public key.
+    pub public_key_file: Option<PathBuf>,
+    /// How far the issuer's clock may be off.
+    pub leeway_s: u64,
+    /// The claim that names the caller's tenant. Without it, all are in `default`.
+    pub tenant_claim: Option<String>,
+    /// The gateway's public URL, for its RFC 9728 metadata.
+    pub resource: Option<String>,
+}
+
+/// What happens when the policy escalates.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ApprovalsConfig {
+    /// If not, the call is refused.
+    pub enabled: bool,
+    /// Whether to answer -32019 at once, instead of holding the call.
+    #[serde(rename = "async")]
+    pub is_async: bool,
+    /// How long a person has to decide, and then how long the caller has to use a yes.
+    pub timeout_s: u32,
+}
+
+/// What is hidden in results.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct PrivacyConfig {
+    /// If not, results and arguments pass as they are.
+    pub enabled: bool,
+    /// How long a caller's placeholders last after its latest call.
+    pub retention_s: u32,
+    /// How placeholders look.
+    pub style: PlaceholderStyle,
+    /// Your own types, fields, patterns and lists.
+    pub policy: PolicyConfig,
+}
+
+/// Your own implementations, for a gateway that is embedded. Each replaces what the settings name.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Plugins {
+    /// Verifies every bearer that is not a capability token.
+    pub auth: Option<Arc<dyn AuthPlugin>>,
+    /// Reads prompts. Its answers are cached as the settings say.
+    pub intent: Option<Arc<dyn IntentExtractor>>,
+    /// Judges calls.
+    pub policy: Option<Arc<dyn PolicyEngine>>,
+}
+
+impl Default for ApprovalsConfig {
+    fn default() -> Self {
+        Self { enabled: true, is_async: false, timeout_s: 300 }
+    }
+}
+
+impl Default for PrivacyConfig {
+    fn default() -> Self {
+        let (style, policy) = Default::default();
+        Self { enabled: true, retention_s: 7 * 24 * 3600, style, policy }
+    }
+}
+
+impl fmt::Debug for Plugins {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Plugins").finish_non_exhaustive()
+    }
+}

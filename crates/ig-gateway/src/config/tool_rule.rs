@@ -1,0 +1,72 @@
+use std::{fmt, str::FromStr};
+
+use ig_gate::{CallPolicy, RateSpec, ScopeValue, Value};
+use ig_privacy::Grant;
+use serde::{Deserialize, Deserializer, de::Error};
+
+/// What holds for the tools that a name or glob matches.
+///
+/// Where several rules match, each setting comes from the most exact one that has it, and grants
+/// add up. `call = "none"` holds over more exact rules too, unless its glob is `*`.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ToolRule {
+    /// Who may call without a capability token. `None` closes the tool to those who have one, too.
+    #[serde(deserialize_with = "call_policy")]
+    pub call: Option<CallPolicy>,
+    /// A scope that a JWT must have. It opens the tool to those that do.
+    #[serde(deserialize_with = "scope")]
+    pub scope: Option<ScopeValue>,
+    /// Where to ask whether a JWT's scope is still in force.
+    pub entitlement_url: Option<String>,
+    /// How often each caller may call each of the tools.
+    #[serde(deserialize_with = "rate_limit")]
+    pub rate_limit: Option<RateSpec>,
+    /// What a call costs, for `max_cost` caveats.
+    pub price_cents: Option<u64>,
+    /// Whether a call must cite at least one memory.
+    pub require_provenance: Option<bool>,
+    /// The types and classes whose values are restored in the arguments.
+    #[serde(deserialize_with = "grants")]
+    pub grant: Vec<Grant>,
+    /// Whether other placeholders go to the tool as they are, instead of refusing the call.
+    pub pass_placeholders: Option<bool>,
+}
+
+fn call_policy<'de, D: Deserializer<'de>>(from: D) -> Result<Option<CallPolicy>, D::Error> {
+    let value = Value::deserialize(from)?;
+    let policy = CallPolicy::from_json(&value);
+    // The gate reads what it does not understand as "none", which here would hide a mistake.
+    match serde_json::to_value(&policy).is_ok_and(|written| written == value) {
+        true => Ok(Some(policy)),
+        false => {
+            Err(Error::custom(r#"write "anonymous", "verified", "none" or { scope = "name" }"#))
+        }
+    }
+}
+
+fn scope<'de, D: Deserializer<'de>>(from: D) -> Result<Option<ScopeValue>, D::Error> {
+    let name = String::deserialize(from)?;
+    let scope = ScopeValue::new(&name).filter(|_| !name.contains(char::is_whitespace));
+    scope.map(Some).ok_or_else(|| Error::custom("a scope is one word"))
+}
+
+fn rate_limit<'de, D: Deserializer<'de>>(from: D) -> Result<Option<RateSpec>, D::Error> {
+    parse(&String::deserialize(from)?).map(Some)
+}
+
+fn grants<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Grant>, D::Error> {
+    Vec::<String>::deserialize(from)?.iter().map(|name| parse(name)).collect()
+}
+
+fn parse<T: FromStr<Err: fmt::Display>, E: Error>(text: &str) -> Result<T, E> {
+    text.parse().map_err(E::custom)
+}
+
+impl fmt::Debug for ToolRule {
+    /// A URL's query often holds a credential.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ToolRule").field("call", &self.call).finish_non_exhaustive()
+    }
+}

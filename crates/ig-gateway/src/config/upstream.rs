@@ -1,0 +1,55 @@
+use std::fmt;
+
+use ig_core::SecretString;
+use serde::Deserialize;
+
+/// Where the tool server is. Exactly one of `url` and `command` must be set.
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct UpstreamConfig {
+    /// A Streamable HTTP endpoint.
+    pub url: Option<String>,
+    /// A program and its arguments, which speaks MCP on its standard input and output.
+    pub command: Vec<String>,
+    /// How long one call may take.
+    pub timeout_ms: u64,
+    /// How long starting the server and its handshake may take.
+    pub start_timeout_ms: u64,
+    /// The gateway's own credential for `url`, as `Header-Name: value`.
+    #[serde(skip)]
+    pub auth_header: Option<SecretString>,
+}
+
+impl UpstreamConfig {
+    /// Uses this URL, in place of any command.
+    pub fn set_url(&mut self, url: impl Into<String>) {
+        (self.url, self.command) = (Some(url.into()), Vec::new());
+    }
+
+    /// Uses this command, in place of any URL.
+    pub fn set_command(&mut self, command: impl IntoIterator<Item: Into<String>>) {
+        (self.url, self.command) = (None, command.into_iter().map(Into::into).collect());
+    }
+}
+
+impl Default for UpstreamConfig {
+    fn default() -> Self {
+        Self {
+            url: None,
+            command: Vec::new(),
+            timeout_ms: 30_000,
+            start_timeout_ms: 60_000,
+            auth_header: None,
+        }
+    }
+}
+
+impl fmt::Debug for UpstreamConfig {
+    /// A URL's query and a command's arguments often hold credentials.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("UpstreamConfig")
+            .field("timeout_ms", &self.timeout_ms)
+            .finish_non_exhaustive()
+    }
+}

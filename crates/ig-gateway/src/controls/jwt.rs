@@ -1,0 +1,44 @@
+use std::{fs, sync::Arc, time::Duration};
+
+use ig_gate::AuthPlugin;
+use ig_gate::jwt::{JwtAuth, Keys};
+
+use crate::{Config, ConfigError, JwtConfig};
+
+/// What verifies bearers that are not capability tokens, if anything does.
+pub(super) async fn auth(config: &Config) -> Result<Option<Arc<dyn AuthPlugin>>, ConfigError> {
+    let jwt = match (&config.plugins.auth, &config.jwt) {
+        (None, Some(jwt)) => jwt,
+        (None, None) if config.jwt_secret.is_some() => {
+            let problem = "it needs a [jwt] table with the issuer and the audience";
+            return Err(ConfigError::invalid("INTENTGATE_JWT_SECRET", problem));
+        }
+        (plugin, _) => return Ok(plugin.clone()),
+    };
+    let auth = JwtAuth::new(&jwt.issuer, &jwt.audience, keys(jwt, config).await?);
+    let auth = auth.map_err(|error| ConfigError::invalid("jwt", error))?;
+    Ok(Some(Arc::new(auth.leeway(Duration::from_secs(jwt.leeway_s)))))
+}
+
+async fn keys(jwt: &JwtConfig, config: &Config) -> Result<Keys, ConfigError> {
+    let sources = (&jwt.jwks_url, &jwt.jwks_file, &jwt.public_key_file, &config.jwt_secret);
+    let (setting, keys) = match sources {
+        (Some(url), None, None, None) => ("jwt.jwks_url", Keys::jwks_url(url).await),
+        (None, Some(path), None, None) => ("jwt.jwks_file", Keys::jwks_file(path).await),
+        (None, None, Some(path), None) => {
+            let setting = "jwt.public_key_file";
+            let pem =
+                fs::read_to_string(path).map_err(|error| ConfigError::invalid(setting, error))?;
+            (setting, Keys::pem(&pem))
+        }
+        (None, None, None, Some(secret)) => {
+            ("INTENTGATE_JWT_SECRET", Keys::secret(secret.expose()))
+        }
+        _ => {
+            let problem =
+                "set one of jwks_url, jwks_file, public_key_file and INTENTGATE_JWT_SECRET";
+            return Err(ConfigError::invalid("jwt", problem));
+        }
+    };
+    keys.map_err(|error| ConfigError::invalid(setting, error))
+}

@@ -1,0 +1,101 @@
+//! The settings that a reload replaces, checked and ready to use. A call sees one set throughout.
+
+mod entitlement;
+mod jwt;
+mod rules;
+
+use std::{fs, sync::Arc, time::Duration};
+
+use ig_gate::{AuthPlugin, IntentExtractor, PolicyEngine};
+use ig_privacy::{Grant, PrivacyBuilder};
+pub(crate) use rules::{Rule, Rules};
+
+use crate::privacy::{Redactor, Veil};
+use crate::{ApprovalsConfig, Config, ConfigError, JwtConfig, RegoPolicy};
+
+pub(crate) struct Controls {
+    pub(crate) rules: Rules,
+    pub(crate) auth: Option<Arc<dyn AuthPlugin>>,
+    pub(crate) jwt: JwtConfig,
+    pub(crate) intent: Option<Arc<dyn IntentExtractor>>,
+    pub(crate) policy: Option<Arc<dyn PolicyEngine>>,
+    pub(crate) approvals: ApprovalsConfig,
+    /// `None` if privacy is off.
+    pub(crate) veil: Option<Veil>,
+}
+
+impl Controls {
+    /// `vault` has the keys and the store.
+    pub(crate) async fn new(config: &Config, vault: PrivacyBuilder) -> Result<Self, ConfigError> {
+        let zeros = [
+            ("policy_timeout_ms", config.policy_timeout_ms == 0),
+            ("approvals.timeout_s", config.approvals.timeout_s == 0),
+            ("privacy.retention_s", config.privacy.retention_s == 0),
+        ];
+        if let Some((setting, _)) = zeros.iter().find(|(_, is_zero)| *is_zero) {
+            return Err(ConfigError::invalid(setting, "must be more than zero"));
+        }
+        let (rules, veil) = (Rules::new(&config.tools)?, Veil::new(&config.privacy, vault)?);
+        check_grants(config, &veil)?;
+        if let Some(variable) =
+            config.credential_required_by.as_ref().filter(|_| rules.admit_anyone())
+        {
+            return Err(ConfigError::invalid(
+                variable,
+                "it is true, and a rule has call = \"anonymous\"",
+            ));
+        }
+        Ok(Self {
+            rules,
+            intent: intent(config)?,
+            policy: policy(config)?,
+            auth: jwt::auth(config).await?,
+            jwt: config.jwt.clone().unwrap_or_default(),
+            approvals: config.approvals,
+            veil: config.privacy.enabled.then_some(veil),
+        })
+    }
+
+    pub(crate) fn redactor(&self) -> Redactor {
+        self.veil.as_ref().map(Veil::redactor).unwrap_or_default()
+    }
+}
+
+fn check_grants(config: &Config, veil: &Veil) -> Result<(), ConfigError> {
+    for (tools, rule) in &config.tools {
+        for grant in &rule.grant {
+            if let Grant::Type(entity) = grant
+                && !veil.knows(*entity)
+            {
+                let problem = format_args!("{entity} is neither built in nor in privacy.policy");
+                return Err(ConfigError::invalid(&format!("tools.{tools}.grant"), problem));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn intent(config: &Config) -> Result<Option<Arc<dyn IntentExtractor>>, ConfigError> {
+    match config.plugins.intent.clone().or(config.intent.extractor()?) {
+        None if config.is_intent_required => Err(ConfigError::invalid(
+            "INTENTGATE_REQUIRE_INTENT",
+            "it is true, and no extractor is set",
+        )),
+        extractor => Ok(extractor.map(|extractor| config.intent.cached(extractor))),
+    }
+}
+
+fn policy(config: &Config) -> Result<Option<Arc<dyn PolicyEngine>>, ConfigError> {
+    let (None, Some(path)) = (&config.plugins.policy, &config.policy) else {
+        return Ok(config.plugins.policy.clone());
+    };
+    let name = path.display().to_string();
+    let source = fs::read_to_string(path)
+        .map_err(|error| ConfigError::invalid("policy", format_args!("{name}: {error}")))?;
+    let time_limit = Duration::from_millis(config.policy_timeout_ms);
+    let policy = RegoPolicy::new(&name, &source, time_limit).map_err(|error| {
+        let line = error.line.map(|line| format!("line {line}: ")).unwrap_or_default();
+        ConfigError::File { path: path.clone(), problem: line + &error.problem }
+    })?;
+    Ok(Some(Arc::new(policy)))
+}

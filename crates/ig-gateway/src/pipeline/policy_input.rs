@@ -1,0 +1,135 @@
+//! What the policy is told: IntentGate's input, and the memories that were cited.
+
+use std::borrow::Cow;
+
+use ig_capability::{CaveatKind, VerifiedToken};
+use ig_core::strict::Unambiguous;
+use ig_privacy::JsonText;
+use ig_provenance::Entry;
+use ig_store_traits::{StepUpStore, StoreError};
+use serde::Serialize;
+use serde_json::{Value, json, value::RawValue};
+
+use super::restore::{self, Restored};
+use super::{Call, intent::Intended, provenance::Sourced};
+use crate::request;
+
+#[derive(Serialize)]
+pub(super) struct Input<'a> {
+    tool: &'a str,
+    #[serde(skip_serializing_if = "is_absent_or_empty")]
+    args: Option<&'a RawValue>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    agent_id: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    intent: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    capability: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    user: Option<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    memory: Vec<Memory<'a>>,
+}
+
+#[derive(Serialize)]
+struct Memory<'a> {
+    id: &'a str,
+    ts: i64,
+    data: Cow<'a, str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    json: Option<Box<RawValue>>,
+}
+
+impl<'a> Input<'a> {
+    /// With the placeholders that the caller sent.
+    pub(super) async fn new(
+        call: &'a Call<'_>,
+        intended: &Intended,
+        sourced: &'a Sourced,
+    ) -> Result<Self, StoreError> {
+        let caller = call.caller;
+        let mut capability = None;
+        if let Some(token) = caller.token() {
+            let (header, step_up_at) =
+                (token.header(), step_up_at(&*call.pipeline.stores.step_ups, token).await?);
+            capability = Some(json!({
+                "subject": header.subject, "tenant": header.tenant, "zone": header.zone, "step_up_at": step_up_at,
+            }));
+        }
+        let intent = intended.intent().map(|it| {
+            json!({
+                "summary": it.summary, "allowed_tools": it.allowed_tools,
+                "forbidden_tools": it.forbidden_tools, "confidence": it.confidence,
+            })
+        });
+        Ok(Self {
+            tool: &call.request.name,
+            args: call.request.arguments,
+            agent_id: caller.agent(),
+            intent: intent.map(without_empty),
+            capability: capability.map(without_empty),
+            user: caller
+                .claims()
+                .map(|claims| json!({"subject": caller.agent(), "attrs": claims.all()})),
+            memory: sourced.entries().map(Memory::new).collect(),
+        })
+    }
+
+    /// With the values that the tool will get, in the memories too, so that the two can be compared.
+    pub(super) fn restored(self, call: &Call<'_>, restored: &'a Restored<'_>) -> Self {
+        let Some(session) = restored.session().filter(|_| restored.holds_values()) else {
+            return self;
+        };
+        let options = restore::granted(call);
+        let restore = |memory: Memory<'a>| {
+            let data = match memory.json {
+                Some(_) => session.restore(&JsonText(&memory.data), &options),
+                None => session.restore(&*memory.data, &options),
+            };
+            let data = data.map_or(memory.data, Cow::Owned);
+            Memory { json: parsed(&data), data, ..memory }
+        };
+        Self {
+            args: restored.arguments(),
+            memory: self.memory.into_iter().map(restore).collect(),
+            ..self
+        }
+    }
+}
+
+impl<'a> Memory<'a> {
+    fn new(entry: &'a Entry) -> Self {
+        let data = String::from_utf8_lossy(&entry.data);
+        Self { id: &entry.id, ts: entry.timestamp, json: parsed(&data), data }
+    }
+}
+
+fn parsed(text: &str) -> Option<Box<RawValue>> {
+    // The input nests it three levels deeper.
+    request::unambiguous(text, Unambiguous::READABLE_DEPTH - 3).ok()?;
+    RawValue::from_string(text.into()).ok()
+}
+
+/// The time in the token's `step_up` caveat if the issuer put it there, or else zero. The issuer's
+/// caveats come before any holder's, so only the first can be.
+async fn step_up_at(store: &dyn StepUpStore, token: &VerifiedToken) -> Result<i64, StoreError> {
+    let token = token.token();
+    let Some(index) = token.caveats().iter().position(|it| it.kind == CaveatKind::StepUp) else {
+        return Ok(0);
+    };
+    match token.caveats().iter().zip(token.lineage()).nth(index) {
+        Some((caveat, id)) if store.has_step_up(id).await? => Ok(caveat.step_up_at),
+        _ => Ok(0),
+    }
+}
+
+/// Go leaves out what is empty or zero, and policies test for that.
+fn without_empty(mut object: Value) -> Value {
+    let is_empty = |it: &Value| it == "" || it.as_f64() == Some(0.0) || *it == json!([]);
+    object.as_object_mut().into_iter().for_each(|members| members.retain(|_, it| !is_empty(it)));
+    object
+}
+
+fn is_absent_or_empty(object: &Option<&RawValue>) -> bool {
+    object.is_none_or(|object| object.get().trim_start_matches('{').trim_ascii() == "}")
+}

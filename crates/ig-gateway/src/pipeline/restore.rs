@@ -1,0 +1,79 @@
+//! Puts the values that the tool is granted back into its arguments.
+
+use std::borrow::Cow;
+
+use ig_core::ErrorCode;
+use ig_privacy::{Error, JsonText, RestoreOptions, Session, Withheld};
+use serde_json::value::RawValue;
+
+use super::Call;
+use crate::{request, verdict::Denial};
+
+/// The arguments as the tool will get them. They must reach no log, denial or record.
+pub(super) struct Restored<'a> {
+    arguments: Option<Cow<'a, RawValue>>,
+    /// `None` if privacy is off.
+    session: Option<Session>,
+}
+
+impl Restored<'_> {
+    pub(super) fn arguments(&self) -> Option<&RawValue> {
+        self.arguments.as_deref()
+    }
+
+    pub(super) fn holds_values(&self) -> bool {
+        matches!(self.arguments, Some(Cow::Owned(_)))
+    }
+
+    pub(super) fn session(&self) -> Option<&Session> {
+        self.session.as_ref()
+    }
+}
+
+pub(super) async fn arguments<'a>(call: &Call<'a>) -> Result<Restored<'a>, Denial> {
+    let mut arguments = call.request.arguments.map(Cow::Borrowed);
+    let session =
+        call.controls.veil.as_ref().map(|veil| veil.session(call.caller.scope().as_deref()));
+    let session = session.transpose().map_err(|cause| Denial::outage("vault", cause))?;
+    if let (Some(session), Some(sent)) = (&session, call.request.arguments) {
+        let passes = call.rule.pass_placeholders == Some(true);
+        let options =
+            granted(call).withheld(if passes { Withheld::Keep } else { Withheld::Refuse });
+        let restored = session.restore_latest(&JsonText(sent.get()), &options).await;
+        let restored = restored.map_err(|error| refusal(call, error))?;
+        if restored != sent.get() {
+            // A restored key may be one that the object has already.
+            let unambiguous = request::unambiguous(&restored, call.pipeline.limits.json_depth);
+            let restored = unambiguous.and_then(|()| RawValue::from_string(restored));
+            arguments = Some(Cow::Owned(restored.map_err(|_| refusal(call, Error::KeysCollide))?));
+        }
+    }
+    Ok(Restored { arguments, session })
+}
+
+pub(super) fn granted(call: &Call<'_>) -> RestoreOptions {
+    RestoreOptions::allow(call.rule.grants.iter().copied())
+}
+
+fn refusal(call: &Call<'_>, error: Error) -> Denial {
+    let tool = &call.request.name;
+    let reason = match error {
+        Error::NotGranted(placeholder) => format!(
+            "{tool:?} may not be given {placeholder}; the operator can add --grant '{tool}={}'",
+            placeholder.entity()
+        ),
+        Error::UnknownPlaceholder(placeholder) => {
+            format!(
+                "{placeholder} stands for nothing: it has expired, or is not from this caller's results"
+            )
+        }
+        Error::Blocked => format!(
+            "the arguments hold a [BLOCKED_...] marker, whose value is gone; the operator can set \
+             pass_placeholders for {tool:?}"
+        ),
+        Error::Json { .. } | Error::KeysCollide => error.to_string(),
+        Error::Store(cause) => return cause.into(),
+        _ => return Denial::outage("vault", error),
+    };
+    Denial::refused(ErrorCode::Privacy, reason)
+}

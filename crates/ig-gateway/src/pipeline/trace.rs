@@ -1,0 +1,172 @@
+//! Follows a request through the stages, for the audit, the metrics and the traces.
+
+use std::time::Instant;
+
+use ig_client::AuditEvent;
+use ig_store_traits::StoreError;
+use tracing::{Span, debug_span, field};
+
+use super::Evidence;
+use crate::UpstreamError;
+use crate::audit::Audit;
+use crate::metrics::Metrics;
+use crate::request::Method;
+use crate::verdict::{Denial, Verdict};
+
+/// Callers choose these, so they must not be able to make a record as large as they like.
+const MAX_KEYS: usize = 64;
+const MAX_KEY_LEN: usize = 128;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stage {
+    Identity,
+    Ladder,
+    Caveats,
+    Intent,
+    Provenance,
+    Restore,
+    Arguments,
+    Policy,
+    Approval,
+    Budget,
+    Audit,
+    Upstream,
+    Protect,
+}
+
+impl Stage {
+    /// Its own name, and the audit's `check`, which is IntentGate's name for it.
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Identity => ("identity", "capability"),
+            Self::Ladder => ("ladder", "principal"),
+            Self::Caveats => ("caveats", "capability"),
+            Self::Intent => ("intent", "intent"),
+            Self::Provenance => ("provenance", "provenance"),
+            Self::Restore => ("restore", "pii"),
+            Self::Arguments => ("arguments", "capability"),
+            Self::Policy => ("policy", "policy"),
+            Self::Approval => ("approval", "policy"),
+            Self::Budget => ("budget", "budget"),
+            Self::Audit => ("audit", "upstream"),
+            Self::Upstream => ("upstream", "upstream"),
+            Self::Protect => ("protect", "pii"),
+        }
+    }
+}
+
+pub(super) struct Trace<'a> {
+    /// The record so far. Its `reason`, if set, stands in for a denial's.
+    pub(super) event: AuditEvent,
+    metrics: Option<&'a Metrics>,
+    is_tool_call: bool,
+    started: Instant,
+    stage: Stage,
+    entered: Instant,
+    // The fields are dropped in this order, and a stage must end before its request.
+    stage_span: Span,
+    span: Span,
+}
+
+impl<'a> Trace<'a> {
+    pub(super) fn new(
+        metrics: Option<&'a Metrics>,
+        method: &Method<'_>,
+        evidence: &Evidence<'_>,
+    ) -> Self {
+        let mut event = AuditEvent::default();
+        event.tool = method.name().into();
+        event.remote_ip = evidence.peer.map(|peer| peer.to_string()).unwrap_or_default();
+        if let Method::CallTool(call) = method {
+            let keys = call.argument_keys().take(MAX_KEYS);
+            event.arg_keys = keys.map(|key| format!("{key:.MAX_KEY_LEN$}")).collect();
+        }
+        let (started, stage) = (Instant::now(), Stage::Identity);
+        let span = debug_span!(
+            "request",
+            tool = event.tool,
+            decision = field::Empty,
+            stage = field::Empty
+        );
+        let is_tool_call = matches!(method, Method::CallTool(_));
+        let stage_span = stage_span(&span, stage);
+        Self { event, metrics, is_tool_call, started, stage, entered: started, stage_span, span }
+    }
+
+    pub(super) fn enter(&mut self, stage: Stage) {
+        self.time_stage();
+        (self.stage, self.stage_span) = (stage, stage_span(&self.span, stage));
+    }
+
+    pub(super) fn elapsed_millis(&self) -> i64 {
+        self.started.elapsed().as_millis().try_into().unwrap_or(i64::MAX)
+    }
+
+    pub(super) async fn record(
+        &mut self,
+        audit: &Audit,
+        decision: &str,
+        reason: &str,
+    ) -> Result<(), StoreError> {
+        self.event.latency_ms = self.elapsed_millis();
+        (self.event.decision, self.event.check) = (decision.into(), self.stage.names().1.into());
+        if self.event.reason.is_empty() {
+            self.event.reason = reason.into();
+        }
+        let outcome = audit.record(&mut self.event).await;
+        self.event.reason.clear();
+        outcome
+    }
+
+    /// Records a denial. If that fails before the tool has run, there is no decision to report.
+    pub(super) async fn finish(mut self, audit: &Audit, mut verdict: Verdict) -> Verdict {
+        self.time_stage();
+        let outcome = match &verdict {
+            Ok(_) => "allow",
+            Err(Denial::Refused { .. }) => "block",
+            Err(Denial::Pending { .. }) => "escalate",
+            Err(Denial::Outage { .. } | Denial::Upstream(_)) => "outage",
+        };
+        if let Err(denial) = &verdict
+            && let Err(error) = self.record_denial(audit, denial).await
+            && let outage = Denial::from(error)
+            && self.stage < Stage::Upstream
+        {
+            verdict = Err(outage);
+        }
+        let (stage, _) = self.stage.names();
+        self.span.record("decision", outcome).record("stage", stage);
+        if let Some(metrics) = self.metrics.filter(|_| self.is_tool_call || verdict.is_err()) {
+            metrics.decided(stage, outcome);
+        }
+        verdict
+    }
+
+    async fn record_denial(&mut self, audit: &Audit, denial: &Denial) -> Result<(), StoreError> {
+        let (decision, reason) = match denial {
+            // Asking the same store again would only double the wait.
+            Denial::Outage { part: "store", .. } => return Ok(()),
+            Denial::Outage { part, .. } => ("block", format!("{part} unavailable")),
+            Denial::Refused { reason, .. } => ("block", reason.clone()),
+            Denial::Pending { .. } => ("escalate", "approval pending".into()),
+            Denial::Upstream(failure) => {
+                if let UpstreamError::Status { status, .. } = failure {
+                    self.event.upstream_status = (*status).into();
+                }
+                ("block", failure.to_string())
+            }
+        };
+        self.record(audit, decision, &reason).await
+    }
+
+    fn time_stage(&mut self) {
+        if let Some(metrics) = self.metrics {
+            let entered = std::mem::replace(&mut self.entered, Instant::now());
+            metrics.spent(self.stage.names().0, self.entered - entered);
+        }
+    }
+}
+
+fn stage_span(request: &Span, stage: Stage) -> Span {
+    debug_span!(parent: request, "stage", otel.name = stage.names().0)
+}

@@ -1,0 +1,71 @@
+use axum::extract::Request;
+use http::StatusCode;
+use ig_client::{KillScope, KillSwitchEntry, KillSwitchRequest};
+use ig_core::system;
+use ig_store_traits::{KillSwitch, Target};
+use serde_json::json;
+
+use super::{Admin, Reply, bad_request, body, ok};
+use crate::{server::message::Rejection, time};
+
+pub(super) async fn engage(admin: Admin, request: Request) -> Reply {
+    let switch = recorded(&admin, "kill-switch/engage", body(request).await?).await?;
+    admin.desk.stores.revocations.engage(switch.clone()).await?;
+    ok(&json!({"ok": true, "entry": entry(switch)}))
+}
+
+pub(super) async fn release(admin: Admin, request: Request) -> Reply {
+    let switch = recorded(&admin, "kill-switch/release", body(request).await?).await?;
+    admin.desk.stores.revocations.release(switch.target).await?;
+    ok(&json!({"ok": true}))
+}
+
+/// A tenant's admin also sees the global switch, since it halts that tenant too.
+pub(super) async fn list(admin: Admin) -> Reply {
+    let entries = admin.desk.stores.revocations.kill_switches().await?.into_iter().map(entry);
+    let seen =
+        entries.filter(|entry| entry.scope == KillScope::Global || admin.sees(&entry.tenant));
+    ok(&json!({"kill_switch": seen.collect::<Vec<_>>()}))
+}
+
+async fn recorded(
+    admin: &Admin,
+    action: &str,
+    request: KillSwitchRequest,
+) -> Result<KillSwitch, Rejection> {
+    let target = match (request.scope, admin.confine(Some(&request.tenant))?, request.value.trim())
+    {
+        (KillScope::Global, ..) if admin.confine(None)?.is_some() => {
+            return Err(Rejection(
+                StatusCode::FORBIDDEN,
+                "the global scope needs the global admin token".into(),
+            ));
+        }
+        (KillScope::Global, ..) => Target::Global,
+        (_, None, _) => return Err(bad_request("this scope needs a tenant")),
+        (KillScope::Tenant, Some(tenant), _) => Target::Tenant(tenant),
+        (KillScope::Agent, _, "") => {
+            return Err(bad_request("the agent scope needs the agent as its value"));
+        }
+        (KillScope::Agent, Some(tenant), agent) => Target::Agent { tenant, agent: agent.into() },
+    };
+    let (set_at, set_by) = (system::unix_seconds(), admin.name().into());
+    let switch = KillSwitch { target, reason: request.reason, set_at, set_by };
+    let KillSwitchEntry { tenant, value, reason, .. } = entry(switch.clone());
+    admin
+        .record(action, |event| {
+            (event.tenant, event.agent_id, event.reason) = (tenant, value, reason)
+        })
+        .await?;
+    Ok(switch)
+}
+
+fn entry(KillSwitch { target, reason, set_at, set_by }: KillSwitch) -> KillSwitchEntry {
+    let (scope, tenant, value) = match target {
+        Target::Global => (KillScope::Global, String::new(), String::new()),
+        Target::Tenant(tenant) => (KillScope::Tenant, tenant, String::new()),
+        Target::Agent { tenant, agent } => (KillScope::Agent, tenant, agent),
+    };
+    let set_at = time::rfc_3339(set_at.saturating_mul(1000)).unwrap_or_default();
+    KillSwitchEntry { scope, tenant, value, reason, set_at, set_by }
+}

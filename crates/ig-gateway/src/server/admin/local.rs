@@ -1,0 +1,51 @@
+//! The admin routes without a network or a gateway, so that a command takes one path either way.
+
+use std::sync::Arc;
+
+use axum::Router;
+use http::{Method, Request, Response};
+use http_body_util::BodyExt;
+use ig_client::Client;
+use ig_client::transport::{Bytes, Transport, TransportError, async_trait};
+use ig_core::KeyRing;
+use tower_service::Service;
+
+use super::{Admins, Desk, routes};
+use crate::{Limits, Stores, audit::Audit};
+
+struct Local {
+    routes: Router,
+    audit: Audit,
+}
+
+/// A client whose admin calls act on `stores` directly, with the authority of `keys`. A gateway that
+/// runs on the same stores obeys from its next call.
+pub fn local_admin(keys: KeyRing, stores: Stores) -> Result<Client, ig_client::Error> {
+    let audit = Audit::new(&keys, &stores, false);
+    let desk = Desk {
+        admins: Admins::Local,
+        keys,
+        stores,
+        audit: audit.clone(),
+        limits: Limits::default(),
+    };
+    let client =
+        Client::with_transport("http://local", Local { routes: routes(Arc::new(desk)), audit })?;
+    // Verifying a long chain takes as long as it takes.
+    Ok(client.with_timeout(std::time::Duration::MAX))
+}
+
+#[async_trait]
+impl Transport for Local {
+    async fn send(&self, request: Request<Bytes>) -> Result<Response<Bytes>, TransportError> {
+        // Under another key, the action's record would break the chain for good.
+        if request.method() == Method::POST && !self.audit.has_last_key().await? {
+            let error =
+                r#"{"error":"the audit was written under another master key; set the gateway's"}"#;
+            return Ok(Response::builder().status(403).body(error.into())?);
+        }
+        let Ok(response) = self.routes.clone().call(request.map(axum::body::Body::from)).await;
+        let (head, body) = response.into_parts();
+        Ok(Response::from_parts(head, body.collect().await?.to_bytes()))
+    }
+}

@@ -1,0 +1,73 @@
+//! What the gateway says about itself, to anyone.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use http::header::{CONTENT_TYPE, HOST};
+use http::{HeaderMap, StatusCode, Uri};
+use serde_json::json;
+use tokio::time::timeout;
+
+use super::message;
+use crate::Gateway;
+
+pub(super) const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
+
+const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
+
+pub(super) async fn health() -> Response {
+    const HEALTHY: &str =
+        concat!(r#"{"status":"ok","version":""#, env!("CARGO_PKG_VERSION"), "\"}");
+    message::json(StatusCode::OK, HEALTHY)
+}
+
+/// Whether a call could be served now.
+pub(super) async fn readiness(State(gateway): State<Gateway>) -> Response {
+    let pipeline = &gateway.0.pipeline;
+    let (store, tool_server) = tokio::join!(
+        timeout(PROBE_TIMEOUT, pipeline.stores.audit.audit_head()),
+        timeout(PROBE_TIMEOUT, pipeline.upstream.ping()),
+    );
+    let (store, tool_server) = (matches!(store, Ok(Ok(_))), matches!(tool_server, Ok(Ok(()))));
+    let is_ready = store && tool_server && !pipeline.is_closing.load(Relaxed);
+    let status = if is_ready { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
+    let report = json!({"ready": is_ready, "store": store, "tool_server": tool_server});
+    message::retry_after(message::json(status, report.to_string()), (!is_ready).then_some(1))
+}
+
+pub(super) async fn metrics(State(gateway): State<Gateway>) -> Response {
+    let kind = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+    match &gateway.0.pipeline.metrics {
+        Some(metrics) => ([(CONTENT_TYPE, kind)], metrics.render()).into_response(),
+        None => StatusCode::NOT_FOUND.into_response(),
+    }
+}
+
+/// RFC 9728: where to get a JWT for this gateway.
+pub(super) async fn resource_metadata(
+    State(gateway): State<Gateway>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Response {
+    let controls = gateway.0.pipeline.controls();
+    let jwt = &controls.jwt;
+    let as_asked = || {
+        let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+        format!("http://{host}{}", uri.path().strip_prefix(RESOURCE_METADATA).unwrap_or_default())
+    };
+    let audience = Some(&jwt.audience).filter(|it| ig_client::transport::parse_url(it).is_ok());
+    let mut metadata = json!({
+        "resource": jwt.resource.as_ref().or(audience).cloned().unwrap_or_else(as_asked),
+        "authorization_servers": Vec::from_iter(Some(&jwt.issuer).filter(|it| !it.is_empty())),
+        "scopes_supported": controls.rules.scopes(),
+        "bearer_methods_supported": ["header"],
+    });
+    // The RFC wants an empty list left out.
+    metadata
+        .as_object_mut()
+        .into_iter()
+        .for_each(|members| members.retain(|_, it| *it != json!([])));
+    message::json(StatusCode::OK, metadata.to_string())
+}

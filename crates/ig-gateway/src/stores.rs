@@ -1,0 +1,83 @@
+use std::{fmt, path::PathBuf, sync::Arc};
+
+use ig_capability::Token;
+use ig_core::base64url;
+use ig_store_traits::{ApprovalStore, AuditStore, CounterStore, RevocationStore};
+use ig_store_traits::{Obstacle, StepUpStore, StoreError, Target, VaultStore};
+
+/// Where the gateway keeps its state. Any store that implements every trait converts into it.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Stores {
+    /// What callers have spent.
+    pub counters: Arc<dyn CounterStore>,
+    /// Which tokens were revoked, and which callers are halted.
+    pub revocations: Arc<dyn RevocationStore>,
+    /// Which `step_up` caveats the issuer made.
+    pub step_ups: Arc<dyn StepUpStore>,
+    /// The calls that wait for a person.
+    pub approvals: Arc<dyn ApprovalStore>,
+    /// The values behind placeholders.
+    pub vault: Arc<dyn VaultStore>,
+    /// The audit chain.
+    pub audit: Arc<dyn AuditStore>,
+    /// A file that names a recent audit record, so that a chain that was emptied or put back from a
+    /// copy does not verify.
+    pub audit_anchor: Option<PathBuf>,
+}
+
+impl Stores {
+    /// Why `token` may not be used, if a kill switch halts it, or it or an ancestor was revoked.
+    pub async fn stops(&self, token: &Token) -> Result<Option<String>, StoreError> {
+        let header = token.header();
+        let family = header.revocation_ids().into_iter().map(String::from);
+        let ids = family.chain(token.lineage().map(|id| child_id(&header.id, &id))).collect();
+        self.stops_caller(&header.tenant, &header.subject, ids).await
+    }
+
+    pub(crate) async fn stops_caller(
+        &self,
+        tenant: &str,
+        agent: &str,
+        ids: Vec<String>,
+    ) -> Result<Option<String>, StoreError> {
+        let obstacle = self.revocations.obstacle(tenant, agent, ids).await?;
+        let halted = |scope| format!("halted by kill switch ({scope})");
+        Ok(obstacle.map(|obstacle| match obstacle {
+            Obstacle::Revoked => "token revoked".into(),
+            Obstacle::Halted(Target::Global) => halted("global"),
+            Obstacle::Halted(Target::Tenant(_)) => halted("tenant"),
+            Obstacle::Halted(Target::Agent { .. }) => halted("agent"),
+        }))
+    }
+}
+
+/// The id under which one child of the family `jti` is revoked.
+pub(crate) fn child_id(jti: &str, fingerprint: &[u8; 32]) -> String {
+    format!("{jti}/{}", base64url::encode(fingerprint))
+}
+
+impl<S> From<S> for Stores
+where
+    S: CounterStore + RevocationStore + StepUpStore + ApprovalStore + VaultStore + AuditStore,
+    S: 'static,
+{
+    fn from(store: S) -> Self {
+        let store = Arc::new(store);
+        Self {
+            counters: store.clone(),
+            revocations: store.clone(),
+            step_ups: store.clone(),
+            approvals: store.clone(),
+            vault: store.clone(),
+            audit: store,
+            audit_anchor: None,
+        }
+    }
+}
+
+impl fmt::Debug for Stores {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stores").finish_non_exhaustive()
+    }
+}

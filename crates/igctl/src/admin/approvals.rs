@@ -1,0 +1,89 @@
+use clap::{Args, Subcommand};
+use ig_client::{Approval, ApprovalQuery, ApprovalStatus, Client, Decision, DecisionRequest};
+use ig_core::Printable;
+
+use super::{Place, explain};
+use crate::output;
+
+/// List and decide the calls that wait for a person
+#[derive(Args)]
+#[command(after_help = "Examples:
+  igctl approvals list
+  igctl approvals approve 5f0c9a7e41d2b8c3a6e1f4d7b0c3a6e9 --by ines")]
+pub(crate) struct Approvals {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Show the latest 1000 that are pending, newest first
+    List {
+        /// Also those that were decided or have expired
+        #[arg(long)]
+        all: bool,
+        /// Print one JSON object on each line
+        #[arg(long)]
+        json: bool,
+    },
+    /// Let a call run, once
+    Approve(Verdict),
+    /// Refuse a call
+    Reject(Verdict),
+}
+
+#[derive(Args)]
+struct Verdict {
+    /// The approval's id
+    id: String,
+    /// Who decides, for the record
+    #[arg(long, value_name = "NAME", env = "USER", default_value = "")]
+    by: String,
+    /// A remark, for the record
+    #[arg(long, value_name = "TEXT", default_value = "", allow_hyphen_values = true)]
+    note: String,
+}
+
+impl Approvals {
+    pub(crate) async fn run(self) -> anyhow::Result<()> {
+        let (client, _) = self.place.connect()?;
+        match self.action {
+            Action::List { all, json } => list(&client, all, json).await,
+            Action::Approve(verdict) => verdict.give(&client, Decision::Approve).await,
+            Action::Reject(verdict) => verdict.give(&client, Decision::Reject).await,
+        }
+    }
+}
+
+async fn list(client: &Client, all: bool, json: bool) -> anyhow::Result<()> {
+    let status = (!all).then_some(ApprovalStatus::Pending);
+    let query = ApprovalQuery { status, limit: Some(1000), ..ApprovalQuery::default() };
+    let approvals = client.approvals(&query).await.map_err(explain)?;
+    if approvals.is_empty() {
+        output::note("nothing waits for approval");
+    }
+    for approval in &approvals {
+        let line = if json { serde_json::to_string(approval)? } else { describe(approval) };
+        // Outside strings, which have them escaped, these are only the caller's spacing.
+        output::data(Printable(line.replace(['\n', '\r', '\t'], " ")))?;
+    }
+    Ok(())
+}
+
+impl Verdict {
+    async fn give(self, client: &Client, decision: Decision) -> anyhow::Result<()> {
+        let request = DecisionRequest { decision, decided_by: self.by, note: self.note };
+        let approval = client.decide(self.id.trim(), &request).await.map_err(explain)?;
+        output::note(Printable(describe(&approval)));
+        Ok(())
+    }
+}
+
+fn describe(approval: &Approval) -> String {
+    let Approval { pending_id, status, tenant, agent_id, tool, args, reason, .. } = approval;
+    let (status, args) =
+        (format!("{status:?}").to_lowercase(), args.as_ref().map_or("{}", |it| it.get()));
+    format!("{pending_id}  {status}  {tenant}/{agent_id}  {tool} {args}  ({reason})")
+}

@@ -1,0 +1,106 @@
+use anyhow::ensure;
+use clap::{ArgGroup, Args, Subcommand};
+use ig_client::{KillScope, KillSwitchRequest};
+use ig_core::Printable;
+
+use super::{Place, explain};
+use crate::output;
+
+/// Halt all calls of an agent, a tenant or everyone, until released
+#[derive(Args)]
+#[command(after_help = "Examples:
+  igctl kill-switch engage --agent bot --reason 'looping'
+  igctl kill-switch release --agent bot")]
+pub(crate) struct Kill {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Halt calls
+    Engage(Whom),
+    /// Remove the switch with exactly this target
+    Release(Whom),
+    /// Show the switches that are engaged
+    List,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("target").required(true).multiple(true)))]
+struct Whom {
+    /// Everyone
+    #[arg(long, group = "target", conflicts_with_all = ["tenant", "agent"])]
+    global: bool,
+    /// This tenant, or with --agent, the agent's tenant [default: default]
+    #[arg(long, value_name = "NAME", group = "target")]
+    tenant: Option<String>,
+    /// This agent: a token's subject, or a JWT's
+    #[arg(long, value_name = "NAME", group = "target")]
+    agent: Option<String>,
+    /// Why, for the record
+    #[arg(long, value_name = "TEXT", default_value = "", allow_hyphen_values = true)]
+    reason: String,
+}
+
+impl Kill {
+    pub(crate) async fn run(self) -> anyhow::Result<()> {
+        let (client, place) = self.place.connect()?;
+        match self.action {
+            Action::Engage(whom) => {
+                let request = whom.request();
+                client.engage_kill_switch(&request).await.map_err(explain)?;
+                output::note(format_args!(
+                    "halted {} at {place}",
+                    name(request.scope, &request.tenant, &request.value)
+                ));
+            }
+            Action::Release(whom) => {
+                let request = whom.request();
+                let target = name(request.scope, &request.tenant, &request.value);
+                let engaged = client.kill_switches().await.map_err(explain)?;
+                let is_engaged =
+                    engaged.iter().any(|it| name(it.scope, &it.tenant, &it.value) == target);
+                ensure!(
+                    is_engaged,
+                    "no switch is engaged for {target}; see `igctl kill-switch list`"
+                );
+                client.release_kill_switch(&request).await.map_err(explain)?;
+                output::note(format_args!("released {target} at {place}"));
+            }
+            Action::List => {
+                for it in client.kill_switches().await.map_err(explain)? {
+                    let target = name(it.scope, &it.tenant, &it.value);
+                    output::data(Printable(format_args!(
+                        "{}  {target}  {}",
+                        it.set_at, it.reason
+                    )))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Whom {
+    fn request(self) -> KillSwitchRequest {
+        let (scope, default_tenant) = match (self.global, &self.agent) {
+            (true, _) => (KillScope::Global, ""),
+            (false, None) => (KillScope::Tenant, ""),
+            (false, Some(_)) => (KillScope::Agent, "default"),
+        };
+        let (tenant, value) =
+            (self.tenant.unwrap_or(default_tenant.into()), self.agent.unwrap_or_default());
+        KillSwitchRequest { scope, tenant, value, reason: self.reason }
+    }
+}
+
+fn name(scope: KillScope, tenant: &str, agent: &str) -> String {
+    match scope {
+        KillScope::Global => "everyone".into(),
+        KillScope::Tenant => format!("tenant {:?}", tenant.trim()),
+        KillScope::Agent => format!("agent {:?} of tenant {:?}", agent.trim(), tenant.trim()),
+    }
+}

@@ -1,0 +1,67 @@
+//! The operator's commands. Each acts on the state folder, or with `--gateway` through the admin API.
+
+mod approvals;
+mod audit;
+mod kill;
+mod revoke;
+
+use anyhow::Context;
+pub(crate) use approvals::Approvals;
+pub(crate) use audit::Audit;
+use clap::Args;
+use ig_client::{Client, Error, GatewayError};
+use ig_core::SecretString;
+use ig_gateway::{StateDir, local_admin};
+pub(crate) use kill::Kill;
+pub(crate) use revoke::Revoke;
+
+#[derive(Args)]
+#[command(next_help_heading = "Where")]
+struct Place {
+    /// Ask this gateway, instead of using the state folder
+    #[arg(
+        long,
+        global = true,
+        value_name = "URL",
+        env = "INTENTGATE_GATEWAY_URL",
+        hide_env_values = true
+    )]
+    gateway: Option<String>,
+    /// The gateway's admin token
+    #[arg(long, global = true, value_name = "TOKEN", env = "INTENTGATE_ADMIN_TOKEN")]
+    #[arg(hide_env_values = true, allow_hyphen_values = true)]
+    admin_token: Option<SecretString>,
+}
+
+impl Place {
+    /// A client, and the place's name.
+    fn connect(self) -> anyhow::Result<(Client, String)> {
+        if let Some(url) = self.gateway.filter(|url| !url.is_empty()) {
+            let token = self
+                .admin_token
+                .context("--gateway needs --admin-token or INTENTGATE_ADMIN_TOKEN")?;
+            return Ok((Client::new(&url)?.with_token(token)?, url));
+        }
+        let state = StateDir::locate()?;
+        let name = state.path().display().to_string();
+        // A mistyped folder would take the command, and no gateway would ever see it.
+        anyhow::ensure!(
+            state.path().is_dir(),
+            "no gateway keeps its state in {name}; set INTENTGATE_STATE_DIR, or use --gateway"
+        );
+        Ok((local_admin(state.keys()?, state.open_stores()?)?, name))
+    }
+}
+
+/// Says what the admin API said, without the HTTP around it.
+fn explain(error: Error) -> anyhow::Error {
+    match error {
+        Error::Gateway(GatewayError::Status { status: 404, message, .. }) if message.is_empty() => {
+            anyhow::anyhow!("there is no admin API there; the gateway needs INTENTGATE_ADMIN_TOKEN")
+        }
+        Error::Gateway(GatewayError::Status { status: 400..=404 | 409 | 503, message, .. }) => {
+            anyhow::anyhow!(message)
+        }
+        error => error.into(),
+    }
+}

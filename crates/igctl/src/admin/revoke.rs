@@ -1,0 +1,52 @@
+use anyhow::bail;
+use clap::{ArgGroup, Args};
+use ig_capability::Token;
+use ig_core::SecretString;
+
+use super::{Place, explain};
+use crate::flags::read_token;
+use crate::output;
+
+/// End a token and every token derived from it
+#[derive(Args)]
+#[command(after_help = "Examples:
+  igctl revoke --jti ZVPxAAECAwQFBgcICQoLDA --reason leaked
+  igctl revoke --token \"$CHILD\"")]
+#[command(group(ArgGroup::new("what").required(true)))]
+pub(crate) struct Revoke {
+    /// End the whole family with this id, which `igctl decode` shows
+    #[arg(long, value_name = "ID", allow_hyphen_values = true, group = "what")]
+    jti: Option<String>,
+    /// End this token and its descendants, and not its parent; - reads it from standard input
+    #[arg(long, value_name = "TOKEN", allow_hyphen_values = true, group = "what")]
+    token: Option<SecretString>,
+    /// Why, for the record
+    #[arg(long, value_name = "TEXT", default_value = "", allow_hyphen_values = true)]
+    reason: String,
+    #[command(flatten)]
+    place: Place,
+}
+
+impl Revoke {
+    pub(crate) async fn run(self) -> anyhow::Result<()> {
+        if let Some(token) = self.token.map(read_token).transpose()? {
+            let (client, place) = self.place.connect()?;
+            client.revoke_child(&token, &self.reason).await.map_err(explain)?;
+            output::note(format_args!(
+                "revoked this token of {:?} and its descendants at {place}",
+                token.header().id
+            ));
+            return Ok(());
+        }
+        let id = self.jti.as_deref().unwrap_or_default().trim();
+        if id.is_empty() {
+            bail!("--jti is empty");
+        } else if let Ok(token) = Token::decode(id) {
+            bail!("--jti takes a token's id, not the token; this one's is {:?}", token.header().id);
+        }
+        let (client, place) = self.place.connect()?;
+        client.revoke(id, &self.reason).await.map_err(explain)?;
+        output::note(format_args!("revoked {id:?} at {place}"));
+        Ok(())
+    }
+}

@@ -1,0 +1,71 @@
+//! The gateway's settings as flags, and `igctl check`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::BoolishValueParser;
+use ig_gateway::{Config, ConfigError, Gateway};
+
+use crate::output;
+
+#[derive(Args)]
+pub(crate) struct Settings {
+    /// The address to listen on [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    /// The tool server's Streamable HTTP endpoint
+    #[arg(long, value_name = "URL", conflicts_with = "command")]
+    upstream: Option<String>,
+    /// A TOML file of settings; variables and flags override it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// A Rego policy that judges every call
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// Whether personal data in results becomes placeholders [default: on]
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    privacy: Option<bool>,
+    /// Restore these types in the arguments of these tools; may be repeated
+    #[arg(long, value_name = "TOOL_GLOB=TYPE,TYPE")]
+    grant: Vec<String>,
+    /// The tool server's command, if it speaks MCP on standard input and output
+    #[arg(last = true)]
+    command: Vec<String>,
+}
+
+/// Check settings and a policy as `serve` would, without starting anything; exits 1 on a mistake
+#[derive(Args)]
+#[command(after_help = "Example:\n  igctl check --config gateway.toml --policy policy.rego")]
+pub(crate) struct Check {
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl Settings {
+    pub(crate) fn load(&self) -> Result<Config, ConfigError> {
+        let mut config =
+            self.config.as_deref().map(Config::from_file).transpose()?.unwrap_or_default();
+        config.apply_env(std::env::vars_os())?;
+        config.listen = self.listen.clone().unwrap_or(config.listen);
+        config.policy = self.policy.clone().or(config.policy);
+        config.privacy.enabled = self.privacy.unwrap_or(config.privacy.enabled);
+        self.grant.iter().try_for_each(|grant| config.grant(grant))?;
+        if let Some(url) = &self.upstream {
+            config.upstream.set_url(url);
+        } else if !self.command.is_empty() {
+            config.upstream.set_command(&self.command);
+        }
+        Ok(config)
+    }
+}
+
+impl Check {
+    pub(crate) async fn run(self) -> anyhow::Result<()> {
+        let config = self.settings.load()?;
+        Gateway::check(&config).await?;
+        let policy = config
+            .policy
+            .map_or("no policy".into(), |path| format!("the policy {}", path.display()));
+        Ok(output::data(format_args!("ok: {} tool rules and {policy}", config.tools.len()))?)
+    }
+}
