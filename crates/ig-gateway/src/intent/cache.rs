@@ -17,7 +17,7 @@ pub(super) struct CachedExtractor {
     extractor: Arc<dyn IntentExtractor>,
     entries: Cache<Key, Entry, ByWeight>,
     ttl: Duration,
-    /// No entry weighs less than its share of the bytes, so one bound also limits their number.
+    /// Just so much that one entry too many is over the bound on bytes, which then serves for both.
     min_weight: usize,
 }
 
@@ -38,7 +38,8 @@ struct Answer {
 
 impl CachedExtractor {
     pub(super) fn new(extractor: Arc<dyn IntentExtractor>, config: &IntentConfig) -> Self {
-        let min_weight = config.cache_bytes.div_ceil(config.cache_entries).max(ENTRY_BYTES);
+        let too_many = config.cache_entries.saturating_add(1);
+        let min_weight = (config.cache_bytes / too_many + 1).max(ENTRY_BYTES);
         let (count, bytes) = (config.cache_bytes / min_weight, config.cache_bytes as u64);
         let entries = Cache::with_weighter(count.max(1), bytes, ByWeight);
         Self { extractor, entries, ttl: Duration::from_millis(config.cache_ttl_ms), min_weight }

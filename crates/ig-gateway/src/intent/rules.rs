@@ -5,12 +5,11 @@ use std::collections::BTreeSet;
 use ig_capability::Glob;
 use ig_gate_traits::{Intent, IntentExtractor, IntentQuery, PluginError, async_trait};
 use regex::Regex;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 
 /// One `[[intent.rules]]` table: the tools that a kind of prompt allows and forbids.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "Fields")]
-pub struct IntentRule(Fields);
+pub struct IntentRule(#[serde(deserialize_with = "complete_fields")] Fields);
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -22,18 +21,16 @@ struct Fields {
     forbid: Vec<ToolGlob>,
 }
 
-impl TryFrom<Fields> for IntentRule {
-    type Error = &'static str;
-
-    fn try_from(fields: Fields) -> Result<Self, Self::Error> {
-        if fields.words.is_some() == fields.regex.is_some() {
-            return Err("an intent rule needs either `words` or `regex`");
-        }
-        if fields.allow.is_empty() && fields.forbid.is_empty() {
-            return Err("an intent rule needs a tool in `allow` or `forbid`");
-        }
-        Ok(Self(fields))
+/// With `try_from`, a mistake would be reported at the first rule instead of its own.
+fn complete_fields<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Fields, D::Error> {
+    let fields = Fields::deserialize(deserializer)?;
+    if fields.words.is_some() == fields.regex.is_some() {
+        return Err(de::Error::custom("an intent rule needs either `words` or `regex`"));
     }
+    if fields.allow.is_empty() && fields.forbid.is_empty() {
+        return Err(de::Error::custom("an intent rule needs a tool in `allow` or `forbid`"));
+    }
+    Ok(fields)
 }
 
 impl Fields {

@@ -91,6 +91,13 @@ impl Builtin {
             (name, [Value::String(regex), ..]) if name.starts_with("regex.") => {
                 *regex = patterns::from_re2(regex);
             }
+            // regorus panics on other letters here, and a panic's message quotes the text.
+            ("time.parse_duration_ns", [Value::String(text)]) => {
+                *text = Some(text.replace(['µ', 'μ'], "u"))
+                    .filter(|text| text.is_ascii())
+                    .ok_or(failed)?
+                    .into();
+            }
             _ => {}
         }
 

@@ -23,9 +23,23 @@ pub(super) struct Allowance {
     pub(super) work: u64,
 }
 
+/// The description of a call, as Rego values.
+pub(super) struct Input {
+    value: Value,
+    fractions: Fractions,
+}
+
+impl Input {
+    pub(super) fn read(text: &str, program: &Program) -> Result<Arc<Self>, Failure> {
+        let mut fractions = Fractions::default();
+        let value = json::read(text, &mut |number| fractions.read(number, &[&program.fractions]))?;
+        Ok(Arc::new(Self { value, fractions }))
+    }
+}
+
 pub(super) fn evaluate(
     program: &Arc<Program>,
-    input: &str,
+    input: &Arc<Input>,
     allowance: Allowance,
 ) -> Result<PolicyDecision, EvaluationError> {
     // All that a run changes is its own, and is dropped with it.
@@ -35,17 +49,18 @@ pub(super) fn evaluate(
 
 fn run(
     program: &Arc<Program>,
-    input: &str,
+    input: &Arc<Input>,
     allowance: Allowance,
 ) -> Result<PolicyDecision, EvaluationError> {
-    let mut evaluation = Evaluation {
+    let evaluation = Evaluation {
         program: Arc::clone(program),
+        input: Arc::clone(input),
         fractions: Fractions::default(),
         work_left: allowance.work,
         failure: None,
     };
     let mut engine = program.engine.clone();
-    engine.set_input(evaluation.read_json(input)?);
+    engine.set_input(input.value.clone());
     engine.set_execution_timer_config(ExecutionTimerConfig {
         limit: allowance.time,
         check_interval: STEPS_PER_CLOCK_READING,
@@ -77,6 +92,8 @@ fn lock(evaluation: &Mutex<Evaluation>) -> MutexGuard<'_, Evaluation> {
 /// What the builtins of one run share.
 pub(super) struct Evaluation {
     program: Arc<Program>,
+    input: Arc<Input>,
+    /// Those that builtins have read from strings.
     fractions: Fractions,
     work_left: u64,
     failure: Option<Failure>,
@@ -84,7 +101,7 @@ pub(super) struct Evaluation {
 
 impl Evaluation {
     pub(super) fn read_number(&mut self, text: &str) -> Result<Value, Failure> {
-        self.fractions.read(text, &self.program.fractions)
+        self.fractions.read(text, &[&self.program.fractions, &self.input.fractions])
     }
 
     pub(super) fn read_json(&mut self, text: &str) -> Result<Value, Failure> {

@@ -7,6 +7,7 @@ mod decision;
 mod error;
 mod evaluation;
 mod json;
+mod negation;
 mod number;
 mod patterns;
 mod program;
@@ -15,11 +16,12 @@ mod syntax;
 use std::{fmt, num::NonZero, sync::Arc, thread, time::Duration};
 
 use ig_gate_traits::{PluginError, PolicyDecision, PolicyEngine, async_trait};
-use tokio::{sync::Semaphore, task, time::timeout};
+use tokio::sync::{Semaphore, oneshot};
+use tokio::{task, time::timeout};
 
 pub use error::RegoError;
 use error::{EvaluationError, Failure};
-use evaluation::{Allowance, evaluate};
+use evaluation::{Allowance, Input, evaluate};
 use program::Program;
 
 /// What an evaluation may take on a thread that other calls share. Nearly all need far less, and a
@@ -52,7 +54,7 @@ impl RegoPolicy {
     async fn decide(&self, input: &str) -> Result<PolicyDecision, EvaluationError> {
         if input.len() <= QUICK_INPUT_BYTES {
             let allowance = Allowance { time: QUICK.time.min(self.time_limit), ..QUICK };
-            match evaluate(&self.program, input, allowance) {
+            match evaluate(&self.program, &Input::read(input, &self.program)?, allowance) {
                 Err(error) if error.failure.is_a_limit() => {}
                 outcome => return outcome,
             }
@@ -64,13 +66,25 @@ impl RegoPolicy {
         let lane = Arc::clone(&self.slow_lanes).acquire_owned().await;
         let (program, input) = (Arc::clone(&self.program), input.to_owned());
         let allowance = Allowance { time: self.time_limit, work: MAX_WORK };
-        let evaluation = task::spawn_blocking(move || {
+        let (report_reading, reading) = oneshot::channel();
+        let (report_outcome, outcome) = oneshot::channel();
+        task::spawn_blocking(move || {
             let _lane = lane;
-            evaluate(&program, &input, allowance)
+            let input = Input::read(&input, &program);
+            // Nothing is run for a caller that has gone.
+            if let (Ok(()), Ok(input)) =
+                (report_reading.send(input.as_ref().err().copied()), &input)
+            {
+                let _ = report_outcome.send(evaluate(&program, input, allowance));
+            }
         });
+        // The limit is the policy's: reading and freeing a large input do not count against it.
+        if let Some(failure) = reading.await.map_err(|_| Failure::Crash)? {
+            return Err(failure.into());
+        }
         // The interpreter reads its clock only between steps, and one step can be long.
-        let finished = timeout(self.time_limit, evaluation).await;
-        finished.map_err(|_| Failure::Time)?.map_err(|_| Failure::Crash)?
+        let outcome = timeout(self.time_limit, outcome).await;
+        outcome.map_err(|_| Failure::Time)?.map_err(|_| Failure::Crash)?
     }
 }
 

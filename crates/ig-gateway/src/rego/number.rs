@@ -11,12 +11,12 @@ use regorus::Value;
 use super::error::Failure;
 
 /// The significant digits of each fraction that has been read, by the bits of its magnitude.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Fractions(BTreeMap<u64, String>);
 
 impl Fractions {
     /// Reads a decimal such as `-12.50e3`. `others` are the fractions that were read elsewhere.
-    pub(super) fn read(&mut self, text: &str, others: &Self) -> Result<Value, Failure> {
+    pub(super) fn read(&mut self, text: &str, others: &[&Self]) -> Result<Value, Failure> {
         if let Ok(integer) = text.parse::<i64>() {
             return Ok(integer.into());
         }
@@ -34,7 +34,7 @@ impl Fractions {
         }
 
         let bits = nearest.abs().to_bits();
-        let earlier = others.0.get(&bits).or_else(|| self.0.get(&bits));
+        let earlier = others.iter().find_map(|other| other.0.get(&bits)).or(self.0.get(&bits));
         if nearest.fract() == 0.0 || earlier.is_some_and(|earlier| *earlier != digits) {
             return Err(Failure::Inexact);
         }

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::{num::NonZero, panic, sync::Arc};
 
-use regorus::unstable::{Expr, Module, Span};
+use anyhow::Context;
+use regorus::unstable::{Expr, Module, Ref, Span};
 use regorus::{Engine, PolicyLengthConfig, Value, utils::get_path_string};
 
 use super::builtins::Builtin;
 use super::error::{FILE, RegoError};
-use super::{number::Fractions, syntax};
+use super::{negation, number::Fractions, syntax};
 
 const PACKAGE: &str = "data.intentgate.policy";
 const DECISION: &str = "data.intentgate.policy.decision";
@@ -40,42 +41,23 @@ impl Program {
     }
 
     fn parse_and_check(source: &str) -> Result<Self, RegoError> {
-        let mut engine = Engine::new();
-        // Otherwise `print` writes to standard error. What is gathered is never read.
-        engine.set_gather_prints(true);
-        engine.set_strict_builtin_errors(true);
-        let any_width = PolicyLengthConfig { max_col: NonZero::<u32>::MAX, ..Default::default() };
-        engine.set_policy_length_config(any_width);
-
         let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let package = engine.add_policy(FILE.into(), source).map_err(RegoError::from_report)?;
+        // Mistakes are looked for in the text as its author wrote it.
+        let (mut engine, module) = parse(&source).map_err(RegoError::from_report)?;
         let mut program = Self {
-            engine,
+            engine: Engine::new(),
             entry_point: DECISION,
             builtins: Vec::new(),
             fractions: Fractions::default(),
             texts: HashSet::new(),
         };
-        for module in program.engine.get_modules().clone() {
-            if package != PACKAGE {
-                let problem = "the package must be `intentgate.policy`";
-                return Err(RegoError::at(&module.package.span, problem));
-            }
-            program.survey(&module)?;
-        }
-        program.prepare().map_err(RegoError::from_report)?;
-        Ok(program)
-    }
+        program.survey(&module)?;
+        prepare(&mut engine).map_err(RegoError::from_report)?;
 
-    fn prepare(&mut self) -> anyhow::Result<()> {
-        let has_decision = self.engine.has_declared_rule_rooted_at(FILE, "decision")?;
-        anyhow::ensure!(has_decision, "there is no rule named `decision`");
-        if self.engine.clone().compile_with_entrypoint(&DECISION.into()).is_err() {
-            self.engine.add_policy("assembler".into(), ASSEMBLER.into())?;
-            self.entry_point = ASSEMBLED_DECISION;
-        }
-        // The compiled policy is of no use, since it ignores the engine's timer.
-        self.engine.compile_with_entrypoint(&self.entry_point.into()).map(drop)
+        let rewritten = negation::rewrite(&source, &module).unwrap_or_default();
+        (program.engine, _) = parse(&rewritten).map_err(RegoError::from_report)?;
+        program.entry_point = prepare(&mut program.engine).map_err(RegoError::from_report)?;
+        Ok(program)
     }
 
     fn survey(&mut self, module: &Module) -> Result<(), RegoError> {
@@ -88,7 +70,7 @@ impl Program {
                     self.texts.insert(Arc::clone(text));
                 }
                 Expr::Number { span, value, .. } => {
-                    let exact = self.fractions.read(span.text(), &Fractions::default());
+                    let exact = self.fractions.read(span.text(), &[]);
                     if exact.as_ref() != Ok(value) {
                         return Err(RegoError::at(span, "this number cannot be held exactly"));
                     }
@@ -119,6 +101,36 @@ impl Program {
         }
         Ok(())
     }
+}
+
+fn parse(source: &str) -> anyhow::Result<(Engine, Ref<Module>)> {
+    let mut engine = Engine::new();
+    // Otherwise `print` writes to standard error. What is gathered is never read.
+    engine.set_gather_prints(true);
+    engine.set_strict_builtin_errors(true);
+    let any_width = PolicyLengthConfig { max_col: NonZero::<u32>::MAX, ..Default::default() };
+    engine.set_policy_length_config(any_width);
+
+    let package = engine.add_policy(FILE.into(), source.into())?;
+    let module = engine.get_modules().first().cloned().context("the policy is empty")?;
+    if package != PACKAGE {
+        return Err(module.package.span.error("the package must be `intentgate.policy`"));
+    }
+    Ok((engine, module))
+}
+
+/// Does the analysis that each clone would otherwise repeat, and returns the rule to evaluate.
+fn prepare(engine: &mut Engine) -> anyhow::Result<&'static str> {
+    let has_decision = engine.has_declared_rule_rooted_at(FILE, "decision")?;
+    anyhow::ensure!(has_decision, "there is no rule named `decision`");
+    let mut entry_point = DECISION;
+    if engine.clone().compile_with_entrypoint(&DECISION.into()).is_err() {
+        engine.add_policy("assembler".into(), ASSEMBLER.into())?;
+        entry_point = ASSEMBLED_DECISION;
+    }
+    // The compiled policy is of no use, since it ignores the engine's timer.
+    engine.compile_with_entrypoint(&entry_point.into())?;
+    Ok(entry_point)
 }
 
 /// Every name by which the module's own functions can be called.

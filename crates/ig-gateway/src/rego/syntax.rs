@@ -1,17 +1,22 @@
 //! A walk over a policy's syntax tree, for which regorus has no visitor.
 
-use regorus::unstable::{Expr, Literal, Module, Query, Ref, Rule, RuleHead};
+use regorus::unstable::{Expr, Literal, Module, Query, Ref, Rule, RuleHead, Span};
 
 /// Every expression in a module's rules, at any depth.
 pub(super) fn expressions(module: &Module) -> Vec<&Expr> {
-    let mut found = Found(Vec::new());
-    module.policy.iter().for_each(|rule| found.in_rule(rule));
-    let mut next = 0;
-    while let Some(expression) = found.0.get(next) {
-        found.in_expression(expression);
-        next += 1;
-    }
-    found.0
+    Found::in_module(module).expressions
+}
+
+/// Every `not` statement: its place, and what it negates.
+pub(super) fn negations(module: &Module) -> Vec<(&Span, &Expr)> {
+    Found::in_module(module).negations
+}
+
+/// The expressions directly inside `expression`.
+pub(super) fn parts(expression: &Expr) -> Vec<&Expr> {
+    let mut found = Found::default();
+    found.in_expression(expression);
+    found.expressions
 }
 
 /// The name of the function that `rule` defines, if it defines one.
@@ -23,11 +28,26 @@ pub(super) fn function_name(rule: &Rule) -> Option<&Expr> {
     }
 }
 
-struct Found<'a>(Vec<&'a Expr>);
+#[derive(Default)]
+struct Found<'a> {
+    expressions: Vec<&'a Expr>,
+    negations: Vec<(&'a Span, &'a Expr)>,
+}
 
 impl<'a> Found<'a> {
+    fn in_module(module: &'a Module) -> Self {
+        let mut found = Self::default();
+        module.policy.iter().for_each(|rule| found.in_rule(rule));
+        let mut next = 0;
+        while let Some(expression) = found.expressions.get(next) {
+            found.in_expression(expression);
+            next += 1;
+        }
+        found
+    }
+
     fn add(&mut self, expressions: impl IntoIterator<Item = &'a Ref<Expr>>) {
-        self.0.extend(expressions.into_iter().map(AsRef::as_ref));
+        self.expressions.extend(expressions.into_iter().map(AsRef::as_ref));
     }
 
     fn in_rule(&mut self, rule: &'a Rule) {
@@ -58,7 +78,11 @@ impl<'a> Found<'a> {
                 Literal::SomeIn { key, value, collection, .. } => {
                     self.add(key.iter().chain([value, collection]));
                 }
-                Literal::Expr { expr, .. } | Literal::NotExpr { expr, .. } => self.add([expr]),
+                Literal::Expr { expr, .. } => self.add([expr]),
+                Literal::NotExpr { span, expr } => {
+                    self.add([expr]);
+                    self.negations.push((span, expr));
+                }
                 Literal::Every { domain, query, .. } => {
                     self.add([domain]);
                     self.in_query(query);
