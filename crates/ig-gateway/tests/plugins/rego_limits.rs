@@ -61,3 +61,12 @@ async fn endless_recursion_is_an_error() {
     let policy = load("f(n) := f(n + 1)\ndecision := {\"allow\": true} if not f(0)", NO_HURRY);
     assert!(policy.unwrap().evaluate("{}").await.is_err());
 }
+
+/// regorus 0.15 panics on a duration that has no unit.
+#[tokio::test]
+async fn a_panic_in_the_interpreter_is_an_error() {
+    let rules = "decision := {\"allow\": true} if not time.parse_duration_ns(input) > 0";
+    let policy = load(rules, NO_HURRY).unwrap();
+    assert!(policy.evaluate(r#""5""#).await.is_err());
+    assert!(policy.evaluate(r#""0s""#).await.is_ok());
+}
