@@ -4,6 +4,9 @@ mod admin;
 mod demo;
 mod flags;
 mod go_flags;
+mod logging;
+#[cfg(feature = "otlp")]
+mod otlp;
 mod output;
 mod privacy;
 

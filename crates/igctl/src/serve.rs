@@ -1,14 +1,13 @@
-use std::{io, net::SocketAddr};
+use std::net::SocketAddr;
 
 use anyhow::bail;
 use clap::Args;
 use ig_core::Printable;
 use ig_gateway::{Gateway, Reloader, StateDir};
 use tokio::sync::oneshot;
-use tracing_subscriber::{filter::Targets, prelude::*};
 
 use crate::signals::{Hangups, StopSignals};
-use crate::{output, settings::Settings};
+use crate::{logging::Logging, output, settings::Settings};
 
 /// Run the gateway in front of one MCP server
 #[derive(Args)]
@@ -30,13 +29,7 @@ impl Serve {
             outcome => outcome?,
         }
 
-        tracing_subscriber::registry()
-            .with(tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false))
-            .with(
-                Targets::new()
-                    .with_targets(["ig_gateway", "ig_gate"].map(|it| (it, tracing::Level::INFO))),
-            )
-            .init();
+        let _logging = Logging::start()?;
         let (mut signals, mut hangups) = (StopSignals::new()?, Hangups::new()?);
         let listener = config.bind().await?;
         let has_admin = config.admin_token.is_some() || !config.tenant_admins.is_empty();

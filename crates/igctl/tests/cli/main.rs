@@ -1,8 +1,12 @@
 //! `igctl` as a user runs it.
 #![cfg(test)]
 
+#[cfg(feature = "otlp")]
+mod collector;
 mod harness;
 mod operating;
 mod privacy;
 mod serve;
 mod tokens;
+#[cfg(feature = "otlp")]
+mod traces;
