@@ -54,7 +54,14 @@ impl<'a> Case<'a> {
 /// The recorded value and ours, for each compared field. A refusal's value is `false`.
 #[derive(Default)]
 #[must_use]
-pub(super) struct Comparison(Vec<(&'static str, Value, Value)>);
+pub(super) struct Comparison(Vec<Field>);
+
+struct Field {
+    name: &'static str,
+    recorded: Value,
+    ours: Value,
+    must_match: bool,
+}
 
 impl Comparison {
     pub(super) fn of(
@@ -73,7 +80,20 @@ impl Comparison {
     ) -> Self {
         // TOML has no null for a divergence to state.
         let or_false = |value: Value| if value.is_null() { false.into() } else { value };
-        self.0.push((name, or_false(recorded.into()), or_false(ours.into())));
+        let (recorded, ours) = (or_false(recorded.into()), or_false(ours.into()));
+        self.0.push(Field { name, recorded, ours, must_match: true });
+        self
+    }
+
+    /// Compares a field only where a divergence states it: for a difference that so many cases share
+    /// that listing them all would hide their other results.
+    pub(super) fn and_if_stated(mut self, name: &'static str, recorded: bool, ours: bool) -> Self {
+        self.0.push(Field {
+            name,
+            recorded: recorded.into(),
+            ours: ours.into(),
+            must_match: false,
+        });
         self
     }
 
@@ -92,17 +112,17 @@ impl Comparison {
 
     /// Every field must be as recorded, except those for which a divergence states our result.
     pub(super) fn check(self, divergence: Option<&Map<String, Value>>) -> Result<()> {
-        for (name, recorded, ours) in &self.0 {
+        for Field { name, recorded, ours, must_match } in &self.0 {
             match divergence.and_then(|stated| stated.get(*name)) {
                 Some(stated) => {
                     ensure!(ours == stated, "{name} is {ours}, but the divergence states {stated}")
                 }
+                None if !must_match => {}
                 None => ensure!(ours == recorded, "{name} is {ours}, but {recorded} was recorded"),
             }
         }
         for stated in divergence.into_iter().flat_map(Map::keys) {
-            let differs =
-                self.0.iter().any(|(name, recorded, ours)| name == stated && recorded != ours);
+            let differs = self.0.iter().any(|it| it.name == stated && it.recorded != it.ours);
             ensure!(differs, "a divergence is listed for {stated}, which does not differ");
         }
         Ok(())

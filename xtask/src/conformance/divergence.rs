@@ -20,7 +20,7 @@ struct Divergence {
     /// The cases, by name.
     #[serde(default)]
     cases: Vec<String>,
-    /// More cases: all that hold these values.
+    /// More cases: all that hold these values. An empty table matches only an empty object.
     when: Option<Value>,
     reason: String,
     ours: Map<String, Value>,
@@ -53,7 +53,7 @@ impl Divergences {
 }
 
 fn holds(value: &Value, pattern: &Value) -> bool {
-    match pattern.as_object() {
+    match pattern.as_object().filter(|members| !members.is_empty()) {
         Some(members) => {
             members.iter().all(|(key, inner)| value.get(key).is_some_and(|it| holds(it, inner)))
         }
@@ -72,8 +72,9 @@ mod tests {
         for divergence in Divergences::read(&fixtures.join("divergences.toml")).unwrap().divergence
         {
             for suite in &divergence.suites {
-                let cases =
-                    super::super::read_cases(&fixtures.join(format!("{suite}.json"))).unwrap();
+                let cases = super::super::read_suite(&fixtures.join(format!("{suite}.json")))
+                    .unwrap()
+                    .cases;
                 for name in &divergence.cases {
                     assert!(cases.iter().any(|case| case["name"] == **name), "{suite}: {name}");
                 }

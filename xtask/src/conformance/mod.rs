@@ -1,9 +1,11 @@
 //! Runs recorded cases through the crates, and compares bytes and verdicts.
 
+mod audit;
 mod case;
 mod client;
 mod divergence;
 mod gate;
+mod gateway;
 mod memory;
 mod tokens;
 
@@ -15,6 +17,14 @@ use serde_json::Value;
 
 use case::{Case, Comparison};
 use divergence::Divergences;
+use gateway::Replay;
+
+#[derive(serde::Deserialize)]
+struct Suite {
+    #[serde(default)]
+    description: String,
+    cases: Vec<Value>,
+}
 
 /// What came of one suite.
 #[derive(Default)]
@@ -78,24 +88,21 @@ fn suites(dir: &Path) -> io::Result<Vec<(String, PathBuf)>> {
     Ok(suites)
 }
 
-fn read_cases(path: &Path) -> Result<Vec<Value>> {
-    #[derive(serde::Deserialize)]
-    struct Suite {
-        cases: Vec<Value>,
-    }
-
+fn read_suite(path: &Path) -> Result<Suite> {
     let text = fs::read_to_string(path)?;
-    let Suite { cases } = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
-    ensure!(!cases.is_empty(), "the suite has no cases");
-    Ok(cases)
+    let suite: Suite = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+    ensure!(!suite.cases.is_empty(), "the suite has no cases");
+    Ok(suite)
 }
 
 async fn run_suite(name: &str, path: &Path, divergences: &Divergences) -> Result<Tally> {
     let suite = name.rsplit('/').next().unwrap_or(name);
-    let mut tally = Tally::default();
-    for case in &read_cases(path)? {
+    let Suite { description, cases } = read_suite(path)?;
+    let (mut tally, mut replay) = (Tally::default(), Replay::new(&description));
+    for case in &cases {
         let (case, divergence) = (Case(case), divergences.find(name, case));
-        match compare(suite, case).await?.and_then(|comparison| comparison.check(divergence)) {
+        let comparison = compare(suite, case, &mut replay).await?;
+        match comparison.and_then(|comparison| comparison.check(divergence)) {
             Ok(()) if divergence.is_some() => tally.divergent += 1,
             Ok(()) => tally.same += 1,
             Err(error) => tally.failures.push(format!("{}: {error:#}", case.get("name").0)),
@@ -105,9 +112,14 @@ async fn run_suite(name: &str, path: &Path, divergences: &Divergences) -> Result
 }
 
 /// The outer error is the suite's, and the inner one the case's.
-async fn compare(suite: &str, case: Case<'_>) -> Result<Result<Comparison>> {
+async fn compare(
+    suite: &str,
+    case: Case<'_>,
+    replay: &mut Replay<'_>,
+) -> Result<Result<Comparison>> {
     Ok(match suite {
         "attenuate" => tokens::sdk_attenuate(case),
+        "audit_chain" => audit::audit_chain(case),
         "bearer_header" => tokens::bearer_header(case),
         "budget" => tokens::budget(case).await,
         "can_call" => tokens::can_call(case),
@@ -119,6 +131,7 @@ async fn compare(suite: &str, case: Case<'_>) -> Result<Result<Comparison>> {
         "glob" => tokens::glob(case),
         "http_request" => client::http_request(case).await,
         "master_key_parse" => tokens::master_key_parse(case),
+        "mcp_http" => replay.mcp_http(case).await,
         "memory_write" => memory::memory_write(case).await,
         "provenance_header_check" => memory::header_check(case),
         "provenance_header_encode" => memory::header_encode(case),
