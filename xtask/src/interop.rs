@@ -1,6 +1,7 @@
-//! The README's story, live: two clients, `igctl serve` with no settings, and the filesystem server.
+//! The README's story, live: two clients, `igctl serve` with one grant, and the filesystem server.
 
 use std::io::{self, BufRead, BufReader};
+use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::{env, fs, thread};
@@ -14,13 +15,16 @@ use crate::{build_igctl, output, root};
 const PYTHON_SDK: &str = "intentgate==0.3.0";
 const FILESYSTEM_SERVER: &str = "@modelcontextprotocol/server-filesystem@2026.8.31";
 const NOTE: &str = "Grüße, 世界\nsecond line\n";
+const CONTACT: &str = "Write to jo.baker@example.com today.\n";
 
 pub(crate) async fn run() -> Result<()> {
     let program = build_igctl("dev")?;
     let python = install_python_sdk(&program.with_file_name("interop-python"))?;
     let (state, files) = (tempfile::tempdir()?, tempfile::tempdir()?);
     let note = files.path().canonicalize()?.join("note.txt");
+    let contact = note.with_file_name("contact.txt");
     fs::write(&note, NOTE)?;
+    fs::write(&contact, CONTACT)?;
 
     let igctl = || {
         let mut igctl = Command::new(&program);
@@ -29,24 +33,33 @@ pub(crate) async fn run() -> Result<()> {
         igctl.env_clear().envs(inherited).env("INTENTGATE_STATE_DIR", state.path());
         igctl
     };
-    let serve = ["serve", "--listen", "127.0.0.1:0", "--", "npx", "-y", FILESYSTEM_SERVER];
-    let mut gateway =
-        KillOnDrop(igctl().args(serve).arg(files.path()).stderr(Stdio::piped()).spawn()?);
-    let url = wait_for_address(&mut gateway.0)?;
+    let mut serve = igctl();
+    serve.args(["serve", "--listen", "127.0.0.1:0", "--grant", "write_file=EMAIL"]);
+    serve.args(["--", "npx", "-y", FILESYSTEM_SERVER]).arg(files.path());
+    // The tests run with the `otlp` feature, so this is the one build that must warn of its lack.
+    let unused_collector = TcpListener::bind("127.0.0.1:0")?;
+    serve.env("OTEL_EXPORTER_OTLP_ENDPOINT", format!("http://{}", unused_collector.local_addr()?));
+    let mut gateway = KillOnDrop(serve.stderr(Stdio::piped()).spawn()?);
+    let (url, log) = wait_for_address(&mut gateway.0)?;
+    ensure!(log.matches("--features otlp").count() == 1, "not one warning that traces are off");
     let mint = || {
         output(igctl().args(["mint", "--subject", "bot", "--tools", "read_*", "--max-calls", "4"]))
     };
 
     rust_client(&url, &mint()?, &note).await.context("ig-client")?;
     println!("ig-client: ok");
-    let script = root().join("xtask/interop/python_sdk.py");
-    crate::run(
-        Command::new(python).arg(script).arg(&url).arg(&note).env("INTENTGATE_TOKEN", mint()?),
-    )?;
+    let run_python = |script: &str, file: &Path, token: String| {
+        let mut python = Command::new(&python);
+        python.arg(root().join("xtask/interop").join(script)).arg(&url).arg(file);
+        crate::run(python.env("INTENTGATE_TOKEN", token))
+    };
+    run_python("python_sdk.py", &note, mint()?)?;
     println!("{PYTHON_SDK}: ok");
+    run_python("placeholders.py", &contact, output(igctl().args(["mint", "--subject", "bot"]))?)?;
+    println!("{PYTHON_SDK}, placeholders: ok");
 
     ensure!(fs::read_to_string(&note)? == NOTE, "a refused write reached the file");
-    println!("interop: 2 passed, 0 failed");
+    println!("interop: 3 passed, 0 failed");
     Ok(())
 }
 
@@ -85,8 +98,10 @@ fn install_python_sdk(environment: &Path) -> Result<PathBuf> {
     Ok(python)
 }
 
-fn wait_for_address(gateway: &mut Child) -> Result<String> {
+/// The gateway's URL, and what it logged before that.
+fn wait_for_address(gateway: &mut Child) -> Result<(String, String)> {
     let mut log = BufReader::new(gateway.stderr.take().context("no log")?);
+    let mut earlier = String::new();
     loop {
         let mut line = String::new();
         ensure!(log.read_line(&mut line)? > 0, "the gateway did not start");
@@ -95,8 +110,9 @@ fn wait_for_address(gateway: &mut Child) -> Result<String> {
             line.strip_prefix("Listening on ").and_then(|rest| rest.split(' ').next())
         {
             thread::spawn(move || io::copy(&mut log, &mut io::stderr()));
-            return Ok(url.into());
+            return Ok((url.into(), earlier));
         }
+        earlier.push_str(&line);
     }
 }
 
