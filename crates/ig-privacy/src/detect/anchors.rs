@@ -7,6 +7,7 @@ use ig_privacy_traits::Detection;
 use super::{
     Extras, address,
     credentials::url,
+    cue::Cue,
     email, iban, identifiers, ip,
     labels::{self, markup, tables},
     marks::Marks,
@@ -131,6 +132,11 @@ impl Pass<'_> {
         let is_iban_like = digit - word == 2 && is_digit(text.byte(digit + 1));
         self.report(is_iban_like.then(|| iban::at(text, word)).flatten())
             .or_else(|| self.in_identifier(digit))
+            .or_else(|| {
+                // As in `card4111…`.
+                let is_long = text.run_end(digit, 9, is_digit) == digit + 9;
+                (is_long && Cue::is_joined_before(text, digit)).then(|| self.at_number(digit))
+            })
     }
 
     fn at_number(&mut self, digit: usize) -> usize {

@@ -55,6 +55,17 @@ impl Cue {
         Self::None
     }
 
+    /// Whether the word that is joined to a number names its type, as in `card_4111…`.
+    ///
+    /// A verb is not enough, since `call_123456789` is an id.
+    pub(super) fn is_joined_before(text: &str, start: usize) -> bool {
+        matches!(
+            VOCABULARY.last(text.before(start, 24)),
+            Some(&(Term::Names(entity) | Term::NamesAlone(entity)))
+                if matches!(entity, EntityType::PHONE | EntityType::US_SSN | EntityType::CREDIT_CARD)
+        )
+    }
+
     /// Whether the next word names a phone, as in `020 7946 0321 (mobile)`.
     pub(super) fn is_phone_after(text: &str, end: usize) -> bool {
         let start = text.run_end(end, 3, |byte| matches!(byte, b' ' | b'(' | b'-'));

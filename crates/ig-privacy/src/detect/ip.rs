@@ -43,7 +43,10 @@ pub(super) fn v4_at(text: &str, start: usize) -> Option<Detection> {
     if has_port || text.before(start, 2) == "//" {
         return found(confidence::CERTAIN);
     }
-    if is_pinned_version(text, start) && could_be_version {
+    // Browsers count their versions in the hundreds: `Edg/126.0.25.61`.
+    let could_be_browser =
+        matches!(address.octets(), [11..=255, 0, ..]) && text.behind(start, 1) == b'/';
+    if (could_be_version || could_be_browser) && is_pinned_version(text, start) {
         return None;
     }
     let word = last_word(text, start);

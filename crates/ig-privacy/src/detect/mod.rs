@@ -20,12 +20,14 @@ mod marks;
 mod national_id;
 mod numbers;
 mod overlaps;
+mod rendering;
 mod shape;
 mod skip;
 mod text;
 
 use ig_privacy_traits::{Detection, Detector, DetectorError, EntityType};
 
+use self::rendering::Rendering;
 use crate::names;
 
 /// Finds every [built-in type](EntityType::BUILT_IN) by form, checksum and context.
@@ -84,16 +86,8 @@ impl BuiltInDetector {
             },
         }
     }
-}
 
-impl Default for BuiltInDetector {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl Detector for BuiltInDetector {
-    fn detect(&self, text: &str, found: &mut Vec<Detection>) -> Result<(), DetectorError> {
+    fn scan(&self, text: &str, found: &mut Vec<Detection>) {
         let first = found.len();
         anchors::scan(text, self.extras, found);
         if self.extras.phrases {
@@ -110,6 +104,26 @@ impl Detector for BuiltInDetector {
             found.extract_if(first.., |each| self.unwanted.contains(&each.entity)).for_each(drop);
         }
         overlaps::settle(found, first);
+    }
+}
+
+impl Default for BuiltInDetector {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Detector for BuiltInDetector {
+    fn detect(&self, text: &str, found: &mut Vec<Detection>) -> Result<(), DetectorError> {
+        let Some(rendering) = Rendering::of(text) else {
+            self.scan(text, found);
+            return Ok(());
+        };
+        let first = found.len();
+        self.scan(&rendering.text, found);
+        for detection in found.iter_mut().skip(first) {
+            detection.range = rendering.in_source(detection.range.clone());
+        }
         Ok(())
     }
 }

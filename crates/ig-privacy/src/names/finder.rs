@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use ig_privacy_traits::{Detection, EntityType};
 
 use super::{
-    entry::{Before, Key, Rank, Usage},
+    entry::{Before, Key, Kind, Rank, Usage},
     firm,
     name::{Name, may_start},
     neighbours, odds,
@@ -49,10 +49,11 @@ impl<'a> Finder<'a> {
     /// The word after a title or a greeting, if it would be passed over: "Mr. Table", "Hi ines".
     fn addressee(&self, cue: &Word<'a>) -> Option<Word<'a>> {
         let Some(Before::Title | Before::Greeting) = cue.entry.before else { return None };
+        let is_title = cue.entry.before == Some(Before::Title);
         let rest = self.text.get(cue.end()..)?;
         let gap = [" ", ". "].into_iter().find(|gap| rest.starts_with(gap))?;
         Word::at(self.text, cue.end() + gap.len()).filter(|word| match word.shape {
-            Shape::Lower => may_start(word),
+            Shape::Lower => may_start(word) || word.entry.kind == Kind::Particle && is_title,
             _ => !may_start(word) && word.entry.before != Some(Before::Title),
         })
     }

@@ -17,4 +17,4 @@ mod value;
 mod word;
 
 pub(crate) use finder::find;
-pub(crate) use value::{could_be_name, looks_like_name};
+pub(crate) use value::looks_like_name;

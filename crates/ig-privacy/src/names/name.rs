@@ -51,7 +51,7 @@ impl<'a> Name<'a> {
                 initials += 1;
             } else if is_particle(text, &word) {
                 has_particle = true;
-            } else if name.takes(&word, initials > name.initials) {
+            } else if name.takes(&word, initials > name.initials, has_particle) {
                 if name.words == 0 {
                     name.first = word;
                 }
@@ -113,7 +113,7 @@ impl<'a> Name<'a> {
         }
     }
 
-    fn takes(&self, word: &Word<'_>, follows_initial: bool) -> bool {
+    fn takes(&self, word: &Word<'_>, follows_initial: bool, has_particle: bool) -> bool {
         let Entry { given, surname, usage, kind, after, before, .. } = word.entry;
         if kind == Kind::Never || word.shape == Shape::Mixed {
             return false;
@@ -137,7 +137,8 @@ impl<'a> Name<'a> {
         };
         let is_cue = match after {
             Some(After::Suffix) => return false,
-            Some(After::Organisation) => true,
+            // "Van der Laan" is no lane.
+            Some(After::Organisation) => !has_particle || surname < Rank::Known,
             _ => before == Some(Before::Title),
         };
         let follows_middle = self.last.entry.given > self.last.entry.surname;

@@ -45,6 +45,8 @@ const LAST_OF_SEVERAL: Table = [
 /// Two words with capitals are more often something else than a name.
 const SEVERAL_WORDS: i32 = -15;
 
+const DERIVED_NOUN: i32 = -45;
+
 /// The score of the words of `name`.
 pub(super) fn of(name: &Name<'_>) -> i32 {
     let words = match (name.words, name.initials) {
@@ -119,5 +121,19 @@ fn cell(table: &Table, rank: Rank, word: &Word<'_>) -> i32 {
 }
 
 fn spelling(word: &Word<'_>) -> i32 {
-    if word.is_unlisted() { (likeness(word.text) / 5).clamp(-26, 14) } else { 0 }
+    match word.is_unlisted() {
+        true if is_derived_noun(word.text) => DERIVED_NOUN,
+        true => (likeness(word.text) / 5).clamp(-26, 14),
+        false => 0,
+    }
+}
+
+/// No list can hold all the nouns that a language derives and compounds, but few names end so.
+fn is_derived_noun(word: &str) -> bool {
+    const ENDINGS: [&str; 22] = [
+        "ung", "ungen", "keit", "schaft", "schrift", "nummer", "betrag", "vertrag", "kosten",
+        "werke", "ción", "ciones", "miento", "idad", "zione", "zioni", "ção", "ções", "heid",
+        "ningar", "ningen", "avtal",
+    ];
+    word.len() >= 9 && ENDINGS.iter().any(|ending| word.ends_with(ending))
 }

@@ -66,8 +66,8 @@ fn symbols(before: &[u8], after: &[u8]) -> i32 {
         let is_code = |(&byte, &next): (&u8, &u8)| {
             let is_lower = byte.is_ascii_lowercase();
             let is_symbol = (byte == b'`') | (byte == b'{') | (byte == b'}') | (byte == b'\\');
-            let is_identifier =
-                is_lower & ((next == b'_') | (next == b'(') | next.is_ascii_uppercase());
+            let is_identifier = is_lower
+                & ((next == b'_') | (next == b'(') | (next == b'=') | next.is_ascii_uppercase());
             let is_operator = (byte == b' ') & (next == b'=')
                 | (byte == b';') & (next == b'\n')
                 | (byte == b'\n') & (next == b'\t')

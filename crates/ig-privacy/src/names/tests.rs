@@ -131,16 +131,6 @@ fn more_evidence_gives_more_confidence() {
 }
 
 #[test]
-fn a_strong_key_takes_nearly_anything() {
-    for value in ["ines", "X", "O'Brien-Smith", "王伟", "محمد", "van der Meer", "Table"] {
-        assert!(could_be_name(value), "{value}");
-    }
-    for value in ["", " ", "12345", "null", "N/A", "string", "{{first_name}}", "[~~~~~~~]"] {
-        assert!(!could_be_name(value), "{value}");
-    }
-}
-
-#[test]
 fn a_weak_key_takes_only_names() {
     let names = [
         "Ines Okafor",
@@ -212,6 +202,6 @@ proptest! {
             end = detection.range.end;
             prop_assert!(text.get(detection.range).is_some());
         }
-        prop_assert!(!looks_like_name(&text) || could_be_name(&text));
+        prop_assert!(!looks_like_name(&text) || text.contains(char::is_alphabetic));
     }
 }

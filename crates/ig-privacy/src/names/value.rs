@@ -9,7 +9,6 @@ use super::{
 };
 
 const MOST_BYTES: usize = 160;
-const MOST_WORDS: usize = 8;
 /// What a key like `author` is worth, in the units of [`odds`].
 const WEAK_KEY: i32 = 8;
 
@@ -17,37 +16,6 @@ const WEAK_KEY: i32 = 8;
 const EAST_ASIAN_SURNAMES: &str = "佐藤 鈴木 高橋 田中 伊藤 渡辺 山本 中村 小林 加藤 吉田 山田 松本 井上 \
     王 李 张 張 刘 劉 陈 陳 杨 楊 赵 趙 吴 吳 徐 孙 孫 胡 朱 郭 何 罗 郑 梁 宋 唐 韩 冯 邓 曹 彭 \
     김 박 최 윤 임 홍 권";
-
-/// What forms and programs write where there is no name.
-const BLANKS: [&str; 16] = [
-    "anonymous",
-    "false",
-    "name",
-    "nan",
-    "nil",
-    "none",
-    "null",
-    "optional",
-    "redacted",
-    "required",
-    "str",
-    "string",
-    "tbd",
-    "true",
-    "undefined",
-    "unknown",
-];
-
-/// Whether a value under a key like `first_name` should be hidden. Any script and case will do.
-pub(crate) fn could_be_name(value: &str) -> bool {
-    let value = value.trim();
-    let is_syntax = |symbol: char| "<>{}[]=$%@\\|~*#;:\n".contains(symbol);
-    value.len() <= MOST_BYTES
-        && value.contains(char::is_alphabetic)
-        && !value.contains(is_syntax)
-        && value.split_whitespace().count() <= MOST_WORDS
-        && !BLANKS.iter().chain(&["n/a"]).any(|blank| value.eq_ignore_ascii_case(blank))
-}
 
 /// Whether a value under a key like `name`, which things have too, is a person's name.
 pub(crate) fn looks_like_name(value: &str) -> bool {

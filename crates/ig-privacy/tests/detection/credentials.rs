@@ -107,3 +107,39 @@ fn card_security_codes_need_a_cue() {
         &["CVV «737»", "cvv2=«7373»", "The security code on the back is «737».", "code 737"],
     );
 }
+
+#[test]
+fn spaced_settings_hold_passwords_and_assignments_do_not() {
+    assert_finds(
+        EntityType::PASSWORD,
+        &[
+            "[db]\nuser = app\npassword = «swordfish»\nport = 1",
+            "[smtp]\r\n\tpassword = «swordfish»\r\n",
+            "db.password = «swordfish»",
+            "password = «hunter2» ; the old one",
+            "def check(candidate):\n    password = candidate\n",
+            "password = user_input",
+            "    self.password = password2\n    login(password=password1)",
+        ],
+    );
+}
+
+#[test]
+fn types_messages_and_specimens_are_no_secrets() {
+    assert_clean(&[
+        "token: ${{ secrets.DEPLOY }}",
+        "password: SecretStr",
+        "fn check(passwd: &[u8], token: OAuth2AccessToken, private_key: Ed25519PrivateKey)",
+        "password = base64.b64decode(blob)",
+        "'password' => 'required|min:8', \"password\": \"Password is required\"",
+        "password: '#password-input'",
+        r#"<label for="password">Once more</label>"#,
+        "The password is SHA-256 hashed. Password: 8-64 characters",
+        "API_KEY=your-api-key-123 Authorization: Bearer YOUR_TOKEN_123",
+        &format!("ghp_{}", "x".repeat(36)),
+        r#""js-token": "^4.0.0", "password": "0.1.4""#,
+        &format!(r#""scroll_token": "{FILLER}", "prevToken": "{FILLER}""#),
+        "--- PASS: TestLogin2 (0.00s)",
+        "pin: GPIO17",
+    ]);
+}

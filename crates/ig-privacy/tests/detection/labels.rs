@@ -19,6 +19,7 @@ fn a_label_classifies_its_value_in_every_syntax() {
             r#"<input name="last_name" type="text" value="«zorblat»">"#,
             r#"<field name="surname">«zorblat»</field>"#,
             "<tr><th>Last name</th> <td>«zorblat»</td></tr>",
+            "<surname><item>«zorblat»</item><item>«quux»</item></surname><item>zorblat</item>",
             "<b>Last name:</b> «Zorblat»<br>",
             "SELECT * FROM t WHERE last_name = '«o'zorblat»'",
             "- **Last name:** «Zorblat»",
@@ -36,6 +37,7 @@ fn a_header_classifies_its_column() {
             "INSERT INTO t (id, at, ssn) VALUES (123456780, now(), «123456781»), (2, NULL, '«123456782»');",
             "| id | SSN |\n|---|---|\n| 123456780 | «123456781» |\n| 2 | «123456782» |\n\n123456783",
             "<tr><th>id</th><th>SSN</th></tr><tr><td>123456780</td><td>«123456781»</td></tr>",
+            "The export:\n\n```csv\nid,note,ssn\n123456780,a,«123456781»\n```",
             "id,note,ssn\r\n123456780,\"a, b\",«123456781»\r\n",
         ],
     );

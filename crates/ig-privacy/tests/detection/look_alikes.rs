@@ -30,7 +30,10 @@ fn paths_and_slices_in_code_are_not_ipv6() {
 
 #[test]
 fn versions_are_not_ipv4() {
-    assert_clean(&["version 10.0.19.1, lib==1.2.3.4, Chrome/120.0.0.0, 1.3.6.1.4.1, see 4.2.2.1"]);
+    assert_clean(&[
+        "version 10.0.19.1, lib==1.2.3.4, Chrome/120.0.0.0, 1.3.6.1.4.1, see 4.2.2.1",
+        "Edg/126.0.25.61",
+    ]);
 }
 
 #[test]
@@ -48,6 +51,7 @@ fn ids_hashes_and_measures_are_nothing() {
         "de89370400440532013000aa11bb22cc33dd44ee order_id=4111111111111111",
         "0.4111111111111111 -122.4194155 +37.7749295 1.234.567,89 ISBN 978-0-306-40615-7",
         "GET /items/806872766 200 512 1234",
+        "6346 8483 3044 6758\n7911 2040 3318 9021",
         "2019 2020 2021 2022",
         r#"{"address": "0x7ffe1234", "email": "yes", "mobile": "true", "phone": "N/A"}"#,
     ]);

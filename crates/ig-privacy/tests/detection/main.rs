@@ -8,6 +8,7 @@ mod labels;
 mod look_alikes;
 mod numbers;
 mod personal;
+mod rendering;
 mod robustness;
 
 use ig_privacy::{BuiltInDetector, Detection, EntityType};

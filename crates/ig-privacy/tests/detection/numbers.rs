@@ -127,3 +127,41 @@ fn bank_accounts_need_a_cue() {
         ],
     );
 }
+
+#[test]
+fn spaced_groups_are_a_phone_only_where_they_are_set_off() {
+    assert_finds(
+        EntityType::PHONE,
+        &[
+            "«202 555 0142»",
+            "She is at «202 555 0142» today, or else «202 555 0143».",
+            "Maria Lopez «202 555 0142»\nLeeds",
+            "worker 896 772 4217 ok",
+            "896 772 4217\n905 546 1893\n",
+            "Total 896 772 4217  12.5",
+        ],
+    );
+}
+
+#[test]
+fn one_leading_zero_marks_a_phone() {
+    assert_finds(
+        EntityType::PHONE,
+        &["Lind («0467427995»), «01164960392»", "0000412345 0123456789, order 0467427995"],
+    );
+}
+
+#[test]
+fn a_number_may_be_joined_to_its_label() {
+    assert_finds(
+        EntityType::CREDIT_CARD,
+        &[
+            "card_«4111111111111111»",
+            "scan_card_«4111111111111111»_front.png",
+            "card«4111111111111111»",
+            "job_4111111111111111 card_20240501123000 /cards/851968795301",
+        ],
+    );
+    assert_finds(EntityType::US_SSN, &["ssn_«078-05-1120» SSN-«078051120»"]);
+    assert_finds(EntityType::PHONE, &["tel_«2025550142»", "call_2025550142", "phone_1714566600"]);
+}

@@ -63,3 +63,16 @@ fn health_needs_a_label() {
         ],
     );
 }
+
+#[test]
+fn particles_belong_to_a_surname() {
+    assert_finds(
+        EntityType::PERSON,
+        &["Geachte heer «van Haeften»,", "Ask «Pieter van der Laan»."],
+    );
+}
+
+#[test]
+fn derived_nouns_are_no_names() {
+    assert_finds(EntityType::PERSON, &["02.04. Lastschrift Stadtwerke", "Leiter Kundenbetreuung"]);
+}

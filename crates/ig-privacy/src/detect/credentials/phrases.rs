@@ -2,7 +2,7 @@
 
 use ig_privacy_traits::{Detection, EntityType};
 
-use super::{is_stand_in, looks_chosen, looks_random};
+use super::{is_specimen, is_stand_in, is_type_name, looks_chosen, looks_random};
 use crate::detect::{
     confidence, email,
     labels::quoted,
@@ -61,7 +61,7 @@ pub(in crate::detect) fn api_key(text: &str, noun_end: usize) -> Option<Detectio
     let start = VERB.end(text, noun_end, LONGEST_LINK).unwrap_or(noun_end + 1);
     let start = start + usize::from(b"\"'`".contains(&text.byte(start)));
     let key = key_at(text, start);
-    (key.len() >= 16 && looks_random(key))
+    (key.len() >= 16 && is_generated(key))
         .then(|| Detection::new(EntityType::API_KEY, start..start + key.len(), confidence::SHAPED))
 }
 
@@ -70,7 +70,7 @@ pub(in crate::detect) fn authorization(text: &str, scheme_end: usize) -> Option<
     let start = scheme_end + 1;
     let key = key_at(text, start);
     let is_in_header = text.before(scheme_end, 24).contains("uthorization");
-    let is_key = looks_random(key)
+    let is_key = is_generated(key)
         || is_in_header && key.len() >= 6 && (looks_chosen(key) || key.ends_with('='));
     is_key
         .then(|| Detection::new(EntityType::API_KEY, start..start + key.len(), confidence::SHAPED))
@@ -83,6 +83,10 @@ pub(in crate::detect) fn code(text: &str, cue_end: usize, entity: EntityType) ->
     let lengths = if entity == EntityType::PASSWORD { 4..=8 } else { 3..=4 };
     (lengths.contains(&(end - start)) && !is_alphanumeric(text.byte(end)))
         .then(|| Detection::new(entity, start..end, confidence::CUED))
+}
+
+fn is_generated(key: &str) -> bool {
+    looks_random(key) && !is_type_name(key) && !is_specimen(key)
 }
 
 /// Up to the next space, without the punctuation of the sentence around it.

@@ -2,7 +2,7 @@
 
 use ig_privacy_traits::{Detection, EntityType};
 
-use super::looks_random;
+use super::{is_specimen, looks_random};
 use crate::detect::{
     confidence,
     marks::{self, BLOCK},
@@ -89,5 +89,6 @@ fn token(text: &str, run_start: usize, run_end: usize) -> Option<Detection> {
         })?;
         (EntityType::API_KEY, end)
     };
-    Some(Detection::new(entity, start..end, confidence::CERTAIN))
+    (!is_specimen(text.piece(start..end)))
+        .then(|| Detection::new(entity, start..end, confidence::CERTAIN))
 }

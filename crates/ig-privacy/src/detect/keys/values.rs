@@ -4,26 +4,26 @@ use std::net::{IpAddr, SocketAddr};
 
 use ig_privacy_traits::EntityType;
 
-use crate::{
-    detect::{
-        ip,
-        text::{count_digits, is_one_of},
-    },
-    names,
+use crate::detect::{
+    credentials::{is_specimen, is_version},
+    ip,
+    text::{count_digits, is_one_of},
 };
+
+const LONGEST_NAME: usize = 512;
 
 /// Whether the whole of `value` may be an `entity`, given that its key says so.
 ///
 /// A miss is a leak, so this refuses only what is blank, masked or clearly something else.
 pub(crate) fn could_be(entity: EntityType, value: &str) -> bool {
     let value = value.trim();
-    if is_blank(value) {
+    if is_blank(value) || is_template(value) {
         return false;
     }
     let digits = count_digits(value);
     let letters = || value.chars().filter(|character| character.is_alphabetic()).count();
     match entity {
-        EntityType::PERSON => names::could_be_name(value),
+        EntityType::PERSON => is_name_like(value),
         EntityType::EMAIL => is_email_like(value),
         EntityType::PHONE => digits >= 5 && letters() <= 12 || digits >= 3 && is_vanity(value),
         EntityType::ADDRESS => is_address_like(value),
@@ -45,9 +45,32 @@ fn is_blank(value: &str) -> bool {
     const NOTHING: &str = "n/a na null nil none nan undefined unknown tbd true false yes no \
                            redacted [redacted] <redacted> [filtered] [hidden]";
     let is_mask = |character| matches!(character, '*' | '•' | 'x' | 'X' | '-' | '.' | '_' | ' ');
-    value.chars().all(is_mask)
-        || value.len() <= 10 && is_one_of(value, NOTHING)
+    // One or two letters are too few to hide anything, and "Nan" and "Na" are names.
+    value.chars().all(is_mask) && (value.len() > 2 || !value.contains(['x', 'X']))
+        || value.len() <= 10 && is_one_of(value, NOTHING) && !matches!(value, "Nan" | "Na")
         || value.starts_with("[~")
+}
+
+/// A slot that something else will fill, such as `${{ secrets.KEY }}` or `{{ name }}`.
+fn is_template(value: &str) -> bool {
+    let slot = value.strip_prefix("${").or_else(|| value.strip_prefix("{{"));
+    let inside = slot.and_then(|slot| slot.strip_suffix('}'));
+    // A default, as in `${KEY:-abc}`, is a value.
+    inside.is_some_and(|inside| !inside.trim_end_matches('}').contains(['}', ':']))
+}
+
+/// Any script, case and markup will do. An email address is left to its own detector.
+fn is_name_like(value: &str) -> bool {
+    let is_one_word = !value.contains(char::is_whitespace);
+    // A code host's `full_name` is a repository's: `owner/project`.
+    let is_path = value.split_once('/').is_some_and(|(owner, project)| {
+        !value.contains('<')
+            && (owner.starts_with(char::is_lowercase) || project.starts_with(char::is_lowercase))
+    });
+    value.len() <= LONGEST_NAME
+        && value.contains(char::is_alphabetic)
+        && !(is_one_word && (is_path || value.contains('@')))
+        && !is_one_of(value, "anonymous name optional required str string")
 }
 
 fn is_email_like(value: &str) -> bool {
@@ -85,12 +108,18 @@ fn is_key_like(value: &str) -> bool {
         _ => value,
     };
     let is_plain_word = key.len() < 12 && key.bytes().all(|byte| byte.is_ascii_alphabetic());
-    key.len() >= 6 && !is_plain_word && !key.contains(' ') && !is_blank(key) && !is_location(key)
+    let is_ledger_address = key.len() == 42 && key.starts_with("0x");
+    key.len() >= 6
+        && !is_plain_word
+        && !is_ledger_address
+        && !key.contains(' ')
+        && ![is_blank, is_template, is_location, is_specimen, is_version].iter().any(|is| is(key))
 }
 
 /// A URL or a file's path, which says where a value is kept.
 fn is_location(value: &str) -> bool {
     value.contains("://")
+        || value.contains("/secrets/")
         || ["./", "../", "~/", "arn:"].iter().any(|start| value.starts_with(start))
         || value.starts_with('/') && !value.contains(char::is_uppercase)
         || [".pem", ".key", ".json"].iter().any(|end| value.ends_with(end))
@@ -109,7 +138,12 @@ mod tests {
             (EntityType::US_SSN, "78051120|078-05-1120", "***-**-1120|null"),
             (EntityType::CREDIT_CARD, "1234567812345678", "**** **** **** 1111|visa"),
             (EntityType::IP_ADDRESS, "10.1.2.3|10.1.2.3:80", "127.0.0.1|dhcp"),
-            (EntityType::PASSWORD, "a|open sesame", "****| |[~~~~~]"),
+            (EntityType::PASSWORD, "a|x|XX|open sesame|${PW:-fake}", "****|xxxx| |[~~~~~]"),
+            (EntityType::PASSWORD, "{{a}}b{{c}}", "${{ secrets.DB }}|{{ vault_password }}"),
+            (EntityType::API_KEY, "1.2.3.abcdef", "^4.10.0|Bearer ${TOKEN}|sk-your-key-1"),
+            (EntityType::PERSON, "ines|X|Nan|王伟|Table|LIND/INES", "|12345|NaN|nan|N/A|string"),
+            (EntityType::PERSON, "<b>Zorblat</b>|\x1b[1mZorblat\x1b[0m", "{{first_name}}|[~~~~]"),
+            (EntityType::PERSON, "Zorblat\nQuux|**Zorblat**", "acme/widgets|ana@fernmail.net"),
             (EntityType::API_KEY, "abc123|Bearer abc123", "Comma|/run/secrets/key|not set yet"),
             (EntityType::HEALTH, "flu", "None"),
         ] {

@@ -57,7 +57,7 @@ const TERMS: &[(Term, &str)] = &[
         Term::Names(Type::PHONE),
         "phone+ tele_phone+ cell_phone+ mobile_phone phone_number+ phone_no phone_num tel fax
          telefax facsimile msisdn landline hotline helpline whats_app contact_number+ contact_no
-         mobile_number+ mobile_no cell_number callback_number caller_id telephone_number+
+         mobile_number+ mobile_no caller_number phne_nb mob_nb fax_nb cell_number callback_number caller_id telephone_number+
          fax_number home_phone work_phone telefon telefonnummer telefonnr rufnummer handynummer
          mobilnummer mobiltelefon faxnummer festnetz télécopie télécopieur teléfono+ celular móvil
          tlf tfn tfno cellulare telefoon telefoonnummer telefoonnr telefone telemóvel puhelin
@@ -68,12 +68,12 @@ const TERMS: &[(Term, &str)] = &[
     (
         Term::Suggests(Type::PHONE),
         "call+ called calling dial dialed dialled ring reach reached reachable sms texted text_me
-         text_us voicemail customer_service kundenservice
-         answering toll_free my_number his_number her_number your_number
+         text_us voicemail callback recapito rappeler
+         customer_service kundenservice answering toll_free my_number his_number her_number your_number
          our_number anrufen rufen erreichen erreichbar kontaktieren appeler appelez joindre
-         joignable contacter contactez llamar llamarnos llame llámenos llamando contactar contáctenos
-         chiamare chiama chiamando contattare contattarci contattarmi bel bellen bereikbaar bereiken ringa
-         kontakta ligue ligar te",
+         joignable contacter contactez llamar llamarnos llame llámenos llamando contactar
+         contáctenos chiamare chiama chiamando contattare contattarci contattarmi bel bellen
+         bereikbaar bereiken ringa når kontakta ligue ligar te",
     ),
     (
         Term::Names(Type::ADDRESS),
@@ -198,20 +198,22 @@ const TERMS: &[(Term, &str)] = &[
          klant medewerker kund",
     ),
     (Term::Barrier, "values tr"),
-(Term::Contact, "contact+ kontakt contacto contatto contato"),
+    (Term::Contact, "contact+ kontakt contacto contatto contato"),
     (
         Term::Filler,
         "number+ no nr num nbr n nummer numéro value val str string text list line raw plain
          plaintext formatted primary secondary main alt alternate home work office business
-         personal private direct daytime evening temp temporary new old current billing shipping mailing e v
-         us my your his her their 号 号码 番号 番 번호 номер",
+         personal private direct daytime evening temp temporary new old current billing
+         shipping mailing male female nonbinary e v us my your his her their 号 号码 番号 番 번호 номер",
     ),
     (
         Term::Link,
-"is was are s as the of me ist lautet der die est le de du es el è il di är é type td th dd dt b
-         strong span div br p label nbsp quot 是 为 は",
-),
-(Term::Preposition, "at on to via using by or oder ou o eller unter bei au sur al allo en op onder på",
+        "is was are s as the of me ist lautet der die est le de du es el è il di är é type td th dd
+         dt b strong span div br p label nbsp quot 是 为 は",
+    ),
+    (
+        Term::Preposition,
+        "at on to via using by or oder ou o eller unter bei au sur al allo en op onder på",
     ),
     (
         Term::Impersonal,
@@ -224,6 +226,7 @@ const TERMS: &[(Term, &str)] = &[
          end_address return_address contract_address wallet_address web_address bind_address
          listen_address server_address socket_address page_token next_token continuation_token
          pagination_token progress_token cancellation_token cancel_token sync_token resume_token
+         scroll_token paging_token skip_token delta_token prev_token previous_token starting_token
          cursor_token change_token idempotency_token client_token request_token public_key_token
          eos_token bos_token pad_token unk_token sep_token cls_token mask_token start_token
          end_token stop_token last_token first_token unexpected_token design_token

@@ -2,27 +2,14 @@
 
 use ig_privacy_traits::{Detection, EntityType};
 
-use super::delimited;
+use super::{delimited, syntax::Syntax};
 use crate::detect::{
     confidence,
-    credentials::{is_code, is_field_name, is_stand_in, looks_chosen, looks_random},
+    credentials::{is_code, is_field_name, is_stand_in, is_type_name, looks_chosen, looks_random},
     date,
     keys::{self, KeyMeaning},
     text::{Text, count_digits, is_identifier, is_one_of},
 };
-
-/// The syntax around a label, which says what may end its value and how far to trust it.
-#[derive(Clone, Copy, PartialEq)]
-enum Syntax {
-    /// `?a=b&c=d`
-    Query,
-    /// `A=b` in an environment file, or `a=b;` in a connection string.
-    Setting,
-    /// `a: b`
-    Colon,
-    /// `a = b`, as a program has it.
-    Assignment,
-}
 
 /// What follows a label's sign.
 pub(super) struct Value<'a> {
@@ -94,7 +81,12 @@ impl<'a> Value<'a> {
         let is_last = matches!(self.text.byte(self.word_end()), 0 | b'\n' | b'\r' | b'\\');
         let is_plain = word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-');
         let is_plausible = || word.len() >= 3 && !is_type(word) && !is_field_name(word);
+        let is_variable = || {
+            let name = word.trim_end_matches(')');
+            name.bytes().all(is_identifier) && (name.contains('_') || is_field_name(name))
+        };
         let is_password = match self.syntax {
+            Syntax::Assignment if is_variable() => false,
             _ if looks_chosen(word) => !word.starts_with("0x"),
             Syntax::Query | Syntax::Setting => is_plausible() && (is_plain || !is_code(word)),
             Syntax::Colon => is_last && is_plain && is_plausible(),
@@ -112,30 +104,8 @@ impl<'a> Value<'a> {
 pub(super) fn is_type(word: &str) -> bool {
     const TYPES: &str = "string str text varchar char bytes int integer number bool boolean any \
                          object array list dict map option optional vec box cow self some none \
-                         required undefined name ident symbol type value field date";
-    is_one_of(word, TYPES)
-}
-
-impl Syntax {
-    fn of(text: &str, sign: usize, start: usize) -> Self {
-        if text.byte(sign) != b'=' {
-            return if text.byte(sign + 1) == b'=' { Self::Assignment } else { Self::Colon };
-        }
-        let key_start =
-            text.run_start(sign, 48, |byte| is_identifier(byte) || b".-[]".contains(&byte));
-        let key = text.piece(key_start..sign);
-        let value_end = text.run_end(start, 64, |byte| byte.is_ascii_graphic() && byte != b'&');
-        match text.behind(key_start, 1) {
-            _ if start > sign + 1 || key.is_empty() => Self::Assignment,
-            b'?' | b'&' => Self::Query,
-            _ if text.byte(value_end) == b'&' && text.after(value_end, 24).contains('=') => {
-                Self::Query
-            }
-            0 | b'\n' | b';' => Self::Setting,
-            _ if key.starts_with("--") || !key.contains(char::is_lowercase) => Self::Setting,
-            _ => Self::Assignment,
-        }
-    }
+                         required undefined name ident symbol type value field date unicode";
+    is_one_of(word, TYPES) || is_type_name(word)
 }
 
 /// Whether it has a number and a capital, and nothing of a program's or a network's address.
@@ -177,7 +147,7 @@ fn name_length(text: &str, start: usize, syntax: Syntax) -> Option<usize> {
     let is_code = is_identifier(ahead.byte(length))
         || b"(<[:".contains(&ahead.byte(length))
             && !["</", "<br"].iter().any(|tag| ahead.after(length, 3).starts_with(tag));
-    let is_spaced_assignment = syntax == Syntax::Assignment && text.behind(start, 1) == b' ';
+    let is_spaced_assignment = syntax != Syntax::Colon && text.behind(start, 1) == b' ';
     (length > 0 && !is_code && (!is_spaced_assignment || line.contains(' '))).then_some(length)
 }
 

@@ -8,7 +8,7 @@ use super::bare;
 use crate::{
     detect::{
         confidence,
-        credentials::{is_field_name, is_stand_in, looks_chosen, looks_random},
+        credentials::{is_about_password, is_field_name, is_stand_in, looks_chosen, looks_random},
         keys::{self, KeyMeaning},
         text::{Text, count_digits},
     },
@@ -45,11 +45,11 @@ fn is_data(entity: EntityType, value: &str) -> bool {
 
     match entity {
         EntityType::PASSWORD => {
-            let is_sentence = value.split(' ').count() > 4
-                || value.ends_with(':')
-                || value.starts_with(['+', ',']) && value.ends_with(['+', ',']);
+            // What lies between two strings that are joined, and not inside one.
+            let is_joint = value.starts_with(['+', ',']) && value.ends_with(['+', ',']);
             !is_stand_in(value)
-                && !is_sentence
+                && !is_about_password(value)
+                && !is_joint
                 && (looks_chosen(value) || value.len() >= 3 && !is_field_name(value))
         }
         EntityType::API_KEY | EntityType::JWT | EntityType::PRIVATE_KEY => {
@@ -63,6 +63,12 @@ fn is_data(entity: EntityType, value: &str) -> bool {
             let is_proper =
                 value.contains(|character: char| character.is_uppercase() || !character.is_ascii());
             is_wording() && (count_digits(value) > 0 || is_proper && !is_field_name(value))
+        }
+        EntityType::PERSON
+            if value.contains(['[', ']', '@', '\\', '|', '#', ';', ':', '\n'])
+                || value.split(' ').count() > 8 =>
+        {
+            false
         }
         EntityType::PERSON | EntityType::HEALTH => {
             is_wording() && !is_field_name(value) && !bare::is_type(value)

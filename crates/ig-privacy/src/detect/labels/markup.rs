@@ -20,28 +20,42 @@ pub(in crate::detect) fn element_text(text: &str, end: usize) -> Option<Detectio
     }
     let tag_start = text.run_start(start, LONGEST_TAG, |byte| byte != b'<');
     let tag = text.piece(tag_start..start - 1);
-    let name = tag.piece(
-        0..tag.run_end(0, LONGEST_TAG, |byte| is_identifier(byte) || b":-.".contains(&byte)),
-    );
+    let name = tag_name(tag);
     let meaning = match name {
         "" => return None,
         "td" | "dd" => keys::meaning(previous_cell(text, tag_start.saturating_sub(1))),
+        "item" | "value" | "string" | "number" => keys::meaning(parent(text, tag_start, name)),
         _ => keys::meaning(name),
     };
     let meaning = match meaning {
-        // Highlighters give every piece of a program the class `token`.
-        KeyMeaning::Other if tag.contains("class=\"token") => return None,
-        // As in `<field name="ssn">` and `<span class="phone">`.
-        KeyMeaning::Other => tag
-            .split(['"', '\''])
-            .skip(1)
-            .step_by(2)
-            .filter(|value| !value.contains('/'))
-            .map(keys::meaning)
-            .find(|meaning| *meaning != KeyMeaning::Other)?,
+        KeyMeaning::Other => named_by_attribute(tag)?,
         meaning => meaning,
     };
     delimited(text, start..end, meaning)
+}
+
+fn tag_name(tag: &str) -> &str {
+    tag.piece(0..tag.run_end(0, LONGEST_TAG, |byte| is_identifier(byte) || b":-.".contains(&byte)))
+}
+
+/// The name of the element around a list of `item`s, one of which has its name at `at`.
+fn parent<'a>(text: &'a str, at: usize, item: &str) -> &'a str {
+    let tags = text.before(at.saturating_sub(1), 2 * LONGEST_TAG).rsplit('<');
+    tags.take(8).find(|tag| tag_name(tag.trim_start_matches('/')) != item).map_or("", tag_name)
+}
+
+/// As in `<field name="ssn">` and `<span class="phone">`.
+fn named_by_attribute(tag: &str) -> Option<KeyMeaning> {
+    let values = tag.split(['"', '\'']).skip(1).step_by(2).filter(|value| !value.contains('/'));
+    match values.map(keys::meaning).find(|meaning| *meaning != KeyMeaning::Other)? {
+        // A page styles its prompts as `password` and a program's pieces as `token`.
+        KeyMeaning::Holds(entity)
+            if entity.is_credential() && !tag.contains(" name=") && !tag.contains(" key=") =>
+        {
+            None
+        }
+        meaning => Some(meaning),
+    }
 }
 
 /// Where the closing tag that ends at `end` starts.

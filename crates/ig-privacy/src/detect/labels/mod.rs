@@ -3,12 +3,14 @@
 mod bare;
 mod delimited;
 pub(super) mod markup;
+mod syntax;
 pub(super) mod tables;
 
 use std::ops::Range;
 
 use delimited::delimited;
 use ig_privacy_traits::Detection;
+use syntax::is_padding;
 
 use super::{
     keys::{self, KeyMeaning},
@@ -30,6 +32,14 @@ pub(super) fn at_sign(text: &str, sign: Range<usize>, found: &mut Vec<Detection>
         KeyMeaning::Other => return None,
         meaning => meaning,
     };
+    // A test's verdict, and a chip's leg.
+    if label.ends_with("PASS")
+        && text.byte(sign.start) == b':'
+        && text.behind(sign.start, 5) != b'_'
+        || text.after(sign.end, 6).trim_start_matches([' ', '"']).starts_with("GPIO")
+    {
+        return None;
+    }
     let start = value_start(text, sign.end, label);
     let Some(first) = quoted(text, start) else {
         let value = bare::Value::new(text, sign.start, start);
@@ -104,7 +114,6 @@ fn named_by_sibling(label: &str) -> Option<KeyMeaning> {
 
 /// Passes the rest of an operator, markup, a type, a list's bracket and a heading's line break.
 fn value_start(text: &str, after_sign: usize, label: &str) -> usize {
-    let is_padding = |byte| matches!(byte, b' ' | b'\t');
     let mut at = text.run_end(after_sign, 2, |byte| matches!(byte, b'=' | b'>'));
     if text.after(at, 3).trim_end() == "**" {
         at += 2;

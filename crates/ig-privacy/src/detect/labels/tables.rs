@@ -13,6 +13,8 @@ use crate::detect::{
 };
 
 const LONGEST_HEADER: usize = 1024;
+/// In lines.
+const LONGEST_PREAMBLE: usize = 6;
 const LONGEST_HTML_ROW: usize = 4096;
 
 /// What each column holds.
@@ -56,18 +58,32 @@ impl Columns {
     }
 }
 
-/// A text whose first line is a header of comma-, semicolon- or tab-separated keys.
-pub(in crate::detect) fn csv(text: &str, found: &mut Vec<Detection>) -> Option<usize> {
-    let end = memchr::memchr(b'\n', text.as_bytes()).filter(|&end| end <= LONGEST_HEADER)?;
-    let header = text.piece(0..end);
+/// A CSV table at the start of a text, or after a short preamble that ends in a blank line or a fence.
+pub(in crate::detect) fn csv(text: &str, found: &mut Vec<Detection>) {
+    let head = text.after(0, LONGEST_HEADER);
+    let (mut start, mut may_be_header) = (0, true);
+    for end in memchr::memchr_iter(b'\n', head.as_bytes()).take(LONGEST_PREAMBLE) {
+        if may_be_header && csv_under(text, start..end, found).is_some() {
+            return;
+        }
+        may_be_header = end - start <= 1 || text.after(start, 3) == "```";
+        start = end + 1;
+    }
+}
+
+/// The table under `line`, if that is a header of comma-, semicolon- or tab-separated keys.
+fn csv_under(text: &str, line: Range<usize>, found: &mut Vec<Detection>) -> Option<usize> {
+    let header = text.piece(line.clone());
     let delimiter = header.bytes().find(|byte| b",;\t".contains(byte))?;
-    let headers = || split(text, 0..end, delimiter).map(|cell| text.piece(cell));
+    let headers = || split(text, line.clone(), delimiter).map(|cell| text.piece(cell));
     if headers().any(|key| key.len() > 40 || key.contains([':', '=', '{']))
         || header.trim_end().ends_with([',', ';', '.'])
+        // Further down, that is more often a sentence or an address.
+        || line.start > 0 && headers().count() < 3
     {
         return None;
     }
-    Some(Columns::new(headers())?.judge_lines(text, end + 1, delimiter, found))
+    Some(Columns::new(headers())?.judge_lines(text, line.end + 1, delimiter, found))
 }
 
 /// The table that has the rule under its header at `rule`.

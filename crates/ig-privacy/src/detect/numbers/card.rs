@@ -2,7 +2,7 @@
 
 use ig_privacy_traits::{Detection, EntityType};
 
-use super::reader::Number;
+use super::{reader::Number, row};
 use crate::detect::{checksum, confidence, cue::Cue, text::Text};
 
 pub(super) fn check(number: &Number<'_>, cue: Cue) -> Option<Detection> {
@@ -29,6 +29,10 @@ fn evidence(number: &Number<'_>, cue: Cue) -> Option<f32> {
             && [b' ', b'-', b'.'].into_iter().any(|joint| number.is_joined_by(joint));
     let is_issued = is_issued(number.leading(4), number.digits);
     let is_valid = is_issued && checksum::is_luhn(number.written());
+    // In `/cards/851968795301` it is the id of a record.
+    if !is_valid && is_compact && number.text.behind(number.start, 1) == b'/' {
+        return None;
+    }
     let is_introduced = cue.introduces(EntityType::CREDIT_CARD);
     let is_mentioned = cue.suggests(EntityType::CREDIT_CARD);
 
@@ -55,11 +59,13 @@ fn evidence(number: &Number<'_>, cue: Cue) -> Option<f32> {
             confidence::LIKELY
         });
     }
-    // Little else is written as four fours, apart from a row of years or of round figures.
-    let is_row =
-        number.written().split(' ').all(|group| group.starts_with("20") || group.ends_with('0'));
+    // Little else is written as four fours, apart from a row of years or other figures.
+    let is_row = || {
+        number.written().split(' ').all(|group| group.starts_with("20") || group.ends_with('0'))
+            || number.is_joined_by(b' ') && row::is_among_figures(number)
+    };
     let is_card_layout = is_grouped && matches!(number.sizes(), [4, 4, 4, 4] | [4, 6, 5]);
-    (is_card_layout && number.leading(1) >= 3 && !is_row).then_some(confidence::LIKELY)
+    (is_card_layout && number.leading(1) >= 3 && !is_row()).then_some(confidence::LIKELY)
 }
 
 /// Whether a network issues numbers of this length that start with these four digits.

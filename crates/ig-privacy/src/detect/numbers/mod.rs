@@ -3,9 +3,10 @@
 mod card;
 mod phone;
 mod reader;
+mod row;
 mod ssn;
 
-use ig_privacy_traits::{Detection, EntityType};
+use ig_privacy_traits::Detection;
 use reader::Number;
 
 use super::{
@@ -98,6 +99,7 @@ fn is_continued(number: &Number<'_>) -> bool {
                 && is_digit(text.byte(end + 2))
                 && text.byte(end + 3) == b' '
         }
+        [b'_', _] => !is_joined_to_label(number),
         [next, _] => is_identifier(next),
     }
 }
@@ -105,20 +107,25 @@ fn is_continued(number: &Number<'_>) -> bool {
 /// Whether it is the rest of an identifier, a time or an amount.
 fn is_continuation(number: &Number<'_>) -> bool {
     let (text, start) = (number.text, number.start);
-    // As in `SSN-078-05-1120`.
-    let follows_label = || {
-        let cue = Cue::just_before(text, start);
-        cue.introduces(EntityType::PHONE) || cue.introduces(EntityType::US_SSN)
-    };
     match [text.behind(start, 2), text.behind(start, 1)] {
         [before, b'.' | b':'] => is_digit(before),
         [b'0'..=b'9', b','] => {
             number.sizes().starts_with(&[3, 2]) && number.joints().starts_with(b".")
         }
         [_, b'-'] if number.has_plus || !text.follows_identifier(start - 1) => false,
-        [before, b'-'] => !is_letter(before) || !follows_label(),
-        [_, sign] => matches!(sign, b'$' | b'_'),
+        [_, b'-' | b'_'] => !is_joined_to_label(number),
+        [_, sign] => sign == b'$',
     }
+}
+
+/// As in `SSN-078-05-1120`. A label before a timestamp is the name of a file.
+fn is_joined_to_label(number: &Number<'_>) -> bool {
+    let (text, start) = (number.text, number.start);
+    matches!(text.behind(start, 1), b'-' | b'_')
+        && is_letter(text.behind(start, 2))
+        && !number.is_unix_time()
+        && !number.is_compact_date()
+        && Cue::is_joined_before(text, start)
 }
 
 /// Whether it is a decimal fraction, or a row of them.

@@ -2,7 +2,7 @@
 
 use ig_privacy_traits::{Detection, EntityType};
 
-use super::reader::Number;
+use super::{reader::Number, row};
 use crate::detect::{confidence, cue::Cue, shape::Shape, text::Text};
 
 /// The most digits in an international number, by E.164.
@@ -109,20 +109,18 @@ fn is_north_american(number: &Number<'_>) -> bool {
 fn layout(number: &Number<'_>) -> Layout {
     let is_spaced = number.is_joined_by(b' ');
     let is_distinctive = match (number.sizes(), number.digits) {
-        ([10], _) => {
-            matches!(number.leading(2), 6 | 7)
-                || extension_end(number.text, number.end) > number.end
-        }
-        // Mobiles in much of Europe.
-        ([11], _) => number.leading(2) == 7,
+        ([10], _) if extension_end(number.text, number.end) > number.end => true,
+        // Ids are padded with more zeros than one, and seldom stand alone.
+        ([10 | 11], _) => matches!(number.leading(2), 1..=9) && is_alone_and_irregular(number),
         ([_], _) => false,
         // A year in brackets starts a citation.
         ([4, ..], _) if number.has_brackets && matches!(number.leading(2), 19 | 20) => false,
         (_, 8..=13) if number.has_brackets => true,
         _ if is_north_american(number) && !is_spaced => true,
-        _ if is_north_american(number) && number.leading(3) >= 180 => !number.is_status_row(),
+        _ if is_north_american(number) && number.leading(3) >= 180 => row::is_set_off(number),
         _ if number.text.behind(number.start, 1) == b'/' => false,
-        _ => has_dialling_prefix(number) || is_national_layout(number),
+        _ if is_national_layout(number) => !is_spaced || row::is_set_off(number),
+        _ => has_dialling_prefix(number),
     };
     match (number.sizes(), number.digits) {
         _ if is_distinctive => Layout::Distinctive,
@@ -135,6 +133,15 @@ fn layout(number: &Number<'_>) -> Layout {
     }
 }
 
+/// Whether it is a word or a field of its own, and not a run such as `0123456789`.
+fn is_alone_and_irregular(number: &Number<'_>) -> bool {
+    let before = number.text.behind(number.start, 1);
+    (before <= b' ' || !before.is_ascii() || b"\"'(>|,;:=".contains(&before))
+        && !["012345678", "098765432"].iter().any(|run| number.written().starts_with(run))
+        && !number.written().ends_with("0000")
+        && number.written().bytes().any(|digit| digit > b'1')
+}
+
 /// `00` and a country's code, or the `0` that most countries put before an area's.
 fn has_dialling_prefix(number: &Number<'_>) -> bool {
     let [first, rest @ ..] = number.sizes() else { return false };
@@ -143,10 +150,12 @@ fn has_dialling_prefix(number: &Number<'_>) -> bool {
         0 => false,
         1..=9 => (3..=5).contains(first) && (11..=16).contains(&number.digits),
         10..=99 => {
+            // A German switchboard's number ends in `-0`.
+            let has_full_groups =
+                rest.iter().skip(1).all(|&size| size >= 2) || number.written().ends_with("-0");
             (2..=5).contains(first)
                 && (9..=12).contains(&number.digits)
-                && // A German switchboard's number ends in `-0`.
-(rest.iter().skip(1).all(|&size| size >= 2) || number.written().ends_with("-0"))
+                && has_full_groups
                 && !is_zip_code
                 && !matches!(number.sizes(), [2, 2, 2, 2, 2, 2] | [4, 4, 4] | [2, 7] | [3, 3, 3, 3])
         }
@@ -165,8 +174,10 @@ fn is_national_layout(number: &Number<'_>) -> bool {
         [3, 2, 2, 2] | [2, 3, 2, 2] => number.leading(1) >= 6,
         // Australian service numbers.
         [4, 3, 3] => matches!(number.leading(4), 1300 | 1800),
-        // Brazilian mobiles.
-        [2, 5, 4] => number.joints() == b" -",
+        // Stockholm.
+        [2, 2, 2, 2] => number.leading(2) == 8 && number.joints() == b"-  ",
+        // Brazil.
+        [2, 4 | 5, 4] => number.joints() == b" -",
         _ => false,
     }
 }

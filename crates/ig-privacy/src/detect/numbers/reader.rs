@@ -82,10 +82,9 @@ impl<'a> Number<'a> {
         matches!(self.sizes(), [10 | 13 | 16 | 19]) && matches!(self.leading(2), 10..=19)
     }
 
-    /// Whether it reads as an access log's status, size and time.
-    pub(super) fn is_status_row(&self) -> bool {
-        self.is_joined_by(b' ')
-            && matches!(self.leading(3), 200 | 204 | 301 | 302 | 304 | 400..=404 | 500..=504)
+    /// Whether it could be a day written as `20240501`, with or without a time.
+    pub(super) fn is_compact_date(&self) -> bool {
+        matches!(self.sizes(), [8 | 12 | 14] | [8, 4 | 6]) && self.leading(2) == 20
     }
 
     /// Without its last group, if only a space joined that.

@@ -2,7 +2,7 @@
 
 use ig_privacy_traits::{Detection, EntityType};
 
-use super::reader::Number;
+use super::{reader::Number, row};
 use crate::detect::{confidence, cue::Cue};
 
 pub(super) fn check(number: &Number<'_>, cue: Cue) -> Option<Detection> {
@@ -16,7 +16,7 @@ pub(super) fn check(number: &Number<'_>, cue: Cue) -> Option<Detection> {
     } else if number.is_joined_by(b'-') {
         // People call it their id or their tax number, so no such word rules it out.
         if cue == Cue::Impersonal { confidence::LIKELY } else { confidence::SHAPED }
-    } else if number.is_joined_by(b' ') && cue == Cue::None && !number.is_status_row() {
+    } else if number.is_joined_by(b' ') && cue == Cue::None && row::is_set_off(number) {
         confidence::LIKELY
     } else {
         return None;

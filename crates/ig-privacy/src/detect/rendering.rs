@@ -1,0 +1,107 @@
+//! A text as a reader would see it: without colour codes, and with escaped letters spelled out.
+//!
+//! Both cut words apart or glue stray letters to them, so the detectors read this in its place.
+
+use std::ops::Range;
+
+use super::text::{Text, is_digit};
+
+const ESCAPE: u8 = 0x1b;
+/// How programs and their logs write [`ESCAPE`] after a backslash.
+const SPELLED_ESCAPES: [&str; 6] = ["u001b", "x1b", "033", "e", "u{1b}", "x{1b}"];
+const LONGEST_PARAMETERS: usize = 48;
+
+pub(super) struct Rendering {
+    pub(super) text: String,
+    seams: Vec<Seam>,
+}
+
+/// Where a replacement ends, here and in the source.
+struct Seam {
+    here: usize,
+    in_source: usize,
+    /// How much of the source it took, if it left nothing to see.
+    hidden: usize,
+}
+
+/// Where a code or an escape ends, and what is seen in its place.
+struct Replacement {
+    end: usize,
+    seen: Option<char>,
+}
+
+impl Rendering {
+    /// `None` if the source reads as it is.
+    pub(super) fn of(source: &str) -> Option<Self> {
+        let (mut text, mut seams) = (String::new(), Vec::new());
+        let (mut copied, mut from) = (0, 0);
+        while let Some(offset) = memchr::memchr2(ESCAPE, b'\\', source.as_bytes().get(from..)?) {
+            let start = from + offset;
+            // Each level of nested JSON doubles the backslashes.
+            let body = source.run_end(start, source.len(), |byte| byte == b'\\');
+            from = body.max(start + 1);
+            let replacement = match body > start {
+                true => spelled_code(source, body).or_else(|| escaped_letter(source, body)),
+                false => terminal_code(source, from),
+            };
+            if let Some(Replacement { end, seen }) = replacement {
+                text.push_str(source.piece(copied..start));
+                text.extend(seen);
+                let hidden = if seen.is_none() { end - start } else { 0 };
+                seams.push(Seam { here: text.len(), in_source: end, hidden });
+                (copied, from) = (end, end);
+            }
+        }
+        (copied > 0).then(|| Self { text: text + source.piece(copied..source.len()), seams })
+    }
+
+    /// Where a piece of this text is in the source. Codes at its edges stay outside.
+    pub(super) fn in_source(&self, range: Range<usize>) -> Range<usize> {
+        let past = |seams_before: usize, at: usize| {
+            let seam = self.seams.get(seams_before.wrapping_sub(1));
+            seam.map_or(at, |seam| seam.in_source + at - seam.here)
+        };
+        let start = past(self.seams.partition_point(|seam| seam.here <= range.start), range.start);
+        let next = self.seams.partition_point(|seam| seam.here < range.end);
+        match self.seams.get(next).filter(|seam| seam.here == range.end) {
+            Some(seam) => start..seam.in_source - seam.hidden,
+            None => start..past(next, range.end),
+        }
+    }
+}
+
+/// The code whose [`ESCAPE`] is spelled at `start`.
+fn spelled_code(source: &str, start: usize) -> Option<Replacement> {
+    let is_there = |name: &&str| source.after(start, name.len()).eq_ignore_ascii_case(name);
+    terminal_code(source, start + SPELLED_ESCAPES.into_iter().find(is_there)?.len())
+}
+
+/// The code whose [`ESCAPE`] ends at `start`.
+fn terminal_code(source: &str, start: usize) -> Option<Replacement> {
+    let is_parameter = |byte| is_digit(byte) || matches!(byte, b';' | b':' | b'?');
+    let last = source.run_end(start + 1, LONGEST_PARAMETERS, is_parameter);
+    let seen = match (source.byte(start), source.byte(last)) {
+        // Colours, and what `grep` and `tput` write beside them, take no room.
+        (b'[', b'm' | b'K') | (b'(', b'B') => None,
+        // The others move the cursor, which parts words.
+        (b'[', b'A'..=b'Z' | b'a'..=b'z') => Some(' '),
+        _ => return None,
+    };
+    Some(Replacement { end: last + 1, seen })
+}
+
+/// A letter beyond ASCII, as JSON writes it (`\u00e9`) or as Python writes bytes (`\xc3\xa9`).
+fn escaped_letter(source: &str, start: usize) -> Option<Replacement> {
+    let hex = |at: usize, size: usize| u32::from_str_radix(source.get(at..at + size)?, 16).ok();
+    let (code, end) = match source.byte(start) {
+        b'u' => (hex(start + 1, 4)?, start + 5),
+        b'x' if source.after(start + 3, 2) == r"\x" => {
+            let lead = hex(start + 1, 2).filter(|lead| (0xc2..0xe0).contains(lead))?;
+            let trail = hex(start + 5, 2).filter(|trail| (0x80..0xc0).contains(trail))?;
+            ((lead & 0x1f) << 6 | trail & 0x3f, start + 7)
+        }
+        _ => return None,
+    };
+    let letter = char::from_u32(code).filter(|it| !it.is_ascii() && it.is_alphabetic())?;
+    Some(Replacement { end, seen: Some(letter) })
+}
