@@ -66,6 +66,13 @@ impl Cue {
         )
     }
 
+    /// Whether a letterhead's initial for a phone comes before `start`, as in `T: 9472 7916`.
+    pub(super) fn is_phone_initial_before(text: &str, start: usize) -> bool {
+        let [edge, initial, sign, space] =
+            [4, 3, 2, 1].map(|distance| text.behind(start, distance));
+        edge <= b' ' && b"TPMFO".contains(&initial) && [sign, space] == *b": "
+    }
+
     /// Whether the next word names a phone, as in `020 7946 0321 (mobile)`.
     pub(super) fn is_phone_after(text: &str, end: usize) -> bool {
         let start = text.run_end(end, 3, |byte| matches!(byte, b' ' | b'(' | b'-'));

@@ -115,6 +115,9 @@ impl Default for BuiltInDetector {
 
 impl Detector for BuiltInDetector {
     fn detect(&self, text: &str, found: &mut Vec<Detection>) -> Result<(), DetectorError> {
+        if is_plain_word(text) {
+            return Ok(());
+        }
         let Some(rendering) = Rendering::of(text) else {
             self.scan(text, found);
             return Ok(());
@@ -126,4 +129,10 @@ impl Detector for BuiltInDetector {
         }
         Ok(())
     }
+}
+
+/// Whether it is like `in_progress`, as many strings in JSON are. No type is written so.
+fn is_plain_word(text: &str) -> bool {
+    text.len() < credentials::tokens::SHORTEST
+        && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'_' | b'-'))
 }

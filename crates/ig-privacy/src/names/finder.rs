@@ -71,6 +71,10 @@ impl<'a> Finder<'a> {
         match (word.entry.before, name.words) {
             // "Le Prêteur".
             (Some(Before::Article), 1) => return None,
+            // "Dear Policyholder".
+            (Some(Before::Role), 1) if name.is_alone() && word.entry.rank() < Rank::Known => {
+                return None;
+            }
             // "San Diego".
             (Some(Before::Place), 2..) => return Some(name.range.end),
             // In "Judge Ines Okafor", the name starts later.

@@ -1,7 +1,8 @@
 //! Tells the firms that are named after people from the people.
 
 use super::{
-    entry::Rank,
+    entry::{Key, Kind, Rank},
+    lexicon::look_up,
     name::Name,
     word::{Shape, Word},
 };
@@ -13,6 +14,10 @@ const DOTTED_FORMS: [&str; 11] =
 /// Where the firm's name ends, if `name` starts one like "Okafor S.A." or "Okafor, Lind and Roy".
 pub(super) fn end(text: &str, name: &Name<'_>) -> Option<usize> {
     let end = name.last.end();
+    let is_listed = |whole: &str| look_up(Key::of(whole)).kind == Kind::Thing;
+    if name.words == 2 && name.first.entry.in_phrase && is_listed(text.get(name.range.clone())?) {
+        return Some(end);
+    }
     let rest = text.get(end..)?;
     if let [b' ', _, b'.' | b'/', ..] = rest.as_bytes() {
         let form = DOTTED_FORMS.iter().find(|form| rest.trim_start().starts_with(**form))?;

@@ -115,6 +115,8 @@ fn spaced_settings_hold_passwords_and_assignments_do_not() {
         &[
             "[db]\nuser = app\npassword = «swordfish»\nport = 1",
             "[smtp]\r\n\tpassword = «swordfish»\r\n",
+            "[db]\npassword = «open_sesame»",
+            "DB_PASSWORD=«MyS3cretKey»\nUSER: app\nPASS: «fake1234»",
             "db.password = «swordfish»",
             "password = «hunter2» ; the old one",
             "def check(candidate):\n    password = candidate\n",
@@ -141,5 +143,6 @@ fn types_messages_and_specimens_are_no_secrets() {
         &format!(r#""scroll_token": "{FILLER}", "prevToken": "{FILLER}""#),
         "--- PASS: TestLogin2 (0.00s)",
         "pin: GPIO17",
+        "**Password Notification**",
     ]);
 }

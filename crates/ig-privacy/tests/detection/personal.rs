@@ -76,3 +76,16 @@ fn particles_belong_to_a_surname() {
 fn derived_nouns_are_no_names() {
     assert_finds(EntityType::PERSON, &["02.04. Lastschrift Stadtwerke", "Leiter Kundenbetreuung"]);
 }
+
+#[test]
+fn firms_roles_and_blanks_in_forms_are_no_names() {
+    assert_finds(
+        EntityType::PERSON,
+        &[
+            "Morgan Stanley hired «Morgan Lopez».",
+            "Dear Policyholder, see «I. Gutman».",
+            "Customer Name: Acme Corporation\nPatient Name: Not Provided",
+            "First Name: Last Name: «Zorblat»",
+        ],
+    );
+}

@@ -15,7 +15,9 @@ use super::text::{count_digits, is_alphanumeric};
 /// Whether a word without quotes is a secret rather than a word of a sentence or of a program.
 pub(super) fn looks_chosen(word: &str) -> bool {
     let has_digit = word.bytes().any(|byte| byte.is_ascii_digit());
-    let has_symbol = word.trim_end_matches('!').bytes().any(|byte| b"!@#$%^&*+".contains(&byte));
+    // An exclamation and the end of bold type are a sentence's.
+    let unadorned = word.trim_end_matches("**").trim_end_matches('!');
+    let has_symbol = unadorned.bytes().any(|byte| b"!@#$%^&*+".contains(&byte));
     // A date, or a range such as `8-64`.
     let is_measure = word.len() <= 10
         && word.contains('-')

@@ -63,7 +63,7 @@ pub(in crate::detect) fn is_code(word: &str) -> bool {
     }
     let is_name = name.starts_with(|first: char| !first.is_ascii_digit()) && !looks_random(name);
     let continues_as_code = match rest.as_bytes() {
-        [] => return is_plain_name(name) || is_type_name(name),
+        [] => return is_plain_name(name),
         [b':', b':', ..] | [b'-', b'>', ..] | [b'?', b'.', ..] | [b'!', b'(' | b'[', ..] => true,
         [b'.', next, ..] => !next.is_ascii_digit() && is_plain_name(name) && !looks_random(rest),
         [b')' | b']', ..] => is_plain_name(name) && !rest.contains(char::is_alphanumeric),

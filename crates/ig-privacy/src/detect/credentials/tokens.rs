@@ -10,7 +10,7 @@ use crate::detect::{
     text::{Text, is_identifier},
 };
 
-const SHORTEST: usize = 19;
+pub(in crate::detect) const SHORTEST: usize = 19;
 
 /// Signed tokens have three parts, and encrypted ones five.
 static JWT: Shape = Shape::new(

@@ -36,6 +36,9 @@ impl<'a> Value<'a> {
             _ => EntityType::PERSON,
         };
         let length = match entity {
+            _ if entity.is_credential() && syntax.is_of_programs() && is_type_name(word) => {
+                return None;
+            }
             EntityType::PASSWORD => {
                 return self
                     .is_password()
@@ -80,6 +83,7 @@ impl<'a> Value<'a> {
         let word = self.word;
         let is_last = matches!(self.text.byte(self.word_end()), 0 | b'\n' | b'\r' | b'\\');
         let is_plain = word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-');
+        let is_name = word.bytes().all(|byte| is_identifier(byte) || byte == b'-');
         let is_plausible = || word.len() >= 3 && !is_type(word) && !is_field_name(word);
         let is_variable = || {
             let name = word.trim_end_matches(')');
@@ -88,7 +92,7 @@ impl<'a> Value<'a> {
         let is_password = match self.syntax {
             Syntax::Assignment if is_variable() => false,
             _ if looks_chosen(word) => !word.starts_with("0x"),
-            Syntax::Query | Syntax::Setting => is_plausible() && (is_plain || !is_code(word)),
+            Syntax::Query | Syntax::Setting => is_plausible() && (is_name || !is_code(word)),
             Syntax::Colon => is_last && is_plain && is_plausible(),
             Syntax::Assignment => false,
         };
@@ -105,7 +109,7 @@ pub(super) fn is_type(word: &str) -> bool {
     const TYPES: &str = "string str text varchar char bytes int integer number bool boolean any \
                          object array list dict map option optional vec box cow self some none \
                          required undefined name ident symbol type value field date unicode";
-    is_one_of(word, TYPES) || is_type_name(word)
+    is_one_of(word, TYPES)
 }
 
 /// Whether it has a number and a capital, and nothing of a program's or a network's address.
@@ -126,6 +130,10 @@ fn name_length(text: &str, start: usize, syntax: Syntax) -> Option<usize> {
     let line = ahead
         .split(|character: char| !character.is_alphabetic() && !" .-'’".contains(character))
         .next()?;
+    // A blank in a form, and then the next label: `First Name: Last Name:`.
+    if ahead.byte(line.len()) == b':' && line.split(' ').count() == 2 && line.ends_with(" Name") {
+        return None;
+    }
     let (mut length, mut offset) = (0, 0);
     for word in line.split(' ') {
         let is_cut_by_sign = offset > 0 && matches!(ahead.byte(offset + word.len()), b':' | b'=');

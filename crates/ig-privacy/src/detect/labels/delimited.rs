@@ -10,7 +10,7 @@ use crate::{
         confidence,
         credentials::{is_about_password, is_field_name, is_stand_in, looks_chosen, looks_random},
         keys::{self, KeyMeaning},
-        text::{Text, count_digits},
+        text::{Text, count_digits, is_one_of},
     },
     names,
 };
@@ -64,12 +64,7 @@ fn is_data(entity: EntityType, value: &str) -> bool {
                 value.contains(|character: char| character.is_uppercase() || !character.is_ascii());
             is_wording() && (count_digits(value) > 0 || is_proper && !is_field_name(value))
         }
-        EntityType::PERSON
-            if value.contains(['[', ']', '@', '\\', '|', '#', ';', ':', '\n'])
-                || value.split(' ').count() > 8 =>
-        {
-            false
-        }
+        EntityType::PERSON if is_no_person(value) => false,
         EntityType::PERSON | EntityType::HEALTH => {
             is_wording() && !is_field_name(value) && !bare::is_type(value)
         }
@@ -83,4 +78,14 @@ fn is_data(entity: EntityType, value: &str) -> bool {
         }
         _ => !value.contains(['{', '\\', '[']),
     }
+}
+
+/// Whether it is a piece of a program, a sentence, a form's remark or a firm.
+fn is_no_person(value: &str) -> bool {
+    const LEGAL_FORMS: &str = "inc llc llp ltd plc corp corporation gmbh";
+    let words = || value.trim_end_matches('.').split(' ');
+    value.contains(['[', ']', '@', '\\', '|', '#', ';', ':', '\n'])
+        || words().count() > 8
+        || words().next().is_some_and(|first| is_one_of(first, "not please"))
+        || words().next_back().is_some_and(|last| is_one_of(last, LEGAL_FORMS))
 }

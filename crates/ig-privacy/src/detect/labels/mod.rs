@@ -32,15 +32,10 @@ pub(super) fn at_sign(text: &str, sign: Range<usize>, found: &mut Vec<Detection>
         KeyMeaning::Other => return None,
         meaning => meaning,
     };
-    // A test's verdict, and a chip's leg.
-    if label.ends_with("PASS")
-        && text.byte(sign.start) == b':'
-        && text.behind(sign.start, 5) != b'_'
-        || text.after(sign.end, 6).trim_start_matches([' ', '"']).starts_with("GPIO")
-    {
+    let start = value_start(text, sign.end, label);
+    if is_homonym(label, text.after(start, 6)) {
         return None;
     }
-    let start = value_start(text, sign.end, label);
     let Some(first) = quoted(text, start) else {
         let value = bare::Value::new(text, sign.start, start);
         found.extend(value.judge(meaning));
@@ -103,6 +98,14 @@ fn label_before(text: &str, sign: usize) -> Option<&str> {
         last => is_letter(last) || !last.is_ascii(),
     };
     is_label.then_some(label)
+}
+
+/// Whether `PASS` is a test's verdict, or `pin` a chip's leg.
+fn is_homonym(label: &str, value: &str) -> bool {
+    let is_verdict = label.ends_with("PASS")
+        && !label.ends_with("_PASS")
+        && value.after(0, 4).eq_ignore_ascii_case("test");
+    is_verdict || value.trim_start_matches('"').starts_with("GPIO")
 }
 
 /// In `<input name="ssn" value=` and `{"key": "ssn", "value":` an earlier string is the key.

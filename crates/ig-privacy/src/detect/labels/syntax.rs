@@ -19,6 +19,10 @@ pub(super) enum Syntax {
 }
 
 impl Syntax {
+    pub(super) fn is_of_programs(self) -> bool {
+        matches!(self, Self::Colon | Self::Assignment)
+    }
+
     /// The syntax of the sign at `sign`, whose value starts at `start`.
     pub(super) fn of(text: &str, sign: usize, start: usize) -> Self {
         if text.byte(sign) != b'=' {
@@ -32,8 +36,7 @@ impl Syntax {
         if key.is_empty() || key_end < sign || start > sign + 1 {
             let is_setting = is_padding(text.byte(sign + 1))
                 && matches!(text.byte(value_end), 0 | b'\n' | b'\r')
-                && !text.piece(start..value_end).contains(['_', ';', ','])
-                && starts_line_of_settings(text, key_start);
+                && is_line_of_settings(text, key_start, text.piece(start..value_end));
             return if is_setting { Self::Setting } else { Self::Assignment };
         }
         match text.behind(key_start, 1) {
@@ -48,13 +51,15 @@ impl Syntax {
     }
 }
 
-/// A program's statements are mostly indented. Settings are only under a `[section]`.
-fn starts_line_of_settings(text: &str, key_start: usize) -> bool {
+/// Under a `[section]` any line is. Elsewhere it must not be indented, or written as programs are.
+fn is_line_of_settings(text: &str, key_start: usize, value: &str) -> bool {
     let line_start = text.run_start(key_start, 16, is_padding);
+    let is_statement = line_start < key_start
+        || value.contains(['_', ';', ','])
+        || text.after(key_start, 5) == "self.";
     let is_header = |line: &str| line.starts_with('[') && line.ends_with(']');
     matches!(text.behind(line_start, 1), 0 | b'\n')
-        && (line_start == key_start
-            || text.before(line_start, LONGEST_SECTION).lines().any(is_header))
+        && (!is_statement || text.before(line_start, LONGEST_SECTION).lines().any(is_header))
 }
 
 pub(super) fn is_padding(byte: u8) -> bool {

@@ -64,8 +64,13 @@ fn evidence(number: &Number<'_>, cue: Cue) -> Option<f32> {
         number.written().split(' ').all(|group| group.starts_with("20") || group.ends_with('0'))
             || number.is_joined_by(b' ') && row::is_among_figures(number)
     };
-    let is_card_layout = is_grouped && matches!(number.sizes(), [4, 4, 4, 4] | [4, 6, 5]);
-    (is_card_layout && number.leading(1) >= 3 && !is_row()).then_some(confidence::LIKELY)
+    let is_card_layout = match number.sizes() {
+        [4, 4, 4, 4] | [4, 6, 5] => true,
+        [4, 4, 4, 3] => number.is_joined_by(b'-'),
+        _ => false,
+    };
+    (is_grouped && is_card_layout && (is_issued || number.leading(1) >= 3) && !is_row())
+        .then_some(confidence::LIKELY)
 }
 
 /// Whether a network issues numbers of this length that start with these four digits.

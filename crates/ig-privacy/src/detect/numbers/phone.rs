@@ -69,7 +69,9 @@ pub(super) fn national(number: &Number<'_>, cue: Cue) -> Option<Detection> {
         _ if cue.introduces(EntityType::PHONE) => number.digits >= 7 || number.sizes().len() > 1,
         Layout::Plain => false,
         Layout::Shared | Layout::Distinctive => {
-            cue.suggests(EntityType::PHONE) || Cue::is_phone_after(number.text, number.end)
+            cue.suggests(EntityType::PHONE)
+                || Cue::is_phone_initial_before(number.text, number.start)
+                || Cue::is_phone_after(number.text, number.end)
         }
     };
     match is_cued {
