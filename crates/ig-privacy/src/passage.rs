@@ -183,7 +183,11 @@ where
     }
 
     /// Moves the edits from `first_edit` on out of `node`'s text, into the source that holds it.
+    #[inline]
     fn move_out(&mut self, node: Node<'_>, first_edit: usize) {
+        if self.edits.len() == first_edit {
+            return;
+        }
         let (mut offsets, start) = (Offsets::new(node.source()), node.range().start);
         for edit in self.edits.iter_mut().skip(first_edit) {
             if std::mem::take(&mut edit.takes_quotes) {

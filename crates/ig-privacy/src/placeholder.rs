@@ -109,7 +109,10 @@ pub(crate) fn can_be_inside(byte: u8) -> bool {
 
 /// Every marker in `text`, in order.
 pub(crate) fn markers(text: &str) -> impl Iterator<Item = (Range<usize>, Marker)> {
-    memchr::memchr_iter(b'[', text.as_bytes()).filter_map(|start| {
+    // Most texts are a word or two, for which a vector search is the slow way.
+    let is_plain = text.len() < 16 && !text.bytes().any(|byte| byte == b'[');
+    let starts = (!is_plain).then(|| memchr::memchr_iter(b'[', text.as_bytes()));
+    starts.into_iter().flatten().filter_map(|start| {
         let rest = text.get(start + 1..)?;
         let len = rest.bytes().take(MAX_LEN).position(|byte| !can_be_inside(byte))?;
         let (inside, after) = rest.split_at_checked(len)?;
@@ -132,13 +135,4 @@ fn parse(inside: &str) -> Option<Marker> {
     }
     let (name, id) = inside.rsplit_once('_')?;
     Some(Marker::Placeholder(Placeholder { entity: name.parse().ok()?, id: Id::parse(id)? }))
-}
-
-/// `text` with the inside of each of `markers` overwritten, so that `[PHONE_1]` is no cue.
-pub(crate) fn blanked(text: &str, markers: impl IntoIterator<Item = Range<usize>>) -> String {
-    let mut bytes = text.as_bytes().to_vec();
-    for marker in markers {
-        bytes.get_mut(marker.start + 1..marker.end - 1).unwrap_or_default().fill(b'~');
-    }
-    String::from_utf8(bytes).unwrap_or_else(|_| text.into())
 }

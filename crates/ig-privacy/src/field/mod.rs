@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use crate::Action;
 use crate::detect::keys::{self, KeyMeaning};
-use crate::placeholder::{blanked, markers};
+use crate::placeholder::markers;
 
 /// How many members of an object are read to understand one of them.
 const MAX_SIBLINGS: usize = 64;
@@ -88,8 +88,7 @@ impl<'a> Place<'a, '_> {
 
 /// A key that became `[EMAIL_1]` does not make its value an email address.
 fn meaning(key: &str) -> KeyMeaning {
-    match key.ends_with(']') || key.starts_with('[') {
-        true => keys::meaning(&blanked(key, markers(key).map(|(range, _)| range))),
-        false => keys::meaning(key),
-    }
+    // Only its last words count.
+    let last_marker = (key.ends_with(']') || key.starts_with('[')).then(|| markers(key).last());
+    keys::meaning(key.get(last_marker.flatten().map_or(0, |(range, _)| range.end)..).unwrap_or(key))
 }

@@ -29,9 +29,13 @@ impl Answers {
         })
     }
 
+    pub(super) fn are_awaited(&self) -> bool {
+        !self.unanswered.is_empty()
+    }
+
     /// Returns whether there was anything to ask, and so whether the search must run again.
     pub(super) async fn fetch(&mut self) -> Result<bool, Error> {
-        let had_questions = !self.unanswered.is_empty();
+        let had_questions = self.are_awaited();
         for text in std::mem::take(&mut self.unanswered) {
             let mut found = Vec::new();
             for detector in &self.detectors {

@@ -1,23 +1,26 @@
 //! Finds what to hide in one leaf.
 
-use std::{borrow::Cow, ops::Range};
+use std::ops::Range;
 
 use ig_privacy_traits::{Class, Detection, Detector, DetectorError, EntityType};
 
+use super::MAX_ROUNDS;
 use super::answers::Answers;
+use super::masked::Masked;
 use super::overlap::{self, Fate, Finding};
 use crate::detect::keys;
 use crate::field::Field;
 use crate::passage::{Leaf, Role};
 use crate::policy::Rules;
 use crate::vault::{Form, Ledger};
-use crate::{Action, Error, names, placeholder};
+use crate::{Action, Error, names};
 
 pub(super) struct Finder<'a> {
     rules: &'a Rules,
     ledger: Option<&'a Ledger>,
     answers: &'a mut Answers,
     detections: Vec<Detection>,
+    candidates: Vec<Finding>,
     /// The result for the last leaf.
     pub(super) findings: Vec<Finding>,
 }
@@ -36,10 +39,20 @@ impl<'a> Finder<'a> {
         ledger: Option<&'a Ledger>,
         answers: &'a mut Answers,
     ) -> Self {
-        Self { rules, ledger, answers, detections: Vec::new(), findings: Vec::new() }
+        Self {
+            rules,
+            ledger,
+            answers,
+            detections: Vec::new(),
+            candidates: Vec::new(),
+            findings: Vec::new(),
+        }
     }
 
     /// `markers` are the placeholders in the leaf, which stay as they are.
+    ///
+    /// A replacement can bring a cue and a value together, so it searches what is left until that
+    /// holds nothing more. That is why protecting twice changes nothing.
     pub(super) fn search(
         &mut self,
         leaf: &Leaf<'_>,
@@ -47,36 +60,63 @@ impl<'a> Finder<'a> {
         sources: Sources,
     ) -> Result<(), Error> {
         self.findings.clear();
-        let text = match markers {
-            [] => Cow::Borrowed(leaf.text),
-            _ => placeholder::blanked(leaf.text, markers.iter().cloned()).into(),
-        };
-        let whole = self.whole_field(leaf, &text);
-        // A rule that names the action leaves nothing for a detector to decide.
-        if !matches!(leaf.field, Field::Declared(_, Some(_))) {
-            if sources == Sources::All {
-                self.detect(leaf, &text, whole.is_none())?;
+        let mut is_done = self.search_once(leaf, markers, sources)?;
+        for _ in 1..MAX_ROUNDS {
+            if is_done || self.answers.are_awaited() {
+                break;
             }
-            self.find_known_values(&text);
-        }
-        self.add_whole_field(whole);
-        self.apply_lists(&text, leaf.field);
-        if leaf.role == Role::Number {
-            self.keep_whole_number(&text);
-        }
-        match leaf.lead_in() {
-            0 => overlap::settle(&text, &mut self.findings, markers),
-            lead_in => {
-                let later = markers.iter().filter(|marker| marker.start >= lead_in).cloned();
-                let closed: Vec<_> = std::iter::once(0..lead_in).chain(later).collect();
-                overlap::settle(&text, &mut self.findings, &closed);
-            }
+            let mut hidden: Vec<_> = self.findings.iter().map(Finding::range).collect();
+            hidden.extend_from_slice(markers);
+            hidden.sort_by_key(|range| range.start);
+            is_done = self.search_once(leaf, &hidden, Sources::All)?;
+            self.findings.sort_by_key(|finding| finding.range().start);
         }
         Ok(())
     }
 
+    /// Adds the findings outside `hidden`. Returns whether another search could find nothing.
+    pub(super) fn search_once(
+        &mut self,
+        leaf: &Leaf<'_>,
+        hidden: &[Range<usize>],
+        sources: Sources,
+    ) -> Result<bool, Error> {
+        let hidden = hidden.get(hidden.partition_point(|it| it.start < leaf.lead_in())..);
+        let masked = Masked::new(leaf.text, hidden.unwrap_or_default());
+        let text = &*masked.text;
+        let whole = self.whole_field(leaf, text);
+        // A rule that names the action leaves nothing for a detector to decide.
+        if !matches!(leaf.field, Field::Declared(_, Some(_))) {
+            if sources == Sources::All {
+                self.detect(leaf, text, whole.is_none())?;
+            }
+            self.find_known_values(text);
+        }
+        self.add_whole_field(whole);
+        self.apply_lists(text, leaf.field);
+        if self.candidates.is_empty() {
+            return Ok(true);
+        }
+
+        if leaf.role == Role::Number {
+            self.keep_whole_number(text);
+        }
+        let lead_in = Some(0..leaf.lead_in()).filter(|range| !range.is_empty());
+        let closed: Vec<_> = lead_in.into_iter().chain(masked.fillers.iter().cloned()).collect();
+        overlap::settle(text, &mut self.candidates, &closed);
+        let is_done = self.candidates.first().is_none_or(|it| it.range().len() == text.len());
+        self.findings.extend(self.candidates.drain(..).map(|mut finding| {
+            finding.detection.range = masked.in_original(finding.range());
+            finding
+        }));
+        Ok(is_done)
+    }
+
     /// The finding that the leaf's field makes of its whole value.
     fn whole_field(&self, leaf: &Leaf<'_>, text: &str) -> Option<Finding> {
+        if leaf.field == Field::Open {
+            return None;
+        }
         let value = text.trim();
         let (entity, action) = match leaf.field {
             Field::Declared(entity, action) if !value.is_empty() => (entity, action),
@@ -92,8 +132,8 @@ impl<'a> Finder<'a> {
     fn add_whole_field(&mut self, whole: Option<Finding>) {
         let Some(whole) = whole else { return };
         // The key knows better than a detector what the value is, but a secret stays a secret.
-        self.findings.retain(|it| it.fate == Fate::Blocked || it.range() != whole.range());
-        self.findings.insert(0, whole);
+        self.candidates.retain(|it| it.fate == Fate::Blocked || it.range() != whole.range());
+        self.candidates.insert(0, whole);
     }
 
     fn detect(&mut self, leaf: &Leaf<'_>, text: &str, may_ask: bool) -> Result<(), Error> {
@@ -116,7 +156,7 @@ impl<'a> Finder<'a> {
                 && !text.contains('.');
             let is_unsure = detection.confidence < self.rules.min_confidence;
             if !value.is_empty() && !is_thing && !is_unsure {
-                self.findings.extend(finding(self.rules, detection, None));
+                self.candidates.extend(finding(self.rules, detection, None));
             }
         }
         Ok(())
@@ -134,31 +174,32 @@ impl<'a> Finder<'a> {
             if !is_ordinary_word {
                 let action = mention.is_blocked.then_some(Action::Block);
                 let detection = Detection::new(mention.entity, range, 1.0);
-                self.findings.extend(finding(self.rules, detection, action));
+                self.candidates.extend(finding(self.rules, detection, action));
             }
         });
     }
 
     fn apply_lists(&mut self, text: &str, field: Field) {
-        if !self.findings.is_empty() && !matches!(field, Field::Declared(..)) {
+        if !self.candidates.is_empty() && !matches!(field, Field::Declared(..)) {
             let mut allowed = Vec::new();
             self.rules.allow.find(text, |range, ()| allowed.push(range));
-            self.findings.retain(|finding| {
+            self.candidates.retain(|finding| {
                 let Range { start, end } = finding.range();
                 let around = allowed.get(allowed.partition_point(|it| it.end <= start));
                 !around.is_some_and(|it| it.start <= start && end <= it.end)
             });
         }
         self.rules.deny.find(text, |range, &entity| {
-            self.findings.extend(finding(self.rules, Detection::new(entity, range, 1.0), None));
+            self.candidates.extend(finding(self.rules, Detection::new(entity, range, 1.0), None));
         });
     }
 
     /// A number is replaced whole or not at all, and the digits of a fraction are nobody's phone.
     fn keep_whole_number(&mut self, text: &str) {
         let digits = usize::from(text.starts_with('-'))..text.trim_end_matches(".0").len();
-        self.findings.retain(|it| it.range().start <= digits.start && it.range().end >= digits.end);
-        self.findings.iter_mut().for_each(|finding| finding.detection.range = 0..text.len());
+        self.candidates
+            .retain(|it| it.range().start <= digits.start && it.range().end >= digits.end);
+        self.candidates.iter_mut().for_each(|finding| finding.detection.range = 0..text.len());
     }
 }
 

@@ -1,12 +1,12 @@
-//! Replaces what a policy hides, again and again until a search finds nothing more. That is why
-//! protecting twice changes nothing.
+//! Replaces what a policy hides.
 
 mod answers;
 mod find;
+mod masked;
 mod overlap;
 mod round;
 
-use std::{borrow::Cow, sync::Arc};
+use std::sync::Arc;
 
 use answers::Answers;
 use find::{Finder, Sources};
@@ -15,10 +15,10 @@ use ig_privacy_traits::{AsyncDetector, Detection};
 use round::{Reason, Round, Search};
 
 use crate::field::{Classifier, Field};
-use crate::passage::{Leaf, Passage, Role};
+use crate::passage::{Leaf, Passage, Role, Syntax};
 use crate::placeholder::{self, Marker};
 use crate::policy::Rules;
-use crate::vault::{Scope, Waiting};
+use crate::vault::{Ledger, Scope, Waiting};
 use crate::{AuditKind, Error, Placeholder, Session};
 
 /// Real input needs two or three. The limit keeps the time linear for input that is built to
@@ -78,10 +78,10 @@ impl<'a> Protector<'a> {
             }
 
             let has_new_values = self.scope.ledger().mentions.count() != known;
-            if round.is_empty() || !has_new_values && !round.may_uncover_more {
+            if round.is_empty() || !(has_new_values || round.changes_a_key) {
                 break;
             }
-            reason = Reason::Again { has_new_values };
+            reason = Reason::Again { changed_a_key: round.changes_a_key };
         }
         Ok(all_new)
     }
@@ -96,8 +96,9 @@ impl<'a> Protector<'a> {
         let finder = Finder::new(rules, Some(ledger), answers);
         let mut search = Search { reason, rules, ledger, finder };
         for (index, passage) in passages.iter().enumerate() {
-            let is_unchanged = matches!(passage.text, Cow::Borrowed(_));
-            if is_unchanged && matches!(reason, Reason::Again { has_new_values: false }) {
+            if matches!(reason, Reason::Again { changed_a_key: false })
+                && !may_mention_a_value(passage, ledger)
+            {
                 continue;
             }
             let edits = passage
@@ -106,6 +107,15 @@ impl<'a> Protector<'a> {
         }
         Ok(round)
     }
+}
+
+/// A quick look at the passage as it is written. Only an escape could hide a value from that.
+fn may_mention_a_value(passage: &Passage<'_>, ledger: &Ledger) -> bool {
+    let mut may = !matches!(passage.syntax, Syntax::Text { .. }) && passage.text.contains('\\');
+    if !may {
+        ledger.mentions.find(&passage.text, |_, _| may = true);
+    }
+    may
 }
 
 /// What the detectors find in a text, with no vault.
@@ -122,7 +132,7 @@ pub(crate) async fn detect(
     let (markers, mut answers) = (markers.collect::<Vec<_>>(), Answers::new(async_detectors));
     loop {
         let mut finder = Finder::new(rules, None, &mut answers);
-        finder.search(&leaf, &markers, Sources::All)?;
+        finder.search_once(&leaf, &markers, Sources::All)?;
         let findings = finder.findings;
         if !answers.fetch().await? {
             return Ok(findings.into_iter().map(|finding| finding.detection).collect());

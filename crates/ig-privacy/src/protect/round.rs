@@ -20,16 +20,15 @@ use crate::{Error, Placeholder, json};
 pub(super) enum Reason<'a> {
     /// They are new. These placeholders came after the input was written, so it cannot mean them.
     First { issued_since: &'a HashSet<Placeholder> },
-    /// A replacement can bring a cue and a value together, and a new value may stand elsewhere too.
-    Again { has_new_values: bool },
+    /// A new value may stand elsewhere too, or a key has changed.
+    Again { changed_a_key: bool },
 }
 
 #[derive(Default)]
 pub(super) struct Round {
     pub(super) request: Request,
     pub(super) blocked: Vec<(EntityType, SecretString)>,
-    /// Whether a replacement changes the context of anything that stays.
-    pub(super) may_uncover_more: bool,
+    pub(super) changes_a_key: bool,
     /// By the index of their passage.
     edits: Vec<(usize, Vec<Edit<Replacement>>)>,
     markers: Vec<Range<usize>>,
@@ -70,10 +69,12 @@ impl Round {
             _ if leaf.field == Field::Public => return Ok(()),
             _ if is_one_marker && look_alikes.is_empty() => return Ok(()),
             Reason::First { .. } => Sources::All,
-            Reason::Again { .. } if !self.markers.is_empty() => Sources::All,
             Reason::Again { .. } => Sources::AllButDetectors,
         };
         search.finder.search(leaf, &self.markers, sources)?;
+        if search.finder.findings.is_empty() && look_alikes.is_empty() {
+            return Ok(());
+        }
 
         let first_edit = edits.len();
         for finding in &search.finder.findings {
@@ -122,7 +123,7 @@ impl Round {
         is_blocked: bool,
     ) -> Edit<Replacement> {
         let is_whole = range.len() == leaf.text.len();
-        self.may_uncover_more |= !is_whole || leaf.role == Role::Key;
+        self.changes_a_key |= leaf.role == Role::Key;
         let value = SecretString::from(leaf.text.get(range.clone()).unwrap_or_default());
         let with = if is_blocked {
             self.blocked.push((entity, value));

@@ -2,7 +2,7 @@
 //! postcard under AES-256-GCM. The first two, the scope and the position are its associated data.
 
 use aes_gcm::aead::{Aead, Payload};
-use aes_gcm::{Aes256Gcm, KeyInit};
+use aes_gcm::{AeadInOut, Aes256Gcm, KeyInit};
 use ig_core::crypto::HmacKey;
 use ig_core::{KeyRing, MasterKey, Secret, system};
 use ig_privacy_traits::{Class, EntityType};
@@ -72,16 +72,30 @@ impl ScopeKeys {
             .filter_map(|hash| Id::from_hash(hash.expose()))
     }
 
+    /// Seals `records` for the positions from `first` on.
+    pub(super) fn seal(&self, records: &[Record<'_>], first: u64) -> Result<Vec<Vec<u8>>, Error> {
+        // Nonces that count up from a random one are as distinct as random ones, for one system call.
+        let random = u128::from_le_bytes(system::random()?);
+        let seal = |(record, position): (&Record<'_>, u64)| {
+            let [nonce @ .., _, _, _, _] = random.wrapping_add(position.into()).to_le_bytes();
+            self.seal_one(record, position, nonce)
+        };
+        Ok(records.iter().zip(first..).map(seal).collect())
+    }
+
     #[expect(clippy::expect_used, reason = "a vector can always grow, and GCM takes 64 GiB")]
-    pub(super) fn seal(&self, record: &Record<'_>, position: u64) -> Result<Vec<u8>, Error> {
+    fn seal_one(&self, record: &Record<'_>, position: u64, nonce: [u8; 12]) -> Vec<u8> {
+        let RecordKey { id, cipher } = &self.current;
+        // With room for it all, it is encrypted where it stands and leaves no copy behind.
+        let mut sealed = Vec::with_capacity(record.fact.text().len() + 96);
+        [&[FORMAT], id.as_slice(), &nonce].iter().for_each(|part| sealed.extend_from_slice(part));
+        let header_len = sealed.len();
         let fields: Plaintext<'_> = (record.placeholder.entity, record.placeholder.id, record.fact);
-        // Room for it all, so that growing leaves no copy behind.
-        let room = Vec::with_capacity(record.fact.text().len() + 64);
-        let plaintext = Secret::new(postcard::to_extend(&fields, room).expect("it can grow"));
-        let (RecordKey { id, cipher }, nonce) = (&self.current, system::random::<12>()?);
-        let payload = Payload { msg: plaintext.expose(), aad: &self.context(*id, position) };
-        let ciphertext = cipher.encrypt(&nonce.into(), payload).expect("it is not too long");
-        Ok([&[FORMAT], id.as_slice(), &nonce, &ciphertext].concat())
+        let mut sealed = postcard::to_extend(&fields, sealed).expect("it can grow");
+        let (context, body) = (self.context(*id, position), sealed.split_at_mut(header_len).1);
+        let tag = cipher.encrypt_inout_detached(&nonce.into(), &context, body.into());
+        sealed.extend_from_slice(&tag.expect("it is not too long"));
+        sealed
     }
 
     /// Decrypts a record, and lends it to `read`.

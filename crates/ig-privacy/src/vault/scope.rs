@@ -152,9 +152,7 @@ impl Scope {
     }
 
     async fn append(&self, draft: &Draft<'_>, held: Range<u64>) -> Result<AppendOutcome, Error> {
-        let positioned = draft.records.iter().zip(held.end..);
-        let sealed = positioned.map(|(record, position)| self.keys.seal(record, position));
-        let sealed = sealed.collect::<Result<_, _>>()?;
+        let sealed = self.keys.seal(&draft.records, held.end)?;
         let expires_at = self.wanted_until().saturating_add(self.vault.slack());
         self.vault.sweep_if_due(self.last_used.load(Relaxed)).await?;
         let outcome = self.vault.store.append(self.id, held.clone(), sealed, expires_at).await?;

@@ -3,10 +3,13 @@
 //! A text is a series of tokens: words, and single characters between them. The index holds a hash
 //! of every run of tokens that starts a phrase, and so none of the phrases themselves.
 
+mod openings;
+
 use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::{HashMap, fast::RandomState};
+use openings::Openings;
 
 /// A run of this many tokens counts as found even if the rest of its phrase does not follow. So
 /// the search never goes back further than this, and a long quotation is caught too.
@@ -18,7 +21,7 @@ const MAX_TOKENS: usize = 4096;
 pub(crate) struct Phrases<T> {
     runs: HashMap<u64, Run>,
     tags: Vec<T>,
-    first_bytes: [bool; 256],
+    openings: Openings,
     seed: u64,
 }
 
@@ -31,7 +34,7 @@ struct Run {
 impl<T> Default for Phrases<T> {
     fn default() -> Self {
         let seed = RandomState::default().hash_one(0);
-        Self { runs: HashMap::default(), tags: Vec::new(), first_bytes: [false; 256], seed }
+        Self { runs: HashMap::default(), tags: Vec::new(), openings: Openings::default(), seed }
     }
 }
 
@@ -42,13 +45,8 @@ impl<T> Phrases<T> {
 
     /// Adds `phrase`. If it is there already, it keeps its first tag.
     pub(crate) fn insert(&mut self, phrase: &str, tag: T) {
-        let (Some(first), Ok(index)) = (phrase.chars().next(), self.tags.len().try_into()) else {
-            return;
-        };
-        for spelling in first.to_lowercase().chain(first.to_uppercase()).chain([first]) {
-            let byte = spelling.encode_utf8(&mut [0; 4]).bytes().next().unwrap_or_default();
-            self.first_bytes.get_mut(usize::from(byte)).into_iter().for_each(|it| *it = true);
-        }
+        let (false, Ok(index)) = (phrase.is_empty(), self.tags.len().try_into()) else { return };
+        self.openings.insert(phrase);
         let (mut at, mut hash) = (0, self.seed);
         for _ in 0..MAX_TOKENS {
             (at, hash) = token(phrase, at, hash);
@@ -65,19 +63,19 @@ impl<T> Phrases<T> {
     }
 
     /// Calls `found` for the longest phrase at each place, from left to right.
+    #[inline]
     pub(crate) fn find(&self, text: &str, mut found: impl FnMut(Range<usize>, &T)) {
         if self.tags.is_empty() {
             return;
         }
         let mut at = 0;
-        while let Some(&byte) = text.as_bytes().get(at) {
-            let could_start = self.first_bytes.get(usize::from(byte)) == Some(&true);
-            at = match could_start.then(|| self.longest_at(text, at)).flatten() {
+        while let Some(start) = self.openings.next(text.as_bytes(), at) {
+            at = match self.longest_at(text, start) {
                 Some((end, tag)) => {
-                    found(at..end, tag);
+                    found(start..end, tag);
                     end
                 }
-                None => skip_token(text, at),
+                None => walk_token(text, start, drop),
             };
         }
     }
@@ -103,15 +101,6 @@ fn token(text: &str, start: usize, mut hash: u64) -> (usize, u64) {
         hash = (hash.rotate_left(26) ^ u64::from(folded)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     });
     (end, hash)
-}
-
-#[inline]
-fn skip_token(text: &str, start: usize) -> usize {
-    match text.as_bytes().get(start..start + 2) {
-        // In escaped text, the letter belongs to the backslash and not to the next word.
-        Some([b'\\', b'n' | b'r' | b't']) => start + 2,
-        _ => walk_token(text, start, drop),
-    }
 }
 
 /// Gives each character of the token at `start` in lower case, and returns the token's end.
@@ -163,6 +152,10 @@ mod tests {
         assert_eq!(found(&phrases, "Anna, Joann, Annè, Ann Leeds"), ["Ann"]);
         assert_eq!(found(&phrases, "ANN LEE (+1 555), éMILE"), ["ANN LEE", "+1 555", "éMILE"]);
         assert_eq!(found(&phrases, r"给张伟和Ann😀\nAnn"), ["张伟", "Ann", "Ann"]);
+        assert_eq!(
+            found(&phrases, "\u{1b}[1;32mAnn\u{1b}[0m éAnn 2mAnn averyverylongAnn"),
+            ["Ann"]
+        );
     }
 
     #[test]
