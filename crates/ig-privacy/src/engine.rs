@@ -68,6 +68,12 @@ impl Privacy {
         self.scope(scope).destroy().await
     }
 
+    /// Until when the store keeps `scope`, in Unix milliseconds. `None` if it has no values.
+    pub async fn expires_at(&self, scope: &str) -> Result<Option<i64>, Error> {
+        let log = self.vault.store.read(id_of(scope), u64::MAX).await?;
+        Ok(log.expires_at.filter(|at| *at > (self.vault.clock)()))
+    }
+
     /// Deletes every scope whose time is up. The engine also does so as it is used.
     pub async fn sweep(&self) -> Result<(), Error> {
         let now = (self.vault.clock)();
@@ -76,8 +82,7 @@ impl Privacy {
     }
 
     fn scope(&self, name: &str) -> Arc<Scope> {
-        // The id does not depend on the key, so that a wrong key finds the scope and fails on it.
-        let id = sha256(&[b"ig-privacy scope ", name.as_bytes()].concat());
+        let id = id_of(name);
         let (now, mut scopes) = ((self.vault.clock)(), self.scopes());
         if scopes.next_sweep <= now {
             scopes.sweep(now);
@@ -89,6 +94,11 @@ impl Privacy {
     fn scopes(&self) -> MutexGuard<'_, Scopes> {
         self.scopes.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// It does not depend on the key, so that a wrong key finds the scope and fails on it.
+fn id_of(scope: &str) -> ScopeId {
+    sha256(&[b"ig-privacy scope ", scope.as_bytes()].concat())
 }
 
 impl Scopes {

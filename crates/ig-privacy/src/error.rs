@@ -1,5 +1,5 @@
 use ig_core::system::RandomError;
-use ig_privacy_traits::DetectorError;
+use ig_privacy_traits::{DetectorError, EntityType};
 use ig_store_traits::StoreError;
 
 use crate::Placeholder;
@@ -20,8 +20,13 @@ pub enum Error {
     #[error("two keys of one JSON object would become the same")]
     KeysCollide,
     /// Under [`Withheld::Refuse`](crate::Withheld::Refuse): this placeholder is not granted.
-    #[error("{0} is not granted")]
-    NotGranted(Placeholder),
+    #[error("{placeholder} is not granted")]
+    NotGranted {
+        /// Which.
+        placeholder: Placeholder,
+        /// The type to grant.
+        needs: EntityType,
+    },
     /// Under `Withheld::Refuse`: this placeholder has expired, or is from another scope or made up.
     #[error("{0} stands for nothing in this scope")]
     UnknownPlaceholder(Placeholder),

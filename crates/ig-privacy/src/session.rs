@@ -80,15 +80,17 @@ impl Session {
     }
 
     /// As [`restore`](Self::restore), after a [`refresh`](Self::refresh) if `content` holds a
-    /// placeholder that this process does not know.
+    /// placeholder that this process does not know, or the last one was over a second ago.
     pub async fn restore_latest<C: Content + ?Sized>(
         &self,
         content: &C,
         options: &RestoreOptions,
     ) -> Result<C::Output, Error> {
-        self.scope.expire();
-        if placeholders(&content.source()).any(|(_, it)| !self.scope.ledger().is_taken(&it)) {
-            self.refresh().await?;
+        let source = content.source();
+        if placeholders(&source).next().is_some() {
+            self.scope.mark_used();
+            let is_known = placeholders(&source).all(|(_, it)| self.scope.ledger().is_taken(&it));
+            if is_known { self.scope.load().await? } else { self.scope.catch_up().await? }
         }
         self.restore(content, options)
     }

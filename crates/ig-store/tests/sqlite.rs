@@ -212,3 +212,21 @@ async fn approvals_are_capped_for_each_agent_and_change_state_once() {
         store.approvals(Some("t"), Some(ApprovalState::Pending), Page { offset: 0, limit: 9 });
     assert_eq!(listed.await.unwrap(), [pending("4", "a"), pending("1", "a")]);
 }
+
+#[tokio::test]
+async fn a_cleared_record_is_in_no_file() {
+    let (folder, path) = database();
+    let store = SqliteStore::open(path).unwrap();
+    let is_on_disk = || {
+        let mut files =
+            folder.path().read_dir().unwrap().map(|it| std::fs::read(it.unwrap().path()).unwrap());
+        files.any(|bytes| bytes.windows(8).any(|it| it == b"a-record"))
+    };
+    assert_eq!(
+        store.append([1; 32], 0..0, vec![b"a-record".into(); 5000], 9).await.unwrap(),
+        Appended
+    );
+    assert!(is_on_disk());
+    store.clear([1; 32]).await.unwrap();
+    assert!(!is_on_disk());
+}

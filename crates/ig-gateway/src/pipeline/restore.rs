@@ -58,9 +58,8 @@ pub(super) fn granted(call: &Call<'_>) -> RestoreOptions {
 fn refusal(call: &Call<'_>, error: Error) -> Denial {
     let tool = &call.request.name;
     let reason = match error {
-        Error::NotGranted(placeholder) => format!(
-            "{tool:?} may not be given {placeholder}; the operator can add --grant '{tool}={}'",
-            placeholder.entity()
+        Error::NotGranted { placeholder, needs } => format!(
+            "{tool:?} may not be given {placeholder}; the operator can add --grant '{tool}={needs}'"
         ),
         Error::UnknownPlaceholder(placeholder) => {
             format!(

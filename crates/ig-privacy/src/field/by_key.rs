@@ -1,6 +1,6 @@
 //! What a key means where it stands. `name` beside `email` is a person, and beside `sku` it is not.
 
-use ig_privacy_traits::EntityType;
+use ig_privacy_traits::{Class, EntityType};
 
 use super::{Field, Place, meaning};
 use crate::detect::keys::KeyMeaning;
@@ -44,7 +44,6 @@ const THINGS: &[&str] = &[
     "store",
     "table",
     "tag",
-    "team",
     "tool",
     "tool_call",
 ];
@@ -68,7 +67,6 @@ const PROPERTIES_OF_THINGS: &[&str] = &[
     "stock",
     "unit_price",
     "uri",
-    "version",
 ];
 
 /// Keys that describe a value and are no part of it.
@@ -115,6 +113,7 @@ pub(super) fn field<'s>(
         (KeyMeaning::Name, Field::Keyed(EntityType::HEALTH)) => parent.field,
         (KeyMeaning::Name, _) => bare_name(parent, siblings),
         _ if is_in_name && is_one_of(NAME_PARTS, key) => Field::Keyed(EntityType::PERSON),
+        (_, Field::Keyed(entity)) if is_the_value(key, entity) => parent.field,
         (_, Field::Keyed(_)) if is_one_of(DESCRIPTIONS, key) => Field::Open,
         // A schema's `password` is about passwords, and holds none.
         (_, Field::Keyed(_)) if siblings.any(is_schema_keyword) => Field::Open,
@@ -124,6 +123,21 @@ pub(super) fn field<'s>(
             .find_map(|(_, label)| held_by(label))
             .map_or(Field::Open, Field::Keyed),
         _ => Field::Open,
+    }
+}
+
+/// Whether `key` holds the thing itself, in an object that stands for a value of this type.
+fn is_the_value(key: &str, entity: EntityType) -> bool {
+    match key {
+        "value" => true,
+        "default" => entity.is_credential(),
+        "label" => entity == EntityType::HEALTH,
+        "id" => {
+            entity != EntityType::HEALTH
+                && !entity.is_credential()
+                && entity.default_class() == Class::Sensitive
+        }
+        _ => false,
     }
 }
 
@@ -137,17 +151,16 @@ fn bare_name<'s>(
     if is_one_of(THINGS, parent.key.strip_suffix('s').unwrap_or(parent.key)) {
         return Field::NameOfThing;
     }
-    let mut field = Field::MaybeName;
+    let (mut is_like_a_thing, mut has_address) = (false, false);
     for (key, _) in siblings {
         match held_by(key) {
             // A server has an address and a password too.
-            Some(EntityType::IP_ADDRESS | EntityType::ADDRESS) => {}
+            Some(EntityType::IP_ADDRESS | EntityType::ADDRESS) => has_address = true,
             Some(entity) if !entity.is_credential() => return Field::Keyed(EntityType::PERSON),
-            _ if is_one_of(PROPERTIES_OF_THINGS, key) => field = Field::NameOfThing,
-            _ => {}
+            _ => is_like_a_thing |= is_one_of(PROPERTIES_OF_THINGS, key),
         }
     }
-    field
+    if is_like_a_thing && !has_address { Field::NameOfThing } else { Field::MaybeName }
 }
 
 fn held_by(key: &str) -> Option<EntityType> {

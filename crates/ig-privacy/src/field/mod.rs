@@ -10,7 +10,7 @@ use ig_privacy_traits::EntityType;
 pub use rule::FieldRule;
 pub(crate) use rule::Path;
 pub use schema::Schema;
-use serde_json::Value;
+use schema::Schemas;
 
 use crate::Action;
 use crate::detect::keys::{self, KeyMeaning};
@@ -43,7 +43,7 @@ pub(crate) struct Place<'a, 'c> {
     key: &'a str,
     /// `None` at the root.
     parent: Option<&'a Self>,
-    schemas: Vec<&'c Value>,
+    schemas: Schemas<'c>,
 }
 
 pub(crate) struct Classifier<'c> {
@@ -72,7 +72,11 @@ impl<'c> Classifier<'c> {
         let rule = by_path.map(|(_, rule)| *rule).or_else(|| schema::rule(&place.schemas));
         place.field = match (rule, parent.field) {
             (Some(rule), _) => rule.field(meaning(key)),
-            (None, Field::Public | Field::Declared(..)) => parent.field,
+            (None, Field::Public | Field::Declared(_, Some(Action::Block))) => parent.field,
+            (None, Field::Declared(..)) => match meaning(key) {
+                KeyMeaning::Holds(entity) if entity.is_credential() => Field::Keyed(entity),
+                _ => parent.field,
+            },
             (None, _) => by_key::field(key, parent, siblings.take(MAX_SIBLINGS)),
         };
         place

@@ -8,8 +8,17 @@ use crate::{Action, ConfigError};
 
 const KEYWORD: &str = "x-privacy";
 
-/// Keywords whose schemas describe the same place as the schema that has them.
-const SAME_PLACE: [&str; 7] = ["allOf", "anyOf", "oneOf", "then", "else", "items", "prefixItems"];
+/// Keywords whose schemas describe the same place as the schema that has them: always, or perhaps.
+const CERTAIN: &[&str] = &["allOf", "items"];
+const POSSIBLE: &[&str] = &["allOf", "items", "anyOf", "oneOf", "then", "else", "prefixItems"];
+
+/// The schemas of one place.
+#[derive(Default)]
+pub(super) struct Schemas<'a> {
+    all: Vec<&'a Value>,
+    /// How many of the first hold whatever the value is.
+    certain: usize,
+}
 
 /// A JSON Schema that says what its fields hold.
 ///
@@ -22,10 +31,16 @@ impl Schema {
     /// Fails if an `x-privacy` is not a rule, or a `$ref` points to nothing in this schema.
     pub fn new(schema: Value) -> Result<Self, ConfigError> {
         let schema = Self(schema.into());
-        let mut unchecked = vec![&*schema.0];
-        while let Some(value) = unchecked.pop() {
+        let mut unchecked = vec![(&*schema.0, false)];
+        while let Some((value, is_by_pattern)) = unchecked.pop() {
             if let Some(rule) = value.get(KEYWORD) {
                 rule.as_str().unwrap_or_default().parse::<FieldRule>()?;
+                if is_by_pattern {
+                    return Err(ConfigError::invalid(
+                        KEYWORD,
+                        "it is not read under patternProperties",
+                    ));
+                }
             }
             if let Some(Value::String(target)) = value.get("$ref")
                 && schema.referenced_by(value).is_none()
@@ -33,29 +48,39 @@ impl Schema {
                 let setting = format_args!("$ref {target:?}");
                 return Err(ConfigError::invalid(setting, "it is not in this schema"));
             }
-            unchecked.extend(value.as_array().into_iter().flatten());
-            unchecked.extend(value.as_object().into_iter().flat_map(|object| object.values()));
+            unchecked
+                .extend(value.as_array().into_iter().flatten().map(|item| (item, is_by_pattern)));
+            let members = value.as_object().into_iter().flatten();
+            unchecked
+                .extend(members.map(|(key, it)| (it, is_by_pattern || key == "patternProperties")));
         }
         Ok(schema)
     }
 
-    pub(super) fn roots(&self) -> Vec<&Value> {
+    pub(super) fn roots(&self) -> Schemas<'_> {
         self.with_equivalents(vec![&self.0])
     }
 
     /// The schemas of the member `key`, in an object that `parents` describe.
-    pub(super) fn members<'a>(&'a self, parents: &[&'a Value], key: &str) -> Vec<&'a Value> {
+    pub(super) fn members<'a>(&'a self, parents: &Schemas<'a>, key: &str) -> Schemas<'a> {
         let member = |parent: &&'a Value| {
             let named = parent.get("properties").and_then(|properties| properties.get(key));
             named.or_else(|| parent.get("additionalProperties"))
         };
-        self.with_equivalents(parents.iter().filter_map(member).collect())
+        self.with_equivalents(parents.all.iter().filter_map(member).collect())
     }
 
-    fn with_equivalents<'a>(&'a self, mut schemas: Vec<&'a Value>) -> Vec<&'a Value> {
+    fn with_equivalents<'a>(&'a self, mut all: Vec<&'a Value>) -> Schemas<'a> {
+        self.follow(CERTAIN, &mut all);
+        let certain = all.len();
+        self.follow(POSSIBLE, &mut all);
+        Schemas { all, certain }
+    }
+
+    fn follow<'a>(&'a self, keywords: &[&str], schemas: &mut Vec<&'a Value>) {
         let mut next = 0;
         while let Some(&schema) = schemas.get(next) {
-            let inner = SAME_PLACE.iter().filter_map(|keyword| schema.get(keyword));
+            let inner = keywords.iter().filter_map(|keyword| schema.get(keyword));
             let inner =
                 inner.flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), |it| it));
             for equivalent in inner.chain(self.referenced_by(schema)) {
@@ -65,7 +90,6 @@ impl Schema {
             }
             next += 1;
         }
-        schemas
     }
 
     fn referenced_by(&self, schema: &Value) -> Option<&Value> {
@@ -73,15 +97,20 @@ impl Schema {
     }
 }
 
-/// Where the alternatives of a place disagree, the strictest rule holds.
-pub(super) fn rule(schemas: &[&Value]) -> Option<FieldRule> {
+/// Where the alternatives of a place disagree, the strictest rule holds, and one alternative
+/// cannot make the others public.
+#[inline]
+pub(super) fn rule(schemas: &Schemas<'_>) -> Option<FieldRule> {
     let strictness = |rule: &FieldRule| match rule {
         FieldRule::Action(Action::Public) => 0,
         FieldRule::Action(Action::Block) => 3,
         FieldRule::Type(entity) if entity.is_credential() => 2,
         _ => 1,
     };
-    schemas.iter().filter_map(|schema| own_rule(schema)).max_by_key(strictness)
+    let rule = |(index, schema): (usize, &&Value)| {
+        own_rule(schema).filter(|rule| index < schemas.certain || strictness(rule) > 0)
+    };
+    schemas.all.iter().enumerate().filter_map(rule).max_by_key(strictness)
 }
 
 fn own_rule(schema: &Value) -> Option<FieldRule> {

@@ -25,6 +25,8 @@ pub(crate) struct Rules {
     classes: BTreeMap<EntityType, Class>,
     /// The types that any layer names, beyond the built-in ones.
     own_types: Vec<EntityType>,
+    /// If so, there is no telling which types can be found.
+    has_own_detectors: bool,
     pub(crate) paths: Vec<(Path, FieldRule)>,
     pub(crate) deny: Phrases<EntityType>,
     pub(crate) allow: Phrases<()>,
@@ -49,8 +51,20 @@ impl Policy {
                 rules.detectors.push(Arc::new(Pattern::compile(entity, pattern)?));
             }
         }
+        let has_detectors = !layer.detectors.is_empty() || !layer.async_detectors.is_empty();
         rules.detectors.extend(layer.detectors);
         rules.async_detectors.extend(layer.async_detectors);
+        rules.has_own_detectors |= has_detectors;
+        for &entity in layer.types.keys().chain(layer.classes.keys()) {
+            if rules.has_own_detectors {
+                rules.own_types.push(entity);
+            } else if !rules.knows(entity) {
+                return Err(ConfigError::invalid(
+                    entity,
+                    "it is not built in, and no pattern, deny list or field has it",
+                ));
+            }
+        }
         Ok(Self(rules.into()))
     }
 
@@ -83,6 +97,7 @@ impl Default for Rules {
             actions: BTreeMap::new(),
             classes: BTreeMap::new(),
             own_types: Vec::new(),
+            has_own_detectors: false,
             paths: Vec::new(),
             deny: Phrases::default(),
             allow: Phrases::default(),
@@ -110,7 +125,7 @@ impl Rules {
     fn add_types(&mut self, layer: &PolicyConfig) {
         self.actions.extend(&layer.types);
         self.classes.extend(&layer.classes);
-        self.own_types.extend(layer.types.keys().chain(layer.classes.keys()));
+
         self.own_types.extend(layer.patterns.keys().chain(layer.deny.keys()));
         let hidden = EntityType::BUILT_IN.iter().filter(|it| self.action(**it) != Action::Public);
         self.built_in = BuiltInDetector::only(hidden.copied()).into();

@@ -85,8 +85,9 @@ impl<'a> Finder<'a> {
         let masked = Masked::new(leaf.text, hidden.unwrap_or_default());
         let text = &*masked.text;
         let whole = self.whole_field(leaf, text);
-        // A rule that names the action leaves nothing for a detector to decide.
-        if !matches!(leaf.field, Field::Declared(_, Some(_))) {
+        // Only a rule for a credential itself can have one stored.
+        let is_settled = matches!(leaf.field, Field::Declared(entity, Some(action)) if action == Action::Block || entity.is_credential());
+        if !is_settled {
             if sources == Sources::All {
                 self.detect(leaf, text, whole.is_none())?;
             }

@@ -32,6 +32,8 @@ pub(super) struct Round {
     /// By the index of their passage.
     edits: Vec<(usize, Vec<Edit<Replacement>>)>,
     markers: Vec<Range<usize>>,
+    /// In the passage so far.
+    blocked_keys: usize,
 }
 
 pub(super) struct Replacement {
@@ -43,6 +45,8 @@ enum With {
     /// The placeholder of the value at this index of the request.
     Placeholder(usize),
     Blocked(EntityType),
+    /// Keys must stay apart, so each after the first gets its number.
+    BlockedKey(EntityType, usize),
 }
 
 pub(super) struct Search<'a> {
@@ -127,7 +131,12 @@ impl Round {
         let value = SecretString::from(leaf.text.get(range.clone()).unwrap_or_default());
         let with = if is_blocked {
             self.blocked.push((entity, value));
-            With::Blocked(entity)
+            self.blocked_keys += usize::from(leaf.role == Role::Key);
+            if leaf.role == Role::Key && self.blocked_keys > 1 {
+                With::BlockedKey(entity, self.blocked_keys)
+            } else {
+                With::Blocked(entity)
+            }
         } else {
             let form = match leaf.role {
                 Role::Number => Form::JsonNumber,
@@ -158,6 +167,7 @@ impl Round {
                 wanted.spelling = Some((edit.depth, written.into()));
             }
         }
+        self.blocked_keys = 0;
         if !edits.is_empty() {
             self.edits.push((index, edits));
         }
@@ -172,6 +182,10 @@ impl Round {
                 out.push_str(&quote);
                 match edit.with.with {
                     With::Blocked(entity) => placeholder::write_blocked(entity, out),
+                    With::BlockedKey(entity, number) => {
+                        placeholder::write_blocked(entity, out);
+                        out.extend(["#", itoa::Buffer::new().format(number)]);
+                    }
                     With::Placeholder(value) => {
                         placeholders.get(value).into_iter().for_each(|it| it.write(out));
                     }

@@ -87,7 +87,8 @@ impl<'a> Restorer<'a> {
     ) -> Result<Option<Edit<Shown<'a>>>, Error> {
         let (placeholder, entity) = (entry.placeholder, entry.placeholder.entity);
         // Neither the policy that stored it nor this one can open a value that the other guards.
-        if self.options.grants(entity, entry.class.max(self.rules.class(entity))) {
+        let (needs, class) = entry.guarded_as;
+        if self.options.grants(needs, class.max(self.rules.class(needs))) {
             self.events.push(AuditKind::Restored(placeholder));
             let is_whole_string = leaf.role == Role::String && range.len() == leaf.text.len();
             let takes_quotes = entry.is_number && is_whole_string;
@@ -95,11 +96,11 @@ impl<'a> Restorer<'a> {
         }
         self.events.push(AuditKind::Denied(placeholder));
         let instead = match self.options.withheld {
-            Withheld::Refuse => return Err(Error::NotGranted(placeholder)),
+            Withheld::Refuse => return Err(Error::NotGranted { placeholder, needs }),
             Withheld::Keep => return Ok(None),
             // Two masked keys could be the same, and one member would be lost.
             _ if leaf.role == Role::Key => return Ok(None),
-            Withheld::Mask => mask::mask(entity, entry.value.expose()),
+            Withheld::Mask => mask::mask(needs, entry.value.expose()),
             Withheld::Redact => format!("[REDACTED_{entity}]"),
         };
         Ok(Some(Edit::new(range, Shown::Instead(instead))))

@@ -32,10 +32,12 @@ pub(super) struct Draft<'a> {
     /// One for each value of the request.
     pub(super) placeholders: Vec<Placeholder>,
     pub(super) records: Vec<Record<'a>>,
-    taken: HashSet<Placeholder>,
+    /// With the class of its value, unless it is only reserved.
+    taken: HashMap<Placeholder, Option<Class>>,
     /// The record of each new value, by its text and whether it is a number.
     chosen: HashMap<(&'a str, bool), usize>,
     spelt: HashSet<(Placeholder, u8)>,
+    raised: HashSet<Placeholder>,
     highest: HashMap<EntityType, u64>,
 }
 
@@ -49,7 +51,7 @@ impl<'a> Draft<'a> {
         let mut draft = Self::default();
         draft.placeholders.reserve(request.values.len());
         for &placeholder in &request.strangers {
-            if !ledger.is_taken(&placeholder) && draft.taken.insert(placeholder) {
+            if !ledger.is_taken(&placeholder) && draft.taken.insert(placeholder, None).is_none() {
                 draft.records.push(Record { placeholder, fact: Fact::Reserved });
             }
         }
@@ -66,6 +68,17 @@ impl<'a> Draft<'a> {
             {
                 let fact = Fact::Spelling { depth, text: text.expose() };
                 draft.records.push(Record { placeholder, fact });
+            }
+            if wanted.class == Class::Sensitive {
+                let is_pii = entry
+                    .map_or(draft.taken.get(&placeholder) == Some(&Some(Class::Pii)), |it| {
+                        it.guarded_as.1 == Class::Pii
+                    });
+                if is_pii && draft.raised.insert(placeholder) {
+                    draft
+                        .records
+                        .push(Record { placeholder, fact: Fact::Sensitive(wanted.entity) });
+                }
             }
             draft.placeholders.push(placeholder);
         }
@@ -89,7 +102,7 @@ impl<'a> Draft<'a> {
         let (&Wanted { entity, class, .. }, text) = (wanted, wanted.value.expose().as_str());
         let is_free = |id: &Id| {
             let placeholder = Placeholder { entity, id: *id };
-            !ledger.is_taken(&placeholder) && !self.taken.contains(&placeholder)
+            !ledger.is_taken(&placeholder) && !self.taken.contains_key(&placeholder)
         };
         let id = match style {
             PlaceholderStyle::Opaque => keys.opaque_ids(text).find(is_free),
@@ -100,7 +113,7 @@ impl<'a> Draft<'a> {
         };
         let placeholder = Placeholder { entity, id: id.ok_or(Error::ScopeFull)? };
         let is_number = wanted.form == Form::JsonNumber;
-        self.taken.insert(placeholder);
+        self.taken.insert(placeholder, Some(class));
         self.chosen.insert((text, is_number), self.records.len());
         self.records.push(Record { placeholder, fact: Fact::Value { text, class, is_number } });
         Ok(placeholder)

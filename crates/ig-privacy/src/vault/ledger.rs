@@ -18,7 +18,10 @@ pub(crate) struct Ledger {
     pub(super) held: Range<u64>,
     /// Until when the store keeps them, in Unix milliseconds.
     pub(super) expires_at: Option<i64>,
-    pub(super) is_loaded: bool,
+    /// When it last agreed with the store. `None` if it was never loaded.
+    pub(super) checked_at: Option<i64>,
+    /// How often it was reset. An answer to a question from before that is out of date.
+    pub(super) generation: u64,
     pub(crate) mentions: Mentions,
     entries: Vec<Entry>,
     /// A reserved placeholder has no entry.
@@ -31,7 +34,8 @@ pub(crate) struct Ledger {
 pub(crate) struct Entry {
     pub(crate) placeholder: Placeholder,
     pub(crate) value: SecretString,
-    pub(crate) class: Class,
+    /// The type and class that a grant must have: the strictest that the value was seen as.
+    pub(crate) guarded_as: (EntityType, Class),
     pub(crate) is_number: bool,
     spellings: Vec<(u8, SecretString)>,
 }
@@ -95,18 +99,33 @@ impl Ledger {
         match record.fact {
             Fact::Value { text, class, is_number } => {
                 let (value, spellings) = (text.into(), Vec::new());
-                self.add(Entry { placeholder, value, class, is_number, spellings });
+                let guarded_as = (placeholder.entity, class);
+                self.add(Entry { placeholder, value, guarded_as, is_number, spellings });
             }
             Fact::Reserved => {
                 self.by_placeholder.entry(placeholder).or_default();
             }
             Fact::Spelling { depth, text } => {
-                let index = self.by_placeholder.get(&placeholder).copied().flatten();
-                if let Some(entry) = index.and_then(|index| self.entries.get_mut(index)) {
+                if let Some(entry) = self.entry_mut(&placeholder) {
                     entry.spellings.push((depth, text.into()));
                 }
             }
+            Fact::Sensitive(entity) => {
+                if let Some(entry) = self.entry_mut(&placeholder) {
+                    entry.guarded_as = (entity, Class::Sensitive);
+                }
+            }
         }
+    }
+
+    fn entry_mut(&mut self, placeholder: &Placeholder) -> Option<&mut Entry> {
+        self.entries.get_mut((*self.by_placeholder.get(placeholder)?)?)
+    }
+
+    /// Forgets everything, and stands at `position`.
+    pub(super) fn reset(&mut self, position: u64) {
+        *self =
+            Self { held: position..position, generation: self.generation + 1, ..Self::default() };
     }
 
     fn add(&mut self, entry: Entry) {

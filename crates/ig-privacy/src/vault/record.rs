@@ -29,6 +29,8 @@ pub(super) enum Fact<'a> {
     Reserved,
     /// Inside this many JSON strings, its value was written with these escapes.
     Spelling { depth: u8, text: &'a str },
+    /// Its value has since been seen as this sensitive type.
+    Sensitive(EntityType),
 }
 
 type Plaintext<'a> = (EntityType, Id, Fact<'a>);
@@ -131,7 +133,7 @@ impl Fact<'_> {
     fn text(&self) -> &str {
         match self {
             Self::Value { text, .. } | Self::Spelling { text, .. } => text,
-            Self::Reserved => "",
+            Self::Reserved | Self::Sensitive(_) => "",
         }
     }
 }

@@ -17,6 +17,9 @@ use super::{Ledger, Vault};
 use crate::audit::Trail;
 use crate::{AuditEvent, AuditKind, Error, Placeholder};
 
+/// How many milliseconds it may take to notice what another process has added or destroyed.
+const MAX_STALENESS: i64 = 1000;
+
 pub(crate) struct Scope {
     vault: Arc<Vault>,
     id: ScopeId,
@@ -94,7 +97,7 @@ impl Scope {
     pub(crate) fn expire(&self) -> i64 {
         let now = (self.vault.clock)();
         if self.wanted_until() < now && self.ledger().expires_at.is_some_and(|at| at <= now) {
-            *self.ledger_mut() = Ledger::default();
+            self.ledger_mut().reset(0);
         }
         now
     }
@@ -158,26 +161,28 @@ impl Scope {
         let outcome = self.vault.store.append(self.id, held.clone(), sealed, expires_at).await?;
         let mut ledger = self.ledger_mut();
         // Someone may have read these records from the store already.
-        if outcome == AppendOutcome::Appended && ledger.is_loaded && ledger.held == held {
+        if outcome == AppendOutcome::Appended && ledger.checked_at.is_some() && ledger.held == held
+        {
             draft.records.iter().for_each(|record| ledger.push(record));
             ledger.expires_at = ledger.expires_at.max(Some(expires_at));
         }
         Ok(outcome)
     }
 
-    /// Reads the scope from the store, unless that was done before.
+    /// Reads the scope from the store, unless that was done just before its last use.
     pub(crate) async fn load(&self) -> Result<(), Error> {
-        let is_loaded = self.ledger().is_loaded;
-        if is_loaded { Ok(()) } else { self.catch_up().await }
+        let fresh_from = self.last_used.load(Relaxed).saturating_sub(MAX_STALENESS);
+        let is_fresh = self.ledger().checked_at.is_some_and(|at| at >= fresh_from);
+        if is_fresh { Ok(()) } else { self.catch_up().await }
     }
 
     /// Reads what other processes have done to the scope.
     pub(crate) async fn catch_up(&self) -> Result<(), Error> {
         let Vault { store, clock, .. } = &*self.vault;
         loop {
-            let (from, was_loaded) = {
+            let (from, was_loaded, generation) = {
                 let ledger = self.ledger();
-                (ledger.held.end, ledger.is_loaded)
+                (ledger.held.end, ledger.checked_at.is_some(), ledger.generation)
             };
             let (now, mut log) = (clock(), store.read(self.id, from).await?);
             if !was_loaded && log.expires_at.is_some_and(|at| at <= now) {
@@ -185,9 +190,10 @@ impl Scope {
                 log = store.read(self.id, from).await?;
             }
             let mut ledger = self.ledger_mut();
-            // Otherwise the ledger expired while the store was answering.
-            if ledger.held.end >= from {
-                return self.take_in(&log, from, &mut ledger);
+            if ledger.generation == generation {
+                self.take_in(&log, from, &mut ledger)?;
+                ledger.checked_at = ledger.checked_at.max(Some(now));
+                return Ok(());
             }
         }
     }
@@ -196,8 +202,7 @@ impl Scope {
         let first = from.max(log.held.start);
         let expected = log.held.end.checked_sub(first).ok_or(Error::StoreWentBack)?;
         if log.held.start > ledger.held.start {
-            *ledger = Ledger::default();
-            ledger.held = log.held.start..log.held.start;
+            ledger.reset(log.held.start);
         }
         for (sealed, position) in log.records.iter().zip(first..) {
             if position == ledger.held.end {
@@ -210,13 +215,13 @@ impl Scope {
         if log.held.start == ledger.held.start {
             ledger.expires_at = ledger.expires_at.max(log.expires_at);
         }
-        ledger.is_loaded = true;
+
         Ok(())
     }
 
     pub(crate) async fn destroy(&self) -> Result<(), Error> {
         self.vault.store.clear(self.id).await?;
-        *self.ledger_mut() = Ledger::default();
+        self.ledger_mut().reset(0);
         *self.trail() = Trail::default();
         Ok(())
     }

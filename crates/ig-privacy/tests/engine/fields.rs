@@ -115,7 +115,48 @@ fn a_schema_outranks_keys_and_a_policy_outranks_it() {
 
 #[test]
 fn a_schema_that_cannot_be_followed_is_refused() {
-    for property in [json!({"x-privacy": "hide"}), json!({"$ref": "other.json"})] {
+    for property in [
+        json!({"x-privacy": "hide"}),
+        json!({"$ref": "other.json"}),
+        json!({"patternProperties": {"a": {"x-privacy": "block"}}}),
+    ] {
         assert!(Schema::new(json!({"properties": {"a": property}})).is_err());
     }
+}
+
+#[test]
+fn a_credential_is_stored_only_by_a_rule_of_its_own() {
+    let record = r#"{"a":{"password":"hunter2","n":"x password=tr0ub4dor"},"pin":"1234"}"#;
+    for (rule, name) in [("tokenize", "FIELD"), ("A", "A")] {
+        let hidden = format!(
+            r#"{{"a":{{"password":"[BLOCKED_PASSWORD]","n":"[{name}_1]=[BLOCKED_PASSWORD]"}},"pin":"[PASSWORD_1]"}}"#
+        );
+        assert_json(
+            &session_under(&format!("fields = {{ a = '{rule}', pin = 'tokenize' }}")),
+            record,
+            &hidden,
+        );
+    }
+}
+
+#[test]
+fn a_value_is_found_under_the_usual_inner_keys_and_in_an_order() {
+    assert_hides(
+        json!({"diagnosis": {"label": "gout"}, "passport": {"id": "X1234567"}, "password": {"type": "string", "value": "hunter2"}}),
+        json!({"diagnosis": {"label": "[HEALTH_1]"}, "passport": {"id": "[NATIONAL_ID_1]"}, "password": {"type": "string", "value": "[BLOCKED_PASSWORD]"}}),
+    );
+    assert_hides(
+        json!({"name": "Maria Garcia", "address": "", "price": 9}),
+        json!({"name": "[PERSON_1]", "address": "", "price": 9}),
+    );
+}
+
+#[test]
+fn one_alternative_of_a_schema_does_not_make_the_others_public() {
+    let schema = Schema::new(json!({"prefixItems": [{"x-privacy": "public"}, {}]})).unwrap();
+    assert_json(
+        &session().with_schema(&schema),
+        r#"[1,"ines@fernmail.net"]"#,
+        r#"[1,"[EMAIL_1]"]"#,
+    );
 }

@@ -167,3 +167,29 @@ fn a_file_that_cannot_be_understood_gives_nothing() {
         );
     }
 }
+
+#[test]
+fn data_that_reads_like_a_header_is_not_taken_for_one() {
+    assert_file(
+        Format::Csv,
+        "id,role,diagnosis\n1,patient,gout,\n2,patient,flu,\n",
+        "id,role,diagnosis\n1,patient,[HEALTH_1],\n2,patient,[HEALTH_2],\n",
+    );
+    assert_file(
+        Format::Csv,
+        ",diagnosis,2fa\na,gout,email\nb,flu,phone\n",
+        ",diagnosis,2fa\na,[HEALTH_1],email\nb,[HEALTH_2],phone\n",
+    );
+    assert_file(Format::Csv, "full_name\nQux, Zed\n", "full_name\n[PERSON_1]\n");
+}
+
+#[test]
+fn all_the_lines_of_a_broken_row_are_left_out() {
+    let rows = b"id,a,b\n1,x,\"cut 5\" deep\nhas gout, on chemo, see me\nend\"\n2,\"y\",z\n";
+    let (output, problems) = protect_file(&session(), Format::Csv, rows);
+    assert_eq!(output, "id,a,b\n2,\"y\",z\n");
+    assert!(
+        problems[0].starts_with("line 2") && problems[0].ends_with("has 3 lines)"),
+        "{problems:?}"
+    );
+}

@@ -78,6 +78,16 @@ fn numbering_goes_on_from_call_to_call() {
 }
 
 #[test]
+fn blocked_keys_stay_apart() {
+    let session = crate::harness::session_under("patterns.API_KEY = ['k\\d']");
+    assert_json(
+        &session,
+        r#"{"k1":1,"k2":2}"#,
+        r#"{"[BLOCKED_API_KEY]":1,"[BLOCKED_API_KEY]#2":2}"#,
+    );
+}
+
+#[test]
 fn a_value_that_would_lose_a_member_is_refused() {
     let session = session();
     assert_eq!(protect(&session, "ines@fernmail.net"), "[EMAIL_1]");

@@ -114,6 +114,7 @@ fn a_bad_policy_is_refused_with_its_cause() {
         ("fields.'a..b' = 'block'", "a key is empty"),
         ("patterns.A = ['(']", "a pattern for A: unclosed group"),
         ("deny.A = [' ']", "blank"),
+        ("types.SSN = 'block'", "SSN: it is not built in"),
         ("min_confidence = 50", "from 0 to 1"),
     ];
     for (text, cause) in cases {

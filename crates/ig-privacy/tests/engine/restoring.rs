@@ -112,3 +112,19 @@ fn a_strict_restore_refuses_what_would_overwrite_real_data() {
     assert_eq!(restore("[BLOCKED_JWT]").unwrap_err(), "a blocked value cannot be restored");
     assert_eq!((reader.summary().restored, reader.summary().denied), (1, 1));
 }
+
+#[test]
+fn a_value_that_was_also_seen_as_sensitive_needs_that_grant() {
+    let (phone, ssn) = (json!({"phone": "536904399"}), json!({"ssn": "536904399"}));
+    for calls in [vec![json!([phone, ssn])], vec![phone.clone(), ssn.clone()]] {
+        let site = Site::new();
+        calls.iter().for_each(|it| drop(site.open("test").protect_sync(it).unwrap()));
+        let restore = |entity| {
+            site.open("test").restore("[PHONE_1]", &RestoreOptions::allow([entity])).unwrap()
+        };
+        assert_eq!(
+            [EntityType::PHONE, EntityType::US_SSN].map(restore),
+            ["[PHONE_1]", "536904399"]
+        );
+    }
+}

@@ -218,3 +218,15 @@ fn an_unloaded_scope_is_read_again() {
         "[EMAIL_2] [EMAIL_1]"
     );
 }
+
+#[test]
+fn a_process_notices_within_a_second_that_another_destroyed_the_scope() {
+    let site = Site::new();
+    let (writer, reader) = (site.open("test"), site.open("test"));
+    assert_eq!([protect(&writer, INES), protect(&reader, INES)], ["[EMAIL_1]"; 2]);
+    block_on(site.process().destroy("test")).unwrap();
+    site.wait(1001);
+    let trusted = ig_privacy::RestoreOptions::trusted();
+    assert_eq!(block_on(reader.restore_latest("[EMAIL_1]", &trusted)).unwrap(), "[EMAIL_1]");
+    assert_eq!(protect(&writer, INES), "[EMAIL_2]");
+}

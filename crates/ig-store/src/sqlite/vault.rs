@@ -26,12 +26,29 @@ impl VaultStore for SqliteStore {
     }
 
     async fn clear(&self, scope: ScopeId) -> Result<(), StoreError> {
-        self.worker.run(Access::Write, move |connection| clear(connection, "name = ?", scope)).await
+        self.clear_where("name = ?", scope).await
     }
 
     async fn sweep(&self, now: i64) -> Result<(), StoreError> {
-        let work = move |connection: &Connection| clear(connection, "expires_at <= ?", now);
-        self.worker.run(Access::Write, work).await
+        self.clear_where("expires_at <= ?", now).await
+    }
+}
+
+impl SqliteStore {
+    async fn clear_where(
+        &self,
+        condition: &'static str,
+        value: impl ToSql + Send + 'static,
+    ) -> Result<(), StoreError> {
+        let deleted = self
+            .worker
+            .run(Access::Write, move |connection| clear(connection, condition, value))
+            .await?;
+        // The key outlives the records, so no copy of them may stay in the file or its log.
+        if deleted > 0 {
+            self.worker.run(Access::Erase, |_| Ok(())).await?;
+        }
+        Ok(())
     }
 }
 
@@ -54,7 +71,8 @@ fn read(connection: &Connection, scope: ScopeId, from: u64) -> rusqlite::Result<
          WHERE scope = (SELECT id FROM vault_scopes WHERE name = ?) AND position >= ?
          ORDER BY position",
     )?;
-    let records = list.query_map((scope, from.cast_signed()), |row| row.get(0))?;
+    let records =
+        list.query_map((scope, i64::try_from(from).unwrap_or(i64::MAX)), |row| row.get(0))?;
     Ok(VaultLog { records: records.collect::<Result<_, _>>()?, ..summary(connection, scope)? })
 }
 
@@ -82,9 +100,9 @@ fn clear(
     connection: &Connection,
     condition: &'static str,
     value: impl ToSql,
-) -> rusqlite::Result<()> {
+) -> rusqlite::Result<usize> {
     let delete = "DELETE FROM vault_records WHERE scope IN (SELECT id FROM vault_scopes WHERE";
     let empty = "UPDATE vault_scopes SET first_position = next_position, expires_at = NULL WHERE";
-    connection.execute(&format!("{delete} {condition})"), [&value])?;
-    connection.execute(&format!("{empty} {condition}"), [&value]).map(drop)
+    let deleted = connection.execute(&format!("{delete} {condition})"), [&value])?;
+    connection.execute(&format!("{empty} {condition}"), [&value]).map(|_| deleted)
 }

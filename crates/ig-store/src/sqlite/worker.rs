@@ -18,6 +18,8 @@ pub(super) struct Worker {
 pub(super) enum Access {
     Read,
     Write,
+    /// It does nothing, but afterwards the log is emptied into the file, with what it held.
+    Erase,
 }
 
 impl Worker {
@@ -53,6 +55,9 @@ fn serve(connection: &Connection, queue: &mpsc::Receiver<Box<dyn Job>>) {
             // If this fails too, the next batch fails to begin and tries again.
             let _ = execute(connection, "ROLLBACK");
         }
+        if batch.iter().any(|job| job.access() == Access::Erase) {
+            empty_the_log(connection);
+        }
         batch.drain(..).for_each(|job| job.finish(outcome.clone()));
     }
 }
@@ -63,6 +68,11 @@ fn commit(connection: &Connection, batch: &mut [Box<dyn Job>]) -> rusqlite::Resu
     execute(connection, if writes { "BEGIN IMMEDIATE" } else { "BEGIN" })?;
     batch.iter_mut().try_for_each(|job| job.run(connection))?;
     execute(connection, "COMMIT")
+}
+
+/// While another process reads for longer than we wait, the log stays until its next checkpoint.
+fn empty_the_log(connection: &Connection) {
+    let _ = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
 }
 
 fn execute(connection: &Connection, sql: &str) -> rusqlite::Result<()> {

@@ -55,7 +55,7 @@ impl Detect {
             let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
             match serde_json::from_slice(line) {
                 Ok(ig_core::strict::Object(Question { text })) => print(&spans(&policy, &text)?)?,
-                Err(_) if line.is_empty() => {}
+                Err(_) if line.is_empty() => crate::output::data("")?,
                 // The parser's message may quote the line. The answer keeps later lines in step.
                 Err(_) => {
                     let problem = "expected a JSON object in UTF-8 whose `text` is a string";

@@ -5,6 +5,7 @@ use std::{io, path::PathBuf, time::Duration};
 use anyhow::{Context, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgGroup, Args};
+use ig_core::system;
 use ig_gateway::StateDir;
 use ig_privacy::files::{FileError, Format, Transfer};
 use ig_privacy::{EntityType, Grant, KeyRing, PlaceholderStyle, Privacy, PrivacyBuilder};
@@ -28,7 +29,7 @@ pub(crate) struct Protect {
     /// Write [EMAIL_3f9a1c0b7e], which nobody can guess, and not [EMAIL_1]
     #[arg(long)]
     opaque: bool,
-    /// Delete the scope's values this long from now, such as 30d [default: keep them]
+    /// Delete the scope's values this long from now, such as 30d [default: as set before, or never]
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     retention: Option<Duration>,
 }
@@ -88,14 +89,13 @@ impl Protect {
         );
         let (policy, schema) = (self.policy.read()?, self.schema.map(read_schema).transpose()?);
         let (input, state) = (self.file.input.open()?, StateDir::locate()?);
-        let privacy = engine(&state, state.keys_or_generate()?)?
-            .policy(policy)
-            .retention(self.retention.unwrap_or(Duration::MAX))
-            .style(if self.opaque {
-                PlaceholderStyle::Opaque
-            } else {
-                PlaceholderStyle::Sequential
-            });
+        let (keys, vault) = (state.keys_or_generate()?, state.open_stores()?.vault);
+        let engine = || Privacy::builder().key(keys.clone()).store(vault.clone());
+        let kept_until = pollster::block_on(engine().build()?.expires_at(&self.file.scope.name))?;
+        let privacy =
+            engine().policy(policy).retention(retention(self.retention, kept_until)?).style(
+                if self.opaque { PlaceholderStyle::Opaque } else { PlaceholderStyle::Sequential },
+            );
         let mut session = privacy.build()?.session(&self.file.scope.name);
         if let Some(schema) = schema {
             session = session.with_schema(&schema);
@@ -171,6 +171,21 @@ impl FileFlags {
             Ok(()) => progress.finish(),
         }
     }
+}
+
+/// A scope's life can be lengthened, but never cut short: earlier files may depend on it.
+fn retention(asked: Option<Duration>, kept_until: Option<i64>) -> anyhow::Result<Duration> {
+    let left = kept_until.map(|at| {
+        Duration::from_millis(at.saturating_sub(system::unix_millis()).max(1).cast_unsigned())
+    });
+    if let (Some(asked), Some(left)) = (asked, left) {
+        // The store may keep a scope a little past its time.
+        ensure!(
+            left <= asked.saturating_add(asked / 8),
+            "--retention: this scope is already kept for longer; use another, or `igctl forget` it"
+        );
+    }
+    Ok(asked.or(left).unwrap_or(Duration::MAX))
 }
 
 fn engine(state: &StateDir, keys: KeyRing) -> anyhow::Result<PrivacyBuilder> {

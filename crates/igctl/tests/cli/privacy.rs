@@ -104,7 +104,8 @@ fn a_wrong_key_is_named_and_a_forgotten_scope_is_gone() {
 fn detect_answers_each_line_with_byte_offsets() {
     let lines = "{\"text\":\"\\u00e9 ines@fernmail.net\",\"id\":1}\n\n{\"txt\":1}\n{\"text\":\"\"}";
     let outcome = User::new().run_with_input(&["detect", "--jsonl"], lines);
-    let answers: Vec<Value> = outcome.stdout.lines().map(|it| it.parse().unwrap()).collect();
+    let answers: Vec<Value> = outcome.stdout.lines().flat_map(str::parse).collect();
+    assert_eq!(outcome.stdout.lines().nth(1), Some(""));
     let span = &answers[0]["spans"][0];
     assert_eq!(
         (&span["start"], &span["end"], &span["type"]),
@@ -113,4 +114,15 @@ fn detect_answers_each_line_with_byte_offsets() {
     assert!(span["confidence"].as_f64().unwrap() >= 0.5);
     assert!(answers[1]["error"].is_string() && outcome.stderr.contains("line 3"));
     assert_eq!((&answers[2], outcome.code), (&json!({"spans": []}), 1));
+}
+
+#[test]
+fn a_retention_is_kept_by_later_runs_and_never_silently_ignored() {
+    let user = User::new();
+    user.pipe(&["protect", "--scope", "kept"], "ines@fernmail.net");
+    user.fails(&["protect", "--scope", "kept", "--retention", "1h"], 1, "already kept for longer");
+
+    for flags in [&["--retention", "1h"][..], &[], &["--retention", "1h"]] {
+        user.pipe(&[&["protect", "--scope", "brief"], flags].concat(), "ines@fernmail.net");
+    }
 }

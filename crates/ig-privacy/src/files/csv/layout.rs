@@ -9,7 +9,8 @@ use crate::files::reader::line_end;
 /// How many rows are read to decide.
 pub(super) const SAMPLE_ROWS: usize = 20;
 
-const DELIMITERS: [u8; 4] = *b",;\t|";
+/// A tie goes to the later one. The zero, which no input has, is for a table of one column.
+const DELIMITERS: [u8; 5] = *b"|\t;,\0";
 
 pub(super) struct Layout {
     pub(super) delimiter: u8,
@@ -18,59 +19,72 @@ pub(super) struct Layout {
     pub(super) body: usize,
 }
 
-/// How much a row looks like the header. Earlier fields count for more.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Likelihood {
-    has_known_column: bool,
+/// A row, read as if it were the header.
+struct Candidate {
+    layout: Layout,
+    known_columns: usize,
+    /// Up to its last cell that is not empty.
+    width: usize,
     has_several_names: bool,
-    /// Whether a later row has as many cells.
-    starts_a_table: bool,
-    has_no_numbers: bool,
-    names: usize,
-    earliness: Reverse<usize>,
-    rows_alike: usize,
 }
 
 pub(super) fn find(text: &str, classifier: &Classifier<'_>) -> Option<Layout> {
-    let candidates = DELIMITERS.iter().rev().flat_map(|it| candidates(text, *it, classifier));
-    candidates.max_by(|(left, _), (right, _)| left.cmp(right)).map(|(_, layout)| layout)
+    let choices = DELIMITERS.iter().filter_map(|delimiter| {
+        let mut rows = sample(text, *delimiter, classifier);
+        let index = header_among(&rows)?;
+        let rows_alike = rows_alike(&rows, index);
+        let header = rows.swap_remove(index);
+        let merit = (header.known_columns > 0, header.has_several_names, rows_alike > 0);
+        Some(((merit, Reverse(index), rows_alike), header.layout))
+    });
+    choices.max_by_key(|(merit, _)| *merit).map(|(_, layout)| layout)
 }
 
-fn candidates(text: &str, delimiter: u8, classifier: &Classifier<'_>) -> Vec<(Likelihood, Layout)> {
-    let rows = sample(text, delimiter);
+/// The header is the first likely row, since data such as `email` or `patient` reads like one too.
+/// It gives way only as a title does: to a wider row that says as much.
+fn header_among(rows: &[Candidate]) -> Option<usize> {
+    let is_likely = |(_, row): &(usize, &Candidate)| row.known_columns > 0;
+    let known = rows.iter().enumerate().filter(is_likely).reduce(|first, later| {
+        let is_title =
+            later.1.width > first.1.width && later.1.known_columns >= first.1.known_columns;
+        if is_title { later } else { first }
+    });
+    let starts_a_table =
+        |(index, row): &(usize, &Candidate)| row.has_several_names && rows_alike(rows, *index) > 0;
+    let mut all = rows.iter().enumerate();
+    known
+        .or_else(|| all.clone().find(starts_a_table))
+        .or_else(|| all.next())
+        .map(|(index, _)| index)
+}
+
+/// How many of the rows after the one at `index` have as many cells.
+fn rows_alike(rows: &[Candidate], index: usize) -> usize {
+    let mut lengths = rows.iter().skip(index).map(|row| row.layout.columns.len());
+    let first = lengths.next();
+    lengths.filter(|length| Some(*length) == first).count()
+}
+
+/// The first rows that are not blank.
+fn sample(text: &str, delimiter: u8, classifier: &Classifier<'_>) -> Vec<Candidate> {
     let root = classifier.root(Field::Open);
-    let judge = |(index, (names, body)): (usize, &(Vec<String>, usize))| {
-        let siblings = names.iter().map(|name| (name.as_str(), ""));
-        let field = |name: &String| classifier.member(&root, name, siblings.clone()).field;
-        let columns: Vec<_> = names.iter().map(field).collect();
-        let later = rows.iter().skip(index + 1);
-        let rows_alike = later.filter(|(cells, _)| cells.len() == names.len()).count();
-        let filled = names.iter().filter(|name| !name.is_empty()).count();
-        let is_number = |name: &String| name.starts_with(|first: char| first.is_ascii_digit());
-        let likelihood = Likelihood {
-            has_known_column: columns.iter().any(|field| *field != Field::Open),
-            has_several_names: filled > 1,
-            starts_a_table: rows_alike > 0,
-            has_no_numbers: !names.iter().any(is_number),
-            names: filled,
-            earliness: Reverse(index),
-            rows_alike,
-        };
-        (likelihood, Layout { delimiter, columns, body: *body })
-    };
-    rows.iter().enumerate().map(judge).collect()
-}
-
-/// The first rows that are not blank: their cells, and where the next row starts.
-fn sample(text: &str, delimiter: u8) -> Vec<(Vec<String>, usize)> {
     let (mut rows, mut cells, mut start) = (Vec::new(), Vec::new(), 0);
     while start < text.len() && rows.len() < SAMPLE_ROWS {
         let row = row::read(text, start, delimiter, &mut cells);
         start = row.unwrap_or(line_end(text, start).1);
         let names: Vec<String> = cells.iter().map(|cell| cell.text(text).trim().into()).collect();
-        if row.is_ok() && names.iter().any(|name| !name.is_empty()) {
-            rows.push((names, start));
-        }
+        let (Ok(_), Some(last)) = (row, names.iter().rposition(|name| !name.is_empty())) else {
+            continue;
+        };
+        let siblings = names.iter().map(|name| (name.as_str(), ""));
+        let field = |name: &String| classifier.member(&root, name, siblings.clone()).field;
+        let columns: Vec<_> = names.iter().map(field).collect();
+        rows.push(Candidate {
+            known_columns: columns.iter().filter(|field| **field != Field::Open).count(),
+            width: last + 1,
+            has_several_names: names.iter().filter(|name| !name.is_empty()).count() > 1,
+            layout: Layout { delimiter, columns, body: start },
+        });
     }
     rows
 }

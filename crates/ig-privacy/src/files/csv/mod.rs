@@ -4,11 +4,11 @@ mod layout;
 mod row;
 
 use layout::{Layout, SAMPLE_ROWS};
-use row::{Cell, Malformed};
+use row::{Cell, MAX_BROKEN_LEN, Malformed};
 
 use super::BadRow;
 use super::batch::{Batch, Quoting, Splitter};
-use super::reader::{count_lines, line_end};
+use super::reader::count_lines;
 use crate::detect::keys;
 use crate::field::{Classifier, Field};
 use crate::passage::{Passage, Syntax};
@@ -49,9 +49,16 @@ impl Splitter for Csv<'_> {
                     next
                 }
                 Err(Malformed::OpenQuote) if !is_last && text.len() - start < MAX_ROW_LEN => break,
+                Err(_) if !is_last && text.len() - start < MAX_BROKEN_LEN => break,
                 Err(problem) if is_body => {
-                    let next = line_end(text, start).1;
-                    batch.leave_out(start..next, problem);
+                    let next = row::after_broken(text, start, layout.delimiter);
+                    match count_lines(batch.source(start..next).trim_end().as_bytes()) {
+                        0 => batch.leave_out(start..next, problem),
+                        more => batch.leave_out(
+                            start..next,
+                            format!("{problem} (the row has {} lines)", more + 1),
+                        ),
+                    }
                     next
                 }
                 // This may be the real header, and without it no column would be protected.

@@ -4,6 +4,9 @@ use std::{borrow::Cow, ops::Range};
 
 use crate::files::reader::line_end;
 
+/// How far the end of a broken row is looked for.
+pub(super) const MAX_BROKEN_LEN: usize = 1 << 16;
+
 pub(super) struct Cell {
     /// Without its quotes.
     pub(super) range: Range<usize>,
@@ -67,4 +70,21 @@ fn quoted_len(inside: &[u8]) -> Option<usize> {
         }
         quotes.next();
     }
+}
+
+/// Where the next row starts, after the broken one at `start`. If the next quote closes a cell, the
+/// lines up to it were inside that cell, and must not be taken for rows.
+pub(super) fn after_broken(text: &str, start: usize, delimiter: u8) -> usize {
+    let next_line = line_end(text, start).1;
+    let ahead = text.as_bytes().get(next_line..).unwrap_or_default();
+    let is_edge = |byte: Option<&u8>| byte.is_none_or(|it| [delimiter, b'\n', b'\r'].contains(it));
+    for quote in memchr::memchr_iter(b'"', ahead.get(..MAX_BROKEN_LEN).unwrap_or(ahead)) {
+        let (before, after) = ahead.split_at(quote);
+        if is_edge(after.get(1)) && !before.ends_with(b"\"") {
+            return line_end(text, next_line + quote).1;
+        } else if is_edge(before.iter().rfind(|byte| **byte != b' ')) {
+            break;
+        }
+    }
+    next_line
 }
