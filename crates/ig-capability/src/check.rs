@@ -56,6 +56,15 @@ impl VerifiedToken {
         argument::check(&self.token.caveats, tool, Some(arguments_json))
     }
 
+    /// Runs only the argument caveats that are ranges.
+    ///
+    /// A holder can append ranges to find a number by halving. If you fill in values that the holder
+    /// must not learn, first run this on the arguments as they were sent.
+    pub fn check_ranges(&self, tool: &str, arguments_json: &str) -> Result<(), Refusal> {
+        let is_range = |rule: &crate::ArgumentRule| rule.min.or(rule.max).is_some();
+        argument::check_those(is_range, &self.token.caveats, tool, Some(arguments_json))
+    }
+
     /// Whether every `callee_allow` caveat admits the agent `callee` in `zone`.
     ///
     /// It looks at no other caveat: also [`check`](Self::check) with [`Context::without_tool`].

@@ -86,6 +86,9 @@ pub struct RevokeRequest {
     /// A token's [`fingerprint`](Token::fingerprint) in base64url, to end only it and its descendants.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<String>,
+    /// The one tenant in which to end it. By default, all that the admin token is for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tenant: Option<String>,
 }
 
 /// The admin calls. They need the gateway's admin token in [`Client::with_token`].
@@ -97,7 +100,8 @@ impl Client {
 
     /// Revokes a token and all that were derived from it. Revoking it again succeeds.
     pub async fn revoke(&self, jti: &str, reason: &str) -> Result<(), Error> {
-        let request = RevokeRequest { jti: jti.into(), reason: reason.into(), fingerprint: None };
+        let request =
+            RevokeRequest { jti: jti.into(), reason: reason.into(), ..Default::default() };
         self.command("/v1/admin/revoke", &request).await
     }
 
@@ -105,8 +109,8 @@ impl Client {
     pub async fn revoke_child(&self, token: &Token, reason: &str) -> Result<(), Error> {
         // A token with no caveats is the root of its whole family.
         let fingerprint = token.lineage().last().map(base64url::encode);
-        let request =
-            RevokeRequest { jti: token.header().id.clone(), reason: reason.into(), fingerprint };
+        let (jti, tenant) = (token.header().id.clone(), Some(token.header().tenant.clone()));
+        let request = RevokeRequest { jti, reason: reason.into(), fingerprint, tenant };
         self.command("/v1/admin/revoke", &request).await
     }
 }

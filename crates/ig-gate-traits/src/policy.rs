@@ -14,7 +14,7 @@ pub trait PolicyEngine: Send + Sync {
 
     /// Whether `reason` is a literal of the policy itself, and so cannot quote the call.
     ///
-    /// Any other reason is withheld when personal data was restored into the arguments.
+    /// No other reason is kept in the audit, or shown once personal data was restored into the arguments.
     fn is_fixed_text(&self, reason: &str) -> bool {
         let _ = reason;
         false

@@ -7,10 +7,11 @@ use ig_privacy::{Privacy, PrivacyBuilder};
 use ig_store_traits::StoreError;
 use tokio::net::TcpListener;
 
-use crate::audit::Audit;
+use crate::audit::{Audit, StdoutCopy};
 use crate::controls::Controls;
 use crate::metrics::Metrics;
 use crate::pipeline::Pipeline;
+use crate::privacy::Redactor;
 use crate::server::{self, Admins, Desk};
 use crate::upstream::Upstream;
 use crate::{Config, ConfigError, Stores, UpstreamError};
@@ -47,13 +48,15 @@ impl Gateway {
     /// Finds every mistake that [`start`](Self::start) would, without a tool server or any state.
     pub async fn check(config: &Config) -> Result<(), ConfigError> {
         config.check_address().await?;
-        prepare(config, Privacy::builder()).await.map(drop)
+        prepare(config, Privacy::builder(), None).await.map(drop)
     }
 
     /// Starts or reaches the tool server, shakes hands with it and lists its tools.
     pub async fn start(config: Config, keys: KeyRing, stores: Stores) -> Result<Self, StartError> {
-        let (controls, admins) = prepare(&config, vault(&keys, &stores)).await?;
-        let (audit, limits) = (Audit::new(&keys, &stores, config.audit_to_stdout), config.limits);
+        let (controls, admins) = prepare(&config, vault(&keys, &stores), None).await?;
+        let copy =
+            config.audit_to_stdout.then(StdoutCopy::start).transpose().map_err(StoreError::new)?;
+        let (audit, limits) = (Audit::new(&keys, &stores, copy), config.limits);
         if !audit.has_last_key().await? {
             tracing::warn!("the audit's earlier records are under a master key that is not set");
         }
@@ -66,9 +69,12 @@ impl Gateway {
             audit: audit.clone(),
             limits,
         };
+        let redactor = Redactor::default();
+        redactor.set_policy(controls.veil.as_ref().map(|veil| &veil.policy));
         let pipeline = Pipeline {
-            upstream: Upstream::start(&config.upstream, limits.reply_bytes, controls.redactor())
+            upstream: Upstream::start(&config.upstream, limits.reply_bytes, redactor.clone())
                 .await?,
+            redactor,
             controls: Arc::new(controls).into(),
             metrics: config.metrics.then(Metrics::new),
             is_closing: false.into(),
@@ -89,7 +95,9 @@ impl Gateway {
     /// stay as they were.
     pub async fn reload(&self, config: &Config) -> Result<(), ConfigError> {
         let Shared { pipeline, started_with, .. } = &*self.0;
-        let (controls, _) = prepare(config, vault(&pipeline.keys, &pipeline.stores)).await?;
+        let vault = vault(&pipeline.keys, &pipeline.stores);
+        let (controls, _) = prepare(config, vault, Some(&pipeline.controls())).await?;
+        pipeline.redactor.set_policy(controls.veil.as_ref().map(|veil| &veil.policy));
         *pipeline.controls.write().unwrap_or_else(PoisonError::into_inner) = controls.into();
         let fixed = |it: &Config| {
             let Config {
@@ -106,15 +114,15 @@ impl Gateway {
         Ok(())
     }
 
-    /// The names of the tools that the server listed at start-up.
-    pub fn tools(&self) -> Vec<&str> {
+    /// The names of the tools that the server has listed.
+    pub fn tools(&self) -> Vec<String> {
         self.0
             .pipeline
             .upstream
             .catalog()
             .summaries()
             .iter()
-            .map(|tool| tool.name.as_str())
+            .map(|tool| tool.name.clone())
             .collect()
     }
 
@@ -174,11 +182,12 @@ impl Gateway {
 async fn prepare(
     config: &Config,
     vault: PrivacyBuilder,
+    previous: Option<&Controls>,
 ) -> Result<(Controls, Admins), ConfigError> {
     let prepared = async {
         config.limits.validate()?;
         Upstream::check(&config.upstream)?;
-        Ok((Controls::new(config, vault).await?, Admins::new(config)?))
+        Ok((Controls::new(config, vault, previous).await?, Admins::new(config)?))
     };
     prepared.await.map_err(|error| config.locate(error))
 }

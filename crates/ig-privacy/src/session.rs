@@ -5,7 +5,7 @@ use crate::passage::{Passage, Syntax};
 use crate::placeholder::placeholders;
 use crate::protect::Protector;
 use crate::vault::{Request, Scope, Waiting};
-use crate::{AuditEvent, Content, Error, Policy, RestoreOptions, Schema, StreamRestorer};
+use crate::{AuditEvent, Content, Echoes, Error, Policy, RestoreOptions, Schema, StreamRestorer};
 use crate::{Summary, restore};
 
 /// One scope, seen under one policy. Clones and all other sessions of the scope share its values.
@@ -93,6 +93,11 @@ impl Session {
             if is_known { self.scope.load().await? } else { self.scope.catch_up().await? }
         }
         self.restore(content, options)
+    }
+
+    /// A detector of the values that the placeholders in `content` stand for.
+    pub fn echoes_of<C: Content + ?Sized>(&self, content: &C) -> Result<Echoes, Error> {
+        Echoes::new(self, &passage::<C>(&content.source()))
     }
 
     /// Restores a text piece by piece, as a model streams it.

@@ -15,6 +15,9 @@ pub trait ApprovalStore: Send + Sync {
     /// The approval with this id.
     async fn approval(&self, id: &str) -> Result<Option<StoredApproval>, StoreError>;
 
+    /// Its state and its expiry alone. A call that is held asks for them often.
+    async fn approval_state(&self, id: &str) -> Result<Option<(ApprovalState, i64)>, StoreError>;
+
     /// Replaces the approval with the same id, if its state is `expected`. Returns whether it did.
     ///
     /// # Atomicity

@@ -64,8 +64,8 @@ fn announce(address: SocketAddr, gateway: &Gateway, state: &StateDir, has_admin:
     let tools = gateway.tools();
     let admin = if has_admin { "on" } else { "off (set INTENTGATE_ADMIN_TOKEN to turn it on)" };
     let is_shell_safe =
-        |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
-    let example = tools.iter().copied().find(is_shell_safe).unwrap_or("TOOL");
+        |name: &&String| name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
+    let example = tools.iter().find(is_shell_safe).map_or("TOOL", String::as_str);
     output::note(format_args!(
         "Listening on http://{address} (POST /v1/mcp)\n\
          Tools ({}): {}\n\

@@ -14,10 +14,20 @@ pub use rule::{ArgumentRule, InvalidRule, Literal};
 
 /// Runs the argument caveats that bind `tool`, reading `json` once for all of them.
 pub(crate) fn check(caveats: &[Caveat], tool: &str, json: Option<&str>) -> Result<(), Refusal> {
+    check_those(|_| true, caveats, tool, json)
+}
+
+pub(crate) fn check_those(
+    is_wanted: fn(&ArgumentRule) -> bool,
+    caveats: &[Caveat],
+    tool: &str,
+    json: Option<&str>,
+) -> Result<(), Refusal> {
     let refusal = |index, reason| Refusal::Caveat { index, kind: CaveatKind::Argument, reason };
     let mut binding = Vec::new();
     for (index, caveat) in caveats.iter().enumerate() {
         let rule = match (&caveat.argument, &caveat.kind) {
+            (Some(rule), _) if !is_wanted(rule) => continue,
             (Some(rule), _) => rule.parse().map_err(Reason::InvalidRule),
             (None, CaveatKind::Argument) => Err(Reason::MissingValue("arg")),
             (None, _) => continue,

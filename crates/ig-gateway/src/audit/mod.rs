@@ -1,14 +1,15 @@
 //! One record for each decision and admin action, in a keyed chain.
 
 mod anchor;
+mod copy;
 mod filter;
 mod seal;
 mod verify;
 
-use std::io::{self, Write};
 use std::{path::PathBuf, sync::Arc};
 
 use anchor::Anchor;
+pub(crate) use copy::StdoutCopy;
 pub(crate) use filter::Filter;
 use ig_client::AuditEvent;
 use ig_core::{KeyRing, Printable, system};
@@ -28,13 +29,13 @@ pub(crate) struct Audit {
     store: Arc<dyn AuditStore>,
     keys: Arc<AuditKeys>,
     anchor: Option<PathBuf>,
-    to_stdout: bool,
+    copy: Option<StdoutCopy>,
 }
 
 impl Audit {
-    pub(crate) fn new(keys: &KeyRing, stores: &Stores, to_stdout: bool) -> Self {
+    pub(crate) fn new(keys: &KeyRing, stores: &Stores, copy: Option<StdoutCopy>) -> Self {
         let (store, anchor) = (Arc::clone(&stores.audit), stores.audit_anchor.clone());
-        Self { store, keys: AuditKeys::derive(keys).into(), anchor, to_stdout }
+        Self { store, keys: AuditKeys::derive(keys).into(), anchor, copy }
     }
 
     /// Stamps `event`, and returns once it is stored.
@@ -42,12 +43,11 @@ impl Audit {
         event.ts = time::rfc_3339(system::unix_millis()).unwrap_or_default();
         (event.event, event.schema_version) = ("intentgate.tool_call".into(), "7".into());
         let (json, keys) = (event.to_json(), Arc::clone(&self.keys));
-        let line = self.to_stdout.then(|| format!("{}\n", Printable(&json)));
+        let copy = self.copy.as_ref().map(|copy| (copy, Printable(&json).to_string()));
         let seal = move |position, head: &[u8]| keys.seal(head, position, &json);
         self.store.append_audit(Box::new(seal)).await?;
-        if let Some(line) = line {
-            // It is a copy: the record itself is safe.
-            let _ = io::stdout().write_all(line.as_bytes());
+        if let Some((copy, line)) = copy {
+            copy.send(line);
         }
         Ok(())
     }

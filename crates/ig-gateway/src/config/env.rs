@@ -11,7 +11,8 @@ const OFF: [&str; 4] = ["false", "off", "none", "0"];
 
 /// Whether a variable is one of the gateway's, and so may hold one of its secrets.
 pub(crate) fn is_ours(name: &OsStr) -> bool {
-    name.to_string_lossy().to_ascii_uppercase().starts_with(PREFIX)
+    let name = name.to_string_lossy().to_ascii_uppercase();
+    name.starts_with(PREFIX) || name.starts_with("OTEL_EXPORTER_OTLP_") && name.ends_with("HEADERS")
 }
 
 impl Config {

@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use ig_core::strict::Object;
 use ig_gate::{EntitlementQuery, EntitlementResolver, PluginError, async_trait};
 use serde::Deserialize;
 use serde_json::json;
@@ -26,6 +27,6 @@ impl EntitlementResolver for EntitlementUrl {
 
         let issuer = query.claims.and_then(|claims| claims.get("iss"));
         let question = json!({"issuer": issuer, "subject": query.subject, "scope": query.scope});
-        self.0.post(&question).await.map(|Reply { entitled }| entitled)
+        self.0.post(&question).await.map(|Object(Reply { entitled })| entitled)
     }
 }

@@ -10,7 +10,7 @@ use ig_gate::{AuthPlugin, IntentExtractor, PolicyEngine};
 use ig_privacy::{Grant, PrivacyBuilder};
 pub(crate) use rules::{Rule, Rules};
 
-use crate::privacy::{Redactor, Veil};
+use crate::privacy::Veil;
 use crate::{ApprovalsConfig, Config, ConfigError, JwtConfig, RegoPolicy};
 
 pub(crate) struct Controls {
@@ -26,7 +26,11 @@ pub(crate) struct Controls {
 
 impl Controls {
     /// `vault` has the keys and the store.
-    pub(crate) async fn new(config: &Config, vault: PrivacyBuilder) -> Result<Self, ConfigError> {
+    pub(crate) async fn new(
+        config: &Config,
+        vault: PrivacyBuilder,
+        previous: Option<&Self>,
+    ) -> Result<Self, ConfigError> {
         let zeros = [
             ("policy_timeout_ms", config.policy_timeout_ms == 0),
             ("approvals.timeout_s", config.approvals.timeout_s == 0),
@@ -35,7 +39,8 @@ impl Controls {
         if let Some((setting, _)) = zeros.iter().find(|(_, is_zero)| *is_zero) {
             return Err(ConfigError::invalid(setting, "must be more than zero"));
         }
-        let (rules, veil) = (Rules::new(&config.tools)?, Veil::new(&config.privacy, vault)?);
+        let rules = Rules::new(&config.tools)?;
+        let veil = Veil::new(&config.privacy, vault, previous.and_then(|it| it.veil.as_ref()))?;
         check_grants(config, &veil)?;
         if let Some(variable) =
             config.credential_required_by.as_ref().filter(|_| rules.admit_anyone())
@@ -55,17 +60,13 @@ impl Controls {
             veil: config.privacy.enabled.then_some(veil),
         })
     }
-
-    pub(crate) fn redactor(&self) -> Redactor {
-        self.veil.as_ref().map(Veil::redactor).unwrap_or_default()
-    }
 }
 
 fn check_grants(config: &Config, veil: &Veil) -> Result<(), ConfigError> {
     for (tools, rule) in &config.tools {
         for grant in &rule.grant {
             if let Grant::Type(entity) = grant
-                && !veil.knows(*entity)
+                && !veil.policy.knows(*entity)
             {
                 let problem = format_args!("{entity} is neither built in nor in privacy.policy");
                 return Err(ConfigError::invalid(&format!("tools.{tools}.grant"), problem));

@@ -44,11 +44,14 @@ impl Rules {
     pub(crate) fn of(&self, tool: &str) -> Rule<'_> {
         let mut sum = Rule::default();
         for Entry { tools, rule, entitlements } in self.0.iter().filter(|it| it.matches(tool)) {
-            let closes = rule.call == Some(CallPolicy::None) && tools != "*";
-            sum.call = if closes { rule.call.as_ref() } else { sum.call.or(rule.call.as_ref()) };
+            sum.call = match &rule.call {
+                Some(CallPolicy::None) if tools != "*" => rule.call.as_ref(),
+                // A more exact scope opens the tool, against a `*` that closes all others.
+                Some(CallPolicy::None) if sum.scope.is_some() => sum.call,
+                call => sum.call.or(call.as_ref()),
+            };
             sum.scope = sum.scope.or(rule.scope.as_ref().map(|scope| scope.as_str()));
-            // A scope opens the tool, also against a `*` that closes all others.
-            sum.call = sum.call.or(rule.scope.as_ref().map(|_| &CallPolicy::Verified));
+
             sum.entitlements = sum.entitlements.or(entitlements.as_ref());
             sum.rate_limit = sum.rate_limit.or(rule.rate_limit);
             sum.price_cents = sum.price_cents.or(rule.price_cents);
@@ -56,6 +59,7 @@ impl Rules {
             sum.pass_placeholders = sum.pass_placeholders.or(rule.pass_placeholders);
             sum.grants.extend(&rule.grant);
         }
+        sum.call = sum.call.or(sum.scope.map(|_| &CallPolicy::Verified));
         sum
     }
 
@@ -69,7 +73,7 @@ impl Rules {
     }
 
     /// The names and globs that match none of `tools`, and so are probably misspelt.
-    pub(crate) fn unused<'a>(&'a self, tools: &[&str]) -> impl Iterator<Item = &'a str> {
+    pub(crate) fn unused<'a>(&'a self, tools: &[String]) -> impl Iterator<Item = &'a str> {
         let unused = self.0.iter().filter(|entry| !tools.iter().any(|tool| entry.matches(tool)));
         unused.map(|entry| entry.tools.as_str())
     }

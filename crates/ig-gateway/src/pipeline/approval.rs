@@ -1,20 +1,22 @@
 //! Asks a person where the policy wants that, and lets their yes cover one exact call, once.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::{borrow::Cow, time::Duration};
 
 use ig_client::{Approval, ApprovalStatus, AuditEvent};
-use ig_core::{base64url, canonical_json, crypto::sha256, strict::Members, system};
+use ig_core::{base64url, canonical_json, crypto::hmac_sha256, strict::Members, system};
 use ig_store_traits::ApprovalState;
 use serde_json::{json, value::RawValue};
 
 use super::policy::{Judged, refuse};
+use super::restore::Restored;
 use super::{Call, Evidence, Pipeline, Trace};
 use crate::approvals::{Case, Details};
 use crate::{time, verdict::Denial};
 
 /// So that one agent can neither bury the reviewers nor fill the store.
 const MAX_PENDING: u32 = 100;
+const MAX_ARGUMENT_BYTES: usize = 256 << 10;
 
 /// Another process may decide, so a held call must look.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -25,14 +27,15 @@ pub(super) struct Cleared(());
 pub(super) async fn clear(
     call: &Call<'_>,
     judged: Judged,
+    restored: &Restored<'_>,
     trace: &mut Trace<'_>,
 ) -> Result<Cleared, Denial> {
     let why_escalated = std::mem::take(&mut trace.event.reason);
-    match (call.evidence.approval_id.filter(|id| !id.is_empty()), judged.into_escalation()) {
+    match (call.evidence.approval_id, judged.into_escalation()) {
         // A person's no holds even if the policy has since stopped asking.
-        (Some(id), _) => redeem(call, &String::from_utf8_lossy(id), trace).await,
+        (Some(id), _) => redeem(call, restored, &String::from_utf8_lossy(id), trace).await,
         (None, Some(reason)) => {
-            let id = ask(call, reason, &trace.event).await?;
+            let id = ask(call, restored, reason, &trace.event).await?;
             (trace.event.pending_id, trace.event.reason) = (id.clone(), why_escalated);
             Err(Denial::Pending { id })
         }
@@ -41,9 +44,19 @@ pub(super) async fn clear(
 }
 
 /// Returns the approval's id.
-async fn ask(call: &Call<'_>, reason: String, event: &AuditEvent) -> Result<String, Denial> {
+async fn ask(
+    call: &Call<'_>,
+    restored: &Restored<'_>,
+    reason: String,
+    event: &AuditEvent,
+) -> Result<String, Denial> {
     if !call.controls.approvals.enabled {
         return Err(refuse("policy escalation required, and approvals are off"));
+    }
+    if call.request.arguments.is_some_and(|it| it.get().len() > MAX_ARGUMENT_BYTES) {
+        return Err(refuse(format_args!(
+            "the call needs approval, and its arguments pass the limit of {MAX_ARGUMENT_BYTES} bytes for that"
+        )));
     }
     let id = hex::encode(
         system::random::<16>().map_err(|cause| Denial::outage("random source", cause))?,
@@ -64,7 +77,7 @@ async fn ask(call: &Call<'_>, reason: String, event: &AuditEvent) -> Result<Stri
         ..Approval::default()
     };
     let lifetime = i64::from(call.controls.approvals.timeout_s) * 1000;
-    let details = Details { call: fingerprint(call), lifetime, approval };
+    let details = Details { call: fingerprint(call, restored), lifetime, approval };
     let case =
         Case { state: ApprovalState::Pending, expires_at: now.saturating_add(lifetime), details };
     if !call.pipeline.stores.approvals.add_approval(case.stored()?, MAX_PENDING, now).await? {
@@ -75,14 +88,19 @@ async fn ask(call: &Call<'_>, reason: String, event: &AuditEvent) -> Result<Stri
     Ok(id)
 }
 
-async fn redeem(call: &Call<'_>, id: &str, trace: &mut Trace<'_>) -> Result<Cleared, Denial> {
+async fn redeem(
+    call: &Call<'_>,
+    restored: &Restored<'_>,
+    id: &str,
+    trace: &mut Trace<'_>,
+) -> Result<Cleared, Denial> {
     let store = &*call.pipeline.stores.approvals;
     let case = Case::find(store, id)
         .await?
         .filter(|it| it.details.approval.tenant == call.caller.tenant());
     let mut case = case.ok_or_else(|| refuse("approval id not found"))?;
     trace.event.pending_id = id.into();
-    if case.details.call != fingerprint(call) {
+    if case.details.call != fingerprint(call, restored) {
         return Err(refuse("approval mismatch: it covers another caller, tool or arguments"));
     }
     trace.event.decided_by.clone_from(&case.details.approval.decided_by);
@@ -105,44 +123,54 @@ pub(super) async fn hold(
     evidence: &Evidence<'_>,
 ) -> Result<(), Denial> {
     let store = &*pipeline.stores.approvals;
-    while let Some(mut case) = Case::find(store, id).await? {
-        let is_open = matches!(case.state, ApprovalState::Pending | ApprovalState::Approved);
-        if is_open && (evidence.has_hung_up.load(Relaxed) || pipeline.is_closing.load(Relaxed)) {
-            case.expires_at = case.expires_at.min(system::unix_millis());
-            if !case.advance(store, case.state).await? {
-                continue;
-            }
-        }
-        if case.status() != ApprovalStatus::Pending {
+    let is_abandoned = || evidence.has_hung_up.load(Relaxed) || pipeline.is_closing.load(Relaxed);
+    let is_open =
+        |(state, expires_at)| state == ApprovalState::Pending && expires_at > system::unix_millis();
+    while !is_abandoned() && store.approval_state(id).await?.is_some_and(is_open) {
+        tokio::time::sleep(POLL_INTERVAL).await;
+    }
+    while is_abandoned()
+        && let Some(mut case) = Case::find(store, id).await?
+    {
+        case.expires_at = case.expires_at.min(system::unix_millis());
+        if case.advance(store, case.state).await? {
             break;
         }
-        tokio::time::sleep(POLL_INTERVAL).await;
     }
     Ok(())
 }
 
-/// The same for the same caller, tool and arguments, however the JSON is spaced or ordered. A
-/// placeholder never changes its meaning, so it stands for its value here too.
-fn fingerprint(call: &Call<'_>) -> String {
+/// The same for the same caller and tool and all that the tool will get, however the JSON is spaced
+/// or ordered. It is keyed, or the restored values could be guessed from it.
+fn fingerprint(call: &Call<'_>, restored: &Restored<'_>) -> String {
     let token = call.caller.token().map(|token| token.token().fingerprint());
     let mut text = json!([call.caller.scope(), token, call.request.name]).to_string();
-    match call.request.arguments {
-        Some(arguments) => write_sorted(arguments, &mut text),
-        None => text.push_str("{}"),
+    for (part, object) in [("arguments", restored.arguments()), ("_meta", call.request.meta)] {
+        let Members(mut members) = object
+            .and_then(|it| serde_json::from_str(it.get()).ok())
+            .unwrap_or(Members(Vec::new()));
+        // A client numbers each request afresh.
+        members.retain(|(key, _)| (part, &**key) != ("_meta", "progressToken"));
+        write_members(members, &mut text);
     }
-    base64url::encode(sha256(text.as_bytes()))
+    let key = call.pipeline.keys.current().derive(b"ig-gateway approvals", b"fingerprints");
+    base64url::encode(hmac_sha256(key.expose(), text.as_bytes()).expose())
+}
+
+fn write_members(mut members: Vec<(Cow<'_, str>, &RawValue)>, out: &mut String) {
+    members.sort_by(|(left, _), (right, _)| left.cmp(right));
+    out.push('{');
+    for (key, value) in members {
+        canonical_json::write_string(out, &key);
+        write_sorted(value, out);
+        out.push(',');
+    }
+    out.push('}');
 }
 
 fn write_sorted(value: &RawValue, out: &mut String) {
-    if let Ok(Members::<&RawValue>(mut members)) = serde_json::from_str(value.get()) {
-        members.sort_by(|(left, _), (right, _)| left.cmp(right));
-        out.push('{');
-        for (key, value) in members {
-            canonical_json::write_string(out, &key);
-            write_sorted(value, out);
-            out.push(',');
-        }
-        out.push('}');
+    if let Ok(Members(members)) = serde_json::from_str(value.get()) {
+        write_members(members, out);
     } else if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(value.get()) {
         canonical_json::write_array(out, items, |out, item| write_sorted(item, out));
     } else if let Ok(text) = serde_json::from_str::<String>(value.get()) {

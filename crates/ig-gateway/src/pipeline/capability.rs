@@ -39,6 +39,9 @@ pub(super) fn check(call: &Call<'_>) -> Result<Permitted, Denial> {
 
 pub(super) fn check_arguments(call: &Call<'_>, restored: &Restored<'_>) -> Result<Bounded, Denial> {
     if let Some(token) = call.caller.token() {
+        if let Some(sent) = call.request.arguments.filter(|_| restored.holds_values()) {
+            token.check_ranges(&call.request.name, sent.get()).map_err(refuse)?;
+        }
         let arguments = restored.arguments().map_or("{}", |arguments| arguments.get());
         token.check_arguments(&call.request.name, arguments).map_err(refuse)?;
     }

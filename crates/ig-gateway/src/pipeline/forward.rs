@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::rewrite::{relay, with_member};
 use super::{Call, Recorded, Stage, Trace, budget};
 use crate::UpstreamError;
-use crate::privacy::Shape;
+use crate::privacy::{self, Shape};
 use crate::verdict::{Answer, Denial, Verdict};
 
 pub(super) async fn call_tool(
@@ -45,13 +45,14 @@ async fn protect<'a>(
     shape: Shape,
     reply: &'a RawValue,
 ) -> Result<Cow<'a, str>, Denial> {
-    let (Some(veil), Some(session)) = (&call.controls.veil, session) else {
+    let Some(session) = session else {
         return Ok(reply.get().into());
     };
-    let schema = call.pipeline.upstream.catalog().output_schema(&call.request.name);
+    let catalog = call.pipeline.upstream.catalog();
+    let schema = catalog.output_schema(&call.request.name);
     let session =
         schema.map_or(Cow::Borrowed(session), |schema| Cow::Owned(session.with_schema(schema)));
-    veil.protect(&session, shape, reply).await.map(Cow::Owned).map_err(|error| match error {
+    privacy::protect(&session, shape, reply).await.map(Cow::Owned).map_err(|error| match error {
         Error::Json { .. } => UpstreamError::malformed(error).into(),
         Error::Store(cause) => Denial::from(cause).after_running(),
         _ => Denial::outage("vault", error).after_running(),

@@ -25,12 +25,13 @@ pub(super) async fn check(call: &Call<'_>, trace: &mut Trace<'_>) -> Result<Inte
         return Err(refuse("intent prompt required: send the user's prompt as X-Intent-Prompt"));
     }
     let (tenant, agent) = (call.caller.tenant(), call.caller.agent());
-    let tools = call.pipeline.upstream.catalog().summaries();
+    let catalog = call.pipeline.upstream.catalog();
+    let tools = catalog.summaries();
     let intent = extractor.extract(IntentQuery { prompt: &prompt, tenant, agent, tools }).await;
     let intent = intent.map_err(|cause| Denial::outage("intent extractor", cause))?;
 
     // The summary may quote the prompt, which no placeholder has been put in.
-    let summary = call.controls.redactor().redact(&intent.summary);
+    let summary = call.pipeline.redactor.redact(&intent.summary);
     trace.event.intent_summary = format!("{summary:.MAX_SUMMARY_LEN$}");
     if intent.forbidden_tools.contains(&call.request.name) {
         Err(refuse("tool is in intent.forbidden_tools"))

@@ -7,7 +7,7 @@ use ig_store_traits::{Charge, ChargeOutcome};
 use serde_json::json;
 
 use super::identity::{Caller, Credential};
-use super::{Attempt, Call, budget::seconds_until};
+use super::{Call, budget::seconds_until};
 use crate::controls::{Controls, Rule};
 use crate::verdict::Denial;
 
@@ -17,7 +17,8 @@ pub(super) struct Admitted(());
 pub(super) async fn climb(call: &Call<'_>) -> Result<Admitted, Denial> {
     admits(call.controls, &call.rule, call.caller).map_err(refuse)?;
     check_entitlements(call).await?;
-    if let (Some(spec), Attempt::First) = (call.rule.rate_limit, call.attempt) {
+    // A call that brings an approval was counted when it asked, and runs only if that is its own.
+    if let (Some(spec), None) = (call.rule.rate_limit, call.evidence.approval_id) {
         take_quota(call, spec).await?;
     }
     Ok(Admitted(()))

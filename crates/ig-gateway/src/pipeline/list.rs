@@ -24,6 +24,7 @@ pub(super) async fn tools(
     };
     let token_allows = capability::tool_filter(caller);
     let mut tools = ToolPage::read(&result)?.tools;
+    pipeline.upstream.learn(&tools);
     tools.retain(|Tool { name, .. }| {
         let rule = controls.rules.of(name);
         ladder::admits(controls, &rule, caller).is_ok() && token_allows(name, &rule)

@@ -34,6 +34,7 @@ use trace::{Stage, Trace};
 use crate::audit::Audit;
 use crate::controls::{Controls, Rule};
 use crate::metrics::Metrics;
+use crate::privacy::Redactor;
 use crate::request::{Method, ToolCall};
 use crate::upstream::Upstream;
 use crate::verdict::{Answer, Denial, Verdict};
@@ -47,6 +48,7 @@ pub(crate) struct Pipeline {
     pub(crate) upstream: Upstream,
     pub(crate) controls: RwLock<Arc<Controls>>,
     pub(crate) metrics: Option<Metrics>,
+    pub(crate) redactor: Redactor,
     pub(crate) is_closing: AtomicBool,
 }
 
@@ -71,13 +73,6 @@ struct Call<'a> {
     caller: &'a Caller<'a>,
     request: &'a ToolCall<'a>,
     rule: Rule<'a>,
-    attempt: Attempt,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Attempt {
-    First,
-    AfterHolding,
 }
 
 impl Pipeline {
@@ -86,25 +81,20 @@ impl Pipeline {
     }
 
     pub(crate) async fn handle(&self, method: &Method<'_>, evidence: &Evidence<'_>) -> Verdict {
-        match self.attempt(method, evidence, Attempt::First).await {
+        match self.attempt(method, evidence).await {
             Err(Denial::Pending { id }) if !self.controls().approvals.is_async => {
                 approval::hold(self, &id, evidence).await?;
                 // Meanwhile the token may have been revoked, or the policy changed.
                 let evidence = Evidence { approval_id: Some(id.as_bytes()), ..*evidence };
-                self.attempt(method, &evidence, Attempt::AfterHolding).await
+                self.attempt(method, &evidence).await
             }
             verdict => verdict,
         }
     }
 
-    async fn attempt(
-        &self,
-        method: &Method<'_>,
-        evidence: &Evidence<'_>,
-        attempt: Attempt,
-    ) -> Verdict {
+    async fn attempt(&self, method: &Method<'_>, evidence: &Evidence<'_>) -> Verdict {
         let mut trace = Trace::new(self.metrics.as_ref(), method, evidence);
-        let verdict = self.answer(method, evidence, attempt, &mut trace).await;
+        let verdict = self.answer(method, evidence, &mut trace).await;
         trace.finish(&self.audit, verdict).await
     }
 
@@ -112,7 +102,6 @@ impl Pipeline {
         &self,
         method: &Method<'_>,
         evidence: &Evidence<'_>,
-        attempt: Attempt,
         trace: &mut Trace<'_>,
     ) -> Verdict {
         let controls = &*self.controls();
@@ -121,8 +110,7 @@ impl Pipeline {
         match method {
             Method::CallTool(request) => {
                 let rule = controls.rules.of(&request.name);
-                let call =
-                    Call { pipeline: self, controls, evidence, caller, request, rule, attempt };
+                let call = Call { pipeline: self, controls, evidence, caller, request, rule };
                 Self::call_tool(&call, trace).await
             }
             Method::ListTools { cursor } => {
@@ -154,7 +142,7 @@ impl Pipeline {
         trace.enter(Stage::Policy);
         let judged = policy::judge(call, &intended, &sourced, &restored, trace).await?;
         trace.enter(Stage::Approval);
-        let cleared = approval::clear(call, judged, trace).await?;
+        let cleared = approval::clear(call, judged, &restored, trace).await?;
         trace.enter(Stage::Budget);
         let charged = budget::charge(call, permitted).await?;
         trace.enter(Stage::Audit);

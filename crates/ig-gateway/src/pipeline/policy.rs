@@ -5,12 +5,14 @@ use std::collections::HashSet;
 use ig_core::{ErrorCode, Printable};
 use ig_gate::{PluginError, PolicyDecision, PolicyEngine, PolicyOutcome};
 use serde_json::Value;
+use unicase::UniCase;
 
 use super::policy_input::Input;
 use super::{Call, Trace, intent::Intended, provenance::Sourced, restore::Restored};
 use crate::verdict::Denial;
 
 const MAX_REASON_LEN: usize = 1000;
+const NOT_KEPT: &str = "the policy composed a reason, which may quote the arguments";
 
 /// The policy does not refuse the call.
 pub(super) struct Judged {
@@ -34,6 +36,13 @@ pub(super) async fn judge(
     let Some(engine) = call.controls.policy.as_deref() else {
         return Ok(Judged { escalation: None });
     };
+    let arguments = serde_json::from_str(restored.arguments().map_or("{}", |it| it.get()));
+    if has_twin_keys(
+        &arguments
+            .map_err(|_| refuse("the arguments are too deep or a number too big for the policy"))?,
+    ) {
+        return Err(refuse("the arguments have two keys that differ only by case"));
+    }
     let input = Input::new(call, intended, sourced).await?.restored(call, restored);
     let mut decision = evaluate(engine, &input).await.map_err(|error| {
         tracing::warn!("the policy failed: {}", Printable(&error));
@@ -56,7 +65,8 @@ pub(super) async fn judge(
         "" => "the policy gave no reason".into(),
         reason => format!("{reason:.MAX_REASON_LEN$}"),
     };
-    trace.event.reason = if is_fixed { reason.clone() } else { without_values(&reason, call) };
+    trace.event.reason =
+        if is_fixed || decision.reason.is_empty() { reason.clone() } else { NOT_KEPT.into() };
     match decision.outcome {
         PolicyOutcome::Escalate => Ok(Judged { escalation: Some(reason) }),
         _ => Err(refuse(reason)),
@@ -70,30 +80,17 @@ async fn evaluate(
     engine.evaluate(&serde_json::to_string(input)?).await
 }
 
-/// `reason` as the audit may keep it: without the words that stand in the call's arguments.
-fn without_values(reason: &str, call: &Call<'_>) -> String {
-    let arguments = call.request.arguments.map_or("{}", |arguments| arguments.get());
-    let Ok(arguments) = serde_json::from_str::<Value>(arguments) else { return "refused".into() };
-    let is_gap = |character: char| !character.is_alphanumeric();
-    let mut kept: HashSet<_> = reason.split(is_gap).map(str::to_lowercase).collect();
-    let mut unread = vec![&arguments];
-    while let Some(value) = unread.pop() {
-        match value {
-            Value::Array(items) => unread.extend(items),
-            Value::Object(members) => unread.extend(members.values()),
-            _ => {
-                let text = value.as_str().map_or_else(|| value.to_string(), str::to_lowercase);
-                for word in text.split(is_gap) {
-                    kept.remove(word);
-                }
-            }
+/// Whether an object has two keys that differ only by case. The policy would judge one, and a server
+/// that ignores case may use the other.
+fn has_twin_keys(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_twin_keys),
+        Value::Object(members) => {
+            members.keys().map(UniCase::new).collect::<HashSet<_>>().len() < members.len()
+                || members.values().any(has_twin_keys)
         }
+        _ => false,
     }
-    let blank = |piece: &str| match piece.trim_end_matches(is_gap) {
-        word if word.is_empty() || kept.contains(&word.to_lowercase()) => piece.into(),
-        word => piece.replacen(word, "*", 1),
-    };
-    reason.split_inclusive(is_gap).map::<String, _>(blank).collect()
 }
 
 pub(super) fn refuse(reason: impl ToString) -> Denial {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use ig_core::ErrorCode;
-use ig_privacy::{Error, JsonText, RestoreOptions, Session, Withheld};
+use ig_privacy::{Error, JsonText, PolicyConfig, RestoreOptions, Session, Withheld};
 use serde_json::value::RawValue;
 
 use super::Call;
@@ -34,14 +34,15 @@ pub(super) async fn arguments<'a>(call: &Call<'a>) -> Result<Restored<'a>, Denia
     let mut arguments = call.request.arguments.map(Cow::Borrowed);
     let session =
         call.controls.veil.as_ref().map(|veil| veil.session(call.caller.scope().as_deref()));
-    let session = session.transpose().map_err(|cause| Denial::outage("vault", cause))?;
-    if let (Some(session), Some(sent)) = (&session, call.request.arguments) {
+    let mut session = session.transpose().map_err(|cause| Denial::outage("vault", cause))?;
+    if let (Some(session), Some(sent)) = (&mut session, call.request.arguments) {
         let passes = call.rule.pass_placeholders == Some(true);
         let options =
             granted(call).withheld(if passes { Withheld::Keep } else { Withheld::Refuse });
         let restored = session.restore_latest(&JsonText(sent.get()), &options).await;
         let restored = restored.map_err(|error| refusal(call, error))?;
         if restored != sent.get() {
+            *session = watching_for_echoes(call, session, sent)?;
             // A restored key may be one that the object has already.
             let unambiguous = request::unambiguous(&restored, call.pipeline.limits.json_depth);
             let restored = unambiguous.and_then(|()| RawValue::from_string(restored));
@@ -49,6 +50,18 @@ pub(super) async fn arguments<'a>(call: &Call<'a>) -> Result<Restored<'a>, Denia
         }
     }
     Ok(Restored { arguments, session })
+}
+
+/// The tool may repeat a value in its reply or its log, in a form that a whole-word search misses.
+fn watching_for_echoes(
+    call: &Call<'_>,
+    session: &Session,
+    sent: &RawValue,
+) -> Result<Session, Denial> {
+    let echoes = session.echoes_of(&JsonText(sent.get())).map_err(|error| refusal(call, error))?;
+    call.pipeline.redactor.watch_for(echoes.clone());
+    let policy = session.policy().layered(PolicyConfig::new().detector(echoes));
+    Ok(session.with_policy(&policy.map_err(|cause| Denial::outage("vault", cause))?))
 }
 
 pub(super) fn granted(call: &Call<'_>) -> RestoreOptions {

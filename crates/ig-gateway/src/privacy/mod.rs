@@ -1,14 +1,15 @@
 //! Keeps personal data on the tool server's side of the gateway.
 
 mod output_schema;
+mod redactor;
 mod reply;
 
 use std::time::Duration;
 
-use ig_privacy::{Action, Detection, EntityType, PlaceholderStyle, Policy, PolicyConfig};
-use ig_privacy::{Privacy, PrivacyBuilder, Session};
+use ig_privacy::{PlaceholderStyle, Policy, Privacy, PrivacyBuilder, Session};
 pub(crate) use output_schema::admitting_placeholders;
-pub(crate) use reply::Shape;
+pub(crate) use redactor::Redactor;
+pub(crate) use reply::{Shape, protect};
 
 use crate::{ConfigError, PrivacyConfig};
 
@@ -17,66 +18,42 @@ const UNLOAD_AFTER: Duration = Duration::from_secs(120);
 
 pub(crate) struct Veil {
     engine: Privacy,
-    policy: Policy,
-    /// A placeholder in place of a URI's host would make clients refuse the whole result.
-    policy_for_uris: Policy,
+    /// What the engine was built with.
+    settings: (u32, PlaceholderStyle),
+    pub(crate) policy: Policy,
 }
 
 impl Veil {
-    pub(crate) fn new(config: &PrivacyConfig, vault: PrivacyBuilder) -> Result<Self, ConfigError> {
+    /// It keeps the engine of `previous` if it can, since blocked values are remembered only there.
+    pub(crate) fn new(
+        config: &PrivacyConfig,
+        vault: PrivacyBuilder,
+        previous: Option<&Self>,
+    ) -> Result<Self, ConfigError> {
         let new = || {
+            let settings = (config.retention_s, config.style);
             let retention = Duration::from_secs(config.retention_s.into());
-            let vault = vault.retention(retention).unload_after(UNLOAD_AFTER).style(config.style);
-            let engine = vault.policy(config.policy.clone()).build()?;
-            let open_hosts = PolicyConfig::new().action(EntityType::IP_ADDRESS, Action::Public);
-            let (policy, policy_for_uris) =
-                (engine.policy(PolicyConfig::new())?, engine.policy(open_hosts)?);
-            Ok(Self { engine, policy, policy_for_uris })
+            let engine = match previous.filter(|previous| previous.settings == settings) {
+                Some(previous) => previous.engine.clone(),
+                None => vault
+                    .retention(retention)
+                    .unload_after(UNLOAD_AFTER)
+                    .style(config.style)
+                    .build()?,
+            };
+            Ok(Self { policy: engine.policy(config.policy.clone())?, engine, settings })
         };
         new()
             .map_err(|error: ig_privacy::ConfigError| ConfigError::invalid("privacy.policy", error))
     }
 
-    pub(crate) fn knows(&self, entity: EntityType) -> bool {
-        self.policy.knows(entity)
-    }
-
     /// With no `scope`, the values are forgotten with the session, so that no other caller can have
     /// them restored.
     pub(crate) fn session(&self, scope: Option<&str>) -> Result<Session, ig_privacy::ConfigError> {
-        match scope {
-            Some(scope) => Ok(self.engine.session(scope)),
-            None => {
-                let engine = Privacy::builder().style(PlaceholderStyle::Opaque).build()?;
-                Ok(engine.session("").with_policy(&self.policy))
-            }
-        }
-    }
-
-    pub(crate) fn redactor(&self) -> Redactor {
-        Redactor(Some(self.policy.clone()))
-    }
-}
-
-/// Cleans text that is kept or logged, and belongs to no scope. The default changes nothing.
-#[derive(Clone, Default)]
-pub(crate) struct Redactor(Option<Policy>);
-
-impl Redactor {
-    /// `text` with the name of its type in place of each value that the detectors find.
-    pub(crate) fn redact(&self, text: &str) -> String {
-        let found = self.0.as_ref().map(|policy| policy.detect_sync(text)).transpose();
-        let Ok(found) = found else { return "[REDACTED]".into() };
-        let (mut out, mut copied) = (String::new(), 0);
-        for Detection { entity, range, .. } in found.into_iter().flatten() {
-            out.extend([
-                text.get(copied..range.start).unwrap_or_default(),
-                "[REDACTED_",
-                entity.as_str(),
-                "]",
-            ]);
-            copied = range.end;
-        }
-        out + text.get(copied..).unwrap_or_default()
+        let session = match scope {
+            Some(scope) => self.engine.session(scope),
+            None => Privacy::builder().style(PlaceholderStyle::Opaque).build()?.session(""),
+        };
+        Ok(session.with_policy(&self.policy))
     }
 }

@@ -21,8 +21,8 @@ const ONE_OR_MANY: [&str; 13] = [
     "unevaluatedItems",
     "unevaluatedProperties",
 ];
-const BY_NAME: [&str; 5] =
-    ["$defs", "definitions", "dependentSchemas", "patternProperties", "properties"];
+const BY_NAME: [&str; 6] =
+    ["$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties"];
 const LIMITS_ON_TEXT: [&str; 6] = ["const", "enum", "format", "maxLength", "minLength", "pattern"];
 
 /// Keywords that say what a schema is, and stay outside its alternatives.
@@ -51,10 +51,12 @@ fn widen(schema: &mut Value) {
     }
     // Two blocked values look the same, and a placeholder may fit several alternatives.
     schema.remove("uniqueItems");
-    if !schema.contains_key("anyOf")
-        && let Some(alternatives) = schema.remove("oneOf")
-    {
-        schema.insert("anyOf".into(), alternatives);
+    if let Some(alternatives) = schema.remove("oneOf") {
+        if !schema.contains_key("anyOf") {
+            schema.insert("anyOf".into(), alternatives);
+        } else if let Value::Array(all) = schema.entry("allOf").or_insert(json!([])) {
+            all.push(json!({"anyOf": alternatives}));
+        }
     }
     if let Some(Value::Object(patterns)) = schema.get_mut("patternProperties") {
         patterns.insert(HOLDS_PLACEHOLDER.into(), json!({}));

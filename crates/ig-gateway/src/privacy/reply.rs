@@ -1,12 +1,10 @@
 //! Protects a tool server's reply: all of it but the protocol's own fields and binary data.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range};
 
 use ig_core::{canonical_json, strict::Members};
-use ig_privacy::{Error, JsonText, Session};
+use ig_privacy::{Action, EntityType, Error, JsonText, PolicyConfig, Session};
 use serde_json::value::RawValue;
-
-use super::Veil;
 
 /// The objects that MCP defines.
 #[derive(Clone, Copy)]
@@ -33,37 +31,58 @@ enum Piece<'a> {
     Uri,
 }
 
-impl Veil {
-    pub(crate) async fn protect(
-        &self,
-        session: &Session,
-        shape: Shape,
-        reply: &RawValue,
-    ) -> Result<String, Error> {
-        let mut pieces = Pieces::default();
-        pieces.object(shape, reply);
-        let data: Vec<_> = pieces.data.iter().map(|json| JsonText(json)).collect();
-        let data = session.protect_all(&data).await?;
-        let uris = match pieces.uris.as_slice() {
-            [] => Vec::new(),
-            uris => session.with_policy(&self.policy_for_uris).protect_all(uris).await?,
-        };
+pub(crate) async fn protect(
+    session: &Session,
+    shape: Shape,
+    reply: &RawValue,
+) -> Result<String, Error> {
+    let mut pieces = Pieces::default();
+    pieces.object(shape, reply);
+    let data: Vec<_> = pieces.data.iter().map(|json| JsonText(json)).collect();
+    let data = session.protect_all(&data).await?;
+    let uris = protect_uris(session, &pieces.uris).await?;
 
-        let (mut data, mut uris) = (data.into_iter(), uris.into_iter());
-        let mut out = String::with_capacity(reply.get().len());
-        for piece in &pieces.all {
-            match piece {
-                Piece::Fixed(text) => out.push_str(text),
-                Piece::Data => out.extend(data.next()),
-                Piece::Uri => out.extend(uris.next()),
-                Piece::Members => {
-                    let object = data.next().unwrap_or_default();
-                    out.extend(object.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')));
-                }
+    let (mut data, mut uris) = (data.into_iter(), uris.into_iter());
+    let mut out = String::with_capacity(reply.get().len());
+    for piece in &pieces.all {
+        match piece {
+            Piece::Fixed(text) => out.push_str(text),
+            Piece::Data => out.extend(data.next()),
+            Piece::Uri => out.extend(uris.next()),
+            Piece::Members => {
+                let object = data.next().unwrap_or_default();
+                out.extend(object.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')));
             }
         }
-        Ok(out)
     }
+    Ok(out)
+}
+
+/// A placeholder in place of its host would make a URI invalid, and clients refuse the whole result.
+/// So an IP address stays, and any other host that was hidden gives way to one that leads nowhere.
+async fn protect_uris(session: &Session, uris: &[JsonText<'_>]) -> Result<Vec<String>, Error> {
+    if uris.is_empty() {
+        return Ok(Vec::new());
+    }
+    let open_hosts = session
+        .policy()
+        .layered(PolicyConfig::new().action(EntityType::IP_ADDRESS, Action::Public));
+    let session = session.with_policy(open_hosts.as_ref().unwrap_or(session.policy()));
+    let mut protected = session.protect_all(uris).await?;
+    for (uri, original) in protected.iter_mut().zip(uris) {
+        if let Some(host) = host_of(uri).filter(|host| {
+            uri.get(host.clone()) != host_of(original.0).and_then(|it| original.0.get(it))
+        }) {
+            uri.replace_range(host, "hidden.invalid");
+        }
+    }
+    Ok(protected)
+}
+
+/// Where a URI that is written as a JSON string has its user, host and port.
+fn host_of(uri: &str) -> Option<Range<usize>> {
+    let start = uri.find("://")? + "://".len();
+    Some(start..start + uri.get(start..)?.find(['/', '?', '#', '"', '\\'])?)
 }
 
 impl<'a> Pieces<'a> {

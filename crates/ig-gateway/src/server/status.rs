@@ -7,6 +7,7 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use http::header::{CONTENT_TYPE, HOST};
 use http::{HeaderMap, StatusCode, Uri};
+use ig_store_traits::Charge;
 use serde_json::json;
 use tokio::time::timeout;
 
@@ -16,6 +17,10 @@ use crate::Gateway;
 pub(super) const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Every call writes, so the probe does.
+const NOTHING: Charge =
+    Charge { counter: [0; 32], amount: 0, limit: 0, window: None, expires_at: None };
 
 pub(super) async fn health() -> Response {
     const HEALTHY: &str =
@@ -27,7 +32,7 @@ pub(super) async fn health() -> Response {
 pub(super) async fn readiness(State(gateway): State<Gateway>) -> Response {
     let pipeline = &gateway.0.pipeline;
     let (store, tool_server) = tokio::join!(
-        timeout(PROBE_TIMEOUT, pipeline.stores.audit.audit_head()),
+        timeout(PROBE_TIMEOUT, pipeline.stores.counters.charge(&[NOTHING], 0)),
         timeout(PROBE_TIMEOUT, pipeline.upstream.ping()),
     );
     let (store, tool_server) = (matches!(store, Ok(Ok(_))), matches!(tool_server, Ok(Ok(()))));

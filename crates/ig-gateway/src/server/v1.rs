@@ -40,7 +40,7 @@ async fn respond(
         prompt: single(&head.headers, header::INTENT_PROMPT)?,
         provenance: single(&head.headers, header::MEMORY_PROVENANCE)?,
         citation_mark: single(&head.headers, header::MEMORY_CITATION)?,
-        approval_id: single(&head.headers, header::APPROVAL_ID)?,
+        approval_id: single(&head.headers, header::APPROVAL_ID)?.filter(|id| !id.is_empty()),
         peer: head.extensions.get().copied(),
         has_hung_up,
     };

@@ -8,7 +8,7 @@ mod session;
 mod stdio;
 mod tools;
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -35,7 +35,7 @@ pub(crate) struct Upstream {
     opener: Arc<Opener>,
     state: Arc<Mutex<State>>,
     call_timeout: Duration,
-    catalog: Catalog,
+    catalog: RwLock<Arc<Catalog>>,
 }
 
 struct Opener {
@@ -61,7 +61,7 @@ impl Upstream {
             Opener { endpoint: endpoint(config, log_redactor)?, reply_limit, start_timeout };
 
         let session = opener.open().await?;
-        let catalog = catalog(&session, start_timeout).await?;
+        let catalog = Arc::new(catalog(&session, start_timeout).await?).into();
         let state = Arc::new(Mutex::new(State::Open(session)));
         Ok(Self { opener: Arc::new(opener), state, call_timeout, catalog })
     }
@@ -74,8 +74,18 @@ impl Upstream {
         }
     }
 
-    pub(crate) fn catalog(&self) -> &Catalog {
-        &self.catalog
+    pub(crate) fn catalog(&self) -> Arc<Catalog> {
+        Arc::clone(&self.catalog.read().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Takes note of the tools on a page that is about to be shown.
+    pub(crate) fn learn(&self, tools: &[Tool<'_>]) {
+        let mut catalog = self.catalog.write().unwrap_or_else(PoisonError::into_inner);
+        for tool in tools {
+            if !catalog.has(tool) {
+                Arc::make_mut(&mut catalog).add(tool);
+            }
+        }
     }
 
     /// Fails unless the server answers. An error is an answer too.
@@ -178,7 +188,7 @@ async fn catalog(session: &Arc<Session>, limit: Duration) -> Result<Catalog, Ups
         let result =
             reply.map_err(|error| unavailable(format_args!("tools/list failed: {error}")))?;
         let page = ToolPage::read(&result)?;
-        page.tools.into_iter().for_each(|tool| catalog.add(tool));
+        page.tools.iter().for_each(|tool| catalog.add(tool));
         cursor = page.next_cursor.filter(|cursor| !cursor.is_empty());
         if cursor.is_none() {
             return Ok(catalog);

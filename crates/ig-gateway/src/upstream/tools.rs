@@ -1,6 +1,6 @@
 //! The tools that a server lists.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use ig_core::Printable;
 use ig_gate::ToolSummary;
@@ -59,25 +59,50 @@ impl<'a> ToolPage<'a> {
     }
 }
 
-/// The tools that the server listed at start-up.
-#[derive(Default)]
+/// Every tool that the server has listed, as it last described it.
+#[derive(Clone, Default)]
 pub(crate) struct Catalog {
     summaries: Vec<ToolSummary>,
     by_folded_case: HashMap<String, Vec<String>>,
-    output_schemas: HashMap<String, Schema>,
+    by_name: HashMap<String, Listed>,
+}
+
+#[derive(Clone)]
+struct Listed {
+    /// Its place among the summaries.
+    index: usize,
+    definition: Arc<str>,
+    output_schema: Option<Schema>,
 }
 
 impl Catalog {
-    pub(super) fn add(&mut self, Tool { name, description, output_schema, .. }: Tool<'_>) {
-        self.by_folded_case.entry(fold_case(&name)).or_default().push(name.clone());
-        match output_schema.map(Schema::new).transpose() {
-            Ok(schema) => self.output_schemas.extend(schema.map(|schema| (name.clone(), schema))),
-            Err(error) => tracing::warn!(
-                "{name:?}: its output schema classifies nothing: {}",
-                Printable(error)
-            ),
+    pub(super) fn has(&self, tool: &Tool<'_>) -> bool {
+        self.by_name.get(&tool.name).is_some_and(|it| *it.definition == *tool.definition.get())
+    }
+
+    pub(super) fn add(&mut self, tool: &Tool<'_>) {
+        let name = &tool.name;
+        let output_schema =
+            tool.output_schema.clone().map(Schema::new).transpose().unwrap_or_else(|error| {
+                tracing::warn!(
+                    "{name:?}: its output schema classifies nothing: {}",
+                    Printable(error)
+                );
+                None
+            });
+        let summary = ToolSummary { name: name.clone(), description: tool.description.clone() };
+        let index = self.by_name.get(name).map_or(self.summaries.len(), |listed| listed.index);
+        match self.summaries.get_mut(index) {
+            Some(old) => *old = summary,
+            None => {
+                self.summaries.push(summary);
+                self.by_folded_case.entry(fold_case(name)).or_default().push(name.clone());
+            }
         }
-        self.summaries.push(ToolSummary { name, description });
+        self.by_name.insert(
+            name.clone(),
+            Listed { index, definition: tool.definition.get().into(), output_schema },
+        );
     }
 
     pub(crate) fn summaries(&self) -> &[ToolSummary] {
@@ -85,7 +110,7 @@ impl Catalog {
     }
 
     pub(crate) fn output_schema(&self, tool: &str) -> Option<&Schema> {
-        self.output_schemas.get(tool)
+        self.by_name.get(tool)?.output_schema.as_ref()
     }
 
     /// A listed name that differs from `name` only by case, unless `name` is listed too.

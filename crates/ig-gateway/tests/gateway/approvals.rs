@@ -39,8 +39,11 @@ async fn one_that_is(harness: &Harness, status: ApprovalStatus) -> Approval {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn an_approval_covers_one_exact_call_once() {
-    let (harness, token) =
-        (Harness::with_policy("approvals.async = true", ESCALATE).await, any_tool());
+    let (harness, token) = (
+        Harness::with_policy("approvals.async = true\ntools.wipe.rate_limit = '1/hour'", ESCALATE)
+            .await,
+        any_tool(),
+    );
     let (client, id) = (|| harness.client(&token), ask(&harness, &token).await);
     assert_eq!(call(client(), ARGUMENTS, &id).await.unwrap_err().pending_id(), Some(id.as_str()));
     let shown = one_that_is(&harness, ApprovalStatus::Pending).await;
@@ -132,4 +135,17 @@ async fn a_held_call_whose_caller_has_gone_can_no_longer_be_approved() {
 async fn with_approvals_off_an_escalation_refuses() {
     let harness = Harness::with_policy("approvals.enabled = false", ESCALATE).await;
     assert_refused(harness.call(&any_tool(), "wipe").await, -32012, "escalation required");
+}
+
+#[tokio::test]
+async fn arguments_too_long_to_review_are_refused() {
+    let (harness, long) = (
+        Harness::with_policy("", ESCALATE).await,
+        format!(r#"{{"a":"{}"}}"#, "x".repeat(256 << 10)),
+    );
+    assert_refused(
+        call(harness.client(&any_tool()), &long, "").await,
+        -32012,
+        "limit of 262144 bytes",
+    );
 }

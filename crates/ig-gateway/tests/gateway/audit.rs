@@ -48,7 +48,7 @@ async fn each_decision_and_admin_action_has_a_record_with_keys_and_no_values() {
         .collect();
     let expected = [
         "allow upstream read forwarded",
-        "block policy read * EUR to * * is too much",
+        "block policy read the policy composed a re",
         "block capability wipe caveat 1 (tool_deny): to",
         "allow upstream read forwarded",
         "block upstream read the tool server answered",

@@ -105,7 +105,7 @@ async fn readiness_follows_the_store_and_the_tool_server_and_metrics_are_off_by_
     let mut harness = Harness::start().await;
     assert_eq!(harness.send("GET /readyz", &[], "").await.status(), 200);
     assert_eq!(harness.send("GET /metrics", &[], "").await.status(), 404);
-    harness.sql("DROP TABLE audit_head");
+    harness.sql("DROP TABLE counters");
     let report = harness.send("GET /readyz", &[], "").await;
     assert_eq!((report.status().as_u16(), &json_of(&report)["tool_server"]), (503, &true.into()));
     harness.tools.stop().await;

@@ -91,6 +91,11 @@ async fn an_undefined_decision_denies_spends_nothing_and_hides_no_tool() {
         Harness::with_policy("", r#"decision := {"allow": true} if input.args.n < 5"#).await;
     let token = any_tool().attenuate(Restrictions::new().max_calls(1)).unwrap();
     assert_refused(harness.call(&token, "read").await, -32012, "the policy failed");
+    assert_refused(
+        harness.call_with(&token, "read", json!({"n": 4, "N": 9})).await,
+        -32012,
+        "only by case",
+    );
     assert_eq!(harness.listed(&bearer(&token)).await, ["read", "wipe"]);
     harness.call_with(&token, "read", json!({"n": 4})).await.unwrap();
 }

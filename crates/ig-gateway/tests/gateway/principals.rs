@@ -96,13 +96,27 @@ async fn a_live_entitlement_is_asked_for_each_call_and_its_outage_is_no_verdict(
     call(&member, "read").await.unwrap();
     *answer.lock().unwrap() = r#"{"entitled":false}"#;
     assert_refused(call(&member, "read").await, -32002, "ENTITLEMENT_DENIED");
-    *answer.lock().unwrap() = "{}";
+    *answer.lock().unwrap() = "[true]";
     assert!(matches!(
         call(&member, "read").await,
         Err(Error::Unavailable { retry_after: Some(_), .. })
     ));
     let question = json!({"issuer": "https://id.example", "subject": "u", "scope": "s"});
     assert_eq!((asked.lock().unwrap().clone(), harness.tools.calls()), (vec![question; 3], 1));
+}
+
+#[tokio::test]
+async fn a_scope_adds_to_a_wider_rule_and_opens_only_against_the_fallback() {
+    let rules = "tools.'*'.call = 'none'\ntools.'re*'.call = { scope = 'staff' }\ntools.read.scope = 'docs'\ntools.wipe.scope = 'docs'";
+    let harness = Harness::with_settings(&format!("{JWT}{rules}")).await;
+    for (scope, listed) in
+        [("docs", &["wipe"][..]), ("staff", &[]), ("docs staff", &["read", "wipe"])]
+    {
+        assert_eq!(
+            harness.listed(&format!("Bearer {}", jwt(json!({"sub": "u", "scope": scope})))).await,
+            listed
+        );
+    }
 }
 
 #[tokio::test]

@@ -190,3 +190,55 @@ async fn with_privacy_off_nothing_is_touched() {
     assert_eq!(look_up(&harness, &harness.client(&token)).await, INES);
     harness.call_with(&token, "wipe", json!({"a": "[EMAIL_1]"})).await.unwrap();
 }
+
+#[tokio::test]
+async fn a_granted_value_is_neither_echoed_inside_a_word_nor_found_by_ranges() {
+    let (harness, token) =
+        (Harness::with_settings("tools.wipe.grant = ['PHONE']").await, any_tool());
+    harness
+        .tools
+        .then_result(&json!({"content": [], "structuredContent": {"phone": 4_155_550_132_u64}}));
+    harness.call(&token, "read").await.unwrap();
+    harness.tools.then_result(&text("did x41555501321"));
+    let echoed = harness.call_with(&token, "wipe", json!({"to": "x[PHONE_1]1"})).await.unwrap();
+    assert_eq!(echoed.text(), "did x[PHONE_1]1");
+
+    for max in [4_155_550_131, 4_155_550_132] {
+        let probe = token
+            .attenuate(Restrictions::new().argument(ArgumentRule::range("to", None, Some(max))))
+            .unwrap();
+        assert_refused(
+            harness.call_with(&probe, "wipe", json!({"to": "[PHONE_1]"})).await,
+            -32010,
+            "integer",
+        );
+    }
+}
+
+#[tokio::test]
+async fn an_approval_does_not_cover_a_value_that_was_chosen_later() {
+    let settings = format!("approvals.async = true\n{GRANT}tools.wipe.pass_placeholders = true");
+    let rules = r#"decision := {"allow": true, "escalate": input.tool == "wipe"}"#;
+    let (harness, token) = (Harness::with_policy(&settings, rules).await, any_tool());
+    let (client, mail) =
+        (harness.client(&token), || ToolCall::new("wipe").arguments(&json!({"to": "[EMAIL_1]"})));
+    let id = client.tool_call(mail()).await.unwrap_err().pending_id().unwrap().to_owned();
+    look_up(&harness, &client).await;
+    assert_refused(client.tool_call(mail().approval(id)).await, -32012, "mismatch");
+}
+
+#[tokio::test]
+async fn a_link_stays_a_uri_and_a_reload_forgets_no_secret() {
+    let (harness, token) = (Harness::start().await, any_tool());
+    let link = json!({"type": "resource_link", "uri": format!("https://{INES}/x")});
+    harness.tools.then_result(
+        &json!({"content": [link], "structuredContent": {"password": "tr0ub4dor", "to": INES}}),
+    );
+    assert_eq!(
+        seen(&harness, "read", &token).await["result"]["content"][0]["uri"],
+        "https://hidden.invalid/x"
+    );
+    harness.gateway.reload(&ig_gateway::Config::default()).await.unwrap();
+    harness.tools.then_result(&text("try tr0ub4dor"));
+    assert_eq!(harness.call(&token, "read").await.unwrap().text(), "try [BLOCKED_PASSWORD]");
+}

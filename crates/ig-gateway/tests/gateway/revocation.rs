@@ -78,7 +78,13 @@ async fn a_tenants_admin_reaches_only_that_tenant() {
     };
     let own = Token::decode(admin_of_a.mint(&mint(None)).await.unwrap().token.expose()).unwrap();
     assert_eq!(own.header().tenant, "a");
+    harness.admin().engage_kill_switch(&switch(KillScope::Agent, "a", "y")).await.unwrap();
+    assert!(
+        harness.admin().engage_kill_switch(&switch(KillScope::Global, "a", "x")).await.is_err()
+    );
     let refusals = [
+        admin_of_a.revoke_child(&theirs, "").await,
+        admin_of_a.release_kill_switch(&switch(KillScope::Agent, "a", "y")).await,
         admin_of_a.mint(&mint(Some("b"))).await.map(drop),
         admin_of_a.engage_kill_switch(&switch(KillScope::Tenant, "b", "")).await,
         admin_of_a.engage_kill_switch(&switch(KillScope::Global, "", "")).await,

@@ -27,6 +27,14 @@ impl ApprovalStore for SqliteStore {
             .pop())
     }
 
+    async fn approval_state(&self, id: &str) -> Result<Option<(ApprovalState, i64)>, StoreError> {
+        let sql = "SELECT state, expires_at FROM approvals WHERE id = ?";
+        Ok(self
+            .rows(sql, [id.to_owned()], |row| Ok((state(row.get(0)?)?, row.get(1)?)))
+            .await?
+            .pop())
+    }
+
     async fn replace_approval(
         &self,
         approval: StoredApproval,
@@ -53,8 +61,11 @@ impl ApprovalStore for SqliteStore {
 }
 
 fn approval(row: &Row<'_>) -> rusqlite::Result<StoredApproval> {
-    let (id, tenant, agent, state, expires_at, record) = row.try_into()?;
-    let state = ApprovalState::from_number(state)
-        .ok_or(rusqlite::Error::IntegralValueOutOfRange(3, state.into()))?;
-    Ok(StoredApproval { id, tenant, agent, state, expires_at, record })
+    let (id, tenant, agent, number, expires_at, record) = row.try_into()?;
+    Ok(StoredApproval { id, tenant, agent, state: state(number)?, expires_at, record })
+}
+
+fn state(number: u8) -> rusqlite::Result<ApprovalState> {
+    ApprovalState::from_number(number)
+        .ok_or(rusqlite::Error::IntegralValueOutOfRange(0, number.into()))
 }

@@ -114,6 +114,7 @@ fn the_child_sees_no_secret_and_its_log_is_made_printable() {
     let user = user
         .with("INTENTGATE_MASTER_KEY", &key)
         .with("INTENTGATE_ADMIN_TOKEN", &key)
+        .with("OTEL_EXPORTER_OTLP_HEADERS", &key)
         .with("OWN", "kept");
     let script = r"env >&2; printf '\033[2J to ines@fernmail.net\n' >&2";
     let outcome =

@@ -9,7 +9,7 @@ use super::{Admin, Reply, body, ok, page, query};
 use crate::server::message::Rejection;
 use crate::{approvals::Case, time};
 
-/// A stored approval may be as large as a request.
+/// A stored approval holds its arguments, so few are read at a time.
 const BATCH: u32 = 50;
 
 // These are not built with `json!`, which would round the numbers in the arguments.
@@ -80,10 +80,16 @@ pub(super) async fn decide(admin: Admin, Path(id): Path<String>, request: Reques
     });
     recorded.await?;
     case.expires_at = now.saturating_add(case.details.lifetime);
-    match case.advance(&*admin.desk.stores.approvals, state).await? {
-        true => ok(&case.into_approval()),
-        false => already_decided(find(&admin, &id).await?),
+    if case.advance(&*admin.desk.stores.approvals, state).await? {
+        return ok(&case.into_approval());
     }
+    let retracted = admin.record(action, |event| {
+        (event.tenant, event.pending_id) = (case.details.approval.tenant, id.clone());
+        (event.decision, event.reason) =
+            ("block".into(), "it had no effect: another decision came first".into());
+    });
+    retracted.await?;
+    already_decided(find(&admin, &id).await?)
 }
 
 /// Another tenant's approval looks absent.

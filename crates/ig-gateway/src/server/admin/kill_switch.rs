@@ -41,14 +41,28 @@ async fn recorded(
                 "the global scope needs the global admin token".into(),
             ));
         }
-        (KillScope::Global, ..) => Target::Global,
-        (_, None, _) => return Err(bad_request("this scope needs a tenant")),
-        (KillScope::Tenant, Some(tenant), _) => Target::Tenant(tenant),
+        (KillScope::Global, None, "") => Target::Global,
+        (KillScope::Tenant, Some(tenant), "") => Target::Tenant(tenant),
+        (KillScope::Tenant | KillScope::Agent, None, _) => {
+            return Err(bad_request("this scope needs a tenant"));
+        }
+        (KillScope::Global | KillScope::Tenant, ..) => {
+            return Err(bad_request("this scope is wider than the tenant or value that was given"));
+        }
         (KillScope::Agent, _, "") => {
             return Err(bad_request("the agent scope needs the agent as its value"));
         }
         (KillScope::Agent, Some(tenant), agent) => Target::Agent { tenant, agent: agent.into() },
     };
+    if admin.confine(None)?.is_some() {
+        let engaged = admin.desk.stores.revocations.kill_switches().await?;
+        if engaged.iter().any(|switch| switch.target == target && switch.set_by != admin.name()) {
+            return Err(Rejection(
+                StatusCode::FORBIDDEN,
+                "this switch was set by the admin of all tenants".into(),
+            ));
+        }
+    }
     let (set_at, set_by) = (system::unix_seconds(), admin.name().into());
     let switch = KillSwitch { target, reason: request.reason, set_at, set_by };
     let KillSwitchEntry { tenant, value, reason, .. } = entry(switch.clone());

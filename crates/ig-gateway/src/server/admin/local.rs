@@ -21,7 +21,7 @@ struct Local {
 /// A client whose admin calls act on `stores` directly, with the authority of `keys`. A gateway that
 /// runs on the same stores obeys from its next call.
 pub fn local_admin(keys: KeyRing, stores: Stores) -> Result<Client, ig_client::Error> {
-    let audit = Audit::new(&keys, &stores, false);
+    let audit = Audit::new(&keys, &stores, None);
     let desk = Desk {
         admins: Admins::Local,
         keys,

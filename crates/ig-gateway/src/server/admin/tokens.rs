@@ -40,7 +40,7 @@ async fn vouch_for_step_up(store: &dyn StepUpStore, token: &Token) -> Result<(),
 }
 
 pub(super) async fn revoke(admin: Admin, request: Request) -> Reply {
-    let RevokeRequest { jti, reason, fingerprint } = body(request).await?;
+    let RevokeRequest { jti, reason, fingerprint, tenant } = body(request).await?;
     let jti =
         Some(jti.trim()).filter(|jti| !jti.is_empty()).ok_or(bad_request("jti is required"))?;
     let id = match fingerprint.map(|text| base64url::decode(&text).ok()?.try_into().ok()) {
@@ -50,7 +50,7 @@ pub(super) async fn revoke(admin: Admin, request: Request) -> Reply {
             &fingerprint.ok_or(bad_request("fingerprint is not 32 bytes in base64url"))?,
         ),
     };
-    let tenant = admin.confine(None)?;
+    let tenant = admin.confine(tenant.as_deref())?;
     let recorded = admin.record("revoke", |event| {
         (event.tenant, event.reason) = (tenant.clone().unwrap_or_default(), reason.clone());
         (event.capability_token_id, event.root_capability_token_id) = (id.clone(), jti.into());

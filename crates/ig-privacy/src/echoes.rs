@@ -1,0 +1,60 @@
+use std::{fmt, sync::Arc};
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use foldhash::HashMap;
+use ig_privacy_traits::{Detection, Detector, DetectorError, EntityType};
+
+use crate::passage::Passage;
+use crate::placeholder::placeholders;
+use crate::{Error, Session};
+
+/// Shorter values would be found inside all kinds of words.
+const SHORTEST: usize = 4;
+
+/// Finds the values that one request was given, in any case and also in the middle of a word.
+///
+/// A scope catches its values only as whole words, so a tool that echoes `x[PHONE_1]1` would show
+/// the number. Add this as a detector for that tool's reply. It holds the values, unwiped.
+#[derive(Clone)]
+pub struct Echoes(Arc<(AhoCorasick, Vec<EntityType>)>);
+
+impl Echoes {
+    pub(crate) fn new(session: &Session, passage: &Passage<'_>) -> Result<Self, Error> {
+        let (ledger, mut entries) = (session.scope.ledger(), HashMap::default());
+        passage.walk::<()>(None, |leaf, _| {
+            let known =
+                placeholders(leaf.text).filter_map(|(_, it)| Some((it, ledger.entry(&it)?)));
+            entries.extend(known.filter(|(_, entry)| entry.value.expose().len() >= SHORTEST));
+            Ok(())
+        })?;
+        let mut builder = AhoCorasick::builder();
+        // This kind is the quickest to build, and it is used once.
+        builder
+            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+            .match_kind(MatchKind::LeftmostLongest);
+        let values = entries.values().map(|entry| entry.value.expose());
+        let search =
+            builder.ascii_case_insensitive(true).build(values).map_err(DetectorError::new)?;
+        Ok(Self(Arc::new((search, entries.values().map(|entry| entry.guarded_as.0).collect()))))
+    }
+}
+
+impl Detector for Echoes {
+    fn detect(&self, text: &str, found: &mut Vec<Detection>) -> Result<(), DetectorError> {
+        let (search, types) = &*self.0;
+        for echo in search.try_find_iter(text).map_err(DetectorError::new)? {
+            found.extend(
+                types
+                    .get(echo.pattern().as_usize())
+                    .map(|it| Detection::new(*it, echo.range(), 1.0)),
+            );
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Echoes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Echoes(..)")
+    }
+}
