@@ -44,6 +44,11 @@ impl Openings {
         }
     }
 
+    #[inline]
+    fn starts_with(&self, byte: u8) -> bool {
+        self.bytes.get(usize::from(byte)) == Some(&true)
+    }
+
     /// The first token from `at` on that may start a phrase, or that is not plain ASCII.
     #[inline]
     pub(super) fn next(&self, text: &[u8], mut at: usize) -> Option<usize> {
@@ -57,14 +62,18 @@ impl Openings {
                     if self.filter.get(index).is_some_and(|bits| bits & bit != 0) {
                         return Some(at);
                     }
-                    while let (_, more @ 1..) =
-                        word_at(rest.get(len..).filter(|_| len % 8 == 0).unwrap_or_default())
-                    {
-                        len += more;
+                    if len == 8 {
+                        len +=
+                            rest.iter().skip(8).take_while(|it| it.is_ascii_alphanumeric()).count();
                     }
                     match rest.get(len) {
                         Some(0x80..) => return Some(at),
-                        Some(b' ') => len + 1,
+                        // What ends a word rarely starts anything.
+                        Some(&byte @ b' '..=b'Z') | Some(&byte @ b'_')
+                            if !self.starts_with(byte) =>
+                        {
+                            len + 1
+                        }
                         _ => len,
                     }
                 }
@@ -73,7 +82,7 @@ impl Openings {
                 [0x1b, b'[', ref code @ ..] => {
                     3 + code.iter().take_while(|it| matches!(it, b'0'..=b';')).count()
                 }
-                [byte, ..] if self.bytes.get(usize::from(byte)) == Some(&true) => return Some(at),
+                [byte, ..] if self.starts_with(byte) => return Some(at),
                 _ => 1,
             };
         }
@@ -97,7 +106,14 @@ fn place(filter: &[u64], word: u64) -> (usize, u64) {
 fn word_at(text: &[u8]) -> (u64, usize) {
     let bytes = match text.first_chunk() {
         Some(eight) => u64::from_le_bytes(*eight),
-        None => text.iter().rfold(0, |bytes, byte| bytes << 8 | u64::from(*byte)),
+        // Two reads that overlap take a short text without a loop.
+        None => match (text.first_chunk(), text.last_chunk()) {
+            (Some(first), Some(last)) => {
+                u64::from(u32::from_le_bytes(*first))
+                    | u64::from(u32::from_le_bytes(*last)) << ((text.len() - 4) * 8)
+            }
+            _ => text.iter().rfold(0, |bytes, byte| bytes << 8 | u64::from(*byte)),
+        },
     };
     // Adding to a seven-bit byte sets its high bit exactly if the byte has reached a bound.
     let within = |bytes: u64, first: u8, last: u8| {

@@ -49,6 +49,24 @@ impl<'a> Finder<'a> {
         }
     }
 
+    /// A quick way to clear most keys and small numbers, which are half of all leaves.
+    #[inline]
+    pub(super) fn is_sure_to_be_empty(&self, leaf: &Leaf<'_>) -> bool {
+        let is_plain = match leaf.role {
+            Role::Key => is_plain_identifier(leaf.text),
+            Role::Number => leaf.text.len() < 7,
+            _ => false,
+        };
+        let mut is_empty = is_plain
+            && leaf.field == Field::Open
+            && self.rules.detectors.is_empty()
+            && self.rules.deny.len() == 0;
+        if let Some(ledger) = self.ledger.filter(|_| is_empty) {
+            ledger.mentions.find(leaf.text, |_, _| is_empty = false);
+        }
+        is_empty
+    }
+
     /// `markers` are the placeholders in the leaf, which stay as they are.
     ///
     /// A replacement can bring a cue and a value together, so it searches what is left until that

@@ -61,7 +61,21 @@ impl Round {
         self.edits.is_empty()
     }
 
+    #[inline]
     pub(super) fn leaf(
+        &mut self,
+        search: &mut Search<'_>,
+        leaf: &Leaf<'_>,
+        edits: &mut Vec<Edit<Replacement>>,
+    ) -> Result<(), Error> {
+        if search.finder.is_sure_to_be_empty(leaf) {
+            Ok(())
+        } else {
+            self.search_leaf(search, leaf, edits)
+        }
+    }
+
+    fn search_leaf(
         &mut self,
         search: &mut Search<'_>,
         leaf: &Leaf<'_>,
