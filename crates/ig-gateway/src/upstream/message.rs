@@ -76,7 +76,13 @@ impl Incoming {
         }
 
         let Object(Message { id, method, result, error }) =
-            serde_json::from_slice(json).map_err(UpstreamError::malformed)?;
+            serde_json::from_slice(json).map_err(|error| {
+                // The parser's own report may quote the message, which has not been protected.
+                UpstreamError::malformed(format_args!(
+                    "it is not a JSON-RPC message, at column {}",
+                    error.column()
+                ))
+            })?;
         if let Some(method) = method {
             return Ok(id.map_or(Self::Notification, |id| Self::Request {
                 answer: Outgoing::answer(id, &method),

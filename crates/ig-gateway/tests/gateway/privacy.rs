@@ -242,3 +242,11 @@ async fn a_link_stays_a_uri_and_a_reload_forgets_no_secret() {
     harness.tools.then_result(&text("try tr0ub4dor"));
     assert_eq!(harness.call(&token, "read").await.unwrap().text(), "try [BLOCKED_PASSWORD]");
 }
+
+#[tokio::test]
+async fn a_reply_that_cannot_be_read_is_not_quoted() {
+    let harness = Harness::start().await;
+    harness.tools.then(Scripted::Json(json!(INES).to_string()));
+    let error = harness.call(&any_tool(), "read").await.unwrap_err();
+    assert!(error.code() == Some(-32603) && !error.to_string().contains(INES), "{error}");
+}
