@@ -26,7 +26,7 @@ pub(crate) struct Protect {
     /// A JSON Schema whose `x-privacy` and `format` say what the fields hold
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
-    /// Write [EMAIL_3f9a1c0b7e], which nobody can guess, and not [EMAIL_1]
+    /// Write `[EMAIL_3f9a1c0b7e]`, which nobody can guess, and not `[EMAIL_1]`
     #[arg(long)]
     opaque: bool,
     /// Delete the scope's values this long from now, such as 30d [default: as set before, or never]
@@ -50,7 +50,7 @@ pub(crate) struct Restore {
     /// Show the rest as hints, such as **** **** **** 1111
     #[arg(long)]
     mask: bool,
-    /// Show the rest as [REDACTED_<TYPE>]
+    /// Show the rest as `[REDACTED_<TYPE>]`
     #[arg(long, conflicts_with = "mask")]
     redact: bool,
 }
