@@ -29,6 +29,9 @@ impl Header {
     /// The one schema version that verifies.
     pub const VERSION: i64 = 4;
 
+    /// The tenant of a token or caller that names none.
+    pub const DEFAULT_TENANT: &str = "default";
+
     /// The ids whose revocation ends this token: its own and its root's.
     pub fn revocation_ids(&self) -> Vec<&str> {
         let mut ids = vec![self.id.as_str(), self.root_id.as_str()];

@@ -18,7 +18,7 @@ impl Mint {
         let header = Header {
             version: Header::VERSION,
             issuer: "intentgate".into(),
-            tenant: "default".into(),
+            tenant: Header::DEFAULT_TENANT.into(),
             zone: "default".into(),
             subject: subject.into(),
             ..Header::default()

@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 use clap::Args;
-use ig_capability::{Glob, Limits, MasterKey, Mint, Token};
+use ig_capability::{Glob, Header, Limits, MasterKey, Mint, Token};
 use ig_gateway::{StateError, describe_minted};
 
 use crate::flags::{KeyFlag, Narrowing, TokenArgument};
@@ -25,7 +25,7 @@ pub(crate) struct MintFlags {
     #[arg(long, value_name = "NAME", default_value = "intentgate")]
     issuer: String,
     /// The tenant that it acts in
-    #[arg(long, value_name = "NAME", default_value = "default")]
+    #[arg(long, value_name = "NAME", default_value = Header::DEFAULT_TENANT)]
     tenant: String,
     /// The agent's zone
     #[arg(long, value_name = "NAME", default_value = "default")]

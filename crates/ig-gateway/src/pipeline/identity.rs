@@ -1,6 +1,6 @@
 //! Who is calling: the holder of a genuine token or JWT that nothing has stopped, or nobody.
 
-use ig_capability::{Token, VerifiedToken};
+use ig_capability::{Header, Token, VerifiedToken};
 use ig_client::AuditEvent;
 use ig_core::header::{NotBearer, bearer_token};
 use ig_core::{ErrorCode, MasterKey};
@@ -10,8 +10,6 @@ use serde_json::json;
 use super::{Evidence, Pipeline, Trace, capability::refuse};
 use crate::controls::Controls;
 use crate::verdict::Denial;
-
-const DEFAULT_TENANT: &str = "default";
 
 pub(super) struct Caller<'a> {
     credential: Credential<'a>,
@@ -126,8 +124,10 @@ async fn principal(controls: &Controls, bearer: &str) -> Result<Caller<'static>,
             ig_gate::Denial::from(Reason::AuthInvalid),
         ));
     }
-    let mut caller =
-        Caller { credential: Credential::Principal(principal), tenant: DEFAULT_TENANT.into() };
+    let mut caller = Caller {
+        credential: Credential::Principal(principal),
+        tenant: Header::DEFAULT_TENANT.into(),
+    };
     if let (Some(name), Some(claims)) = (&controls.jwt.tenant_claim, caller.claims()) {
         let tenant = claims.get(name).and_then(Value::as_str).filter(|tenant| !tenant.is_empty());
         let lacking =

@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use anyhow::bail;
 use clap::{Args, Subcommand};
+use ig_capability::Header;
 use ig_client::{AuditBreak, AuditEvent, AuditQuery, Client};
 use ig_core::Printable;
 
@@ -107,7 +108,7 @@ fn describe(event: &AuditEvent) -> String {
     let AuditEvent { ts, decision, check, tenant, agent_id, tool, reason, decided_by, .. } = event;
     let who = match (tenant.as_str(), agent_id.as_str()) {
         (_, "") => "-".into(),
-        ("default", agent) => agent.into(),
+        (Header::DEFAULT_TENANT, agent) => agent.into(),
         (tenant, agent) => format!("{tenant}/{agent}"),
     };
     let stage = if check.is_empty() { "admin" } else { check };

@@ -1,5 +1,6 @@
 use anyhow::ensure;
 use clap::{ArgGroup, Args, Subcommand};
+use ig_capability::Header;
 use ig_client::{KillScope, KillSwitchRequest};
 use ig_core::Printable;
 
@@ -89,7 +90,7 @@ impl Whom {
         let (scope, default_tenant) = match (self.global, &self.agent) {
             (true, _) => (KillScope::Global, ""),
             (false, None) => (KillScope::Tenant, ""),
-            (false, Some(_)) => (KillScope::Agent, "default"),
+            (false, Some(_)) => (KillScope::Agent, Header::DEFAULT_TENANT),
         };
         let (tenant, value) =
             (self.tenant.unwrap_or(default_tenant.into()), self.agent.unwrap_or_default());
