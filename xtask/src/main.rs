@@ -21,8 +21,12 @@ enum Task {
         /// A folder of `<implementation>/<suite>.json` files [default: fixtures]
         dir: Option<PathBuf>,
     },
-    /// Run the Python SDK and ig-client through igctl to the filesystem server (needs Node and Python)
-    Interop,
+    /// Run real clients, servers and MCP's conformance suite through igctl (needs Node and Python)
+    Interop {
+        /// Test this binary instead of building one
+        #[arg(long, value_name = "FILE")]
+        igctl: Option<PathBuf>,
+    },
     /// Score the detection of personal data against labelled texts
     Accuracy {
         /// A folder of `*.jsonl` files, each line `{"text", "spans": [{"start", "end", "type"}]}`
@@ -52,7 +56,7 @@ async fn main() -> ExitCode {
         Task::Conformance { dir } => {
             conformance::run(&dir.unwrap_or(root().join("fixtures"))).await
         }
-        Task::Interop => interop::run().await,
+        Task::Interop { igctl } => interop::run(igctl).await,
         Task::Accuracy { dir } => accuracy::score(&dir),
         Task::Alarms { paths, list } => accuracy::count_alarms(&paths, list),
         Task::Bench { section } => bench(section.as_deref()),

@@ -1,0 +1,1 @@
+"""An MCP server on the official Python SDK, with the fixtures that the conformance suite names."""

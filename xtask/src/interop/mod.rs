@@ -1,0 +1,59 @@
+//! `cargo xtask interop`: other people's clients, servers and tests, with `igctl` between them.
+
+mod client;
+mod matrix;
+mod peers;
+mod process;
+mod rust_sdk;
+mod steps;
+mod story;
+mod suite;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use self::peers::Peers;
+use crate::build_igctl;
+
+pub(crate) async fn run(igctl: Option<PathBuf>) -> Result<()> {
+    let igctl = igctl.map_or_else(|| build_igctl("dev"), Ok)?;
+    let peers = Peers::install()?;
+
+    let mut tally = Tally::default();
+    tally.record("the README's story", story::run(&igctl, &peers).await);
+    suite::run(&igctl, &peers, &mut tally)?;
+    matrix::run(&igctl, &peers, &mut tally).await?;
+
+    println!("interop: {} passed, {} failed", tally.passed, tally.failed);
+    ensure!(tally.failed == 0, "see the failures above");
+    Ok(())
+}
+
+/// Counts outcomes, so that one failure does not hide the next.
+#[derive(Default)]
+struct Tally {
+    passed: usize,
+    failed: usize,
+}
+
+impl Tally {
+    fn record(&mut self, name: &str, outcome: Result<()>) {
+        match outcome {
+            Ok(()) => {
+                self.passed += 1;
+                println!("{name}: ok");
+            }
+            Err(error) => {
+                self.failed += 1;
+                println!("{name}: FAILED: {error:#}");
+            }
+        }
+    }
+}
+
+/// Fails with every fault, one to a line.
+fn no_faults(faults: &[String]) -> Result<()> {
+    ensure!(faults.is_empty(), "\n  {}", faults.join("\n  "));
+    Ok(())
+}

@@ -1,0 +1,99 @@
+//! Installs the pinned Python and Node packages beside this program, and says how to start them.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, thread};
+
+use anyhow::{Result, anyhow};
+
+use crate::{output, root, run};
+
+pub(super) const CONFORMANCE: &str = "conformance";
+pub(super) const EVERYTHING_SERVER: &str = "mcp-server-everything";
+pub(super) const FILESYSTEM_SERVER: &str = "mcp-server-filesystem";
+
+const NPM_PACKAGES: [&str; 4] = [
+    "@modelcontextprotocol/client@2.6.0",
+    "@modelcontextprotocol/conformance@0.2.0-alpha.12",
+    "@modelcontextprotocol/server-everything@2026.8.31",
+    "@modelcontextprotocol/server-filesystem@2026.8.31",
+];
+/// The oldest Node that the conformance suite runs on, and what to install in place of an older one.
+const NODE_MAJOR: u32 = 22;
+const NODE_PACKAGE: &str = "node@22.24.0";
+const TYPESCRIPT_CLIENT: &str = "mcp_client.mjs";
+
+pub(super) struct Peers {
+    pub(super) node: PathBuf,
+    npm_prefix: PathBuf,
+    python: PathBuf,
+}
+
+impl Peers {
+    pub(super) fn install() -> Result<Self> {
+        let xtask = env::current_exe()?;
+        let npm_prefix = xtask.with_file_name("interop-node");
+        let (node, python) = thread::scope(|scope| {
+            let python = scope.spawn(|| install_python(&xtask.with_file_name("interop-python")));
+            (install_node(&npm_prefix), python.join())
+        });
+        let python = python.map_err(|_| anyhow!("installing Python packages panicked"))??;
+        Ok(Self { node: node?, npm_prefix, python })
+    }
+
+    /// Runs a module of `xtask/interop`.
+    pub(super) fn python(&self, module: &str) -> Command {
+        let mut python = Command::new(&self.python);
+        python.args(["-m", module]).env("PYTHONPATH", sources());
+        python
+    }
+
+    /// Runs a program of the npm packages.
+    pub(super) fn node(&self, program: &str) -> Command {
+        self.node_on(&self.script(program))
+    }
+
+    pub(super) fn script(&self, program: &str) -> PathBuf {
+        installed(&self.npm_prefix, program)
+    }
+
+    pub(super) fn typescript_client(&self) -> Command {
+        self.node_on(&self.npm_prefix.join(TYPESCRIPT_CLIENT))
+    }
+
+    fn node_on(&self, script: &Path) -> Command {
+        let mut node = Command::new(&self.node);
+        node.arg(script);
+        node
+    }
+}
+
+fn sources() -> PathBuf {
+    root().join("xtask/interop")
+}
+
+fn installed(npm_prefix: &Path, program: &str) -> PathBuf {
+    npm_prefix.join("node_modules/.bin").join(program)
+}
+
+fn install_python(environment: &Path) -> Result<PathBuf> {
+    let python = environment.join("bin/python");
+    run(Command::new("python3").args(["-m", "venv"]).arg(environment))?;
+    let install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r"];
+    run(Command::new(&python).args(install).arg(sources().join("requirements.txt")))?;
+    Ok(python)
+}
+
+/// Returns a Node that is new enough.
+fn install_node(prefix: &Path) -> Result<PathBuf> {
+    let major = output(Command::new("node").args(["-p", "process.versions.node.split('.')[0]"]))?;
+    let is_too_old = major.parse::<u32>()? < NODE_MAJOR;
+
+    fs::create_dir_all(prefix)?;
+    // Node looks for a script's imports beside the script.
+    fs::copy(sources().join(TYPESCRIPT_CLIENT), prefix.join(TYPESCRIPT_CLIENT))?;
+    let mut npm = Command::new("npm");
+    npm.args(["install", "--loglevel=error", "--no-audit", "--no-fund", "--prefix"]).arg(prefix);
+    run(npm.args(NPM_PACKAGES).args(is_too_old.then_some(NODE_PACKAGE)))?;
+    Ok(if is_too_old { installed(prefix, "node") } else { "node".into() })
+}

@@ -1,0 +1,96 @@
+//! The processes of a run: `igctl` with a state of its own, and servers that end with their handle.
+
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::{env, fs, thread};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use crate::output;
+
+pub(super) struct Igctl {
+    program: PathBuf,
+    state: TempDir,
+}
+
+impl Igctl {
+    pub(super) fn new(program: &Path) -> Result<Self> {
+        Ok(Self { program: program.into(), state: tempfile::tempdir()? })
+    }
+
+    pub(super) fn command(&self) -> Command {
+        let mut igctl = Command::new(&self.program);
+        self.configure(&mut igctl);
+        igctl
+    }
+
+    /// Gives `command`, and any `igctl` that it starts, this state and none of the user's settings.
+    pub(super) fn configure(&self, command: &mut Command) {
+        for (name, _) in env::vars_os() {
+            if name.as_encoded_bytes().starts_with(b"INTENTGATE_") {
+                command.env_remove(name);
+            }
+        }
+        command.env("INTENTGATE_STATE_DIR", self.state.path());
+    }
+
+    pub(super) fn serve(&self) -> Command {
+        let mut serve = self.command();
+        serve.args(["serve", "--listen", "127.0.0.1:0"]);
+        serve
+    }
+
+    pub(super) fn mint(&self, flags: &[&str]) -> Result<String> {
+        output(self.command().args(["mint", "--subject", "bot"]).args(flags))
+    }
+
+    /// Writes a file that lasts as long as the state.
+    pub(super) fn file(&self, name: &str, text: &str) -> Result<PathBuf> {
+        let path = self.state.path().join(name);
+        fs::write(&path, text)?;
+        Ok(path)
+    }
+}
+
+/// A gateway or tool server on loopback.
+pub(super) struct Server {
+    pub(super) url: String,
+    /// What it logged before its address.
+    pub(super) opening_log: String,
+    _process: KillOnDrop,
+}
+
+impl Server {
+    pub(super) fn start(command: &mut Command) -> Result<Self> {
+        let mut process = KillOnDrop(command.stderr(Stdio::piped()).spawn()?);
+        let mut log = BufReader::new(process.0.stderr.take().context("no log")?);
+        let mut opening_log = String::new();
+        loop {
+            let mut line = String::new();
+            ensure!(log.read_line(&mut line)? > 0, "{:?} did not start", command.get_program());
+            eprint!("{line}");
+            let address = line.strip_prefix("Listening on ");
+            if let Some(url) = address.and_then(|rest| rest.split_whitespace().next()) {
+                thread::spawn(move || io::copy(&mut log, &mut io::stderr()));
+                return Ok(Self { url: url.into(), opening_log, _process: process });
+            }
+            opening_log.push_str(&line);
+        }
+    }
+
+    pub(super) fn mcp_url(&self) -> String {
+        format!("{}/mcp", self.url)
+    }
+}
+
+/// Its children follow when their input closes.
+pub(super) struct KillOnDrop(pub(super) Child);
+
+impl Drop for KillOnDrop {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
