@@ -107,7 +107,9 @@ fn judge(caveat: &Caveat, context: &Context<'_>, caller: &str) -> Result<(), Rea
             })
         }
         (CaveatKind::ToolAllow, Some(tool)) => {
-            let is_allowed = caveat.tools.iter().any(|entry| glob::allows(entry, tool));
+            let covers =
+                |entry: &String| glob::allows(entry, tool) || context.is_feature && entry == "*";
+            let is_allowed = caveat.tools.iter().any(covers);
             require(is_allowed, || Reason::ToolNotAllowed(tool.into()))
         }
         (CaveatKind::ToolDeny, Some(tool)) => caveat.tools.iter().try_for_each(|entry| {

@@ -6,6 +6,8 @@ use core::fmt;
 pub struct Context<'a> {
     pub(crate) now: i64,
     pub(crate) tool: Option<&'a str>,
+    /// The "tool" is another thing with a name, which a lone `*` covers whatever the name holds.
+    pub(crate) is_feature: bool,
     pub(crate) agent: Option<&'a str>,
     pub(crate) risk: Option<i64>,
     pub(crate) arguments: Arguments<'a>,
@@ -24,11 +26,26 @@ impl<'a> Context<'a> {
         Self { tool: Some(tool), ..Self::without_tool(now) }
     }
 
+    /// A use of something that is guarded like a tool, such as `crm.resources/read`.
+    ///
+    /// A wildcard in an allow list stops at a `/`, so `crm.*` does not grant that. A lone `*` limits
+    /// nothing, and does.
+    pub fn feature(name: &'a str, now: i64) -> Self {
+        Self { is_feature: true, ..Self::tool_call(name, now) }
+    }
+
     /// A request that runs no tool, such as a listing or a call to another agent.
     ///
     /// `tool_allow`, `tool_deny`, `mcp_allow` and argument caveats do not apply to it.
     pub fn without_tool(now: i64) -> Self {
-        Self { now, tool: None, agent: None, risk: None, arguments: Arguments::NotGiven }
+        Self {
+            now,
+            tool: None,
+            is_feature: false,
+            agent: None,
+            risk: None,
+            arguments: Arguments::NotGiven,
+        }
     }
 
     /// Gives the tool's arguments, as the text of a JSON object. Without them, an argument caveat

@@ -31,6 +31,7 @@ mod client;
 mod error;
 mod kill_switch;
 mod result;
+mod tools;
 pub mod transport;
 
 pub use admin::{MintRequest, Minted, RevokeRequest};
@@ -44,3 +45,4 @@ pub use ig_core::{ErrorCode, SecretString};
 pub use ig_provenance::{MemoryStore, SessionKey};
 pub use kill_switch::{KillScope, KillSwitchEntry, KillSwitchRequest};
 pub use result::{ContentBlock, GatewayMetadata, ToolResult};
+pub use tools::ChangedTool;

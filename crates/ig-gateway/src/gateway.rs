@@ -1,19 +1,20 @@
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, PoisonError, Weak};
-use std::{fmt, time::Duration};
+use std::{fmt, io, time::Duration};
 
-use ig_core::KeyRing;
+use ig_core::{KeyRing, SecretString};
 use ig_privacy::{Privacy, PrivacyBuilder};
 use ig_store_traits::StoreError;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
 
 use crate::audit::{Audit, StdoutCopy};
 use crate::controls::Controls;
+use crate::mcp::{self, Sessions};
 use crate::metrics::Metrics;
 use crate::pipeline::Pipeline;
 use crate::privacy::Redactor;
 use crate::server::{self, Admins, Desk};
-use crate::upstream::Upstream;
+use crate::upstream::{Pins, Upstreams};
 use crate::{Config, ConfigError, Stores, UpstreamError};
 
 const ANCHOR_INTERVAL: Duration = Duration::from_secs(1);
@@ -25,6 +26,7 @@ pub struct Gateway(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     pub(crate) pipeline: Pipeline,
     pub(crate) desk: Arc<Desk>,
+    pub(crate) sessions: Sessions,
     /// For the settings that a reload does not replace.
     pub(crate) started_with: Config,
 }
@@ -51,7 +53,9 @@ impl Gateway {
         prepare(config, Privacy::builder(), None).await.map(drop)
     }
 
-    /// Starts or reaches the tool server, shakes hands with it and lists its tools.
+    /// Starts or reaches the tool servers, shakes hands with them and lists their tools.
+    ///
+    /// If there is one, it must work now. Several start in the background.
     pub async fn start(config: Config, keys: KeyRing, stores: Stores) -> Result<Self, StartError> {
         let (controls, admins) = prepare(&config, vault(&keys, &stores), None).await?;
         let copy =
@@ -71,28 +75,39 @@ impl Gateway {
         };
         let redactor = Redactor::default();
         redactor.set_policy(controls.veil.as_ref().map(|veil| &veil.policy));
+        let pins = Pins { store: Arc::clone(&stores.pins), audit: audit.clone() };
         let pipeline = Pipeline {
-            upstream: Upstream::start(&config.upstream, limits.reply_bytes, redactor.clone())
-                .await?,
+            upstreams: Upstreams::start(&config, &redactor, pins).await?,
             redactor,
             controls: Arc::new(controls).into(),
             metrics: config.metrics.then(Metrics::new),
-            is_closing: false.into(),
+            parking: Default::default(),
+            allow_roots: config.allow_roots,
+            closing: Default::default(),
             keys,
             stores,
             audit,
             limits,
         };
-        let gateway = Self(Arc::new(Shared { pipeline, desk: desk.into(), started_with: config }));
-        gateway.warn_of_unused_rules();
+        let gateway = Self(Arc::new(Shared {
+            pipeline,
+            desk: desk.into(),
+            sessions: Sessions::default(),
+            started_with: config,
+        }));
+        let starting = gateway.clone();
+        tokio::spawn(async move {
+            starting.0.pipeline.upstreams.settle().await;
+            starting.warn_of_unused_rules();
+        });
         tokio::spawn(keep_anchored(Arc::downgrade(&gateway.0)));
         Ok(gateway)
     }
 
     /// Applies `config` to the calls that start from now on. If it has a mistake, nothing changes.
     ///
-    /// The address, origins, tool server, limits, admin tokens, `metrics` and `audit_to_stdout`
-    /// stay as they were.
+    /// The address, origins, tool servers, limits, admin tokens, `allow_roots`, `metrics` and
+    /// `audit_to_stdout` stay as they were.
     pub async fn reload(&self, config: &Config) -> Result<(), ConfigError> {
         let Shared { pipeline, started_with, .. } = &*self.0;
         let vault = vault(&pipeline.keys, &pipeline.stores);
@@ -101,29 +116,45 @@ impl Gateway {
         *pipeline.controls.write().unwrap_or_else(PoisonError::into_inner) = controls.into();
         let fixed = |it: &Config| {
             let Config {
-                listen, allowed_origins, upstream, limits, metrics, audit_to_stdout, ..
+                listen,
+                allowed_origins,
+                upstream,
+                servers,
+                allow_roots,
+                limits,
+                metrics,
+                audit_to_stdout,
+                ..
             } = it.clone();
-            (listen, allowed_origins, upstream, limits, metrics, audit_to_stdout)
+            (
+                listen,
+                allowed_origins,
+                upstream,
+                servers,
+                allow_roots,
+                limits,
+                metrics,
+                audit_to_stdout,
+            )
         };
         if fixed(config) != fixed(started_with) {
             tracing::warn!(
-                "listen, allowed_origins, upstream, limits, metrics and audit_to_stdout change only on a restart"
+                "listen, allowed_origins, upstream, servers, allow_roots, limits, metrics and audit_to_stdout change only on a restart"
             );
         }
         self.warn_of_unused_rules();
         Ok(())
     }
 
-    /// The names of the tools that the server has listed.
+    /// The names of the tools that the servers have listed so far, less those that are withheld.
     pub fn tools(&self) -> Vec<String> {
-        self.0
-            .pipeline
-            .upstream
-            .catalog()
-            .summaries()
-            .iter()
-            .map(|tool| tool.name.clone())
-            .collect()
+        let mut names = Vec::new();
+        for server in self.0.pipeline.upstreams.servers() {
+            names.extend(
+                server.known().catalog.served().map(|tool| server.naming.outer(&tool.name)),
+            );
+        }
+        names
     }
 
     /// The checks that a tool call now goes through, in their order.
@@ -156,25 +187,45 @@ impl Gateway {
         let pipeline = &self.0.pipeline;
         let shutdown = async {
             shutdown.await;
-            pipeline.is_closing.store(true, Relaxed);
+            pipeline.closing.cancel();
         };
         server::serve(self.router(), listener, &pipeline.limits, shutdown).await;
         self.close().await;
     }
 
-    /// Ends the session with the tool server, and stops it if the gateway started it.
+    /// Serves one client, whose every message counts as bearing `token`, a capability token or a JWT.
+    ///
+    /// When `input` ends or `shutdown` completes, it finishes the calls in flight and closes.
+    pub async fn serve_stdio(
+        self,
+        token: &SecretString,
+        input: impl AsyncRead + Unpin,
+        output: impl AsyncWrite + Unpin,
+        shutdown: impl Future<Output = ()>,
+    ) -> io::Result<()> {
+        let outcome = mcp::serve_stdio(&self, token, input, output, shutdown).await;
+        self.close().await;
+        outcome
+    }
+
+    /// Ends the sessions with the tool servers, and stops those that the gateway started.
     pub async fn close(&self) {
         let pipeline = &self.0.pipeline;
-        pipeline.is_closing.store(true, Relaxed);
-        pipeline.upstream.close().await;
+        pipeline.closing.cancel();
+        pipeline.upstreams.close().await;
         if let Err(error) = pipeline.audit.drop_anchor().await {
             tracing::error!("cannot anchor the audit: {error}");
         }
     }
 
     fn warn_of_unused_rules(&self) {
-        for tools in self.0.pipeline.controls().rules.unused(&self.tools()) {
-            tracing::warn!("the rule or grant for {tools:?} matches none of the server's tools");
+        let pipeline = &self.0.pipeline;
+        if !pipeline.upstreams.servers().iter().all(|server| server.has_answered()) {
+            return;
+        }
+        let names: Vec<_> = pipeline.summaries().into_iter().map(|tool| tool.name).collect();
+        for tools in pipeline.controls().rules.unused(&names) {
+            tracing::warn!("the rule or grant for {tools:?} matches no tool");
         }
     }
 }
@@ -186,7 +237,7 @@ async fn prepare(
 ) -> Result<(Controls, Admins), ConfigError> {
     let prepared = async {
         config.limits.validate()?;
-        Upstream::check(&config.upstream)?;
+        Upstreams::check(config)?;
         Ok((Controls::new(config, vault, previous).await?, Admins::new(config)?))
     };
     prepared.await.map_err(|error| config.locate(error))
@@ -200,7 +251,7 @@ async fn keep_anchored(gateway: Weak<Shared>) {
     let mut has_failed = false;
     loop {
         tokio::time::sleep(ANCHOR_INTERVAL).await;
-        let Some(shared) = gateway.upgrade().filter(|it| !it.pipeline.is_closing.load(Relaxed))
+        let Some(shared) = gateway.upgrade().filter(|it| !it.pipeline.closing.is_cancelled())
         else {
             return;
         };

@@ -3,7 +3,7 @@ use std::{fmt, path::PathBuf, sync::Arc};
 use ig_capability::Token;
 use ig_core::base64url;
 use ig_store_traits::{ApprovalStore, AuditStore, CounterStore, RevocationStore};
-use ig_store_traits::{Obstacle, StepUpStore, StoreError, Target, VaultStore};
+use ig_store_traits::{Obstacle, PinStore, StepUpStore, StoreError, Target, VaultStore};
 
 /// Where the gateway keeps its state. Any store that implements every trait converts into it.
 #[derive(Clone)]
@@ -19,6 +19,8 @@ pub struct Stores {
     pub approvals: Arc<dyn ApprovalStore>,
     /// The values behind placeholders.
     pub vault: Arc<dyn VaultStore>,
+    /// The definitions that tools are held to.
+    pub pins: Arc<dyn PinStore>,
     /// The audit chain.
     pub audit: Arc<dyn AuditStore>,
     /// A file that names a recent audit record, so that a chain that was emptied or put back from a
@@ -29,26 +31,24 @@ pub struct Stores {
 impl Stores {
     /// Why `token` may not be used, if a kill switch halts it, or it or an ancestor was revoked.
     pub async fn stops(&self, token: &Token) -> Result<Option<String>, StoreError> {
+        Ok(self.obstacle_to(token).await?.as_ref().map(explain))
+    }
+
+    pub(crate) async fn obstacle_to(&self, token: &Token) -> Result<Option<Obstacle>, StoreError> {
         let header = token.header();
         let family = header.revocation_ids().into_iter().map(String::from);
         let ids = family.chain(token.lineage().map(|id| child_id(&header.id, &id))).collect();
-        self.stops_caller(&header.tenant, &header.subject, ids).await
+        self.revocations.obstacle(&header.tenant, &header.subject, ids).await
     }
+}
 
-    pub(crate) async fn stops_caller(
-        &self,
-        tenant: &str,
-        agent: &str,
-        ids: Vec<String>,
-    ) -> Result<Option<String>, StoreError> {
-        let obstacle = self.revocations.obstacle(tenant, agent, ids).await?;
-        let halted = |scope| format!("halted by kill switch ({scope})");
-        Ok(obstacle.map(|obstacle| match obstacle {
-            Obstacle::Revoked => "token revoked".into(),
-            Obstacle::Halted(Target::Global) => halted("global"),
-            Obstacle::Halted(Target::Tenant(_)) => halted("tenant"),
-            Obstacle::Halted(Target::Agent { .. }) => halted("agent"),
-        }))
+pub(crate) fn explain(obstacle: &Obstacle) -> String {
+    let halted = |scope| format!("halted by kill switch ({scope})");
+    match obstacle {
+        Obstacle::Revoked => "token revoked".into(),
+        Obstacle::Halted(Target::Global) => halted("global"),
+        Obstacle::Halted(Target::Tenant(_)) => halted("tenant"),
+        Obstacle::Halted(Target::Agent { .. }) => halted("agent"),
     }
 }
 
@@ -60,7 +60,7 @@ pub(crate) fn child_id(jti: &str, fingerprint: &[u8; 32]) -> String {
 impl<S> From<S> for Stores
 where
     S: CounterStore + RevocationStore + StepUpStore + ApprovalStore + VaultStore + AuditStore,
-    S: 'static,
+    S: PinStore + 'static,
 {
     fn from(store: S) -> Self {
         let store = Arc::new(store);
@@ -70,6 +70,7 @@ where
             step_ups: store.clone(),
             approvals: store.clone(),
             vault: store.clone(),
+            pins: store.clone(),
             audit: store,
             audit_anchor: None,
         }

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::{fmt, slice, sync::Arc};
 
 use crate::field::Classifier;
@@ -5,7 +6,9 @@ use crate::passage::{Passage, Syntax};
 use crate::placeholder::placeholders;
 use crate::protect::Protector;
 use crate::vault::{Request, Scope, Waiting};
-use crate::{AuditEvent, Content, Echoes, Error, Policy, RestoreOptions, Schema, StreamRestorer};
+use crate::{
+    AuditEvent, Content, Echoes, Error, Placeholder, Policy, RestoreOptions, Schema, StreamRestorer,
+};
 use crate::{Summary, restore};
 
 /// One scope, seen under one policy. Clones and all other sessions of the scope share its values.
@@ -98,6 +101,20 @@ impl Session {
     /// A detector of the values that the placeholders in `content` stand for.
     pub fn echoes_of<C: Content + ?Sized>(&self, content: &C) -> Result<Echoes, Error> {
         Echoes::new(self, &passage::<C>(&content.source()))
+    }
+
+    /// The placeholders in `protected` that stand for values which `original` spells out.
+    ///
+    /// Whoever wrote `original` learns nothing from having these [restored](RestoreOptions::also).
+    /// One that they wrote themselves is left out, as it would let them test a guess.
+    pub fn issued_for(&self, original: &str, protected: &str) -> Vec<Placeholder> {
+        let mut seen: HashSet<_> = placeholders(original).map(|(_, it)| it).collect();
+        let ledger = self.scope.ledger();
+        let is_theirs = |it: &Placeholder| {
+            seen.insert(*it)
+                && ledger.entry(it).is_some_and(|entry| original.contains(entry.value.expose()))
+        };
+        placeholders(protected).map(|(_, it)| it).filter(is_theirs).collect()
     }
 
     /// Restores a text piece by piece, as a model streams it.

@@ -16,11 +16,16 @@ pub(crate) fn note(line: impl Display) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
-/// The token as indented JSON, in the wire's order of fields and safe to show in a terminal.
+/// The token as indented JSON, in the wire's order of  fields.
 pub(crate) fn indented(token: &Token) -> anyhow::Result<String> {
-    let (compact, mut indented) = (token.to_json(), Vec::new());
+    indent(token.to_json().expose())
+}
+
+/// `json` on several lines that are safe to show in a terminal.
+pub(crate) fn indent(json: &str) -> anyhow::Result<String> {
+    let mut indented = Vec::new();
     serde_transcode::transcode(
-        &mut serde_json::Deserializer::from_str(compact.expose()),
+        &mut serde_json::Deserializer::from_str(json),
         &mut serde_json::Serializer::pretty(&mut indented),
     )?;
     let lines = str::from_utf8(&indented)?.lines().map(|line| Printable(line).to_string());

@@ -1,22 +1,38 @@
 use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::{env, fs};
 
-use anyhow::bail;
+use anyhow::{Context, bail, ensure};
 use clap::Args;
-use ig_core::Printable;
-use ig_gateway::{Gateway, Reloader, StateDir};
+use ig_core::{Printable, SecretString};
+use ig_gateway::{Config, Gateway, Reloader, StateDir};
+use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
 use crate::signals::{Hangups, StopSignals};
 use crate::{logging::Logging, output, settings::Settings};
 
-/// Run the gateway in front of one MCP server
+/// Run the gateway in front of MCP servers
 #[derive(Args)]
 #[command(after_help = "Examples:
   igctl serve -- npx -y @modelcontextprotocol/server-filesystem DIR
-  igctl serve --upstream http://127.0.0.1:3001/mcp")]
+  igctl serve --upstream http://127.0.0.1:3001/mcp
+  igctl serve --stdio --token-file bot.token --servers servers.json")]
 pub(crate) struct Serve {
+    /// Serve one client on standard input and output, with the token in INTENTGATE_TOKEN
+    #[arg(long, conflicts_with = "listen")]
+    stdio: bool,
+    /// With --stdio: a file that holds the token
+    #[arg(long, value_name = "FILE", requires = "stdio")]
+    token_file: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
+}
+
+/// Where the clients come in.
+enum Door {
+    Http(TcpListener),
+    Stdio(SecretString),
 }
 
 impl Serve {
@@ -24,21 +40,42 @@ impl Serve {
         let (mut reloader, config) = Reloader::new(|| self.settings.load())?;
         let state = StateDir::locate()?;
         let (keys, stores) = (state.keys_or_generate()?, state.open_stores()?);
-        match state.check_hidden_from(&config.upstream.command) {
-            Err(exposed) if !state.is_default() => output::note(format_args!("warning: {exposed}")),
-            outcome => outcome?,
+        for server in config.servers.values().chain([&config.upstream]) {
+            match state.check_hidden_from(server) {
+                Err(exposed) if !state.is_default() => {
+                    output::note(format_args!("warning: {exposed}"))
+                }
+                outcome => outcome?,
+            }
         }
 
         let _logging = Logging::start()?;
         let (mut signals, mut hangups) = (StopSignals::new()?, Hangups::new()?);
-        let listener = config.bind().await?;
-        let has_admin = config.admin_token.is_some() || !config.tenant_admins.is_empty();
+        let door = if self.stdio {
+            Door::Stdio(self.token(&config)?)
+        } else {
+            Door::Http(config.bind().await?)
+        };
         let gateway = tokio::select! {
-            started = Gateway::start(config, keys, stores) => started?,
+            started = Gateway::start(config.clone(), keys, stores) => started?,
             () = signals.next() => bail!("stopped before the tool server was ready"),
         };
-        announce(listener.local_addr()?, &gateway, &state, has_admin);
         let (stop, stopped) = oneshot::channel::<()>();
+        let serving = async {
+            let (gateway, shutdown) = (gateway.clone(), async { drop(stopped.await) });
+            match door {
+                Door::Stdio(token) => {
+                    gateway
+                        .serve_stdio(&token, tokio::io::stdin(), tokio::io::stdout(), shutdown)
+                        .await?
+                }
+                Door::Http(listener) => {
+                    announce(listener.local_addr()?, &gateway, &state, &config);
+                    gateway.serve(listener, shutdown).await;
+                }
+            }
+            Ok(())
+        };
         let impatience = async {
             signals.next().await;
             drop(stop);
@@ -54,29 +91,55 @@ impl Serve {
                 reloader.reload(&gateway).await;
             }
         };
-        tokio::select! { () = reloading => Ok(()), () = gateway.clone().serve(listener, async { drop(stopped.await) }) => Ok(()),
+        tokio::select! {
+            outcome = serving => outcome,
+            () = reloading => Ok(()),
             () = impatience => bail!("stopped with calls in flight"),
         }
     }
+
+    fn token(&self, config: &Config) -> anyhow::Result<SecretString> {
+        ensure!(
+            !config.audit_to_stdout,
+            "with --stdio, standard output is the client's; turn audit_to_stdout off"
+        );
+        let text = SecretString::from(match &self.token_file {
+            Some(path) => fs::read_to_string(path)
+                .with_context(|| format!("cannot read {}", path.display()))?,
+            None => env::var("INTENTGATE_TOKEN").unwrap_or_default(),
+        });
+        let token = text.expose().trim_start_matches('\u{feff}').trim();
+        ensure!(
+            !token.is_empty(),
+            "--stdio needs a token from `igctl mint`, in INTENTGATE_TOKEN or --token-file"
+        );
+        Ok(token.into())
+    }
 }
 
-fn announce(address: SocketAddr, gateway: &Gateway, state: &StateDir, has_admin: bool) {
+fn announce(address: SocketAddr, gateway: &Gateway, state: &StateDir, config: &Config) {
     let tools = gateway.tools();
+    let has_admin = config.admin_token.is_some() || !config.tenant_admins.is_empty();
+    let offer = match config.servers.len() {
+        ..=1 => format!("Tools ({}): {}", tools.len(), Printable(tools.join(", "))),
+        count => format!(
+            "Servers ({count}): {}",
+            Vec::from_iter(config.servers.keys().map(String::as_str)).join(", ")
+        ),
+    };
     let admin = if has_admin { "on" } else { "off (set INTENTGATE_ADMIN_TOKEN to turn it on)" };
     let is_shell_safe =
         |name: &&String| name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
     let example = tools.iter().find(is_shell_safe).map_or("TOOL", String::as_str);
     output::note(format_args!(
-        "Listening on http://{address} (POST /v1/mcp)\n\
-         Tools ({}): {}\n\
+        "Listening on http://{address} (/mcp and /v1/mcp)\n\
+         {offer}\n\
          Checks on: {}\n\
          Admin API: {admin}\n\
          State: {}\n\
          Master key: {}\n\n\
          Next, give an agent a token:\n  \
          igctl mint --subject bot --tools '{example}' --max-calls 10 --ttl 1h",
-        tools.len(),
-        Printable(tools.join(", ")),
         gateway.checks().join(", "),
         state.path().display(),
         state.key_source(),

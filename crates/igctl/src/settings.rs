@@ -16,6 +16,9 @@ pub(crate) struct Settings {
     /// The tool server's Streamable HTTP endpoint
     #[arg(long, value_name = "URL", conflicts_with = "command")]
     upstream: Option<String>,
+    /// A desktop client's JSON file of `mcpServers`
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["command", "upstream"])]
+    servers: Option<PathBuf>,
     /// A TOML file of settings; variables and flags override it
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -43,8 +46,15 @@ pub(crate) struct Check {
 
 impl Settings {
     pub(crate) fn load(&self) -> Result<Config, ConfigError> {
-        let mut config =
-            self.config.as_deref().map(Config::from_file).transpose()?.unwrap_or_default();
+        let is_json =
+            |path: &&PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
+        let toml = self.config.as_ref().filter(|path| !is_json(path));
+        let mut config = toml.map(|path| Config::from_file(path)).transpose()?.unwrap_or_default();
+        self.config
+            .iter()
+            .filter(is_json)
+            .chain(&self.servers)
+            .try_for_each(|path| config.add_servers(path))?;
         config.apply_env(std::env::vars_os())?;
         config.listen = self.listen.clone().unwrap_or(config.listen);
         config.policy = self.policy.clone().or(config.policy);

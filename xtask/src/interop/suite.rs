@@ -17,12 +17,15 @@ use super::{Tally, no_faults};
 /// How many checks the server passes alone. With fewer, the comparison would prove less.
 const DIRECT_PASSES: [(Era, usize); 2] = [(Era::Legacy, 81), (Era::Modern, 164)];
 
-/// The suite sends no credential.
+/// The suite sends no credential, answers with roots, and wants one name back as it is.
 const CONFIG: &str = r#"
 allow_roots = true
 
 [tools."*"]
 call = "anonymous"
+
+[privacy.policy]
+allow = ["John Doe"]
 "#;
 
 pub(super) fn run(program: &Path, peers: &Peers, tally: &mut Tally) -> Result<()> {

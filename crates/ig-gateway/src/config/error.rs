@@ -30,7 +30,9 @@ pub enum ConfigError {
     )]
     Unsupported(Vec<String>),
     /// No tool server is set.
-    #[error("no tool server: give its URL with --upstream, or its command after `--`")]
+    #[error(
+        "no tool server: give its URL with --upstream, its command after `--`, or a file of several with --servers"
+    )]
     NoToolServer,
 }
 

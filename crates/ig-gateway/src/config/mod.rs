@@ -1,3 +1,4 @@
+mod desktop;
 mod env;
 mod error;
 mod file;
@@ -40,8 +41,12 @@ pub struct Config {
     pub metrics: bool,
     /// Whether to also print each audit record on standard output.
     pub audit_to_stdout: bool,
-    /// The tool server.
+    /// Whether a client may tell a server its roots, which some take for the folders to serve.
+    pub allow_roots: bool,
+    /// The tool server, if there is one alone.
     pub upstream: UpstreamConfig,
+    /// Or else the tool servers, by name.
+    pub servers: BTreeMap<String, UpstreamConfig>,
     /// The largest inputs accepted.
     pub limits: Limits,
     /// Whose JWTs are accepted.
@@ -85,6 +90,12 @@ impl Config {
             *named = path.parent().unwrap_or(path).join(&named);
         }
         Ok(Self { source: Some(source), ..config })
+    }
+
+    /// Adds the servers of a desktop client's `mcpServers` JSON file.
+    pub fn add_servers(&mut self, path: &Path) -> Result<(), ConfigError> {
+        self.servers.extend(desktop::read(path)?);
+        Ok(())
     }
 
     /// Lets the tools that match a glob have values restored, as `TOOL_GLOB=TYPE,TYPE` says.
@@ -144,7 +155,9 @@ impl Default for Config {
             policy_timeout_ms: 100,
             metrics: false,
             audit_to_stdout: false,
+            allow_roots: false,
             upstream: UpstreamConfig::default(),
+            servers: BTreeMap::new(),
             limits: Limits::default(),
             jwt: None,
             tools: BTreeMap::new(),

@@ -1,9 +1,9 @@
-use std::fmt;
+use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 use ig_core::SecretString;
 use serde::Deserialize;
 
-/// Where the tool server is. Exactly one of `url` and `command` must be set.
+/// Where a tool server is. Exactly one of `url` and `command` must be set.
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -12,8 +12,18 @@ pub struct UpstreamConfig {
     pub url: Option<String>,
     /// A program and its arguments, which speaks MCP on its standard input and output.
     pub command: Vec<String>,
-    /// How long one call may take.
+    /// More variables for `command`. A `${NAME}` in a value is taken from the gateway's own.
+    pub env: BTreeMap<String, SecretString>,
+    /// The folder to run `command` in.
+    pub cwd: Option<PathBuf>,
+    /// Headers for `url`, such as its credential. A `${NAME}` is filled in as for `env`.
+    pub headers: BTreeMap<String, SecretString>,
+    /// How long a call may go without a reply or a report of progress.
     pub timeout_ms: u64,
+    /// How long a call may take in all.
+    pub max_call_ms: u64,
+    /// How many sessions, and so processes, there may be. All but one are for single callers.
+    pub max_sessions: usize,
     /// How long starting the server and its handshake may take.
     pub start_timeout_ms: u64,
     /// The gateway's own credential for `url`, as `Header-Name: value`.
@@ -38,7 +48,12 @@ impl Default for UpstreamConfig {
         Self {
             url: None,
             command: Vec::new(),
+            env: BTreeMap::new(),
+            cwd: None,
+            headers: BTreeMap::new(),
             timeout_ms: 30_000,
+            max_call_ms: 3_600_000,
+            max_sessions: 8,
             start_timeout_ms: 60_000,
             auth_header: None,
         }

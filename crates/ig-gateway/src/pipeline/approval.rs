@@ -1,18 +1,17 @@
 //! Asks a person where the policy wants that, and lets their yes cover one exact call, once.
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::{borrow::Cow, time::Duration};
+use std::time::Duration;
 
 use ig_client::{Approval, ApprovalStatus, AuditEvent};
-use ig_core::{base64url, canonical_json, crypto::hmac_sha256, strict::Members, system};
+use ig_core::{base64url, crypto::hmac_sha256, system};
 use ig_store_traits::ApprovalState;
-use serde_json::{json, value::RawValue};
+use serde_json::json;
 
 use super::policy::{Judged, refuse};
 use super::restore::Restored;
 use super::{Call, Evidence, Pipeline, Trace};
 use crate::approvals::{Case, Details};
-use crate::{time, verdict::Denial};
+use crate::{object::ObjectText, protocol::meta, time, verdict::Denial};
 
 /// So that one agent can neither bury the reviewers nor fill the store.
 const MAX_PENDING: u32 = 100;
@@ -22,7 +21,16 @@ const MAX_ARGUMENT_BYTES: usize = 256 << 10;
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The policy allows the call, or a person did.
-pub(super) struct Cleared(());
+pub(super) struct Cleared {
+    /// The fingerprint of what the person approved.
+    approved: Option<String>,
+}
+
+impl Cleared {
+    pub(super) fn approved(&self) -> Option<&String> {
+        self.approved.as_ref()
+    }
+}
 
 pub(super) async fn clear(
     call: &Call<'_>,
@@ -31,6 +39,10 @@ pub(super) async fn clear(
     trace: &mut Trace<'_>,
 ) -> Result<Cleared, Denial> {
     let why_escalated = std::mem::take(&mut trace.event.reason);
+    let approved = call.ticket.as_ref().and_then(|ticket| ticket.terms.approved.clone());
+    if approved.as_ref().is_some_and(|approved| *approved == fingerprint(call, restored)) {
+        return Ok(Cleared { approved });
+    }
     match (call.evidence.approval_id, judged.into_escalation()) {
         // A person's no holds even if the policy has since stopped asking.
         (Some(id), _) => redeem(call, restored, &String::from_utf8_lossy(id), trace).await,
@@ -39,7 +51,7 @@ pub(super) async fn clear(
             (trace.event.pending_id, trace.event.reason) = (id.clone(), why_escalated);
             Err(Denial::Pending { id })
         }
-        (None, None) => Ok(Cleared(())),
+        (None, None) => Ok(Cleared { approved: None }),
     }
 }
 
@@ -111,7 +123,9 @@ async fn redeem(
         ApprovalStatus::Approved => {
             let is_first = case.state == ApprovalState::Approved
                 && case.advance(store, ApprovalState::Used).await?;
-            is_first.then_some(Cleared(())).ok_or_else(|| refuse("the approval was already used"))
+            is_first
+                .then_some(Cleared { approved: Some(case.details.call) })
+                .ok_or_else(|| refuse("the approval was already used"))
         }
     }
 }
@@ -123,7 +137,11 @@ pub(super) async fn hold(
     evidence: &Evidence<'_>,
 ) -> Result<(), Denial> {
     let store = &*pipeline.stores.approvals;
-    let is_abandoned = || evidence.has_hung_up.load(Relaxed) || pipeline.is_closing.load(Relaxed);
+    let is_abandoned = || {
+        evidence.hung_up.is_cancelled()
+            || evidence.is_cancelled()
+            || pipeline.closing.is_cancelled()
+    };
     let is_open =
         |(state, expires_at)| state == ApprovalState::Pending && expires_at > system::unix_millis();
     while !is_abandoned() && store.approval_state(id).await?.is_some_and(is_open) {
@@ -143,39 +161,12 @@ pub(super) async fn hold(
 /// The same for the same caller and tool and all that the tool will get, however the JSON is spaced
 /// or ordered. It is keyed, or the restored values could be guessed from it.
 fn fingerprint(call: &Call<'_>, restored: &Restored<'_>) -> String {
-    let token = call.caller.token().map(|token| token.token().fingerprint());
-    let mut text = json!([call.caller.scope(), token, call.request.name]).to_string();
-    for (part, object) in [("arguments", restored.arguments()), ("_meta", call.request.meta)] {
-        let Members(mut members) = object
-            .and_then(|it| serde_json::from_str(it.get()).ok())
-            .unwrap_or(Members(Vec::new()));
-        // A client numbers each request afresh.
-        members.retain(|(key, _)| (part, &**key) != ("_meta", "progressToken"));
-        write_members(members, &mut text);
-    }
+    let mut text =
+        json!([call.caller.owner(), call.request.kind.method(), call.request.name]).to_string();
+    let mut meta = call.request.meta();
+    meta.retain(meta::is_for_the_tool);
+    ObjectText::of(restored.arguments()).write_sorted(&mut text);
+    meta.write_sorted(&mut text);
     let key = call.pipeline.keys.current().derive(b"ig-gateway approvals", b"fingerprints");
     base64url::encode(hmac_sha256(key.expose(), text.as_bytes()).expose())
-}
-
-fn write_members(mut members: Vec<(Cow<'_, str>, &RawValue)>, out: &mut String) {
-    members.sort_by(|(left, _), (right, _)| left.cmp(right));
-    out.push('{');
-    for (key, value) in members {
-        canonical_json::write_string(out, &key);
-        write_sorted(value, out);
-        out.push(',');
-    }
-    out.push('}');
-}
-
-fn write_sorted(value: &RawValue, out: &mut String) {
-    if let Ok(Members(members)) = serde_json::from_str(value.get()) {
-        write_members(members, out);
-    } else if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(value.get()) {
-        canonical_json::write_array(out, items, |out, item| write_sorted(item, out));
-    } else if let Ok(text) = serde_json::from_str::<String>(value.get()) {
-        canonical_json::write_string(out, &text);
-    } else {
-        out.push_str(value.get());
-    }
 }

@@ -4,6 +4,7 @@ use ig_capability::{Quota, QuotaKind};
 use ig_core::{ErrorCode, system};
 use ig_store_traits::{Charge, ChargeOutcome};
 
+use super::ticket::{self, Ticket};
 use super::{Call, Pipeline, capability::Permitted};
 use crate::verdict::Denial;
 
@@ -16,17 +17,21 @@ pub(super) struct Charged {
 }
 
 pub(super) async fn charge(call: &Call<'_>, permitted: Permitted) -> Result<Charged, Denial> {
-    let (quotas, now) = (permitted.into_quotas(), system::unix_millis());
+    let (mut quotas, now) = (permitted.into_quotas(), system::unix_millis());
+    quotas.retain(|_| call.ticket.is_none() && call.request.kind.is_charged());
     let charge = |&(Quota { kind, counter, limit, expires_at, .. }, amount): &(Quota, u64)| {
         let window = (kind != QuotaKind::Calls).then_some(MINUTE);
         Charge { counter, amount, limit, window, expires_at }
     };
-    let charges: Vec<_> = quotas.iter().map(charge).collect();
+    let charges: Vec<_> =
+        quotas.iter().map(charge).chain(call.ticket.as_ref().map(Ticket::single_use)).collect();
     if !charges.is_empty()
         && let ChargeOutcome::Exhausted { position, resets_at } =
             call.pipeline.stores.counters.charge(&charges, now).await?
     {
-        let reason = quotas.get(position).map_or("a budget is spent".into(), exceeded);
+        let Some(reason) = quotas.get(position).map(exceeded) else {
+            return Err(ticket::refuse("has been used"));
+        };
         return Err(Denial::refused_for(seconds_until(resets_at, now), ErrorCode::Budget, reason));
     }
     Ok(Charged { charges, at: now })

@@ -5,7 +5,7 @@ use ig_core::{ErrorCode, system};
 
 use super::{Call, Caller, restore::Restored};
 use crate::controls::Rule;
-use crate::verdict::Denial;
+use crate::{request::Kind, verdict::Denial};
 
 /// No caveat refuses the tool. These must still be charged, each with its amount.
 pub(super) struct Permitted(Vec<(Quota, u64)>);
@@ -22,17 +22,16 @@ impl Permitted {
 pub(super) fn check(call: &Call<'_>) -> Result<Permitted, Denial> {
     let (tool, mut quotas) = (&call.request.name, Vec::new());
     if let Some(token) = call.caller.token() {
-        let context = Context::tool_call(tool, system::unix_seconds()).before_arguments();
-        for quota in token.check(&context).map_err(refuse)?.iter() {
+        let context = context(call.request.kind, tool, system::unix_seconds());
+        let blame = |refusal| match check_without_tool(call.caller) {
+            Ok(()) => refuse(refusal),
+            Err(_) => refuse(refusal).of_credential(),
+        };
+        for quota in token.check(&context).map_err(blame)?.iter() {
             let unpriced =
                 || refuse(format_args!("{quota}: cannot be enforced, as {tool:?} has no price"));
             quotas.push((quota, amount(&quota, &call.rule).ok_or_else(unpriced)?));
         }
-    }
-    // A server that ignores case would run a tool whose real name was never checked.
-    if let Some(listed) = call.pipeline.upstream.catalog().other_spelling(tool) {
-        let reason = format_args!("the tool server spells {tool:?} as {listed:?}");
-        return Err(Denial::refused(ErrorCode::InvalidParams, reason));
     }
     Ok(Permitted(quotas))
 }
@@ -50,20 +49,31 @@ pub(super) fn check_arguments(call: &Call<'_>, restored: &Restored<'_>) -> Resul
 
 pub(super) fn check_without_tool(caller: &Caller<'_>) -> Result<(), Denial> {
     let context = Context::without_tool(system::unix_seconds());
-    caller.token().map_or(Ok(()), |token| token.check(&context).map(drop).map_err(refuse))
+    caller
+        .token()
+        .map_or(Ok(()), |token| token.check(&context).map(drop).map_err(refuse))
+        .map_err(Denial::of_credential)
 }
 
 /// Tells which tools the caller's token could call now, with the right arguments.
-pub(super) fn tool_filter(caller: &Caller<'_>) -> impl Fn(&str, &Rule<'_>) -> bool {
+pub(super) fn tool_filter(caller: &Caller<'_>) -> impl Fn(Kind, &str, &Rule<'_>) -> bool {
     let (token, now) = (caller.token(), system::unix_seconds());
     // Each quota costs a hash, and none depends on the tool.
     let quotas = token.and_then(|token| token.check(&Context::without_tool(now)).ok());
     let quotas: Vec<_> = quotas.iter().flat_map(|quotas| quotas.iter()).collect();
-    move |tool, rule| {
-        let context = Context::tool_call(tool, now).before_arguments();
+    move |kind, tool, rule| {
+        let context = context(kind, tool, now);
         quotas.iter().all(|quota| amount(quota, rule).is_some_and(|amount| amount <= quota.limit))
             && token.is_none_or(|token| token.check(&context).is_ok())
     }
+}
+
+fn context(kind: Kind, name: &str, now: i64) -> Context<'_> {
+    match kind {
+        Kind::Tool => Context::tool_call(name, now),
+        _ => Context::feature(name, now),
+    }
+    .before_arguments()
 }
 
 fn amount(quota: &Quota, rule: &Rule<'_>) -> Option<u64> {

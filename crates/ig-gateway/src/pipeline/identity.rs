@@ -3,17 +3,20 @@
 use ig_capability::{Header, Token, VerifiedToken};
 use ig_client::AuditEvent;
 use ig_core::header::{NotBearer, bearer_token};
-use ig_core::{ErrorCode, MasterKey};
+use ig_core::{ErrorCode, MasterKey, crypto::sha256};
 use ig_gate::{Principal, PrincipalSource, Reason, Value, VerifiedClaims, resolve_principal};
+use ig_store_traits::Obstacle;
 use serde_json::json;
 
-use super::{Evidence, Pipeline, Trace, capability::refuse};
+use super::{Evidence, Pipeline, capability::refuse};
 use crate::controls::Controls;
-use crate::verdict::Denial;
+use crate::verdict::{Denial, Fault};
+use crate::{stores::explain, upstream::Owner};
 
 pub(super) struct Caller<'a> {
     credential: Credential<'a>,
     tenant: String,
+    owner: Option<Owner>,
 }
 
 pub(super) enum Credential<'a> {
@@ -46,6 +49,11 @@ impl<'a> Caller<'a> {
 
     pub(super) fn tenant(&self) -> &str {
         &self.tenant
+    }
+
+    /// One exact token, or a JWT's subject across its JWTs. Nobody has none.
+    pub(super) fn owner(&self) -> Option<Owner> {
+        self.owner
     }
 
     /// Empty for nobody.
@@ -81,7 +89,34 @@ pub(super) async fn establish<'a>(
     pipeline: &'a Pipeline,
     controls: &Controls,
     evidence: &Evidence<'_>,
-    trace: &mut Trace<'_>,
+    event: &mut AuditEvent,
+) -> Result<Caller<'a>, Denial> {
+    let caller = identify(pipeline, controls, evidence).await.map_err(Denial::of_credential)?;
+    caller.describe(event);
+    let stores = &pipeline.stores;
+    let obstacle = match caller.token() {
+        Some(token) => stores.obstacle_to(token.token()).await?,
+        None => {
+            stores
+                .revocations
+                .obstacle(&caller.tenant, caller.agent(), vec![caller.claim("jti").into()])
+                .await?
+        }
+    };
+    match obstacle {
+        Some(Obstacle::Revoked) => Err(refuse(explain(&Obstacle::Revoked)).of_credential()),
+        Some(halted) => Err(refuse(explain(&halted))),
+        None if evidence.session.is_some_and(|session| session.owner != caller.owner) => {
+            Err(Fault::UnknownSession.into())
+        }
+        None => Ok(caller),
+    }
+}
+
+async fn identify<'a>(
+    pipeline: &'a Pipeline,
+    controls: &Controls,
+    evidence: &Evidence<'_>,
 ) -> Result<Caller<'a>, Denial> {
     let authorization = str::from_utf8(evidence.authorization.unwrap_or_default());
     let bearer = authorization.map_err(|_| NotBearer).and_then(bearer_token).map_err(refuse)?;
@@ -94,24 +129,14 @@ pub(super) async fn establish<'a>(
             let key = keys.iter().nth(token.key_index()).unwrap_or(keys.current());
             Caller {
                 tenant: token.header().tenant.clone(),
+                owner: Some(token.token().fingerprint()),
                 credential: Credential::Token(token.into(), key),
             }
         }
         Err(error) if controls.auth.is_none() && !bearer.is_empty() => return Err(refuse(error)),
         Err(_) => principal(controls, bearer).await?,
     };
-    caller.describe(&mut trace.event);
-
-    let stores = &pipeline.stores;
-    let stop = match caller.token() {
-        Some(token) => stores.stops(token.token()).await?,
-        None => {
-            stores
-                .stops_caller(&caller.tenant, caller.agent(), vec![caller.claim("jti").into()])
-                .await?
-        }
-    };
-    stop.map_or(Ok(caller), |reason| Err(refuse(reason)))
+    Ok(caller)
 }
 
 async fn principal(controls: &Controls, bearer: &str) -> Result<Caller<'static>, Denial> {
@@ -127,6 +152,7 @@ async fn principal(controls: &Controls, bearer: &str) -> Result<Caller<'static>,
     let mut caller = Caller {
         credential: Credential::Principal(principal),
         tenant: Header::DEFAULT_TENANT.into(),
+        owner: None,
     };
     if let (Some(name), Some(claims)) = (&controls.jwt.tenant_claim, caller.claims()) {
         let tenant = claims.get(name).and_then(Value::as_str).filter(|tenant| !tenant.is_empty());
@@ -134,5 +160,6 @@ async fn principal(controls: &Controls, bearer: &str) -> Result<Caller<'static>,
             || Denial::refused(ErrorCode::Unauthenticated, format_args!("the JWT has no {name:?}"));
         caller.tenant = tenant.ok_or_else(lacking)?.into();
     }
+    caller.owner = caller.scope().map(|scope| sha256(scope.as_bytes()));
     Ok(caller)
 }

@@ -1,12 +1,19 @@
 //! Whether the user's prompt gives the agent reason to call the tool.
 
 use ig_core::{ErrorCode, header};
-use ig_gate::{Intent, IntentQuery};
+use ig_gate::{Intent, IntentQuery, ToolSummary};
 
-use super::{Call, Trace};
+use super::{Call, Pipeline, Trace};
+use crate::protocol::{GET_PROMPT, READ_RESOURCE};
 use crate::verdict::Denial;
 
 const MAX_SUMMARY_LEN: usize = 500;
+
+/// For each capability of a server, the tool that it is guarded as, and what that does.
+const FEATURES: [(&str, &str, &str); 2] = [
+    ("resources", READ_RESOURCE, "Reads a document."),
+    ("prompts", GET_PROMPT, "Fills in a prompt template."),
+];
 
 /// The prompt allows the tool, or there is no extractor.
 pub(super) struct Intended(Option<Intent>);
@@ -25,8 +32,7 @@ pub(super) async fn check(call: &Call<'_>, trace: &mut Trace<'_>) -> Result<Inte
         return Err(refuse("intent prompt required: send the user's prompt as X-Intent-Prompt"));
     }
     let (tenant, agent) = (call.caller.tenant(), call.caller.agent());
-    let catalog = call.pipeline.upstream.catalog();
-    let tools = catalog.summaries();
+    let tools = &call.pipeline.summaries();
     let intent = extractor.extract(IntentQuery { prompt: &prompt, tenant, agent, tools }).await;
     let intent = intent.map_err(|cause| Denial::outage("intent extractor", cause))?;
 
@@ -39,6 +45,26 @@ pub(super) async fn check(call: &Call<'_>, trace: &mut Trace<'_>) -> Result<Inte
         Err(refuse("tool not in intent.allowed_tools"))
     } else {
         Ok(Intended(Some(intent)))
+    }
+}
+
+impl Pipeline {
+    /// All that a call could name, but for what is withheld.
+    pub(crate) fn summaries(&self) -> Vec<ToolSummary> {
+        let mut all = Vec::new();
+        for server in self.upstreams.servers() {
+            let known = server.known();
+            let tools = known.catalog.served().map(|tool| (&*tool.name, &*tool.description));
+            let features = FEATURES
+                .iter()
+                .filter(|(capability, ..)| known.offer.has(capability))
+                .map(|&(_, name, about)| (name, about));
+            all.extend(tools.chain(features).map(|(name, about)| ToolSummary {
+                name: server.naming.outer(name),
+                description: about.into(),
+            }));
+        }
+        all
     }
 }
 

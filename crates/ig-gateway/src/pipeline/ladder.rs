@@ -18,7 +18,8 @@ pub(super) async fn climb(call: &Call<'_>) -> Result<Admitted, Denial> {
     admits(call.controls, &call.rule, call.caller).map_err(refuse)?;
     check_entitlements(call).await?;
     // A call that brings an approval was counted when it asked, and runs only if that is its own.
-    if let (Some(spec), None) = (call.rule.rate_limit, call.evidence.approval_id) {
+    let is_counted = call.evidence.approval_id.is_some() || call.ticket.is_some();
+    if let Some(spec) = call.rule.rate_limit.filter(|_| !is_counted) {
         take_quota(call, spec).await?;
     }
     Ok(Admitted(()))
@@ -87,5 +88,6 @@ async fn take_quota(call: &Call<'_>, spec: RateSpec) -> Result<(), Denial> {
 
 fn refuse(denial: ig_gate::Denial<'_>) -> Denial {
     let code = ErrorCode::from_code(denial.reason.json_rpc_code());
-    Denial::refused(code.unwrap_or(ErrorCode::Forbidden), denial)
+    let refusal = Denial::refused(code.unwrap_or(ErrorCode::Forbidden), denial);
+    if code == Some(ErrorCode::Unauthenticated) { refusal.of_credential() } else { refusal }
 }

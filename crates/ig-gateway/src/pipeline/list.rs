@@ -1,49 +1,176 @@
-//! One page of the server's tools, without those that the caller cannot call.
+//! What the servers offer, less what the caller may not use, on one page.
 
-use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::Duration;
 
-use ig_core::canonical_json;
+use futures_util::future::join_all;
+use http::HeaderMap;
+use ig_privacy::Session;
+use serde_json::value::RawValue;
+use tokio::time::timeout;
 
-use super::rewrite::{relay, with_member};
-use super::{Caller, Pipeline, capability, ladder};
+use super::{Caller, Evidence, Pipeline, capability, ladder, relay, restore};
 use crate::UpstreamError;
 use crate::controls::Controls;
-use crate::privacy::admitting_placeholders;
-use crate::upstream::{Tool, ToolPage};
-use crate::verdict::{Answer, Verdict};
+use crate::object::{ObjectText, array};
+use crate::privacy::{Shape, admitting_placeholders};
+use crate::request::{Kind, Listing};
+use crate::upstream::{Abilities, Reply, Request, Server, Step, Tool, all_pages};
+use crate::verdict::{Answer, Denial, Verdict};
 
-pub(super) async fn tools(
-    pipeline: &Pipeline,
-    controls: &Controls,
-    caller: &Caller<'_>,
-    cursor: Option<&str>,
-) -> Verdict {
-    let result = match pipeline.upstream.list_tools(cursor).await? {
-        Ok(result) => result,
-        Err(error) => return Ok(relay(error.get())),
-    };
-    let token_allows = capability::tool_filter(caller);
-    let mut tools = ToolPage::read(&result)?.tools;
-    pipeline.upstream.learn(&tools);
-    tools.retain(|Tool { name, .. }| {
-        let rule = controls.rules.of(name);
-        ladder::admits(controls, &rule, caller).is_ok() && token_allows(name, &rule)
-    });
-    let definitions: Result<Vec<_>, _> =
-        tools.iter().map(|tool| definition(controls, tool)).collect();
-    let mut list = String::new();
-    canonical_json::write_array(&mut list, definitions?, |out, definition| {
-        out.push_str(&definition)
-    });
-    Ok(Answer::Result(with_member(result.get(), "tools", &list)?))
+/// How long a list waits for one of several servers, before it goes on without.
+const GRACE: Duration = Duration::from_secs(3);
+
+/// The servers as one caller sees them.
+pub(super) struct View<'a> {
+    pub(super) pipeline: &'a Pipeline,
+    pub(super) controls: &'a Controls,
+    pub(super) caller: &'a Caller<'a>,
+    pub(super) evidence: &'a Evidence<'a>,
 }
 
-fn definition<'a>(controls: &Controls, tool: &Tool<'a>) -> Result<Cow<'a, str>, UpstreamError> {
-    let definition = tool.definition.get();
-    match controls.veil.as_ref().and(tool.output_schema.as_ref()).and_then(admitting_placeholders) {
-        Some(schema) => {
-            with_member(definition, "outputSchema", &schema.to_string()).map(Cow::Owned)
+/// The items of a list, or else the server's error.
+type Items = Result<Vec<String>, Box<RawValue>>;
+
+impl View<'_> {
+    pub(super) async fn list(&self, listing: Listing) -> Verdict {
+        let (kind, key, id) = match listing {
+            Listing::Tools => return self.tools().await,
+            Listing::Prompts => (Kind::Prompt, "prompts", "name"),
+            Listing::Resources => (Kind::Read, "resources", "uri"),
+            Listing::Templates => (Kind::Read, "resourceTemplates", "uriTemplate"),
+        };
+        let (upstreams, session) = (&self.pipeline.upstreams, self.session()?);
+        upstreams.settle().await;
+        let fetch = async |server| match upstreams.only() {
+            Some(_) => self.fetch(server, listing, key).await,
+            None => Ok(Ok(timeout(GRACE, self.fetch(server, listing, key))
+                .await
+                .ok()
+                .and_then(|items| items.ok()?.ok())
+                .unwrap_or_default())),
+        };
+        let servers: Vec<_> =
+            upstreams.servers().iter().filter(|server| self.may_use(server, kind)).collect();
+        let lists = join_all(servers.iter().copied().map(fetch)).await;
+
+        let mut all = Vec::new();
+        for (server, items) in servers.into_iter().zip(lists) {
+            let items = match items? {
+                Ok(items) => items,
+                Err(error) => return relay::error(server, session.as_ref(), error.get()).await,
+            };
+            let items = items.iter().filter_map(|item| self.shown(server, kind, id, item));
+            let page = ObjectText::default().with(key, array(items)).text();
+            let page = relay::protect(server, session.as_ref(), Shape::Result, &page).await?;
+            let page = ObjectText::read(&page);
+            all.extend(page.parse::<Vec<Box<RawValue>>>(key).into_iter().flatten());
         }
-        None => Ok(definition.into()),
+        Ok(Answer::Result(
+            ObjectText::default().with(key, array(all.iter().map(|item| item.get()))).text(),
+        ))
+    }
+
+    pub(super) fn session(&self) -> Result<Option<Session>, Denial> {
+        restore::session_of(self.controls, self.caller)
+    }
+
+    /// Tells whether the rules and the token let the caller call a name, with the right arguments.
+    pub(super) fn filter(&self) -> impl Fn(Kind, &str) -> bool {
+        let token_allows = capability::tool_filter(self.caller);
+        move |kind, name| {
+            let rule = self.controls.rules.of(name);
+            ladder::admits(self.controls, &rule, self.caller).is_ok()
+                && token_allows(kind, name, &rule)
+        }
+    }
+
+    /// Whether the server has resources or prompts, and they are open to the caller.
+    pub(super) fn may_use(&self, server: &Server, kind: Kind) -> bool {
+        let capability = if kind.is_of_resource() { "resources" } else { "prompts" };
+        server.known().offer.has(capability)
+            && self.filter()(kind, &server.naming.outer(kind.guarded_as()))
+    }
+
+    async fn tools(&self) -> Verdict {
+        self.pipeline.upstreams.refresh().await?;
+        let (allows, mut all) = (self.filter(), Vec::new());
+        for server in self.pipeline.upstreams.servers() {
+            for tool in server.known().catalog.served() {
+                let name = server.naming.outer(&tool.name);
+                all.extend(allows(Kind::Tool, &name).then(|| self.definition(tool, &name)));
+            }
+        }
+        Ok(Answer::Result(ObjectText::default().with("tools", array(all)).text()))
+    }
+
+    fn definition(&self, tool: &Tool, name: &str) -> String {
+        let mut fields = ObjectText::read(&tool.definition);
+        let schema = self
+            .controls
+            .veil
+            .as_ref()
+            .and_then(|_| admitting_placeholders(&fields.parse("outputSchema")?));
+        // It would invite tasks, which are not served.
+        fields.retain(|key| key != "execution");
+        fields
+            .with_string("name", name)
+            .with_some("outputSchema", schema.map(|schema| schema.to_string()))
+            .text()
+    }
+
+    /// A resource or a prompt, unless an argument caveat rules it out.
+    fn shown(&self, server: &Server, kind: Kind, id: &'static str, item: &str) -> Option<String> {
+        let (fields, naming) = (ObjectText::read(item), &server.naming);
+        let inner: String = fields.parse(id)?;
+        let outer = if kind.is_of_resource() {
+            [naming.uri_prefix(), &inner].concat()
+        } else {
+            naming.outer(&inner)
+        };
+        let arguments = ObjectText::default().with_string(kind.key(), &outer).text();
+        let caveats = self
+            .caller
+            .token()
+            .map(|token| token.check_arguments(&naming.outer(kind.guarded_as()), &arguments));
+        caveats.transpose().ok()?;
+        // A URI gets its prefix as it is protected.
+        Some(fields.with_string(id, if kind.is_of_resource() { &inner } else { &outer }).text())
+    }
+
+    async fn fetch(
+        &self,
+        server: &Arc<Server>,
+        listing: Listing,
+        key: &str,
+    ) -> Result<Items, UpstreamError> {
+        let page = async |params: ObjectText<'static>| match self
+            .request(server, listing, params.clone())
+            .await
+        {
+            Err(UpstreamError::SessionEnded) => self.request(server, listing, params).await,
+            outcome => outcome,
+        };
+        all_pages(key, self.pipeline.limits.reply_bytes, page).await
+    }
+
+    /// It goes by the caller's own session, in which its calls may have made resources.
+    async fn request(
+        &self,
+        server: &Arc<Server>,
+        listing: Listing,
+        params: ObjectText<'_>,
+    ) -> Result<Reply, UpstreamError> {
+        let line =
+            server.line(self.evidence.user(self.caller.owner()), self.evidence.abilities()).await?;
+        let (meta, headers, client) =
+            (ObjectText::default(), HeaderMap::new(), &Abilities::default());
+        let mut exchange =
+            line.send(Request { method: listing.method(), params, meta, headers, client });
+        loop {
+            if let Step::Reply(reply) = exchange.next().await? {
+                return Ok(reply);
+            }
+        }
     }
 }

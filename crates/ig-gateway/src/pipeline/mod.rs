@@ -1,34 +1,42 @@
 //! The one way from a request to a verdict.
 //!
 //! Each stage returns a proof that only its own file can build. The last stage takes them all, and
-//! the tool server's `call_tool` takes its proof, so a call that skips a stage does not compile. A
+//! forwarding takes its proof, so a call that skips a stage does not compile. A
 //! new stage is a new file, a line in [`Pipeline::call_tool`] and a field of [`record::Proofs`].
 
 mod approval;
 mod budget;
 mod capability;
+mod conversation;
+mod evidence;
 mod forward;
 mod identity;
 mod intent;
 mod ladder;
 mod list;
 mod local;
+mod news;
+mod parking;
 mod policy;
 mod policy_input;
 mod provenance;
 mod record;
+mod relay;
 mod restore;
-mod rewrite;
+mod route;
+mod ticket;
 mod trace;
 
-use std::net::SocketAddr;
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, PoisonError, RwLock};
 
+pub(crate) use evidence::{Binding, Channel, Client, Evidence};
 use identity::Caller;
 use ig_core::KeyRing;
-use record::Proofs;
-pub(crate) use record::Recorded;
+pub(crate) use news::Watch;
+use parking::Parking;
+use record::{Proofs, Recorded};
+use ticket::Ticket;
+use tokio_util::sync::CancellationToken;
 use trace::{Stage, Trace};
 
 use crate::audit::Audit;
@@ -36,7 +44,7 @@ use crate::controls::{Controls, Rule};
 use crate::metrics::Metrics;
 use crate::privacy::Redactor;
 use crate::request::{Method, ToolCall};
-use crate::upstream::Upstream;
+use crate::upstream::{Owner, Server, Upstreams};
 use crate::verdict::{Answer, Denial, Verdict};
 use crate::{Limits, Stores};
 
@@ -45,24 +53,13 @@ pub(crate) struct Pipeline {
     pub(crate) stores: Stores,
     pub(crate) audit: Audit,
     pub(crate) limits: Limits,
-    pub(crate) upstream: Upstream,
+    pub(crate) upstreams: Upstreams,
     pub(crate) controls: RwLock<Arc<Controls>>,
     pub(crate) metrics: Option<Metrics>,
     pub(crate) redactor: Redactor,
-    pub(crate) is_closing: AtomicBool,
-}
-
-/// What the caller presents beside the request, as the transport found it.
-#[derive(Clone, Copy)]
-pub(crate) struct Evidence<'a> {
-    pub(crate) authorization: Option<&'a [u8]>,
-    pub(crate) prompt: Option<&'a [u8]>,
-    pub(crate) provenance: Option<&'a [u8]>,
-    pub(crate) citation_mark: Option<&'a [u8]>,
-    pub(crate) approval_id: Option<&'a [u8]>,
-    pub(crate) peer: Option<SocketAddr>,
-    /// Set once nobody is left to read the answer.
-    pub(crate) has_hung_up: &'a AtomicBool,
+    pub(crate) parking: Parking,
+    pub(crate) allow_roots: bool,
+    pub(crate) closing: CancellationToken,
 }
 
 /// A tool call, and all that is known of it before any stage has judged it.
@@ -73,6 +70,10 @@ struct Call<'a> {
     caller: &'a Caller<'a>,
     request: &'a ToolCall<'a>,
     rule: Rule<'a>,
+    /// The server that its name points to, if there is one.
+    server: Option<&'a Arc<Server>>,
+    /// Shows that this is a later leg of a call that has been paid for.
+    ticket: Option<Ticket>,
 }
 
 impl Pipeline {
@@ -86,10 +87,27 @@ impl Pipeline {
                 approval::hold(self, &id, evidence).await?;
                 // Meanwhile the token may have been revoked, or the policy changed.
                 let evidence = Evidence { approval_id: Some(id.as_bytes()), ..*evidence };
-                self.attempt(method, &evidence).await
+                Box::pin(self.attempt(method, &evidence)).await
             }
             verdict => verdict,
         }
+    }
+
+    /// Checks the credential alone, and records nothing. An anonymous caller is no owner.
+    pub(crate) async fn authenticate(
+        &self,
+        evidence: &Evidence<'_>,
+    ) -> Result<Option<Owner>, Denial> {
+        Ok(self.caller_in_good_standing(&self.controls(), evidence).await?.owner())
+    }
+
+    async fn caller_in_good_standing(
+        &self,
+        controls: &Controls,
+        evidence: &Evidence<'_>,
+    ) -> Result<Caller<'_>, Denial> {
+        let caller = identity::establish(self, controls, evidence, &mut Default::default()).await?;
+        capability::check_without_tool(&caller).map(|()| caller)
     }
 
     async fn attempt(&self, method: &Method<'_>, evidence: &Evidence<'_>) -> Verdict {
@@ -105,24 +123,57 @@ impl Pipeline {
         trace: &mut Trace<'_>,
     ) -> Verdict {
         let controls = &*self.controls();
-        let caller = &identity::establish(self, controls, evidence, trace).await?;
-        let without_tool = || capability::check_without_tool(caller);
+        let caller = &identity::establish(self, controls, evidence, &mut trace.event).await?;
+        let guarded;
+        let (request, server) = match method {
+            Method::CallTool(request) => (request, route::server_of_tool(self, &request.name)),
+            Method::Access(access) => {
+                let server = route::server_of(self, access)?;
+                let (kind, name) = (access.kind, server.naming.outer(access.kind.guarded_as()));
+                guarded = ToolCall {
+                    kind,
+                    name,
+                    arguments: Some(&access.arguments),
+                    beside: access.beside,
+                };
+                trace.describe(&guarded);
+                (&guarded, Some(server))
+            }
+            _ => {
+                return Box::pin(
+                    self.answer_without_tool(method, controls, caller, evidence, trace),
+                )
+                .await;
+            }
+        };
+        let (rule, ticket) =
+            (controls.rules.of(&request.name), Ticket::presented(self, caller, request)?);
+        let call =
+            Call { pipeline: self, controls, evidence, caller, request, rule, server, ticket };
+        Self::call_tool(&call, trace).await
+    }
+
+    async fn answer_without_tool(
+        &self,
+        method: &Method<'_>,
+        controls: &Controls,
+        caller: &Caller<'_>,
+        evidence: &Evidence<'_>,
+        trace: &mut Trace<'_>,
+    ) -> Verdict {
+        capability::check_without_tool(caller)?;
+        let view = list::View { pipeline: self, controls, caller, evidence };
         match method {
-            Method::CallTool(request) => {
-                let rule = controls.rules.of(&request.name);
-                let call = Call { pipeline: self, controls, evidence, caller, request, rule };
-                Self::call_tool(&call, trace).await
-            }
-            Method::ListTools { cursor } => {
-                without_tool()?;
+            Method::List(listing) => {
                 trace.enter(Stage::Upstream);
-                list::tools(self, controls, caller, cursor.as_deref()).await
+                view.list(*listing).await
             }
-            Method::Initialize { protocol_version } => {
-                without_tool().map(|()| local::initialize(protocol_version.as_deref()))
+            Method::Initialize { protocol_version, .. } => {
+                local::initialize(&view, protocol_version.as_deref()).await
             }
-            Method::Ping => without_tool().map(|()| Answer::Result("{}".into())),
-            Method::Notification => without_tool().map(|()| Answer::Accepted),
+            Method::Discover => local::discover(&view).await,
+            Method::Ping => Ok(Answer::Result("{}".into())),
+            _ => Ok(Answer::Accepted),
         }
     }
 
@@ -131,6 +182,8 @@ impl Pipeline {
         let admitted = ladder::climb(call).await?;
         trace.enter(Stage::Caveats);
         let permitted = capability::check(call)?;
+        trace.enter(Stage::Route);
+        let routed = route::check(call).await?;
         trace.enter(Stage::Intent);
         let intended = intent::check(call, trace).await?;
         trace.enter(Stage::Provenance);
@@ -146,9 +199,10 @@ impl Pipeline {
         trace.enter(Stage::Budget);
         let charged = budget::charge(call, permitted).await?;
         trace.enter(Stage::Audit);
-        let proofs = Proofs { admitted, intended, sourced, restored, bounded, cleared, charged };
+        let proofs =
+            Proofs { admitted, routed, intended, sourced, restored, bounded, cleared, charged };
         let recorded = record::allow(call, proofs, trace).await?;
         trace.enter(Stage::Upstream);
-        forward::call_tool(call, recorded, trace).await
+        forward::call(call, &recorded, trace).await
     }
 }

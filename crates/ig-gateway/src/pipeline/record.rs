@@ -7,14 +7,16 @@ use super::intent::Intended;
 use super::ladder::Admitted;
 use super::provenance::Sourced;
 use super::restore::Restored;
+use super::route::Routed;
 use super::{Call, Trace};
-use crate::request::ToolCall;
+
 use crate::verdict::Denial;
 
 /// One from each stage. `charged` stands for the caveats too, and `cleared` for the policy.
 #[expect(dead_code, reason = "to have a proof is the check")]
 pub(super) struct Proofs<'a> {
     pub(super) admitted: Admitted,
+    pub(super) routed: Routed<'a>,
     pub(super) intended: Intended,
     pub(super) sourced: Sourced,
     pub(super) restored: Restored<'a>,
@@ -24,19 +26,11 @@ pub(super) struct Proofs<'a> {
 }
 
 /// A call that has passed every stage, and is in the audit.
-pub(crate) struct Recorded<'a> {
-    request: &'a ToolCall<'a>,
-    proofs: Proofs<'a>,
-}
+pub(super) struct Recorded<'a>(Proofs<'a>);
 
 impl<'a> Recorded<'a> {
-    /// What the tool server is sent.
-    pub(crate) fn params(&self) -> ToolCall<'_> {
-        ToolCall { arguments: self.proofs.restored.arguments(), ..self.request.clone() }
-    }
-
     pub(super) fn proofs(&self) -> &Proofs<'a> {
-        &self.proofs
+        &self.0
     }
 }
 
@@ -49,5 +43,5 @@ pub(super) async fn allow<'a>(
         budget::refund(call.pipeline, &proofs.charged).await;
         return Err(error.into());
     }
-    Ok(Recorded { request: call.request, proofs })
+    Ok(Recorded(proofs))
 }

@@ -6,12 +6,13 @@ use ig_core::ErrorCode;
 use ig_privacy::{Error, JsonText, PolicyConfig, RestoreOptions, Session, Withheld};
 use serde_json::value::RawValue;
 
-use super::Call;
-use crate::{request, verdict::Denial};
+use super::{Call, Caller};
+use crate::{controls::Controls, request, verdict::Denial};
 
 /// The arguments as the tool will get them. They must reach no log, denial or record.
 pub(super) struct Restored<'a> {
     arguments: Option<Cow<'a, RawValue>>,
+    input_responses: Option<Cow<'a, RawValue>>,
     /// `None` if privacy is off.
     session: Option<Session>,
 }
@@ -19,6 +20,10 @@ pub(super) struct Restored<'a> {
 impl Restored<'_> {
     pub(super) fn arguments(&self) -> Option<&RawValue> {
         self.arguments.as_deref()
+    }
+
+    pub(super) fn input_responses(&self) -> Option<&RawValue> {
+        self.input_responses.as_deref()
     }
 
     pub(super) fn holds_values(&self) -> bool {
@@ -31,25 +36,48 @@ impl Restored<'_> {
 }
 
 pub(super) async fn arguments<'a>(call: &Call<'a>) -> Result<Restored<'a>, Denial> {
-    let mut arguments = call.request.arguments.map(Cow::Borrowed);
-    let session =
-        call.controls.veil.as_ref().map(|veil| veil.session(call.caller.scope().as_deref()));
-    let mut session = session.transpose().map_err(|cause| Denial::outage("vault", cause))?;
-    if let (Some(session), Some(sent)) = (&mut session, call.request.arguments) {
-        let passes = call.rule.pass_placeholders == Some(true);
-        let options =
-            granted(call).withheld(if passes { Withheld::Keep } else { Withheld::Refuse });
-        let restored = session.restore_latest(&JsonText(sent.get()), &options).await;
-        let restored = restored.map_err(|error| refusal(call, error))?;
-        if restored != sent.get() {
-            *session = watching_for_echoes(call, session, sent)?;
-            // A restored key may be one that the object has already.
-            let unambiguous = request::unambiguous(&restored, call.pipeline.limits.json_depth);
-            let restored = unambiguous.and_then(|()| RawValue::from_string(restored));
-            arguments = Some(Cow::Owned(restored.map_err(|_| refusal(call, Error::KeysCollide))?));
-        }
+    let mut session = session_of(call.controls, call.caller)?;
+    let mut restored = async |sent: Option<&'a RawValue>, also| match sent {
+        Some(sent) => into_json(call, &mut session, sent, also).await.map(Some),
+        None => Ok(None),
+    };
+    let arguments = restored(call.request.arguments, "").await?;
+    let shown = call.ticket.as_ref().map_or("", |ticket| &ticket.terms.shown);
+    let input_responses = restored(call.request.beside.input_responses, shown).await?;
+    Ok(Restored { arguments, input_responses, session })
+}
+
+/// `None` if privacy is off.
+pub(super) fn session_of(
+    controls: &Controls,
+    caller: &Caller<'_>,
+) -> Result<Option<Session>, Denial> {
+    let session = controls.veil.as_ref().map(|veil| veil.session(caller.scope().as_deref()));
+    session.transpose().map_err(|cause| Denial::outage("vault", cause))
+}
+
+/// Restores what the tool is granted, and the placeholders in `also`. From then on, `session` watches
+/// for the values.
+pub(super) async fn into_json<'a>(
+    call: &Call<'_>,
+    session: &mut Option<Session>,
+    sent: &'a RawValue,
+    also: &str,
+) -> Result<Cow<'a, RawValue>, Denial> {
+    let Some(session) = session else { return Ok(Cow::Borrowed(sent)) };
+    let passes = call.rule.pass_placeholders == Some(true);
+    let options =
+        granted(call).also(also).withheld(if passes { Withheld::Keep } else { Withheld::Refuse });
+    let restored = session.restore_latest(&JsonText(sent.get()), &options).await;
+    let restored = restored.map_err(|error| refusal(call, error))?;
+    if restored == sent.get() {
+        return Ok(Cow::Borrowed(sent));
     }
-    Ok(Restored { arguments, session })
+    *session = watching_for_echoes(call, session, sent)?;
+    // A restored key may be one that the object has already.
+    let unambiguous = request::unambiguous(&restored, call.pipeline.limits.json_depth);
+    let restored = unambiguous.and_then(|()| RawValue::from_string(restored));
+    restored.map(Cow::Owned).map_err(|_| refusal(call, Error::KeysCollide))
 }
 
 /// The tool may repeat a value in its reply or its log, in a form that a whole-word search misses.

@@ -10,7 +10,7 @@ use super::Evidence;
 use crate::UpstreamError;
 use crate::audit::Audit;
 use crate::metrics::Metrics;
-use crate::request::Method;
+use crate::request::{Method, ToolCall};
 use crate::verdict::{Denial, Verdict};
 
 /// Callers choose these, so they must not be able to make a record as large as they like.
@@ -22,6 +22,7 @@ pub(super) enum Stage {
     Identity,
     Ladder,
     Caveats,
+    Route,
     Intent,
     Provenance,
     Restore,
@@ -41,6 +42,7 @@ impl Stage {
             Self::Identity => ("identity", "capability"),
             Self::Ladder => ("ladder", "principal"),
             Self::Caveats => ("caveats", "capability"),
+            Self::Route => ("route", "route"),
             Self::Intent => ("intent", "intent"),
             Self::Provenance => ("provenance", "provenance"),
             Self::Restore => ("restore", "pii"),
@@ -78,8 +80,7 @@ impl<'a> Trace<'a> {
         event.tool = method.name().into();
         event.remote_ip = evidence.peer.map(|peer| peer.to_string()).unwrap_or_default();
         if let Method::CallTool(call) = method {
-            let keys = call.argument_keys().take(MAX_KEYS);
-            event.arg_keys = keys.map(|key| format!("{key:.MAX_KEY_LEN$}")).collect();
+            event.arg_keys = argument_keys(call);
         }
         let (started, stage) = (Instant::now(), Stage::Identity);
         let span = debug_span!(
@@ -88,9 +89,14 @@ impl<'a> Trace<'a> {
             decision = field::Empty,
             stage = field::Empty
         );
-        let is_tool_call = matches!(method, Method::CallTool(_));
+        let is_tool_call = matches!(method, Method::CallTool(_) | Method::Access(_));
         let stage_span = stage_span(&span, stage);
         Self { event, metrics, is_tool_call, started, stage, entered: started, stage_span, span }
+    }
+
+    /// Names the tool that a use of a resource or prompt is guarded as.
+    pub(super) fn describe(&mut self, call: &ToolCall<'_>) {
+        (self.event.tool, self.event.arg_keys) = (call.name.clone(), argument_keys(call));
     }
 
     pub(super) fn enter(&mut self, stage: Stage) {
@@ -98,7 +104,7 @@ impl<'a> Trace<'a> {
         (self.stage, self.stage_span) = (stage, stage_span(&self.span, stage));
     }
 
-    pub(super) fn elapsed_millis(&self) -> i64 {
+    fn elapsed_millis(&self) -> i64 {
         self.started.elapsed().as_millis().try_into().unwrap_or(i64::MAX)
     }
 
@@ -123,7 +129,9 @@ impl<'a> Trace<'a> {
         self.time_stage();
         let outcome = match &verdict {
             Ok(_) => "allow",
-            Err(Denial::Refused { .. }) => "block",
+            Err(Denial::Refused { .. } | Denial::BadCredential { .. } | Denial::Fault(_)) => {
+                "block"
+            }
             Err(Denial::Pending { .. }) => "escalate",
             Err(Denial::Outage { .. } | Denial::Upstream(_)) => "outage",
         };
@@ -147,7 +155,10 @@ impl<'a> Trace<'a> {
             // Asking the same store again would only double the wait.
             Denial::Outage { part: "store", .. } => return Ok(()),
             Denial::Outage { part, .. } => ("block", format!("{part} unavailable")),
-            Denial::Refused { reason, .. } => ("block", reason.clone()),
+            Denial::Refused { reason, .. } | Denial::BadCredential { reason, .. } => {
+                ("block", reason.clone())
+            }
+            Denial::Fault(fault) => ("block", fault.to_string()),
             Denial::Pending { .. } => ("escalate", "approval pending".into()),
             Denial::Upstream(failure) => {
                 if let UpstreamError::Status { status, .. } = failure {
@@ -165,6 +176,10 @@ impl<'a> Trace<'a> {
             metrics.spent(self.stage.names().0, self.entered - entered);
         }
     }
+}
+
+fn argument_keys(call: &ToolCall<'_>) -> Vec<String> {
+    call.argument_keys().take(MAX_KEYS).map(|key| format!("{key:.MAX_KEY_LEN$}")).collect()
 }
 
 fn stage_span(request: &Span, stage: Stage) -> Span {

@@ -3,13 +3,15 @@
 mod output_schema;
 mod redactor;
 mod reply;
+mod shape;
 
 use std::time::Duration;
 
 use ig_privacy::{PlaceholderStyle, Policy, Privacy, PrivacyBuilder, Session};
 pub(crate) use output_schema::admitting_placeholders;
 pub(crate) use redactor::Redactor;
-pub(crate) use reply::{Shape, protect};
+pub(crate) use reply::protect;
+pub(crate) use shape::Shape;
 
 use crate::{ConfigError, PrivacyConfig};
 

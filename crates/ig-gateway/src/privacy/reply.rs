@@ -6,14 +6,11 @@ use ig_core::{canonical_json, strict::Members};
 use ig_privacy::{Action, EntityType, Error, JsonText, PolicyConfig, Session};
 use serde_json::value::RawValue;
 
-/// The objects that MCP defines.
-#[derive(Clone, Copy)]
-pub(crate) enum Shape {
-    Result,
-    Error,
-    Block,
-    Resource,
-}
+use super::shape::{Part, Shape};
+use crate::object::quoted;
+
+/// Blocks and schemas nest. Whatever lies deeper than this is all taken for data.
+const MAX_DEPTH: usize = 12;
 
 /// A reply as a series of pieces to write.
 #[derive(Default)]
@@ -21,6 +18,7 @@ struct Pieces<'a> {
     all: Vec<Piece<'a>>,
     data: Vec<Cow<'a, str>>,
     uris: Vec<JsonText<'a>>,
+    depth: usize,
 }
 
 enum Piece<'a> {
@@ -28,34 +26,52 @@ enum Piece<'a> {
     Data,
     /// Data that is an object, whose members are written without its braces.
     Members,
-    Uri,
+    Uri {
+        is_resource: bool,
+    },
 }
 
-pub(crate) async fn protect(
-    session: &Session,
+/// Also puts `uri_prefix` before each resource's URI. With no `session`, it does only that.
+pub(crate) async fn protect<'a>(
+    session: Option<&Session>,
     shape: Shape,
-    reply: &RawValue,
-) -> Result<String, Error> {
+    reply: &'a str,
+    uri_prefix: &str,
+) -> Result<Cow<'a, str>, Error> {
+    if session.is_none() && uri_prefix.is_empty() {
+        return Ok(reply.into());
+    }
     let mut pieces = Pieces::default();
     pieces.object(shape, reply);
     let data: Vec<_> = pieces.data.iter().map(|json| JsonText(json)).collect();
-    let data = session.protect_all(&data).await?;
-    let uris = protect_uris(session, &pieces.uris).await?;
+    let unchanged = |all: &[JsonText<'_>]| all.iter().map(|json| json.0.to_owned()).collect();
+    let (data, uris): (Vec<String>, _) = match session {
+        Some(session) => {
+            (session.protect_all(&data).await?, protect_uris(session, &pieces.uris).await?)
+        }
+        None => (unchanged(&data), unchanged(&pieces.uris)),
+    };
 
     let (mut data, mut uris) = (data.into_iter(), uris.into_iter());
-    let mut out = String::with_capacity(reply.get().len());
+    let mut out = String::with_capacity(reply.len());
     for piece in &pieces.all {
         match piece {
             Piece::Fixed(text) => out.push_str(text),
             Piece::Data => out.extend(data.next()),
-            Piece::Uri => out.extend(uris.next()),
+            Piece::Uri { is_resource } => {
+                let uri = uris.next().unwrap_or_default();
+                match uri.strip_prefix('"').filter(|_| *is_resource) {
+                    Some(rest) => out.extend(["\"", uri_prefix, rest]),
+                    None => out.push_str(&uri),
+                }
+            }
             Piece::Members => {
                 let object = data.next().unwrap_or_default();
                 out.extend(object.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')));
             }
         }
     }
-    Ok(out)
+    Ok(out.into())
 }
 
 /// A placeholder in place of its host would make a URI invalid, and clients refuse the whole result.
@@ -86,9 +102,10 @@ fn host_of(uri: &str) -> Option<Range<usize>> {
 }
 
 impl<'a> Pieces<'a> {
-    fn object(&mut self, shape: Shape, object: &'a RawValue) {
-        let Ok(Members::<&RawValue>(members)) = serde_json::from_str(object.get()) else {
-            return self.data(object);
+    fn object(&mut self, shape: Shape, object: &'a str) {
+        let members = (self.depth < MAX_DEPTH).then(|| serde_json::from_str(object));
+        let Some(Ok(Members::<&RawValue>(members))) = members else {
+            return self.add(Part::Data, object);
         };
         let is_media = |(key, value): &(Cow<'_, str>, &RawValue)| {
             key == "type" && matches!(value.get(), r#""image""# | r#""audio""#)
@@ -96,61 +113,66 @@ impl<'a> Pieces<'a> {
         let (has_media, mut others, mut separator) =
             (members.iter().any(is_media), String::new(), "");
         self.fixed("{");
+        self.depth += 1;
         for (key, value) in members {
-            let add: fn(&mut Self, &'a RawValue) = match (shape, &*key) {
-                (Shape::Result, "content") => Self::blocks,
-                (Shape::Block, "resource") => |pieces, it| pieces.object(Shape::Resource, it),
-                (Shape::Result, "structuredContent")
-                | (Shape::Error, "message" | "data")
-                | (Shape::Block | Shape::Resource, "text") => Self::data,
-                (Shape::Block | Shape::Resource, "uri") => Self::uri,
-                (Shape::Block, "data") if has_media => Self::protocol,
-                (Shape::Result, "isError" | "resultType")
-                | (Shape::Error, "code")
-                | (Shape::Block, "type" | "mimeType" | "annotations" | "size" | "icons")
-                | (Shape::Resource, "mimeType" | "blob") => Self::protocol,
+            if let Some(part) = shape.part(&key, has_media) {
+                self.fixed(format!("{}\"{key}\":", std::mem::replace(&mut separator, ",")));
+                self.add(part, value.get());
+            } else {
                 // These keep their keys, which say what they hold.
-                _ => {
-                    others.push(if others.is_empty() { '{' } else { ',' });
-                    canonical_json::write_string(&mut others, &key);
-                    others.extend([":", value.get()]);
-                    continue;
-                }
-            };
-            self.fixed(format!("{}\"{key}\":", std::mem::replace(&mut separator, ",")));
-            add(self, value);
+                others.push(if others.is_empty() { '{' } else { ',' });
+                canonical_json::write_string(&mut others, &key);
+                others.extend([":", value.get()]);
+            }
         }
         if !others.is_empty() {
             self.all.extend([Piece::Fixed(separator.into()), Piece::Members]);
             self.data.push((others + "}").into());
         }
+        self.depth -= 1;
         self.fixed("}");
     }
 
-    fn blocks(&mut self, content: &'a RawValue) {
-        let Ok(blocks) = serde_json::from_str::<Vec<&RawValue>>(content.get()) else {
-            return self.data(content);
-        };
-        self.fixed("[");
-        for (index, block) in blocks.into_iter().enumerate() {
-            self.fixed(if index == 0 { "" } else { "," });
-            self.object(Shape::Block, block);
+    fn add(&mut self, part: Part, json: &'a str) {
+        match part {
+            Part::Protocol => self.fixed(json),
+            Part::ResourceUri | Part::Url => {
+                self.all.push(Piece::Uri { is_resource: matches!(part, Part::ResourceUri) });
+                self.uris.push(JsonText(json));
+            }
+            Part::Inner(shape) if json.starts_with('{') => self.object(shape, json),
+            Part::Inner(shape) if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json) => {
+                self.series(["[", "]"], shape, items.into_iter().map(|item| (String::new(), item)));
+            }
+            Part::ByName(shape)
+                if let Ok(Members::<&RawValue>(members)) = serde_json::from_str(json) =>
+            {
+                self.series(
+                    ["{", "}"],
+                    shape,
+                    members.into_iter().map(|(key, item)| (quoted(&key) + ":", item)),
+                );
+            }
+            Part::Data | Part::Inner(_) | Part::ByName(_) => {
+                self.all.push(Piece::Data);
+                self.data.push(json.into());
+            }
         }
-        self.fixed("]");
     }
 
-    fn data(&mut self, value: &'a RawValue) {
-        self.all.push(Piece::Data);
-        self.data.push(value.get().into());
-    }
-
-    fn uri(&mut self, value: &'a RawValue) {
-        self.all.push(Piece::Uri);
-        self.uris.push(JsonText(value.get()));
-    }
-
-    fn protocol(&mut self, value: &'a RawValue) {
-        self.fixed(value.get());
+    fn series(
+        &mut self,
+        [open, close]: [&'static str; 2],
+        shape: Shape,
+        items: impl Iterator<Item = (String, &'a RawValue)>,
+    ) {
+        self.fixed(open);
+        for (index, (label, item)) in items.enumerate() {
+            self.fixed(if index == 0 { "" } else { "," });
+            self.fixed(label);
+            self.object(shape, item.get());
+        }
+        self.fixed(close);
     }
 
     fn fixed(&mut self, text: impl Into<Cow<'a, str>>) {

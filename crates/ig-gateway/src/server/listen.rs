@@ -17,7 +17,7 @@ const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
 const OTHER_HEADER_BYTES: usize = 1 << 20;
 
 /// How long the calls in flight get at shutdown.
-const DRAIN_TIMEOUT: Duration = Duration::from_secs(30);
+pub(crate) const DRAIN_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) async fn serve(
     router: Router,

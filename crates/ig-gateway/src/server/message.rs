@@ -49,8 +49,7 @@ pub(super) async fn read_body(mut body: Body, limit: usize) -> Result<Bytes, Rej
         DISCARD_TIMEOUT,
         async move { while let Some(Ok(_)) = body.frame().await {} },
     ));
-    let reason = format!("the request is longer than the limit of {limit} bytes");
-    Err(Rejection(StatusCode::PAYLOAD_TOO_LARGE, reason))
+    Err(Rejection(StatusCode::PAYLOAD_TOO_LARGE, crate::request::too_long(limit)))
 }
 
 pub(super) fn json(status: StatusCode, body: impl Into<Body>) -> Response {

@@ -1,10 +1,13 @@
 //! The HTTP side: routes, and the loop that accepts connections.
 
 mod admin;
+mod incoming;
 mod listen;
 mod message;
 mod origin;
+mod standard;
 mod status;
+mod streaming;
 mod to_the_end;
 mod v1;
 
@@ -14,13 +17,14 @@ pub use admin::local_admin;
 pub(crate) use admin::{Admins, Desk};
 use axum::routing::{get, post};
 use axum::{Router, middleware};
-pub(crate) use listen::serve;
+pub(crate) use listen::{DRAIN_TIMEOUT, serve};
 use status::RESOURCE_METADATA;
 
 use crate::Gateway;
 
 pub(crate) fn router(gateway: Gateway) -> Router {
     let mut routes = Router::new()
+        .route("/mcp", post(standard::handle).get(standard::handle).delete(standard::handle))
         .route("/v1/mcp", post(v1::handle))
         .route("/healthz", get(status::health))
         .route("/readyz", get(status::readiness))

@@ -1,18 +1,17 @@
 //! What the gateway says about itself, to anyone.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
-use http::header::{CONTENT_TYPE, HOST};
-use http::{HeaderMap, StatusCode, Uri};
+use http::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
+use http::{HeaderMap, HeaderValue, StatusCode, Uri, request::Parts};
 use ig_store_traits::Charge;
 use serde_json::json;
 use tokio::time::timeout;
 
 use super::message;
-use crate::Gateway;
+use crate::{Gateway, JwtConfig};
 
 pub(super) const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
 
@@ -33,10 +32,10 @@ pub(super) async fn readiness(State(gateway): State<Gateway>) -> Response {
     let pipeline = &gateway.0.pipeline;
     let (store, tool_server) = tokio::join!(
         timeout(PROBE_TIMEOUT, pipeline.stores.counters.charge(&[NOTHING], 0)),
-        timeout(PROBE_TIMEOUT, pipeline.upstream.ping()),
+        timeout(PROBE_TIMEOUT, pipeline.upstreams.any_answers()),
     );
-    let (store, tool_server) = (matches!(store, Ok(Ok(_))), matches!(tool_server, Ok(Ok(()))));
-    let is_ready = store && tool_server && !pipeline.is_closing.load(Relaxed);
+    let (store, tool_server) = (matches!(store, Ok(Ok(_))), tool_server == Ok(true));
+    let is_ready = store && tool_server && !pipeline.closing.is_cancelled();
     let status = if is_ready { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
     let report = json!({"ready": is_ready, "store": store, "tool_server": tool_server});
     message::retry_after(message::json(status, report.to_string()), (!is_ready).then_some(1))
@@ -58,13 +57,9 @@ pub(super) async fn resource_metadata(
 ) -> Response {
     let controls = gateway.0.pipeline.controls();
     let jwt = &controls.jwt;
-    let as_asked = || {
-        let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
-        format!("http://{host}{}", uri.path().strip_prefix(RESOURCE_METADATA).unwrap_or_default())
-    };
-    let audience = Some(&jwt.audience).filter(|it| ig_client::transport::parse_url(it).is_ok());
+    let path = uri.path().strip_prefix(RESOURCE_METADATA).unwrap_or_default();
     let mut metadata = json!({
-        "resource": jwt.resource.as_ref().or(audience).cloned().unwrap_or_else(as_asked),
+        "resource": resource(jwt, &headers, path),
         "authorization_servers": Vec::from_iter(Some(&jwt.issuer).filter(|it| !it.is_empty())),
         "scopes_supported": controls.rules.scopes(),
         "bearer_methods_supported": ["header"],
@@ -75,4 +70,25 @@ pub(super) async fn resource_metadata(
         .into_iter()
         .for_each(|members| members.retain(|_, it| *it != json!([])));
     message::json(StatusCode::OK, metadata.to_string())
+}
+
+/// The `WWW-Authenticate` that leads a client to the metadata.
+pub(super) fn challenge(gateway: &Gateway, head: &Parts) -> HeaderValue {
+    let resource = resource(&gateway.0.pipeline.controls().jwt, &head.headers, head.uri.path());
+    let error =
+        if head.headers.contains_key(AUTHORIZATION) { r#"error="invalid_token", "# } else { "" };
+    let challenge = resource.parse::<Uri>().ok().and_then(|uri| {
+        let (scheme, host, path) =
+            (uri.scheme()?, uri.authority()?, uri.path().trim_end_matches('/'));
+        let url = format!("{scheme}://{host}{RESOURCE_METADATA}{path}");
+        format!("Bearer {error}resource_metadata={url:?}").try_into().ok()
+    });
+    challenge.unwrap_or(HeaderValue::from_static("Bearer"))
+}
+
+/// The gateway's public URL, if the settings tell it, or else the one that was asked for.
+fn resource(jwt: &JwtConfig, headers: &HeaderMap, path: &str) -> String {
+    let audience = Some(&jwt.audience).filter(|it| ig_client::transport::parse_url(it).is_ok());
+    let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+    jwt.resource.as_ref().or(audience).cloned().unwrap_or_else(|| format!("http://{host}{path}"))
 }

@@ -1,24 +1,31 @@
 use std::pin::Pin;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Context, Poll, ready};
 
+use futures_util::{FutureExt, future::BoxFuture};
 use tokio::runtime::Handle;
+use tokio_util::sync::CancellationToken;
 
 /// Runs a future in place, and hands it to a task of its own only if it is dropped unfinished.
 pub(super) struct ToTheEnd<T: Send + 'static> {
-    future: Option<Pin<Box<dyn Future<Output = T> + Send>>>,
-    was_dropped: Arc<AtomicBool>,
+    future: Option<BoxFuture<'static, T>>,
+    was_dropped: CancellationToken,
 }
 
 impl<T: Send> ToTheEnd<T> {
-    /// `start` gets a flag that is set when nobody waits for the future any longer.
-    pub(super) fn new<F>(start: impl FnOnce(Arc<AtomicBool>) -> F) -> Self
+    /// `start` gets a token that is cancelled when nobody waits for the future any longer.
+    pub(super) fn new<F>(start: impl FnOnce(CancellationToken) -> F) -> Self
     where
         F: Future<Output = T> + Send + 'static,
     {
-        let was_dropped = Arc::default();
-        Self { future: Some(Box::pin(start(Arc::clone(&was_dropped)))), was_dropped }
+        let was_dropped = CancellationToken::new();
+        Self { future: Some(Box::pin(start(was_dropped.clone()))), was_dropped }
+    }
+
+    /// Runs it in a task of its own from now on, so that it goes on while nobody polls.
+    pub(super) fn detach(mut self) -> BoxFuture<'static, Option<T>> {
+        let (task, guard) =
+            (self.future.take().map(tokio::spawn), self.was_dropped.clone().drop_guard());
+        async move { (task?.await.ok(), guard).0 }.boxed()
     }
 }
 
@@ -36,7 +43,7 @@ impl<T: Send> Future for ToTheEnd<T> {
 impl<T: Send> Drop for ToTheEnd<T> {
     fn drop(&mut self) {
         if let (Some(future), Ok(runtime)) = (self.future.take(), Handle::try_current()) {
-            self.was_dropped.store(true, Relaxed);
+            self.was_dropped.cancel();
             runtime.spawn(future);
         }
     }

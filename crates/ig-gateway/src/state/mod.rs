@@ -132,10 +132,11 @@ impl StateDir {
         exists.then(|| self.open_stores()).transpose()
     }
 
-    /// Fails if an argument of the tool server's `command` is a folder that holds this one.
-    pub fn check_hidden_from(&self, command: &[String]) -> Result<(), StateError> {
+    /// Fails if an argument of the tool server's command is a folder that holds this one.
+    pub fn check_hidden_from(&self, server: &crate::UpstreamConfig) -> Result<(), StateError> {
         let Ok(state) = self.path.canonicalize() else { return Ok(()) };
-        let values = command
+        let values = server
+            .command
             .iter()
             .flat_map(|argument| iter::once(argument.as_str()).chain(argument.rsplit('=').next()));
         // Servers expand `~` themselves, as no shell reads a settings file.
@@ -143,7 +144,9 @@ impl StateDir {
             Ok(rest) => Some(env::home_dir()?.join(rest)),
             Err(_) => Some(value.into()),
         };
-        let mut folders = values.filter_map(|value| expand(value)?.canonicalize().ok());
+        let mut folders = values.filter_map(|value| {
+            server.cwd.clone().unwrap_or_default().join(expand(value)?).canonicalize().ok()
+        });
         match folders.find(|folder| state.starts_with(folder)) {
             Some(served) => Err(StateError::Exposed { served, state }),
             None => Ok(()),

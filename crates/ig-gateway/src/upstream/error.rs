@@ -9,6 +9,15 @@ pub enum UpstreamError {
     /// The request was not sent, for this reason.
     #[error("the tool server is unavailable: {}", Printable(.0))]
     Unavailable(String),
+    /// The server answered the handshake with this error.
+    #[error("the tool server is unavailable: {}", Printable(.0))]
+    Refused(String),
+    /// The caller withdrew the call.
+    #[error("the call was cancelled")]
+    Cancelled,
+    /// The server needs input that the caller did not give.
+    #[error("the tool needs input that this client did not give")]
+    Unanswered,
     /// The server no longer knows the session, and did not take the request.
     #[error("the tool server ended its session")]
     SessionEnded,
@@ -37,7 +46,7 @@ pub enum UpstreamError {
 impl UpstreamError {
     pub(crate) fn may_have_run(&self) -> bool {
         match self {
-            Self::Unavailable(_) | Self::SessionEnded => false,
+            Self::Unavailable(_) | Self::Refused(_) | Self::SessionEnded => false,
             // These turn a request away before anything acts on it.
             Self::Status { status, .. } => {
                 !matches!(status, 307 | 308 | 401 | 403..=406 | 413 | 415 | 429)
@@ -50,9 +59,28 @@ impl UpstreamError {
     pub(crate) fn retry_after(&self) -> Option<u64> {
         match *self {
             Self::Status { status: 408 | 429 | 500.., retry_after } => retry_after.or(Some(1)),
-            Self::Status { .. } | Self::TooLong(_) => None,
+            Self::Status { .. } | Self::TooLong(_) | Self::Cancelled | Self::Unanswered => None,
             _ => Some(1),
         }
+    }
+
+    /// Whether the server is there, and would not take the request as it was put.
+    pub(super) fn is_refusal(&self) -> bool {
+        matches!(self, Self::Refused(_) | Self::Status { status: 400 | 404, .. })
+    }
+
+    /// The same failure in a handshake, when no call had been sent.
+    pub(super) fn before_sending(self) -> Self {
+        if self.may_have_run() {
+            Self::Unavailable(format!("its handshake failed ({self})"))
+        } else {
+            self
+        }
+    }
+
+    /// The same failure, in a call that the server had begun.
+    pub(crate) fn once_under_way(self) -> Self {
+        if self.may_have_run() { self } else { Self::Interrupted(self.to_string()) }
     }
 
     pub(crate) fn malformed(cause: impl ToString) -> Self {

@@ -1,61 +1,60 @@
 //! Streamable HTTP: one POST for each message, answered with JSON or with an event stream.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use futures_util::StreamExt;
+
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
 use http::response::Parts;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode, Uri};
 use http_body_util::{BodyExt, LengthLimitError, Limited, combinators::BoxBody};
 use hyper::body::Incoming as Body;
 use ig_client::transport::{self, HttpTransport, TransportError};
-use ig_core::SecretString;
-use sse_stream::SseStream;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::error::{UpstreamError, root_cause};
 use super::message::{Incoming, Outgoing, Reply};
 use super::session::COURTESY_TIMEOUT;
-use crate::ConfigError;
+use super::{events::Events, switchboard::Switchboard};
+use crate::protocol::header;
 
-const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
-const PROTOCOL_VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
+const SESSION_ID: HeaderName = HeaderName::from_static(header::SESSION);
+const PROTOCOL_VERSION: HeaderName = HeaderName::from_static(header::VERSION);
 
 #[derive(Clone)]
 pub(super) struct HttpEndpoint {
     url: Uri,
-    /// Nothing of a caller's is ever added to these.
+    /// They go with every request, over any that a caller's request adds.
     headers: HeaderMap,
     transport: HttpTransport,
 }
 
 impl HttpEndpoint {
-    pub(super) fn new(url: &str, credential: Option<&SecretString>) -> Result<Self, ConfigError> {
-        let invalid = |error| ConfigError::invalid("upstream.url", error);
-        let url = transport::parse_url(url).map_err(invalid)?;
-        let mut headers = HeaderMap::from_iter([
+    pub(super) fn new(url: &str) -> Result<Self, ig_client::Error> {
+        let url = transport::parse_url(url)?;
+        let headers = HeaderMap::from_iter([
             (CONTENT_TYPE, HeaderValue::from_static("application/json")),
             (ACCEPT, HeaderValue::from_static("application/json, text/event-stream")),
         ]);
-        if let Some(credential) = credential {
-            let header = credential.expose().split_once(':').and_then(|(name, value)| {
-                let name = HeaderName::try_from(name.trim()).ok()?;
-                Some((name, transport::secret_header(value.trim().into()).ok()?))
-            });
-            let problem = "must have the form `Header-Name: value`";
-            headers
-                .extend([header
-                    .ok_or(ConfigError::invalid("INTENTGATE_UPSTREAM_AUTH_HEADER", problem))?]);
-        }
-        Ok(Self { transport: HttpTransport::for_url(&url).map_err(invalid)?, url, headers })
+        Ok(Self { transport: HttpTransport::for_url(&url)?, url, headers })
+    }
+
+    /// `None` if it is not a valid header.
+    pub(super) fn add_header(&mut self, name: &str, value: &str) -> Option<()> {
+        let (name, value) = (
+            HeaderName::try_from(name.trim()).ok()?,
+            transport::secret_header(value.trim().into()).ok()?,
+        );
+        self.headers.insert(name, value);
+        Some(())
     }
 }
 
 pub(super) struct HttpLink {
     endpoint: HttpEndpoint,
     reply_limit: usize,
+    board: Arc<Switchboard>,
     /// What the first reply said, which may be that the server keeps no sessions.
     session_id: OnceLock<Option<HeaderValue>>,
     revision: OnceLock<HeaderValue>,
@@ -63,10 +62,15 @@ pub(super) struct HttpLink {
 }
 
 impl HttpLink {
-    pub(super) fn new(endpoint: &HttpEndpoint, reply_limit: usize) -> Self {
+    pub(super) fn new(
+        endpoint: &HttpEndpoint,
+        reply_limit: usize,
+        board: Arc<Switchboard>,
+    ) -> Self {
         Self {
             endpoint: endpoint.clone(),
             reply_limit,
+            board,
             session_id: OnceLock::new(),
             revision: OnceLock::new(),
             has_ended: AtomicBool::new(false),
@@ -85,86 +89,150 @@ impl HttpLink {
         &self,
         id: u64,
         request: Outgoing,
+        headers: HeaderMap,
     ) -> Result<Reply, UpstreamError> {
-        let (head, body) = self.post(request).await?.into_parts();
-        let body = limited(body, self.reply_limit);
+        let (head, body) = self.post(request, headers).await?.into_parts();
+        let whole = async |body| {
+            Incoming::read(&limited(body, self.reply_limit).collect().await?.to_bytes())
+        };
         if let Some(refusal) = refusal(&head) {
-            // Some servers give an HTTP error status to a JSON-RPC error.
-            let message = body.collect().await.and_then(|body| Incoming::read(&body.to_bytes()));
-            return match message {
+            // Some servers give an HTTP error status to a JSON-RPC error, as all modern ones do.
+            let is_verdict = refusal.may_have_run() || head.status == StatusCode::NOT_FOUND;
+            return match whole(body).await {
                 Ok(Incoming::Reply { id: found, reply: reply @ Ok(Err(_)) })
-                    if found == Some(id) && refusal.may_have_run() =>
+                    if found == Some(id) && is_verdict =>
                 {
                     reply
                 }
                 _ => Err(refusal),
             };
         }
-        let media_type = head.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
-        let media_type = media_type.and_then(|value| value.parse::<mime::Mime>().ok());
-
-        if media_type.is_none_or(|media_type| media_type.essence_str() != "text/event-stream") {
-            let message = Incoming::read(&body.collect().await?.to_bytes())?;
+        if !is_event_stream(&head) {
             let no_reply = || UpstreamError::malformed("it does not answer the request");
-            return reply_to(id, message).unwrap_or_else(|| Err(no_reply()));
+            return reply_to(id, whole(body).await?).unwrap_or_else(|| Err(no_reply()));
         }
 
-        let mut events = SseStream::new(body);
-        while let Some(event) = events.next().await {
-            let event = event.map_err(stream_failure)?;
-            let is_message =
-                event.event.as_deref().is_none_or(|kind| matches!(kind, "" | "message"));
-            let Some(data) = event.data.filter(|data| is_message && !data.trim().is_empty()) else {
-                continue;
-            };
-            match Incoming::read(data.as_bytes())? {
-                // The call is under way, so a failure here must not pass for "never sent".
-                Incoming::Request { answer } => drop(self.tell(answer).await),
-                message => {
-                    if let Some(reply) = reply_to(id, message) {
-                        // Only a stream that is read to its end frees its connection for reuse.
-                        tokio::spawn(timeout(COURTESY_TIMEOUT, events.count()));
+        let mut events = Events::new(body, self.reply_limit);
+        loop {
+            let outcome = self.read_stream(&mut events, Some(id)).await;
+            match (outcome, events.resumption()) {
+                (Ok(reply), _) => {
+                    // Only a stream that is read to its end frees its connection for reuse.
+                    tokio::spawn(timeout(COURTESY_TIMEOUT, events.drain()));
+                    return Ok(reply);
+                }
+                (Err(UpstreamError::Interrupted(_)), Some((last_id, pause)))
+                    if self.session_id().is_some() =>
+                {
+                    sleep(pause).await;
+                    events.go_on_with(
+                        self.get(Some(last_id)).await.map_err(UpstreamError::once_under_way)?,
+                    );
+                }
+                (Err(error), _) => return Err(error),
+            }
+        }
+    }
+
+    /// Reads what a legacy server says outside any call, for as long as it offers that.
+    pub(super) async fn read_standing_stream(self: Arc<Self>) {
+        while let Ok(body) = self.get(None).await {
+            let _ = self.read_stream(&mut Events::new(body, self.reply_limit), None).await;
+            sleep(COURTESY_TIMEOUT).await;
+        }
+    }
+
+    /// Returns with the reply to the request `id`, or when the stream fails.
+    async fn read_stream(
+        &self,
+        events: &mut Events,
+        id: Option<u64>,
+    ) -> Result<Reply, UpstreamError> {
+        loop {
+            match Incoming::read(events.next().await?.as_bytes())? {
+                Incoming::Aside(aside) => {
+                    if let Some(answer) = self.board.route(aside, id) {
+                        // The call is under way, so a failure here must not pass for "never sent".
+                        let _ = self.tell(answer).await;
+                    }
+                    // The call's reader gets its turn, and so slows a server that is faster than it.
+                    tokio::task::yield_now().await;
+                }
+                reply => {
+                    if let Some(reply) = id.and_then(|id| reply_to(id, reply)) {
                         return reply;
                     }
                 }
             }
         }
-        Err(UpstreamError::Interrupted("its event stream ended".into()))
     }
 
     /// Sends a message that has no reply.
     pub(super) async fn tell(&self, message: Outgoing) -> Result<(), UpstreamError> {
-        refusal(&self.post(message).await?.into_parts().0).map_or(Ok(()), Err)
+        refusal(&self.post(message, HeaderMap::new()).await?.into_parts().0).map_or(Ok(()), Err)
     }
 
-    /// Marks the session as ended, so that the next call opens another.
-    pub(super) fn end(&self) {
-        self.has_ended.store(true, Ordering::Relaxed);
+    /// MCP asks for 404 on an unknown session, but many servers say 400, as they do to a bad
+    /// request. A ping tells which it was, so that one caller cannot end everyone's session.
+    pub(super) async fn end_if_forgotten(&self, id: u64) {
+        let ping = || self.exchange(id, Outgoing::new(Some(id), "ping", "{}"), HeaderMap::new());
+        if self.revision.get().is_some()
+            && let Err(UpstreamError::Status { status: 400, .. }) = ping().await
+        {
+            self.has_ended.store(true, Ordering::Relaxed);
+        }
     }
 
-    async fn post(&self, Outgoing(message): Outgoing) -> Result<Response<Body>, UpstreamError> {
-        let response = self.send(Method::POST, message).await?;
+    async fn get(&self, last_event: Option<HeaderValue>) -> Result<Body, UpstreamError> {
+        let headers = last_event
+            .map(|id| (HeaderName::from_static("last-event-id"), id))
+            .into_iter()
+            .collect();
+        let (head, body) = self.send(Method::GET, Bytes::new(), headers).await?.into_parts();
+        let not_a_stream =
+            || (!is_event_stream(&head)).then(|| UpstreamError::malformed("it is no event stream"));
+        refusal(&head).or_else(not_a_stream).map_or(Ok(body), Err)
+    }
+
+    async fn post(
+        &self,
+        Outgoing(message): Outgoing,
+        headers: HeaderMap,
+    ) -> Result<Response<Body>, UpstreamError> {
+        let response = self.send(Method::POST, message, headers).await?;
         if response.status() == StatusCode::NOT_FOUND && self.session_id().is_some() {
-            self.end();
+            self.has_ended.store(true, Ordering::Relaxed);
             return Err(UpstreamError::SessionEnded);
         }
-        self.session_id.get_or_init(|| response.headers().get(SESSION_ID).cloned());
+        if response.status().is_success() {
+            self.session_id.get_or_init(|| response.headers().get(SESSION_ID).cloned());
+        }
         Ok(response)
     }
 
     /// Tells the server that it may forget the session.
     pub(super) async fn close(&self) {
         if self.session_id().is_some() {
-            let _ = timeout(COURTESY_TIMEOUT, self.send(Method::DELETE, Bytes::new())).await;
+            let _ = timeout(
+                COURTESY_TIMEOUT,
+                self.send(Method::DELETE, Bytes::new(), HeaderMap::new()),
+            )
+            .await;
         }
     }
 
-    async fn send(&self, method: Method, body: Bytes) -> Result<Response<Body>, UpstreamError> {
+    async fn send(
+        &self,
+        method: Method,
+        body: Bytes,
+        mirrored: HeaderMap,
+    ) -> Result<Response<Body>, UpstreamError> {
         let mut request = Request::new(body);
         *request.method_mut() = method;
         *request.uri_mut() = self.endpoint.url.clone();
         let headers = request.headers_mut();
-        headers.clone_from(&self.endpoint.headers);
+        *headers = mirrored;
+        headers.extend(self.endpoint.headers.clone());
         headers.extend(self.session_id().map(|id| (SESSION_ID, id.clone())));
         headers.extend(self.revision.get().map(|revision| (PROTOCOL_VERSION, revision.clone())));
 
@@ -203,11 +271,10 @@ fn limited(body: Body, limit: usize) -> BoxBody<Bytes, UpstreamError> {
     Limited::new(body, limit).map_err(explain).boxed()
 }
 
-fn stream_failure(error: sse_stream::Error) -> UpstreamError {
-    match error {
-        sse_stream::Error::Body(cause) => {
-            cause.downcast().map_or_else(UpstreamError::malformed, |ours| *ours)
-        }
-        _ => UpstreamError::malformed(error),
-    }
+fn is_event_stream(head: &Parts) -> bool {
+    let media_type = head
+        .headers
+        .get(CONTENT_TYPE)
+        .and_then(|value| value.to_str().ok()?.parse::<mime::Mime>().ok());
+    media_type.is_some_and(|media_type| media_type.essence_str() == "text/event-stream")
 }

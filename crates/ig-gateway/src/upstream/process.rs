@@ -1,9 +1,9 @@
 //! A tool server's process, and all that it starts.
 
 use std::process::Stdio;
-use std::{env, io, time::Duration};
+use std::{env, io, path::PathBuf, time::Duration};
 
-use ig_core::Printable;
+use ig_core::{Printable, SecretString};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::{task::JoinHandle, time::timeout};
@@ -16,11 +16,23 @@ const GRACE: Duration = Duration::from_secs(1);
 
 const MAX_LOG_LINE: u64 = 16 << 10;
 
+/// How to start a tool server.
+pub(super) struct Program {
+    pub(super) program: String,
+    pub(super) arguments: Vec<String>,
+    pub(super) env: Vec<(String, SecretString)>,
+    /// Variables that it must not inherit.
+    pub(super) hidden: Vec<String>,
+    pub(super) folder: Option<PathBuf>,
+    pub(super) log: Redactor,
+}
+
 /// Dropping it kills the whole process group: launchers such as `npx` leave grandchildren.
 pub(super) struct Process {
     child: Child,
     group: Option<u32>,
     log: JoinHandle<io::Result<()>>,
+    _watchdog: Option<Child>,
 }
 
 enum Stop {
@@ -29,16 +41,18 @@ enum Stop {
 }
 
 impl Process {
-    pub(super) fn spawn(
-        program: &str,
-        arguments: &[String],
-        log_redactor: Redactor,
-    ) -> io::Result<(Self, ChildStdin, ChildStdout)> {
-        let mut command = Command::new(program);
-        command.args(arguments).kill_on_drop(true);
+    pub(super) fn spawn(program: &Program) -> io::Result<(Self, ChildStdin, ChildStdout)> {
+        let mut command = Command::new(&program.program);
+        command.args(&program.arguments).kill_on_drop(true);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        for (name, _) in env::vars_os().filter(|(name, _)| is_our_variable(name)) {
-            command.env_remove(name);
+        for (name, _) in env::vars_os() {
+            if is_our_variable(&name) || program.hidden.iter().any(|hidden| **hidden == name) {
+                command.env_remove(name);
+            }
+        }
+        command.envs(program.env.iter().map(|(name, value)| (name, value.expose())));
+        if let Some(folder) = &program.folder {
+            command.current_dir(folder);
         }
         #[cfg(unix)]
         command.process_group(0);
@@ -46,8 +60,14 @@ impl Process {
         let mut child = command.spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
         let ((stdin, stdout), stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        let watchdog = child.id().and_then(watchdog);
         Ok((
-            Self { group: child.id(), child, log: tokio::spawn(relay_log(stderr, log_redactor)) },
+            Self {
+                group: child.id(),
+                child,
+                log: tokio::spawn(relay_log(stderr, program.log.clone())),
+                _watchdog: watchdog,
+            },
             stdin,
             stdout,
         ))
@@ -99,6 +119,28 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.signal(Stop::Force);
     }
+}
+
+/// A shell that kills `group` when its input closes, which it does even if the gateway is killed.
+#[cfg(unix)]
+fn watchdog(group: u32) -> Option<Child> {
+    let mut shell = Command::new("/bin/sh");
+    shell
+        .args(["-c", "read _; kill -9 -$0", &group.to_string()])
+        .env_clear()
+        .process_group(0)
+        .kill_on_drop(true);
+    let spawned = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    spawned
+        .inspect_err(|error| {
+            tracing::warn!("a tool server could outlive a killed gateway: /bin/sh: {error}")
+        })
+        .ok()
+}
+
+#[cfg(not(unix))]
+fn watchdog(_: u32) -> Option<Child> {
+    None
 }
 
 /// Copies the server's log to standard error. It may quote an agent or a restored value.

@@ -1,55 +1,107 @@
-//! One MCP session with the tool server, over either transport.
+//! One connection to a tool server, in either era and over either transport.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use http::HeaderMap;
 use serde_json::json;
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
 use super::http::{HttpEndpoint, HttpLink};
 use super::message::{Outgoing, Reply};
-use super::{UpstreamError, stdio::StdioLink};
-use crate::privacy::Redactor;
-
-/// The last revision in which a server must finish a reply on the stream that it began.
-const OFFERED_REVISION: &str = "2025-06-18";
-const USABLE_REVISIONS: [&str; 4] = ["2024-11-05", "2025-03-26", OFFERED_REVISION, "2025-11-25"];
+use super::process::Program;
+use super::{UpstreamError, mirror, stdio::StdioLink};
+use super::{settings::Settings, switchboard::Switchboard};
+use crate::object::{ObjectText, quoted};
+use crate::protocol::{self, IDENTITY, LATEST_LEGACY, LEGACY, MODERN, meta};
 
 /// How long a message that nobody waits for may take.
 pub(super) const COURTESY_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// How to reach the tool server.
+const DELIVERY_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// How to reach a tool server.
 pub(super) enum Endpoint {
-    Command(Vec<String>, Redactor),
+    Command(Program),
     Http(Box<HttpEndpoint>),
+}
+
+/// What a server says about itself.
+#[derive(Clone, Default)]
+pub(crate) struct Offer {
+    capabilities: serde_json::Value,
+    pub(super) instructions: String,
+    pub(super) are_instructions_withheld: bool,
+}
+
+impl Offer {
+    /// Whether it has a capability, such as `prompts` or `resources/subscribe`.
+    pub(crate) fn has(&self, capability: &str) -> bool {
+        let found = capability.split('/').try_fold(&self.capabilities, |value, key| value.get(key));
+        found.is_some_and(|it| it.is_object() || *it == true)
+    }
+
+    pub(crate) fn instructions(&self) -> &str {
+        if self.are_instructions_withheld { "" } else { &self.instructions }
+    }
+}
+
+/// Which handshakes to try.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Era {
+    /// `initialize` first: some servers of that era exit on any other first request.
+    Either,
+    Modern,
 }
 
 pub(super) struct Session {
     link: Link,
-    next_id: AtomicU64,
+    pub(super) board: Arc<Switchboard>,
+    pub(super) is_modern: bool,
+    pub(super) offer: Offer,
+    next_id: Arc<AtomicU64>,
+    /// The least grave log level that the server has been asked for.
+    log_level: AtomicUsize,
+    /// Ends the standing streams.
+    closed: CancellationToken,
 }
 
+#[derive(Clone)]
 enum Link {
-    Stdio(StdioLink),
-    Http(Box<HttpLink>),
+    Stdio(Arc<StdioLink>),
+    Http(Arc<HttpLink>),
 }
 
 impl Session {
     /// Starts or reaches the server, and shakes hands.
     pub(super) async fn open(
-        endpoint: &Endpoint,
-        reply_limit: usize,
+        settings: &Settings,
+        era: Era,
+        board: Arc<Switchboard>,
     ) -> Result<Self, UpstreamError> {
-        let link = match endpoint {
-            Endpoint::Command(command, redactor) => {
-                Link::Stdio(StdioLink::spawn(command, reply_limit, redactor.clone())?)
+        let reply_limit = settings.reply_limit;
+        let link = match &settings.endpoint {
+            Endpoint::Command(program) => {
+                Link::Stdio(StdioLink::spawn(program, reply_limit, board.clone())?.into())
             }
-            Endpoint::Http(endpoint) => Link::Http(HttpLink::new(endpoint, reply_limit).into()),
+            Endpoint::Http(endpoint) => {
+                Link::Http(HttpLink::new(endpoint, reply_limit, board.clone()).into())
+            }
         };
-        let session = Self { link, next_id: AtomicU64::new(1) };
-        let outcome = session.shake_hands().await;
+        let (offer, closed, next_id, log_level) =
+            (Offer::default(), CancellationToken::new(), Arc::new(1.into()), usize::MAX.into());
+        let mut session = Self { link, board, is_modern: false, offer, next_id, log_level, closed };
+        let outcome = match era {
+            Era::Modern => session.discover(settings).await,
+            Era::Either => match session.initialize(settings).await {
+                Err(error) if error.is_refusal() => {
+                    session.discover(settings).await.map_err(|_| error)
+                }
+                outcome => outcome,
+            },
+        };
         if outcome.is_err() {
             // Waiting also lets a child's last words reach the operator.
             session.close().await;
@@ -57,108 +109,229 @@ impl Session {
         outcome.map(|()| session)
     }
 
-    async fn shake_hands(&self) -> Result<(), UpstreamError> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Initialized {
-            protocol_version: String,
-        }
-
-        let params = json!({
-            "protocolVersion": OFFERED_REVISION,
-            "capabilities": {},
-            "clientInfo": {"name": "ig-gateway", "version": env!("CARGO_PKG_VERSION")},
-        });
-        let result = self.exchange(self.new_id(), "initialize", &params).await?;
-        let result = result
-            .map_err(|error| UpstreamError::Unavailable(format!("initialize failed: {error}")))?;
-        let Initialized { protocol_version } =
-            serde_json::from_str(result.get()).map_err(UpstreamError::malformed)?;
-        let revision = USABLE_REVISIONS.into_iter().find(|known| *known == protocol_version);
-        let revision = revision.ok_or_else(|| {
-            UpstreamError::Unavailable(format!(
-                "it speaks the unknown revision {protocol_version:?}"
-            ))
-        })?;
+    async fn initialize(&mut self, settings: &Settings) -> Result<(), UpstreamError> {
+        let roots = if settings.allow_roots { r#","roots":{}"# } else { "" };
+        let capabilities =
+            format!(r#"{{"sampling":{{}},"elicitation":{{"form":{{}},"url":{{}}}}{roots}}}"#);
+        let params = format!(
+            r#"{{"protocolVersion":"{LATEST_LEGACY}","capabilities":{capabilities},"clientInfo":{IDENTITY}}}"#
+        );
+        let result = self.handshake(settings, "initialize", ObjectText::read(&params)).await?;
+        let spoken: String = ObjectText::read(&result).parse("protocolVersion").unwrap_or_default();
+        let revision = LEGACY.into_iter().chain(["2024-11-05"]).find(|known| *known == spoken);
+        let unknown =
+            || UpstreamError::Unavailable(format!("it speaks the unknown revision {spoken:.40?}"));
+        let revision = revision.ok_or_else(unknown)?;
         if let Link::Http(link) = &self.link {
             link.set_revision(revision);
         }
-        self.notify("notifications/initialized", &json!({})).await
+        self.link.send(Outgoing::new(None, "notifications/initialized", "{}")).await?;
+        if let Link::Http(link) = &self.link {
+            tokio::spawn(
+                self.closed
+                    .clone()
+                    .run_until_cancelled_owned(Arc::clone(link).read_standing_stream()),
+            );
+        }
+        Ok(())
     }
 
-    /// Sends a request once, and cancels it if the reply takes longer than `limit`.
-    pub(super) async fn request(
-        self: &Arc<Self>,
+    async fn discover(&mut self, settings: &Settings) -> Result<(), UpstreamError> {
+        self.is_modern = true;
+        let result = self.handshake(settings, "server/discover", ObjectText::default()).await?;
+        let spoken: Vec<String> =
+            ObjectText::read(&result).parse("supportedVersions").unwrap_or_default();
+        if !spoken.iter().any(|revision| revision == MODERN) {
+            return Err(UpstreamError::Unavailable(format!("it does not speak {MODERN}")));
+        }
+        self.listen(&json!({"toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true}));
+        Ok(())
+    }
+
+    async fn handshake(
+        &mut self,
+        settings: &Settings,
         method: &str,
-        params: &impl Serialize,
-        limit: Duration,
-    ) -> Result<Reply, UpstreamError> {
-        let id = self.new_id();
-        let exchange = async {
-            let outcome = self.exchange(id, method, params).await;
-            if let Err(UpstreamError::Status { status: 400, .. }) = outcome {
-                self.end_if_forgotten().await;
-            }
-            outcome
+        params: ObjectText<'_>,
+    ) -> Result<String, UpstreamError> {
+        let result = self.ask(method, params).await?;
+        let result = result.map_err(|error| {
+            UpstreamError::Refused(format!("{method} failed: {}", settings.quote(&error)))
+        })?;
+        let fields = ObjectText::read(result.get());
+        let capabilities = fields.parse("capabilities").unwrap_or_default();
+        self.offer = Offer {
+            capabilities,
+            instructions: fields.parse("instructions").unwrap_or_default(),
+            ..Offer::default()
         };
-        timeout(limit, exchange).await.unwrap_or_else(|_| {
-            let session = Arc::clone(self);
-            tokio::spawn(timeout(COURTESY_TIMEOUT, async move {
-                let params = json!({"requestId": id, "reason": "timeout"});
-                session.notify("notifications/cancelled", &params).await
-            }));
-            Err(UpstreamError::Timeout(limit))
-        })
+        Ok(result.get().into())
     }
 
-    pub(super) fn has_ended(&self) -> bool {
-        match &self.link {
-            Link::Stdio(link) => link.has_ended(),
-            Link::Http(link) => link.has_ended(),
+    /// Has a modern server send the notifications in `filter`, until the token is cancelled.
+    pub(super) fn listen(&self, filter: &serde_json::Value) -> CancellationToken {
+        let (method, link, id) = ("subscriptions/listen", self.link.clone(), self.new_id());
+        let params =
+            self.with_envelope(ObjectText::default().with("notifications", filter.to_string()));
+        let (request, headers) = (params.text(), mirror::standard_headers(method, &params));
+        let end = self.closed.child_token();
+        let ended = end.clone();
+        tokio::spawn(async move {
+            let listen = async {
+                // An error ends it for good, and anything else only for a while.
+                while let Ok(Ok(_))
+                | Err(UpstreamError::Interrupted(_) | UpstreamError::Unavailable(_)) = link
+                    .exchange(id, Outgoing::new(Some(id), method, &request), headers.clone())
+                    .await
+                {
+                    tokio::time::sleep(COURTESY_TIMEOUT).await;
+                }
+            };
+            if ended.run_until_cancelled(listen).await.is_none() && matches!(link, Link::Stdio(_)) {
+                let _ = timeout(COURTESY_TIMEOUT, link.send(cancellation(id))).await;
+            }
+        });
+        end
+    }
+
+    /// Has a legacy server log at this level, unless it already says as much.
+    pub(super) async fn want_logs(&self, level: usize) {
+        if !self.is_modern
+            && self.offer.has("logging")
+            && self.log_level.fetch_min(level, Ordering::Relaxed) > level
+        {
+            let params = ObjectText::default()
+                .with_some("level", protocol::LEVELS.get(level).map(|it| quoted(it)));
+            let _ = timeout(COURTESY_TIMEOUT, self.ask("logging/setLevel", params)).await;
         }
     }
 
+    /// A request of the gateway's own, whose reply does not matter.
+    pub(super) fn suggest(&self, method: &str, params: &ObjectText<'_>) {
+        tokio::spawn(timeout(
+            COURTESY_TIMEOUT,
+            self.exchange(self.new_id(), method, params, HeaderMap::new()),
+        ));
+    }
+
+    /// A request of the gateway's own.
+    pub(super) async fn ask(
+        &self,
+        method: &str,
+        params: ObjectText<'_>,
+    ) -> Result<Reply, UpstreamError> {
+        let params = self.with_envelope(params);
+        self.exchange(self.new_id(), method, &params, HeaderMap::new()).await
+    }
+
+    fn with_envelope<'a>(&self, params: ObjectText<'a>) -> ObjectText<'a> {
+        params.with_some(
+            "_meta",
+            self.is_modern.then(|| modern_meta(ObjectText::default(), "{}").text()),
+        )
+    }
+
+    /// Callers' own ids never reach the server, so that theirs cannot collide.
+    pub(super) fn new_id(&self) -> u64 {
+        self.next_id.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// `mirrored` goes only to a modern server.
+    pub(super) fn exchange(
+        &self,
+        id: u64,
+        method: &str,
+        params: &ObjectText<'_>,
+        mirrored: HeaderMap,
+    ) -> impl Future<Output = Result<Reply, UpstreamError>> + use<> {
+        let mut headers = HeaderMap::new();
+        if self.is_modern {
+            headers = mirrored;
+            headers.extend(mirror::standard_headers(method, params));
+        }
+        let (link, ids, request) = (
+            self.link.clone(),
+            Arc::clone(&self.next_id),
+            Outgoing::new(Some(id), method, &params.text()),
+        );
+        async move {
+            let outcome = link.exchange(id, request, headers).await;
+            if let (Link::Http(link), Err(UpstreamError::Status { status: 400, .. })) =
+                (&link, &outcome)
+            {
+                Box::pin(link.end_if_forgotten(ids.fetch_add(1, Ordering::Relaxed))).await;
+            }
+            outcome
+        }
+    }
+
+    /// Tells the server that nobody waits for a request. Over modern HTTP, hanging up has said so.
+    pub(super) fn cancel(&self, id: u64) {
+        if !(self.is_modern && matches!(self.link, Link::Http(_))) {
+            self.tell(cancellation(id));
+        }
+    }
+
+    /// Sends a message that has no reply, in the background.
+    pub(super) fn tell(&self, message: Outgoing) {
+        let link = self.link.clone();
+        // There is none while the runtime itself is dropped.
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            runtime.spawn(async move { timeout(DELIVERY_TIMEOUT, link.send(message)).await });
+        }
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        self.closed.is_cancelled()
+            || match &self.link {
+                Link::Stdio(link) => link.has_ended(),
+                Link::Http(link) => link.has_ended(),
+            }
+    }
+
     pub(super) async fn close(&self) {
+        self.closed.cancel();
         match &self.link {
             Link::Stdio(link) => link.close().await,
             Link::Http(link) => link.close().await,
         }
     }
+}
 
-    /// MCP asks for 404 on an unknown session, but many servers say 400, as they do to a bad
-    /// request. A ping tells which it was, so that one caller cannot end everyone's session.
-    async fn end_if_forgotten(&self) {
-        let ping = self.exchange(self.new_id(), "ping", &json!({})).await;
-        if let (Link::Http(link), Err(UpstreamError::Status { status: 400, .. })) =
-            (&self.link, ping)
-        {
-            link.end();
-        }
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.closed.cancel();
     }
+}
 
-    /// Callers' own ids never reach the server, so that theirs cannot collide.
-    fn new_id(&self) -> u64 {
-        self.next_id.fetch_add(1, Ordering::Relaxed)
+impl Link {
+    /// Sends a message that has no reply.
+    async fn send(&self, message: Outgoing) -> Result<(), UpstreamError> {
+        match self {
+            Self::Stdio(link) => link.send(None, message).await,
+            Self::Http(link) => link.tell(message).await,
+        }
     }
 
     async fn exchange(
         &self,
         id: u64,
-        method: &str,
-        params: &impl Serialize,
+        request: Outgoing,
+        headers: HeaderMap,
     ) -> Result<Reply, UpstreamError> {
-        let request = Outgoing::new(Some(id), method, params);
-        match &self.link {
-            Link::Stdio(link) => link.exchange(id, request).await,
-            Link::Http(link) => link.exchange(id, request).await,
+        match self {
+            Self::Stdio(link) => link.exchange(id, request).await,
+            Self::Http(link) => link.exchange(id, request, headers).await,
         }
     }
+}
 
-    async fn notify(&self, method: &str, params: &impl Serialize) -> Result<(), UpstreamError> {
-        let notification = Outgoing::new(None, method, params);
-        match &self.link {
-            Link::Stdio(link) => link.send(None, notification).await,
-            Link::Http(link) => link.tell(notification).await,
-        }
-    }
+fn cancellation(id: u64) -> Outgoing {
+    Outgoing::new(None, protocol::CANCELLED, &json!({"requestId": id}).to_string())
+}
+
+pub(super) fn modern_meta<'a>(own: ObjectText<'a>, capabilities: &'a str) -> ObjectText<'a> {
+    own.with(meta::VERSION, quoted(MODERN))
+        .with(meta::CAPABILITIES, capabilities)
+        .with(meta::CLIENT_INFO, IDENTITY)
 }

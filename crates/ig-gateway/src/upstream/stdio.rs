@@ -4,15 +4,16 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{io, pin::pin, time::Duration};
 
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, BufWriter};
+use tokio::io::{AsyncWriteExt, BufReader, BufWriter};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 
 use super::UpstreamError;
 use super::message::{Incoming, Outgoing, Reply};
-use super::process::Process;
-use crate::privacy::Redactor;
+use super::process::{Process, Program};
+use super::switchboard::Switchboard;
+use crate::lines::{Line, Lines};
 
 const QUEUED_MESSAGES: usize = 64;
 const PIPE_BUFFER: usize = 64 << 10;
@@ -33,22 +34,20 @@ pub(super) struct StdioLink {
 
 impl StdioLink {
     pub(super) fn spawn(
-        command: &[String],
+        program: &Program,
         reply_limit: usize,
-        log_redactor: Redactor,
+        board: Arc<Switchboard>,
     ) -> Result<Self, UpstreamError> {
-        let (program, arguments) = command.split_first().ok_or_else(ended)?;
-        let (mut process, stdin, stdout) = Process::spawn(program, arguments, log_redactor)
-            .map_err(|error| {
-                UpstreamError::Unavailable(format!("cannot run {program:?}: {error}"))
-            })?;
+        let (mut process, stdin, stdout) = Process::spawn(program).map_err(|error| {
+            UpstreamError::Unavailable(format!("cannot run {:?}: {error}", program.program))
+        })?;
         let (outbox, queue) = mpsc::channel(QUEUED_MESSAGES);
         let (stop, mut stopping) = watch::channel(());
         let waiting = Arc::new(Waiting(Mutex::new(Some(HashMap::new()))));
         let link = Self { outbox: outbox.clone(), waiting: Arc::clone(&waiting), stop };
 
         tokio::spawn(async move {
-            let mut reading = pin!(read_messages(stdout, reply_limit, &waiting, outbox));
+            let mut reading = pin!(read_messages(stdout, reply_limit, &waiting, &board, outbox));
             let has_more_output = tokio::select! {
                 _ = &mut reading => false,
                 _ = write_messages(stdin, queue, &waiting) => true,
@@ -156,33 +155,28 @@ async fn read_messages(
     stdout: ChildStdout,
     limit: usize,
     waiting: &Waiting,
+    board: &Switchboard,
     outbox: mpsc::Sender<Queued>,
 ) -> io::Result<()> {
-    let mut stdout = BufReader::with_capacity(PIPE_BUFFER, stdout);
-    let mut is_skipping = false;
-    loop {
-        let mut line = Vec::new();
-        if (&mut stdout).take((limit as u64).saturating_add(1)).read_until(b'\n', &mut line).await?
-            == 0
-        {
-            return Ok(());
-        }
-        let is_cut = line.len() > limit && !line.ends_with(b"\n");
-        match (std::mem::replace(&mut is_skipping, is_cut), is_cut) {
-            (true, _) => {}
+    let mut lines = Lines::new(BufReader::with_capacity(PIPE_BUFFER, stdout), limit);
+    while let Some(line) = lines.next().await? {
+        let Line::Whole(line) = line else {
             // The id may lie in the part that is not read, so this could be anyone's reply.
-            (false, true) => waiting.fail_all(&UpstreamError::TooLong(limit)),
-            (false, false) => match Incoming::read(&line) {
-                Ok(Incoming::Reply { id: Some(id), reply }) => waiting.answer(id, reply),
+            waiting.fail_all(&UpstreamError::TooLong(limit));
+            continue;
+        };
+        match Incoming::read(&line) {
+            Ok(Incoming::Reply { id: Some(id), reply }) => waiting.answer(id, reply),
+            Ok(Incoming::Reply { id: None, .. }) => {
+                tracing::warn!("the tool server sent a reply without a usable id")
+            }
+            Ok(Incoming::Aside(aside)) => {
                 // Waiting for room here could deadlock with a child that waits to be read.
-                Ok(Incoming::Request { answer }) => drop(outbox.try_send((None, answer))),
-                Ok(Incoming::Reply { id: None, .. }) => {
-                    tracing::warn!("the tool server sent a reply without a usable id")
-                }
-                Ok(Incoming::Notification) => {}
-                Err(_) if line.trim_ascii().is_empty() => {}
-                Err(error) => tracing::warn!("skipped a line: {error}"),
-            },
+                drop(board.route(aside, None).map(|answer| outbox.try_send((None, answer))));
+                tokio::task::yield_now().await;
+            }
+            Err(error) => tracing::warn!("skipped a line: {error}"),
         }
     }
+    Ok(())
 }

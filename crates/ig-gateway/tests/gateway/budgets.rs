@@ -98,5 +98,5 @@ async fn a_cost_limit_goes_by_the_prices_and_refuses_a_tool_with_none() {
     harness.call(&token, "read").await.unwrap();
     assert_refused(harness.call(&token, "read").await, -32013, "max_cost exceeded");
     harness.call(&token, "read_b").await.unwrap();
-    assert_eq!(harness.listed(&bearer(&token)).await, ["read"]);
+    assert_eq!(harness.listed(&bearer(&token)).await, ["read", "read_b"]);
 }

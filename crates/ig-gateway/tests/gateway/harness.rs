@@ -141,7 +141,6 @@ impl Harness {
         self.admin().audit(&AuditQuery::default()).await.unwrap().into_iter().rev().collect()
     }
 
-    /// The first page of tools.
     pub(crate) async fn list(&self, authorization: &str) -> Vec<Value> {
         let list = r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#;
         let reply =

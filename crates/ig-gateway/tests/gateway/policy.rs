@@ -96,6 +96,6 @@ async fn an_undefined_decision_denies_spends_nothing_and_hides_no_tool() {
         -32012,
         "only by case",
     );
-    assert_eq!(harness.listed(&bearer(&token)).await, ["read", "wipe"]);
+    assert_eq!(harness.listed(&bearer(&token)).await, ["read", "wipe", "read_b"]);
     harness.call_with(&token, "read", json!({"n": 4})).await.unwrap();
 }

@@ -17,9 +17,9 @@ async fn a_jwt_reaches_only_what_a_rule_opens_and_a_token_is_its_own_grant() {
                  tools.wipe.call = 'verified'";
     let harness = Harness::with_settings(&format!("{JWT}{rules}")).await;
     let [plain, scoped] = [json!({"sub": "u"}), json!({"sub": "u", "scope": "x docs"})].map(jwt);
-    assert_eq!(harness.listed(&format!("Bearer {plain}")).await, [""; 0]);
-    assert_eq!(harness.listed(&format!("Bearer {scoped}")).await, ["read"]);
-    assert_eq!(harness.listed(&bearer(&any_tool())).await, ["read"]);
+    assert_eq!(harness.listed(&format!("Bearer {plain}")).await, ["read_b"]);
+    assert_eq!(harness.listed(&format!("Bearer {scoped}")).await, ["read", "read_b"]);
+    assert_eq!(harness.listed(&bearer(&any_tool())).await, ["read", "read_b"]);
 
     let [plain, scoped, forged] =
         [&plain, &scoped, &format!("{scoped}x")].map(|it| harness.with_bearer(it));
@@ -109,9 +109,11 @@ async fn a_live_entitlement_is_asked_for_each_call_and_its_outage_is_no_verdict(
 async fn a_scope_adds_to_a_wider_rule_and_opens_only_against_the_fallback() {
     let rules = "tools.'*'.call = 'none'\ntools.'re*'.call = { scope = 'staff' }\ntools.read.scope = 'docs'\ntools.wipe.scope = 'docs'";
     let harness = Harness::with_settings(&format!("{JWT}{rules}")).await;
-    for (scope, listed) in
-        [("docs", &["wipe"][..]), ("staff", &[]), ("docs staff", &["read", "wipe"])]
-    {
+    for (scope, listed) in [
+        ("docs", &["wipe"][..]),
+        ("staff", &["read_b"]),
+        ("docs staff", &["read", "wipe", "read_b"]),
+    ] {
         assert_eq!(
             harness.listed(&format!("Bearer {}", jwt(json!({"sub": "u", "scope": scope})))).await,
             listed

@@ -70,9 +70,9 @@ async fn a_protected_result_is_valid_against_the_listed_schema() {
         json!({"contact": "[EMAIL_1]", "ssn": "[US_SSN_1]", "diagnosis": "[HEALTH_1]"})
     );
 
-    let page = r#"{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"cursor":"page-2"}}"#;
+    let page = r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#;
     let listed =
-        json_of(&harness.post(page, &[]).await)["result"]["tools"][0]["outputSchema"].take();
+        json_of(&harness.post(page, &[]).await)["result"]["tools"][2]["outputSchema"].take();
     let is_valid = |schema: &Value, value: &Value| {
         let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
         compiler.enable_format_assertions();
@@ -162,7 +162,7 @@ async fn the_policy_and_the_caveats_judge_the_real_value_and_never_show_it() {
         token.attenuate(Restrictions::new().argument(ArgumentRule::equals("to", value))).unwrap()
     };
     let (by_placeholder, by_value) = (only("[EMAIL_1]"), only(INES));
-    assert_eq!(harness.listed(&bearer(&by_placeholder)).await, ["read", "wipe"]);
+    assert_eq!(harness.listed(&bearer(&by_placeholder)).await, ["read", "wipe", "read_b"]);
     assert_refused(mail(&by_placeholder, "").await, -32010, "caveat 1");
     mail(&by_value, "").await.unwrap();
 

@@ -79,7 +79,7 @@ async fn the_tool_server_gets_the_checked_values_exactly_and_on_one_line() {
     );
 
     let (headers, received) = harness.tools.received("tools/call").remove(0);
-    let params = format!(r#"{{"name":"read","arguments":{arguments},"_meta":{{  "k":1}}}}"#);
+    let params = format!(r#"{{"name":"read","arguments":{arguments},"_meta":{{"k":1}}}}"#);
     assert!(
         received.ends_with(&format!(r#""method":"tools/call","params":{params}}}"#)),
         "{received}"

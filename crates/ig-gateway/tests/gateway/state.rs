@@ -56,10 +56,15 @@ fn a_served_folder_that_holds_the_state_is_noticed() {
     let folder = tempfile::tempdir().unwrap();
     let [state, files] = ["state", "files"].map(|name| folder.path().join(name));
     [&state, &files].into_iter().for_each(|path| fs::create_dir(path).unwrap());
-    let check =
-        |argument: String| StateDir::at(&state).check_hidden_from(&["server".into(), argument]);
+    let check = |argument: String| {
+        let mut server = ig_gateway::UpstreamConfig::default();
+        server.set_command(["server".into(), argument]);
+        server.cwd = Some(files.clone());
+        StateDir::at(&state).check_hidden_from(&server)
+    };
 
     assert!(check(files.display().to_string()).is_ok());
+    assert!(check("..".into()).is_err());
     assert!(check(format!("{}/..", files.display())).is_err());
     assert!(check(format!("--root={}", state.display())).is_err());
 }

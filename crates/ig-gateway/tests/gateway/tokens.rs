@@ -83,24 +83,13 @@ async fn revoking_an_id_ends_its_whole_family_and_no_other() {
 }
 
 #[tokio::test]
-async fn each_page_of_the_tool_list_shows_only_what_the_token_allows() {
+async fn the_tool_list_shows_what_the_token_allows_from_every_page() {
     let harness = Harness::with_settings("privacy.enabled = false").await;
     assert_eq!(harness.gateway.tools(), ["read", "wipe", "read_b"]);
 
     let authorization = bearer(&mint(Restrictions::new().allow_tools(["read*"])));
-    for (params, page) in [
-        (json!({}), json!({"tools": [{"name": "read", "x": 1}], "nextCursor": "page-2"})),
-        (
-            json!({"cursor": "page-2"}),
-            json!({"tools": [{"name": "read_b", "outputSchema": crate::tool_server::output_schema()}]}),
-        ),
-    ] {
-        let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list", "params": params});
-        let response = harness
-            .send("POST /v1/mcp", &[("authorization", &authorization)], body.to_string())
-            .await;
-        assert_eq!(json_of(&response)["result"], page);
-    }
+    let second = json!({"name": "read_b", "outputSchema": crate::tool_server::output_schema()});
+    assert_eq!(harness.list(&authorization).await, [json!({"name": "read", "x": 1}), second]);
 }
 
 #[tokio::test]

@@ -88,7 +88,9 @@ impl<'a> Restorer<'a> {
         let (placeholder, entity) = (entry.placeholder, entry.placeholder.entity);
         // Neither the policy that stored it nor this one can open a value that the other guards.
         let (needs, class) = entry.guarded_as;
-        if self.options.grants(needs, class.max(self.rules.class(needs))) {
+        if self.options.grants(needs, class.max(self.rules.class(needs)))
+            || self.options.singles.contains(&placeholder)
+        {
             self.events.push(AuditKind::Restored(placeholder));
             let is_whole_string = leaf.role == Role::String && range.len() == leaf.text.len();
             let takes_quotes = entry.is_number && is_whole_string;

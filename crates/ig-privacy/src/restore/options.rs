@@ -3,6 +3,8 @@ use std::{str::FromStr, sync::Arc};
 use ig_privacy_traits::{Class, EntityType, InvalidEntityType};
 use serde::Deserialize;
 
+use crate::placeholder::{Placeholder, placeholders};
+
 /// Leave to see the values of a type, or of a whole class.
 ///
 /// In text it is `PII`, `SENSITIVE` or the name of a type, in any case.
@@ -36,6 +38,7 @@ pub enum Withheld {
 pub struct RestoreOptions {
     grants: Vec<Grant>,
     is_trusted: bool,
+    pub(super) singles: Vec<Placeholder>,
     pub(super) principal: Option<Arc<str>>,
     pub(super) withheld: Withheld,
 }
@@ -49,6 +52,12 @@ impl RestoreOptions {
     /// Restores these types or classes.
     pub fn allow(grants: impl IntoIterator<Item = impl Into<Grant>>) -> Self {
         Self { grants: grants.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    /// Also restores the placeholders that stand in `text`, whatever their types.
+    pub fn also(mut self, text: &str) -> Self {
+        self.singles.extend(placeholders(text).map(|(_, it)| it));
+        self
     }
 
     /// Names the reader in the audit.

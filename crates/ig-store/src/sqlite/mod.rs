@@ -1,6 +1,7 @@
 mod approvals;
 mod audit;
 mod counters;
+mod pins;
 mod revocations;
 mod schema;
 mod step_ups;

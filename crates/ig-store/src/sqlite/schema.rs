@@ -3,7 +3,7 @@ use std::{path::Path, thread, time::Duration, time::Instant};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
 /// Step `n` takes a file from format `n` to `n + 1`. A released step never changes.
-const MIGRATIONS: [&str; 3] = [
+const MIGRATIONS: [&str; 4] = [
     "
     CREATE TABLE counters (
         name BLOB PRIMARY KEY,
@@ -72,6 +72,15 @@ const MIGRATIONS: [&str; 3] = [
         id INTEGER PRIMARY KEY CHECK (id = 1),
         position INTEGER NOT NULL,
         state BLOB NOT NULL
+    ) STRICT;
+",
+    "
+    CREATE TABLE tool_pins (
+        server TEXT NOT NULL,
+        tool TEXT NOT NULL,
+        pinned TEXT NOT NULL,
+        seen TEXT NOT NULL,
+        PRIMARY KEY (server, tool)
     ) STRICT;
 ",
 ];

@@ -4,6 +4,7 @@ mod approvals;
 mod audit;
 mod kill;
 mod revoke;
+mod tools;
 
 use anyhow::Context;
 pub(crate) use approvals::Approvals;
@@ -14,6 +15,7 @@ use ig_core::SecretString;
 use ig_gateway::{StateDir, local_admin};
 pub(crate) use kill::Kill;
 pub(crate) use revoke::Revoke;
+pub(crate) use tools::Tools;
 
 #[derive(Args)]
 #[command(next_help_heading = "Where")]

@@ -88,6 +88,16 @@ impl Admin {
         self.tenant.as_ref().is_none_or(|own| own == tenant)
     }
 
+    pub(super) fn require_global(&self) -> Result<(), Rejection> {
+        match self.tenant {
+            None => Ok(()),
+            Some(_) => Err(Rejection(
+                StatusCode::FORBIDDEN,
+                "this needs the admin token of all tenants".into(),
+            )),
+        }
+    }
+
     /// The tenant that a request is about, or `None` for all.
     pub(super) fn confine(&self, asked: Option<&str>) -> Result<Option<String>, Rejection> {
         match asked.map(str::trim).filter(|tenant| !tenant.is_empty()) {

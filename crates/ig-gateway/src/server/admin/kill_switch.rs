@@ -33,14 +33,11 @@ async fn recorded(
     action: &str,
     request: KillSwitchRequest,
 ) -> Result<KillSwitch, Rejection> {
+    if request.scope == KillScope::Global {
+        admin.require_global()?;
+    }
     let target = match (request.scope, admin.confine(Some(&request.tenant))?, request.value.trim())
     {
-        (KillScope::Global, ..) if admin.confine(None)?.is_some() => {
-            return Err(Rejection(
-                StatusCode::FORBIDDEN,
-                "the global scope needs the global admin token".into(),
-            ));
-        }
         (KillScope::Global, None, "") => Target::Global,
         (KillScope::Tenant, Some(tenant), "") => Target::Tenant(tenant),
         (KillScope::Tenant | KillScope::Agent, None, _) => {

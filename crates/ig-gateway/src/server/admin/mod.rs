@@ -6,6 +6,7 @@ mod audit;
 mod kill_switch;
 mod local;
 mod tokens;
+mod tools;
 
 use std::sync::Arc;
 
@@ -48,11 +49,17 @@ pub(super) fn routes<S>(desk: Arc<Desk>) -> Router<S> {
         .route("/v1/admin/approvals/{id}/decide", post(approvals::decide))
         .route("/v1/admin/audit", get(audit::list))
         .route("/v1/admin/audit/verify", get(audit::verify))
+        .route("/v1/admin/tools", get(tools::list))
+        .route("/v1/admin/tools/accept", post(tools::accept))
         .with_state(desk)
 }
 
 async fn body<T: DeserializeOwned>(request: Request) -> Result<T, Rejection> {
-    let body = message::read_body(request.into_body(), MAX_BODY_BYTES).await;
+    body_within(request, MAX_BODY_BYTES).await
+}
+
+async fn body_within<T: DeserializeOwned>(request: Request, limit: usize) -> Result<T, Rejection> {
+    let body = message::read_body(request.into_body(), limit).await;
     let body = body.map_err(|Rejection(_, reason)| bad_request(reason))?;
     serde_json::from_slice(&body).map(|Object(request)| request).map_err(bad_request)
 }

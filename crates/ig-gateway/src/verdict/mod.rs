@@ -1,36 +1,61 @@
 //! The one outcome of a request, which each transport renders in its own way.
 
+mod error_object;
+
 use std::fmt;
 
 use ig_core::{ErrorCode, Printable};
 use ig_store_traits::StoreError;
 
-use crate::UpstreamError;
+use crate::{UpstreamError, pipeline::Watch};
 
 pub(crate) type Verdict = Result<Answer, Denial>;
 
 /// What a request that passed every check gets.
-#[derive(Debug)]
 pub(crate) enum Answer {
     /// A JSON-RPC `result` object.
     Result(String),
     /// The tool server's own JSON-RPC `error` object.
     ToolServerError(String),
-    /// A notification was taken, and has no reply.
+    /// A `result` that asks a modern client for input.
+    InputRequired(String),
+    /// The caller may hear of changes to a resource.
+    Watching(Watch),
+    /// The caller may do this, and the transport does the rest.
     Accepted,
 }
 
 /// Why a request gets no answer from the tool server.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Denial {
     /// The gateway decided against it, perhaps only for so many seconds.
     Refused { code: ErrorCode, reason: String, retry_after: Option<u64> },
+    /// The credential is missing, or good for nothing.
+    BadCredential { code: ErrorCode, reason: String },
+    /// The client broke a rule of MCP.
+    Fault(Fault),
     /// A person must decide first.
     Pending { id: String },
     /// This part of the gateway is down, so there is no decision.
     Outage { part: &'static str, may_have_run: bool },
     /// It was allowed, and the tool server failed.
     Upstream(UpstreamError),
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("send `initialize` first, and then its Mcp-Session-Id with every request")]
+    NoSession,
+    #[error("the session has ended, or is another caller's")]
+    UnknownSession,
+    #[error("params._meta needs a valid {0:?}")]
+    Envelope(&'static str),
+    #[error("the {0} header is missing or does not match the body")]
+    Header(String),
+    #[error("this revision of MCP is not supported")]
+    Version(String),
+    #[error("the tool needs the client capability {0:?}")]
+    Capability(&'static str),
 }
 
 impl Denial {
@@ -45,6 +70,14 @@ impl Denial {
     ) -> Self {
         // A reason may quote the request, whose size the caller chooses.
         Self::Refused { code, reason: format!("{:.1000}", reason.to_string()), retry_after }
+    }
+
+    /// The same refusal, as one that another credential would mend.
+    pub(crate) fn of_credential(self) -> Self {
+        match self {
+            Self::Refused { code, reason, .. } => Self::BadCredential { code, reason },
+            other => other,
+        }
     }
 
     /// The cause is for the operator; the caller learns only that there is an outage.
@@ -62,6 +95,12 @@ impl Denial {
     }
 }
 
+impl From<Fault> for Denial {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
 impl From<StoreError> for Denial {
     fn from(error: StoreError) -> Self {
         Self::outage("store", error)
@@ -70,7 +109,9 @@ impl From<StoreError> for Denial {
 
 impl From<UpstreamError> for Denial {
     fn from(error: UpstreamError) -> Self {
-        tracing::warn!("{error}");
+        if !matches!(error, UpstreamError::Cancelled) {
+            tracing::warn!("{error}");
+        }
         Self::Upstream(error)
     }
 }

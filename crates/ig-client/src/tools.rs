@@ -1,0 +1,41 @@
+//! The admin calls for tools whose definitions have changed.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Client, Error};
+
+/// A tool that is withheld, because it is not as it was pinned.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ChangedTool {
+    /// Its server's name, which is empty for a gateway's only and unnamed one.
+    pub server: String,
+    /// Its name on that server.
+    pub tool: String,
+    /// The pinned definition, as JSON text.
+    pub pinned: String,
+    /// The definition that it has now.
+    pub seen: String,
+}
+
+/// These need the admin token of all tenants.
+impl Client {
+    /// Lists the tools that are withheld.
+    pub async fn changed_tools(&self) -> Result<Vec<ChangedTool>, Error> {
+        #[derive(Deserialize)]
+        struct Reply {
+            changed: Vec<ChangedTool>,
+        }
+
+        self.get("/v1/admin/tools", &()).await.map(|Reply { changed }| changed)
+    }
+
+    /// Pins the definition that was seen. It fails if the tool has changed again since.
+    pub async fn accept_tool(&self, change: &ChangedTool) -> Result<(), Error> {
+        self.command(
+            "/v1/admin/tools/accept",
+            &ChangedTool { pinned: String::new(), ..change.clone() },
+        )
+        .await
+    }
+}

@@ -1,0 +1,83 @@
+//! What a transport hands to the pipeline beside the request.
+
+use std::net::SocketAddr;
+
+use http::HeaderMap;
+use ig_store_traits::async_trait;
+use tokio_util::sync::CancellationToken;
+
+use crate::upstream::{Abilities, Owner};
+
+/// What the caller presents, as the transport found it.
+#[derive(Clone, Copy)]
+pub(crate) struct Evidence<'a> {
+    pub(crate) authorization: Option<&'a [u8]>,
+    pub(crate) prompt: Option<&'a [u8]>,
+    pub(crate) provenance: Option<&'a [u8]>,
+    pub(crate) citation_mark: Option<&'a [u8]>,
+    pub(crate) approval_id: Option<&'a [u8]>,
+    pub(crate) peer: Option<SocketAddr>,
+    pub(crate) session: Option<&'a Binding>,
+    /// The headers of a modern request, some of which repeat its arguments.
+    pub(crate) mirrors: Option<&'a HeaderMap>,
+    /// Set once nobody is left to read the answer.
+    pub(crate) hung_up: &'a CancellationToken,
+    /// `None` on `/v1/mcp`.
+    pub(crate) client: Option<Client<'a>>,
+}
+
+/// A session, and the caller who made it.
+pub(crate) struct Binding {
+    pub(crate) id: [u8; 32],
+    pub(crate) owner: Option<Owner>,
+}
+
+/// An MCP client, which may take part in a call while it runs.
+#[derive(Clone, Copy)]
+pub(crate) struct Client<'a> {
+    pub(crate) abilities: &'a Abilities,
+    pub(crate) channel: &'a dyn Channel,
+    pub(crate) cancelled: &'a CancellationToken,
+}
+
+/// The way to the client before the reply. `params` have been protected.
+#[async_trait]
+pub(crate) trait Channel: Sync {
+    async fn notify(&self, method: &str, params: &str);
+
+    /// The client's result or error, or `None` if it gives neither.
+    async fn ask(&self, method: &str, params: &str) -> Option<Result<String, String>>;
+}
+
+impl<'a> Evidence<'a> {
+    pub(crate) fn new(authorization: Option<&'a [u8]>, hung_up: &'a CancellationToken) -> Self {
+        let (prompt, provenance, citation_mark, approval_id, peer, session, mirrors, client) =
+            Default::default();
+        Self {
+            authorization,
+            prompt,
+            provenance,
+            citation_mark,
+            approval_id,
+            peer,
+            session,
+            mirrors,
+            hung_up,
+            client,
+        }
+    }
+
+    pub(super) fn abilities(&self) -> &'a Abilities {
+        static NONE: std::sync::LazyLock<Abilities> = std::sync::LazyLock::new(Abilities::default);
+        self.client.map_or(&NONE, |client| client.abilities)
+    }
+
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.client.is_some_and(|client| client.cancelled.is_cancelled())
+    }
+
+    /// Whom a tool server's session serves. A session tells one anonymous caller from another.
+    pub(super) fn user(&self, owner: Option<Owner>) -> Option<Owner> {
+        owner.or(self.session.map(|session| session.id))
+    }
+}

@@ -1,0 +1,105 @@
+//! Which server a request is for, and whether its tool is as it was pinned.
+
+use std::sync::Arc;
+
+use ig_core::ErrorCode::{Forbidden, InvalidParams};
+
+use super::{Call, Pipeline};
+use crate::object::ObjectText;
+use crate::protocol;
+use crate::request::{Access, Kind};
+use crate::upstream::{Naming, Server, WITHHELD};
+use crate::verdict::{Denial, Fault};
+
+/// The server is known, and will take the name for the one that was checked.
+pub(super) struct Routed<'a> {
+    server: &'a Arc<Server>,
+    /// As the server names it. `None` for a resource or a prompt.
+    tool: Option<&'a str>,
+}
+
+impl<'a> Routed<'a> {
+    pub(super) fn server(&self) -> &'a Arc<Server> {
+        self.server
+    }
+
+    pub(super) fn tool(&self) -> Option<&'a str> {
+        self.tool
+    }
+
+    pub(super) async fn check_pin(&self) -> Result<(), Denial> {
+        let is_withheld = || {
+            self.tool.is_some_and(|tool| {
+                self.server.known().catalog.get(tool).is_some_and(|it| it.is_withheld)
+            })
+        };
+        // Another process may have accepted it.
+        if is_withheld() {
+            Box::pin(self.server.check_pins_again()).await?;
+        }
+        if is_withheld() { Err(Denial::refused(Forbidden, WITHHELD)) } else { Ok(()) }
+    }
+}
+
+pub(super) fn server_of_tool<'a>(pipeline: &'a Pipeline, name: &str) -> Option<&'a Arc<Server>> {
+    pipeline.upstreams.servers().iter().find(|server| server.naming.inner(name).is_some())
+}
+
+pub(super) fn server_of<'a>(
+    pipeline: &'a Pipeline,
+    access: &Access<'_>,
+) -> Result<&'a Arc<Server>, Denial> {
+    let mut servers = pipeline.upstreams.servers().iter();
+    servers
+        .find(|server| inner(&server.naming, access.kind, &access.target).is_some())
+        .ok_or_else(no_server)
+}
+
+/// A resource's URI or a prompt's name, as its server knows it.
+pub(super) fn inner<'a>(naming: &Naming, kind: Kind, target: &'a str) -> Option<&'a str> {
+    if kind.is_of_resource() { naming.inner_uri(target) } else { naming.inner(target) }
+}
+
+pub(super) async fn check<'a>(call: &Call<'a>) -> Result<Routed<'a>, Denial> {
+    let (server, request) = (call.server.ok_or_else(no_server)?, call.request);
+    let answers = ObjectText::of(request.beside.input_responses);
+    if !call.pipeline.allow_roots
+        && answers.members().any(|(_, answer)| ObjectText::read(answer).get("roots").is_some())
+    {
+        return Err(Denial::refused(
+            Forbidden,
+            "a client may not give roots; the operator can set allow_roots",
+        ));
+    }
+    let routed = Routed {
+        server,
+        tool: server.naming.inner(&request.name).filter(|_| request.kind == Kind::Tool),
+    };
+    let (Some(tool), known) = (routed.tool, server.known()) else { return Ok(routed) };
+    if protocol::is_reserved(tool) || tool.is_empty() || tool.trim() != tool {
+        return Err(Denial::refused(
+            InvalidParams,
+            format_args!("{:?} is not a tool", request.name),
+        ));
+    }
+    // A server that ignores case would run a tool whose real name was never checked.
+    if let Some(listed) = known.catalog.other_spelling(tool) {
+        let reason = format_args!("the tool server spells {tool:?} as {listed:?}");
+        return Err(Denial::refused(InvalidParams, reason));
+    }
+    routed.check_pin().await?;
+    let arguments = request.arguments.map_or("{}", |arguments| arguments.get());
+    match call
+        .evidence
+        .mirrors
+        .zip(known.catalog.get(tool))
+        .and_then(|(headers, tool)| tool.mirrors.mismatch(arguments, headers))
+    {
+        Some(header) => Err(Fault::Header(header.to_string()).into()),
+        None => Ok(routed),
+    }
+}
+
+fn no_server() -> Denial {
+    Denial::refused(InvalidParams, "the name starts with that of no server; take it from a list")
+}

@@ -1,0 +1,75 @@
+//! Which parts of MCP's objects are data, and which are the protocol's own.
+
+#[derive(Clone, Copy)]
+pub(crate) enum Shape {
+    /// Any result, whichever method's.
+    Result,
+    Error,
+    /// The `params` of a notification.
+    Notification,
+    /// The `params` of a request for sampling or elicitation.
+    Question,
+    Block,
+    Resource,
+    Message,
+    /// A prompt, an argument of one, or a tool that a model is offered.
+    Definition,
+    Schema,
+}
+
+pub(super) enum Part {
+    Data,
+    /// Names, numbers and binary data, which a placeholder would break.
+    Protocol,
+    /// A URI that names a resource of the server's.
+    ResourceUri,
+    Url,
+    /// An object of this shape, or a list of them.
+    Inner(Shape),
+    /// An object whose values are of this shape.
+    ByName(Shape),
+}
+
+impl Shape {
+    /// `None` for a member that MCP does not define.
+    pub(super) fn part(self, key: &str, has_media: bool) -> Option<Part> {
+        use Shape::{
+            Block, Definition, Error, Message, Notification, Question, Resource, Result, Schema,
+        };
+
+        Some(match (self, key) {
+            (Result | Message | Block, "content") => Part::Inner(Block),
+            (Result, "contents" | "resources" | "resourceTemplates") | (Block, "resource") => {
+                Part::Inner(Resource)
+            }
+            (Result | Question, "messages") => Part::Inner(Message),
+            (Result, "prompts") | (Question, "tools") | (Definition, "arguments") => {
+                Part::Inner(Definition)
+            }
+            (Question, "requestedSchema")
+            | (Definition, "inputSchema" | "outputSchema")
+            | (Schema, "items" | "oneOf" | "anyOf") => Part::Inner(Schema),
+            (Schema, "properties") => Part::ByName(Schema),
+            (Block | Resource, "uri") | (Resource, "uriTemplate") => Part::ResourceUri,
+            (Question, "url") => Part::Url,
+            (Block, "data") if has_media => Part::Protocol,
+            (Result, "structuredContent")
+            | (Error | Notification, "message" | "data")
+            | (Block | Resource, "text" | "name") => Part::Data,
+            (Result, "isError" | "resultType")
+            | (Error, "code")
+            | (Notification, "level" | "progress" | "total" | "elicitationId")
+            | (
+                Question,
+                "mode" | "elicitationId" | "maxTokens" | "temperature" | "modelPreferences",
+            )
+            | (Block, "type" | "id" | "toolUseId")
+            | (Block | Resource, "mimeType" | "annotations" | "size" | "icons")
+            | (Resource, "blob")
+            | (Message, "role")
+            | (Definition, "name" | "icons")
+            | (Schema, "type" | "format" | "required" | "minimum" | "maximum") => Part::Protocol,
+            _ => return None,
+        })
+    }
+}

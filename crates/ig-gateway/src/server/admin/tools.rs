@@ -1,0 +1,39 @@
+use axum::extract::Request;
+use http::StatusCode;
+use ig_client::ChangedTool;
+use ig_core::crypto::sha256;
+use ig_store_traits::ToolChange;
+use serde_json::json;
+
+use super::{Admin, Reply, body_within, ok};
+use crate::server::message::Rejection;
+
+pub(super) async fn list(admin: Admin) -> Reply {
+    admin.require_global()?;
+    let changes = admin.desk.stores.pins.changed_tools().await?.into_iter();
+    let changed = changes.map(|ToolChange { server, tool, pinned, seen, .. }| ChangedTool {
+        server,
+        tool,
+        pinned,
+        seen,
+    });
+    ok(&json!({"changed": changed.collect::<Vec<_>>()}))
+}
+
+pub(super) async fn accept(admin: Admin, request: Request) -> Reply {
+    admin.require_global()?;
+    let ChangedTool { server, tool, seen, .. } =
+        body_within(request, admin.desk.limits.request_bytes).await?;
+    let (pins, stale) = (&admin.desk.stores.pins, || {
+        Rejection(StatusCode::CONFLICT, "the tool is not as you saw it; look again".into())
+    });
+    let is_current = |it: &ToolChange| (&it.server, &it.tool, &it.seen) == (&server, &tool, &seen);
+    pins.changed_tools().await?.iter().any(is_current).then_some(()).ok_or_else(stale)?;
+    let reason = format!(
+        "{tool:?} of server {server:?}, with SHA-256 {}",
+        hex::encode(sha256(seen.as_bytes()))
+    );
+    admin.record("tools/accept", |event| event.reason = reason).await?;
+    pins.accept_tool(&server, &tool, &seen).await?.then_some(()).ok_or_else(stale)?;
+    ok(&json!({"ok": true}))
+}

@@ -1,0 +1,61 @@
+//! What both MCP endpoints read from an HTTP request.
+
+use axum::extract::Request;
+use bytes::Bytes;
+use http::{HeaderMap, StatusCode, request::Parts};
+use ig_core::{ErrorCode, header};
+use tokio_util::sync::CancellationToken;
+
+use super::message::{self, Rejection, single};
+use crate::pipeline::Evidence;
+use crate::verdict::Denial;
+use crate::{Limits, protocol};
+
+pub(super) async fn read(request: Request, limits: &Limits) -> Result<(Parts, Bytes), Rejection> {
+    let (head, body) = request.into_parts();
+    let body = message::read_body(body, limits.request_bytes).await?;
+    require_plain_json(&head.headers).map(|()| (head, body))
+}
+
+pub(super) fn evidence<'a>(
+    head: &'a Parts,
+    hung_up: &'a CancellationToken,
+) -> Result<Evidence<'a>, Rejection> {
+    Ok(Evidence {
+        prompt: single(&head.headers, header::INTENT_PROMPT)?,
+        provenance: single(&head.headers, header::MEMORY_PROVENANCE)?,
+        citation_mark: single(&head.headers, header::MEMORY_CITATION)?,
+        approval_id: single(&head.headers, header::APPROVAL_ID)?.filter(|id| !id.is_empty()),
+        peer: head.extensions.get().copied(),
+        ..Evidence::new(single(&head.headers, "authorization")?, hung_up)
+    })
+}
+
+/// The status, and a JSON-RPC error.
+pub(super) fn refusal(Rejection(status, reason): Rejection) -> (StatusCode, String) {
+    let error = Denial::refused(ErrorCode::InvalidRequest, reason).error_object();
+    (status, protocol::reply("null", Err(&error.to_string())))
+}
+
+/// The body is read as UTF-8 JSON whatever the headers say, so they must not say otherwise.
+fn require_plain_json(headers: &HeaderMap) -> Result<(), Rejection> {
+    let is_utf8_json = |value: &[u8]| {
+        let media_type =
+            str::from_utf8(value).ok().and_then(|value| value.parse::<mime::Mime>().ok());
+        media_type.is_some_and(|media_type| {
+            media_type.essence_str() == "application/json"
+                && media_type
+                    .params()
+                    .all(|(name, value)| name != mime::CHARSET || value == mime::UTF_8)
+        })
+    };
+    let is_json = single(headers, "content-type")?
+        .is_none_or(|value| value == b"application/json" || is_utf8_json(value));
+    let is_plain = single(headers, "content-encoding")?
+        .is_none_or(|value| value.eq_ignore_ascii_case(b"identity"));
+    if is_json && is_plain {
+        return Ok(());
+    }
+    let reason = "send uncompressed UTF-8 with Content-Type: application/json";
+    Err(Rejection(StatusCode::UNSUPPORTED_MEDIA_TYPE, reason.into()))
+}

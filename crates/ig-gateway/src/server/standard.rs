@@ -1,0 +1,205 @@
+//! `/mcp`: Streamable HTTP, in every revision from 2025-03-26 on.
+
+use std::sync::Arc;
+
+use axum::extract::{Request as HttpRequest, State};
+use axum::response::Response;
+use http::header::{ALLOW, WWW_AUTHENTICATE};
+use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, request::Parts};
+use ig_core::header::decode_text;
+use tokio_util::sync::CancellationToken;
+
+use super::message::{self, Rejection, single};
+use super::streaming::{self, Outcome};
+use super::{incoming, status, to_the_end::ToTheEnd};
+use crate::Gateway;
+use crate::gateway::Shared;
+use crate::mcp::{Era, Outlet, Reply, Session, Turn, revision_in};
+use crate::pipeline::{Binding, Evidence};
+use crate::protocol::{self, MODERN, header};
+use crate::request::{self, Dialect, Method, Request};
+use crate::verdict::{Denial, Fault};
+
+pub(super) async fn handle(State(gateway): State<Gateway>, request: HttpRequest) -> Response {
+    let (head, body) = match incoming::read(request, &gateway.0.pipeline.limits).await {
+        Ok(parts) => parts,
+        Err(rejection) => {
+            let (status, error) = incoming::refusal(rejection);
+            return message::json(status, error);
+        }
+    };
+    let (may_stream, (outlet, messages)) = (streaming::is_accepted(&head.headers), Outlet::new());
+    let outcome = ToTheEnd::new(async move |hung_up| {
+        let outlet = may_stream.then_some(&outlet);
+        let (reply, mut headers) =
+            route(&gateway.0, &head, &body, outlet, &hung_up).await.unwrap_or_else(|rejection| {
+                let (status, error) = incoming::refusal(rejection);
+                (Reply { message: Some(error), ..Reply::bare(status) }, HeaderMap::new())
+            });
+        if reply.status == StatusCode::UNAUTHORIZED {
+            headers.insert(WWW_AUTHENTICATE, status::challenge(&gateway, &head));
+        }
+        (reply, headers)
+    });
+    streaming::respond(outcome, messages, may_stream).await
+}
+
+async fn route(
+    shared: &Shared,
+    head: &Parts,
+    body: &[u8],
+    outlet: Option<&Outlet>,
+    hung_up: &CancellationToken,
+) -> Result<Outcome, Rejection> {
+    let turn = Turn {
+        pipeline: &shared.pipeline,
+        evidence: incoming::evidence(head, hung_up)?,
+        session: None,
+        outlet,
+    };
+    let session_id = single(&head.headers, header::SESSION)?;
+    if head.method != http::Method::POST {
+        return Ok(Box::pin(stream_or_end(
+            shared,
+            turn,
+            session_id,
+            head.method == http::Method::DELETE,
+        ))
+        .await);
+    }
+    let request = &request::read(body, &shared.pipeline.limits, Dialect::Mcp);
+    let era = Era::of(request, head.headers.get(header::VERSION).map(HeaderValue::as_bytes));
+    let found;
+    let turn = match era {
+        Era::Modern => check_mirrors(request, &head.headers).map(|()| Turn {
+            evidence: Evidence { mirrors: Some(&head.headers), ..turn.evidence },
+            ..turn
+        }),
+        Era::Legacy if matches!(request.method, Ok(Method::Initialize { .. })) => {
+            return Ok(Box::pin(initialize(shared, turn, request)).await);
+        }
+        Era::Legacy => {
+            found = find(shared, session_id);
+            found.as_ref().map(|found| in_session(turn, found)).map_err(Fault::clone)
+        }
+    }
+    .map_err(|fault| (turn, fault));
+    let reply = match turn {
+        Ok(turn) => {
+            let reply = turn.respond(request, era).await;
+            // MCP's conformance suite probes a legacy server's event streams with lists.
+            if let (Era::Legacy, Ok(Method::List(_)), true, Some(outlet)) =
+                (era, &request.method, reply.is_success, outlet)
+            {
+                outlet.offer(String::new()).await;
+            }
+            reply
+        }
+        Err((turn, fault)) => {
+            let unread = request.method.as_ref().err().filter(|_| request.name.is_empty());
+            turn.reject(request, era, unread.cloned().unwrap_or(fault.into())).await
+        }
+    };
+    Ok((reply, HeaderMap::new()))
+}
+
+async fn initialize(shared: &Shared, turn: Turn<'_>, request: &Request<'_>) -> Outcome {
+    let session = Arc::new(Session::new());
+    let reply = Turn { session: Some(&session), ..turn }.respond(request, Era::Legacy).await;
+    if !reply.is_success {
+        return (reply, HeaderMap::new());
+    }
+    let id = shared
+        .pipeline
+        .authenticate(&turn.evidence)
+        .await
+        .and_then(|owner| shared.sessions.add(session, owner));
+    match id {
+        Ok(id) => (
+            reply,
+            HeaderValue::try_from(id)
+                .map(|id| (HeaderName::from_static(header::SESSION), id))
+                .into_iter()
+                .collect(),
+        ),
+        Err(denial) => (Reply::new(request, Era::Legacy, Err(denial)), HeaderMap::new()),
+    }
+}
+
+/// `GET` opens a session's standing stream, and `DELETE` ends the session.
+async fn stream_or_end(
+    shared: &Shared,
+    turn: Turn<'_>,
+    session_id: Option<&[u8]>,
+    is_delete: bool,
+) -> Outcome {
+    let refuse = |denial: Denial| {
+        (Reply::new(&Request::unread(denial.clone()), Era::Legacy, Err(denial)), HeaderMap::new())
+    };
+    let found = find(shared, session_id);
+    let turn = found.as_ref().map_or(turn, |found| in_session(turn, found));
+    if let Err(denial) = shared.pipeline.authenticate(&turn.evidence).await {
+        return refuse(denial);
+    }
+    match (&found, turn.outlet) {
+        (Ok((_, binding)), _) if is_delete => {
+            shared.sessions.end(binding);
+            return (Reply::bare(StatusCode::NO_CONTENT), HeaderMap::new());
+        }
+        (Ok((session, _)), Some(outlet)) => {
+            let news = shared.pipeline.upstreams.news();
+            outlet.offer(String::new()).await;
+            turn.stream_news(session, outlet, news).await;
+        }
+        (Ok(_), None) => return (Reply::bare(StatusCode::NOT_ACCEPTABLE), HeaderMap::new()),
+        (Err(Fault::NoSession), _) => {
+            return (
+                Reply::bare(StatusCode::METHOD_NOT_ALLOWED),
+                HeaderMap::from_iter([(ALLOW, HeaderValue::from_static("POST"))]),
+            );
+        }
+        (Err(fault), _) => return refuse(fault.clone().into()),
+    }
+    (Reply::withdrawn(), HeaderMap::new())
+}
+
+fn find(shared: &Shared, session_id: Option<&[u8]>) -> Result<(Arc<Session>, Binding), Fault> {
+    shared.sessions.find(session_id.ok_or(Fault::NoSession)?).ok_or(Fault::UnknownSession)
+}
+
+fn in_session<'a>(turn: Turn<'a>, (session, binding): &'a (Arc<Session>, Binding)) -> Turn<'a> {
+    Turn {
+        session: Some(session),
+        evidence: Evidence { session: Some(binding), ..turn.evidence },
+        ..turn
+    }
+}
+
+/// A proxy in front may have judged the request by these headers, so they must say what the body does.
+fn check_mirrors(request: &Request<'_>, headers: &HeaderMap) -> Result<(), Fault> {
+    let said = |name| single(headers, name).ok().flatten();
+    let require =
+        |name: &str, holds: bool| if holds { Ok(()) } else { Err(Fault::Header(name.into())) };
+    let Some(revision) = revision_in(request) else {
+        // If it is a request, its lack of an envelope is found later.
+        return match said(header::VERSION).filter(|announced| {
+            *announced != MODERN.as_bytes() && request.name != "server/discover"
+        }) {
+            Some(unknown) => {
+                Err(Fault::Version(format!("{:.100}", String::from_utf8_lossy(unknown))))
+            }
+            None => Ok(()),
+        };
+    };
+    require(header::VERSION, said(header::VERSION) == Some(revision.as_bytes()))?;
+    require(header::METHOD, said(header::METHOD) == Some(request.name.as_bytes()))?;
+    let name = match &request.method {
+        Ok(Method::CallTool(call)) => &call.name,
+        Ok(Method::Access(access)) if protocol::named_by(&request.name).is_some() => &access.target,
+        _ => return Ok(()),
+    };
+    require(
+        header::NAME,
+        said(header::NAME).and_then(decode_text).is_some_and(|said| said == *name),
+    )
+}

@@ -1,0 +1,120 @@
+//! The tools that a server lists.
+
+use std::collections::HashMap;
+
+use ig_core::{Printable, strict::Unambiguous};
+use ig_privacy::Schema;
+use serde_json::Value;
+use unicase::UniCase;
+
+use super::mirror::Mirrors;
+use crate::object::ObjectText;
+use crate::{protocol, request};
+
+#[derive(Clone)]
+pub(crate) struct Tool {
+    /// As its server names it.
+    pub(crate) name: String,
+    pub(crate) description: String,
+    pub(crate) definition: String,
+    pub(crate) output_schema: Option<Schema>,
+    pub(crate) mirrors: Mirrors,
+    /// Its definition is not the pinned one.
+    pub(crate) is_withheld: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Catalog {
+    tools: Vec<Tool>,
+    by_folded_case: HashMap<String, Vec<usize>>,
+}
+
+impl Tool {
+    /// `None` for a definition that clients might read in two ways, or whose name means something else here.
+    pub(super) fn read(definition: String) -> Option<Self> {
+        request::unambiguous(&definition, Unambiguous::READABLE_DEPTH).ok()?;
+        let fields = ObjectText::read(&definition);
+        let name: String =
+            fields.parse("name").filter(|name: &String| !protocol::is_reserved(name))?;
+        let output_schema =
+            fields.parse("outputSchema").map(Schema::new).transpose().unwrap_or_else(|error| {
+                tracing::warn!(
+                    "{name:?}: its output schema classifies nothing: {}",
+                    Printable(error)
+                );
+                None
+            });
+        let mirrors = Mirrors::of(&fields.parse("inputSchema").unwrap_or(Value::Null));
+        let description = fields.parse("description").unwrap_or_default();
+        Some(Self { name, description, definition, output_schema, mirrors, is_withheld: false })
+    }
+
+    /// What is pinned: all that a model may be shown, in one spelling.
+    pub(super) fn pinned_text(&self) -> String {
+        let (mut fields, mut text) = (ObjectText::read(&self.definition), String::new());
+        fields.retain(|key| key != "_meta");
+        fields.write_sorted(&mut text);
+        text
+    }
+}
+
+impl Catalog {
+    /// Of two tools with one name, the first counts.
+    pub(super) fn new(tools: impl IntoIterator<Item = Tool>) -> Self {
+        let mut catalog = Self::default();
+        for tool in tools {
+            if catalog.get(&tool.name).is_none() {
+                catalog
+                    .by_folded_case
+                    .entry(fold_case(&tool.name))
+                    .or_default()
+                    .push(catalog.tools.len());
+                catalog.tools.push(tool);
+            }
+        }
+        catalog
+    }
+
+    /// Those that are not withheld.
+    pub(crate) fn served(&self) -> impl Iterator<Item = &Tool> {
+        self.tools.iter().filter(|tool| !tool.is_withheld)
+    }
+
+    pub(super) fn tools(&self) -> &[Tool] {
+        &self.tools
+    }
+
+    pub(super) fn withhold(&mut self, names: &[&str]) {
+        self.tools
+            .iter_mut()
+            .for_each(|tool| tool.is_withheld = names.contains(&tool.name.as_str()));
+    }
+
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        fn looks(tool: &Tool) -> (&str, bool) {
+            (&tool.definition, tool.is_withheld)
+        }
+        self.tools.iter().map(looks).eq(other.tools.iter().map(looks))
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&Tool> {
+        self.alike(name).find(|tool| tool.name == name)
+    }
+
+    /// A listed name that differs from `name` only by case, unless `name` is listed too.
+    pub(crate) fn other_spelling(&self, name: &str) -> Option<&str> {
+        self.alike(name).next().filter(|_| self.get(name).is_none()).map(|tool| tool.name.as_str())
+    }
+
+    fn alike(&self, name: &str) -> impl Iterator<Item = &Tool> + use<'_> {
+        self.by_folded_case
+            .get(&fold_case(name))
+            .into_iter()
+            .flatten()
+            .filter_map(|it| self.tools.get(*it))
+    }
+}
+
+fn fold_case(name: &str) -> String {
+    UniCase::new(name).to_folded_case()
+}

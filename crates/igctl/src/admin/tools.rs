@@ -1,0 +1,83 @@
+use anyhow::ensure;
+use clap::{Args, Subcommand};
+use ig_client::ChangedTool;
+use ig_core::Printable;
+use similar::{ChangeTag, TextDiff};
+
+use super::{Place, explain};
+use crate::output;
+
+/// See and accept tools that are withheld because their definitions changed
+#[derive(Args)]
+#[command(after_help = "Examples:\n  igctl tools diff\n  igctl tools accept crm.lookup")]
+pub(crate) struct Tools {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Show what changed
+    #[command(alias = "list")]
+    Diff(Names),
+    /// Show what changed, and let agents have the tools again
+    Accept(Names),
+}
+
+#[derive(Args)]
+struct Names {
+    /// The tools [default: all that have changed]
+    names: Vec<String>,
+}
+
+impl Tools {
+    pub(crate) async fn run(self) -> anyhow::Result<()> {
+        let (client, _) = self.place.connect()?;
+        let (Action::Diff(Names { names }) | Action::Accept(Names { names })) = &self.action;
+        let is_named = |change: &ChangedTool, name: &String| {
+            *name == change.tool || *name == full_name(change)
+        };
+        let mut changes = client.changed_tools().await.map_err(explain)?;
+        for name in names {
+            ensure!(
+                changes.iter().any(|it| is_named(it, name)),
+                "{name:?} has not changed; see `igctl tools diff`"
+            );
+        }
+        changes
+            .retain(|change| names.is_empty() || names.iter().any(|name| is_named(change, name)));
+        if changes.is_empty() {
+            output::note("no tool has changed");
+        }
+        for change in &changes {
+            show(change)?;
+            if let Action::Accept(_) = self.action {
+                client.accept_tool(change).await.map_err(explain)?;
+                output::note(format_args!("accepted {:?}", full_name(change)));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn full_name(ChangedTool { server, tool, .. }: &ChangedTool) -> String {
+    if server.is_empty() { tool.clone() } else { format!("{server}.{tool}") }
+}
+
+fn show(change: &ChangedTool) -> anyhow::Result<()> {
+    let (pinned, seen) =
+        (output::indent(&change.pinned)? + "\n", output::indent(&change.seen)? + "\n");
+    output::data(Printable(format_args!("=== {}", full_name(change))))?;
+    let diff = TextDiff::from_lines(&pinned, &seen);
+    for line in diff.grouped_ops(3).iter().flatten().flat_map(|op| diff.iter_changes(op)) {
+        let sign = match line.tag() {
+            ChangeTag::Delete => '-',
+            ChangeTag::Insert => '+',
+            ChangeTag::Equal => ' ',
+        };
+        output::data(format_args!("{sign}{}", line.value().trim_end()))?;
+    }
+    Ok(())
+}
