@@ -36,6 +36,9 @@ pub trait ApprovalStore: Send + Sync {
         state: Option<ApprovalState>,
         page: Page,
     ) -> Result<Vec<StoredApproval>, StoreError>;
+
+    /// Deletes those, in any state, that expired earlier than `before`, in Unix milliseconds.
+    async fn sweep_approvals(&self, before: i64) -> Result<(), StoreError>;
 }
 
 /// One call's approval.

@@ -1,6 +1,6 @@
 use std::ops::RangeInclusive;
 
-use crate::{StoreError, async_trait};
+use crate::{Charge, ChargeOutcome, CounterStore, StoreError, async_trait};
 
 /// Makes the next record from its position and the head's state. It returns the new state too.
 pub type Sealer = Box<dyn Fn(u64, &[u8]) -> (AuditRecord, Vec<u8>) + Send + Sync>;
@@ -20,6 +20,20 @@ pub trait AuditStore: Send + Sync {
     /// that would survive the end of the process.
     async fn append_audit(&self, seal: Sealer) -> Result<(), StoreError>;
 
+    /// Charges `counters` and, only if that succeeds, appends. If the append fails, the charge is
+    /// taken back as far as possible.
+    ///
+    /// A store that is itself `counters`, as [`std::ptr::addr_eq`] tells, can do both in one step.
+    async fn charge_and_append(
+        &self,
+        counters: &dyn CounterStore,
+        charges: &[Charge],
+        now: i64,
+        seal: Sealer,
+    ) -> Result<ChargeOutcome, StoreError> {
+        charge_then_append(self, counters, charges, now, seal).await
+    }
+
     /// The head. Before the first record it is the default.
     async fn audit_head(&self) -> Result<AuditHead, StoreError>;
 
@@ -30,6 +44,31 @@ pub trait AuditStore: Send + Sync {
         order: Order,
         limit: u32,
     ) -> Result<Vec<AuditRecord>, StoreError>;
+
+    /// Deletes the records at positions up to and including `through`, all or none. The head stays.
+    async fn trim_audit(&self, through: u64) -> Result<(), StoreError>;
+}
+
+/// [`AuditStore::charge_and_append`] in two steps, for when `counters` is another store.
+pub async fn charge_then_append(
+    audit: &(impl AuditStore + ?Sized),
+    counters: &dyn CounterStore,
+    charges: &[Charge],
+    now: i64,
+    seal: Sealer,
+) -> Result<ChargeOutcome, StoreError> {
+    if charges.is_empty() {
+        return audit.append_audit(seal).await.map(|()| ChargeOutcome::Charged);
+    }
+    let outcome = counters.charge(charges, now).await?;
+    if outcome == ChargeOutcome::Charged
+        && let Err(error) = audit.append_audit(seal).await
+    {
+        // A refund that fails errs on the safe side: the budget stays spent.
+        let _ = counters.refund(charges, now).await;
+        return Err(error);
+    }
+    Ok(outcome)
 }
 
 /// One decision.

@@ -16,6 +16,10 @@ pub trait CounterStore: Send + Sync {
     /// Takes back a successful [`charge`](Self::charge), made at `charged_at`, whose call never
     /// reached the tool. A window that has opened since then keeps its count.
     async fn refund(&self, charges: &[Charge], charged_at: i64) -> Result<(), StoreError>;
+
+    /// Forgets the counters that have expired by `now`, in Unix milliseconds, and those whose
+    /// window has ended by then.
+    async fn sweep_counters(&self, now: i64) -> Result<(), StoreError>;
 }
 
 /// One counter that a call spends from.

@@ -16,7 +16,7 @@ mod vault;
 
 pub use approval::{ApprovalState, ApprovalStore, StoredApproval};
 pub use async_trait::async_trait;
-pub use audit::{AuditHead, AuditRecord, AuditStore, Order, Sealer};
+pub use audit::{AuditHead, AuditRecord, AuditStore, Order, Sealer, charge_then_append};
 pub use counter::{Charge, ChargeOutcome, CounterStore};
 pub use error::StoreError;
 pub use memory::{AppendOutcome, MemoryBackend, NewRecord};

@@ -10,4 +10,7 @@ pub trait StepUpStore: Send + Sync {
 
     /// Whether `id` was recorded.
     async fn has_step_up(&self, id: [u8; 32]) -> Result<bool, StoreError>;
+
+    /// Forgets those that have expired by `now`, in Unix milliseconds.
+    async fn sweep_step_ups(&self, now: i64) -> Result<(), StoreError>;
 }

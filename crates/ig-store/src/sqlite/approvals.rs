@@ -58,6 +58,12 @@ impl ApprovalStore for SqliteStore {
         let (tenant, state) = (tenant.map(String::from), state.map(|state| state as u8));
         self.rows(sql, (tenant, state, page.limit, page.offset), approval).await
     }
+
+    async fn sweep_approvals(&self, before: i64) -> Result<(), StoreError> {
+        let sql = "DELETE FROM approvals
+                   WHERE rowid IN (SELECT rowid FROM approvals WHERE expires_at < ? LIMIT ?)";
+        self.sweep_rows(sql, before).await
+    }
 }
 
 fn approval(row: &Row<'_>) -> rusqlite::Result<StoredApproval> {

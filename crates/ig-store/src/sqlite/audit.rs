@@ -1,14 +1,36 @@
-use std::ops::RangeInclusive;
+use std::{ops::RangeInclusive, ptr};
 
 use ig_store_traits::{AuditHead, AuditRecord, AuditStore, Order, Sealer, StoreError, async_trait};
+use ig_store_traits::{Charge, ChargeOutcome, CounterStore, charge_then_append};
 use rusqlite::{Connection, OptionalExtension, Row};
 
-use super::{SqliteStore, worker::Access};
+use super::{SqliteStore, counters::charge, worker::Access};
 
 #[async_trait]
 impl AuditStore for SqliteStore {
     async fn append_audit(&self, seal: Sealer) -> Result<(), StoreError> {
         self.worker.run(Access::Write, move |connection| append(connection, &seal)).await
+    }
+
+    async fn charge_and_append(
+        &self,
+        counters: &dyn CounterStore,
+        charges: &[Charge],
+        now: i64,
+        seal: Sealer,
+    ) -> Result<ChargeOutcome, StoreError> {
+        if !ptr::addr_eq(self, counters) {
+            return charge_then_append(self, counters, charges, now, seal).await;
+        }
+        let charges = charges.to_vec();
+        let work = move |connection: &Connection| {
+            let outcome = charge(connection, &charges, now)?;
+            if outcome == ChargeOutcome::Charged {
+                append(connection, &seal)?;
+            }
+            Ok(outcome)
+        };
+        self.worker.run(Access::Write, work).await
     }
 
     async fn audit_head(&self) -> Result<AuditHead, StoreError> {
@@ -32,6 +54,11 @@ impl AuditStore for SqliteStore {
         let [first, last] =
             [positions.start(), positions.end()].map(|it| i64::try_from(*it).unwrap_or(i64::MAX));
         self.rows(sql, (first, last, limit), record).await
+    }
+
+    async fn trim_audit(&self, through: u64) -> Result<(), StoreError> {
+        let through = i64::try_from(through).unwrap_or(i64::MAX);
+        self.write("DELETE FROM audit_records WHERE position <= ?", [through]).await.map(drop)
     }
 }
 

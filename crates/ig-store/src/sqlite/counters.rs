@@ -15,9 +15,18 @@ impl CounterStore for SqliteStore {
         let work = move |connection: &Connection| refund(connection, &charges, charged_at);
         self.worker.run(Access::Write, work).await
     }
+
+    async fn sweep_counters(&self, now: i64) -> Result<(), StoreError> {
+        let expired = "DELETE FROM counters
+                       WHERE name IN (SELECT name FROM counters WHERE expires_at <= ? LIMIT ?)";
+        let ended = "DELETE FROM counters
+                     WHERE name IN (SELECT name FROM counters WHERE resets_at <= ? LIMIT ?)";
+        self.sweep_rows(expired, now.div_euclid(1000)).await?;
+        self.sweep_rows(ended, now).await
+    }
 }
 
-fn charge(
+pub(super) fn charge(
     connection: &Connection,
     charges: &[Charge],
     now: i64,

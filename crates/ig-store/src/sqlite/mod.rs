@@ -1,6 +1,7 @@
 mod approvals;
 mod audit;
 mod counters;
+mod memory;
 mod pins;
 mod revocations;
 mod schema;
@@ -14,6 +15,9 @@ use ig_store_traits::StoreError;
 use rusqlite::{Connection, Params, Row};
 
 use worker::{Access, Worker};
+
+/// How many rows a sweep deletes before it lets other writers in.
+const SWEEP_BATCH: u16 = 500;
 
 /// All of a gateway's state in one SQLite file, which several processes may share.
 ///
@@ -39,6 +43,12 @@ impl SqliteStore {
     ) -> Result<bool, StoreError> {
         let work = move |connection: &Connection| connection.prepare_cached(sql)?.execute(values);
         Ok(self.worker.run(Access::Write, work).await? > 0)
+    }
+
+    /// Repeats a deletion, which takes a time and a number of rows, until it finds no more.
+    async fn sweep_rows(&self, sql: &'static str, time: i64) -> Result<(), StoreError> {
+        while self.write(sql, (time, SWEEP_BATCH)).await? {}
+        Ok(())
     }
 
     async fn rows<T: Send + 'static>(

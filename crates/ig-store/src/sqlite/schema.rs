@@ -82,6 +82,18 @@ const MIGRATIONS: [&str; 4] = [
         seen TEXT NOT NULL,
         PRIMARY KEY (server, tool)
     ) STRICT;
+    CREATE TABLE memory_records (
+        session TEXT NOT NULL,
+        position INTEGER NOT NULL,
+        id TEXT NOT NULL,
+        record BLOB NOT NULL,
+        PRIMARY KEY (session, position)
+    ) STRICT;
+    CREATE INDEX memory_ids ON memory_records (session, id, position);
+    CREATE INDEX counter_expiry ON counters (expires_at) WHERE expires_at IS NOT NULL;
+    CREATE INDEX counter_windows ON counters (resets_at) WHERE resets_at IS NOT NULL;
+    CREATE INDEX step_up_expiry ON step_ups (expires_at) WHERE expires_at IS NOT NULL;
+    CREATE INDEX approval_expiry ON approvals (expires_at);
 ",
 ];
 

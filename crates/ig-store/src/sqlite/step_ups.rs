@@ -15,4 +15,10 @@ impl StepUpStore for SqliteStore {
     async fn has_step_up(&self, id: [u8; 32]) -> Result<bool, StoreError> {
         Ok(!self.rows("SELECT 1 FROM step_ups WHERE id = ?", [id], |_| Ok(())).await?.is_empty())
     }
+
+    async fn sweep_step_ups(&self, now: i64) -> Result<(), StoreError> {
+        let sql = "DELETE FROM step_ups
+                   WHERE id IN (SELECT id FROM step_ups WHERE expires_at <= ? LIMIT ?)";
+        self.sweep_rows(sql, now.div_euclid(1000)).await
+    }
 }

@@ -1,9 +1,9 @@
 use std::ops::Range;
 
 use ig_store_traits::{AppendOutcome, ScopeId, StoreError, VaultLog, VaultStore, async_trait};
-use rusqlite::{Connection, OptionalExtension, ToSql};
+use rusqlite::{Connection, OptionalExtension};
 
-use super::{SqliteStore, worker::Access};
+use super::{SWEEP_BATCH, SqliteStore, worker::Access};
 
 #[async_trait]
 impl VaultStore for SqliteStore {
@@ -26,29 +26,27 @@ impl VaultStore for SqliteStore {
     }
 
     async fn clear(&self, scope: ScopeId) -> Result<(), StoreError> {
-        self.clear_where("name = ?", scope).await
+        let work = move |connection: &Connection| clear(connection, scope);
+        if self.worker.run(Access::Write, work).await? > 0 {
+            self.erase().await?;
+        }
+        Ok(())
     }
 
     async fn sweep(&self, now: i64) -> Result<(), StoreError> {
-        self.clear_where("expires_at <= ?", now).await
+        let work = move |connection: &Connection| clear_some_expired(connection, now);
+        let mut has_cleared = false;
+        while self.worker.run(Access::Write, work).await? {
+            has_cleared = true;
+        }
+        if has_cleared { self.erase().await } else { Ok(()) }
     }
 }
 
 impl SqliteStore {
-    async fn clear_where(
-        &self,
-        condition: &'static str,
-        value: impl ToSql + Send + 'static,
-    ) -> Result<(), StoreError> {
-        let deleted = self
-            .worker
-            .run(Access::Write, move |connection| clear(connection, condition, value))
-            .await?;
-        // The key outlives the records, so no copy of them may stay in the file or its log.
-        if deleted > 0 {
-            self.worker.run(Access::Erase, |_| Ok(())).await?;
-        }
-        Ok(())
+    /// The key outlives deleted records, so no copy of them may stay in the file or its log.
+    async fn erase(&self) -> Result<(), StoreError> {
+        self.worker.run(Access::Erase, |_| Ok(())).await
     }
 }
 
@@ -96,13 +94,27 @@ fn append(
     Ok(AppendOutcome::Appended)
 }
 
-fn clear(
-    connection: &Connection,
-    condition: &'static str,
-    value: impl ToSql,
-) -> rusqlite::Result<usize> {
-    let delete = "DELETE FROM vault_records WHERE scope IN (SELECT id FROM vault_scopes WHERE";
-    let empty = "UPDATE vault_scopes SET first_position = next_position, expires_at = NULL WHERE";
-    let deleted = connection.execute(&format!("{delete} {condition})"), [&value])?;
-    connection.execute(&format!("{empty} {condition}"), [&value]).map(|_| deleted)
+/// Returns how many records it deleted.
+fn clear(connection: &Connection, scope: ScopeId) -> rusqlite::Result<usize> {
+    let mut empty = connection.prepare_cached(
+        "UPDATE vault_scopes SET first_position = next_position, expires_at = NULL WHERE name = ?",
+    )?;
+    let mut delete = connection.prepare_cached(
+        "DELETE FROM vault_records WHERE scope = (SELECT id FROM vault_scopes WHERE name = ?)",
+    )?;
+    empty.execute([scope])?;
+    delete.execute([scope])
+}
+
+/// Clears whole scopes, up to about a batch of rows. Returns whether there was one.
+fn clear_some_expired(connection: &Connection, now: i64) -> rusqlite::Result<bool> {
+    let mut find =
+        connection.prepare_cached("SELECT name FROM vault_scopes WHERE expires_at <= ? LIMIT 1")?;
+    let mut rows = 0;
+    while rows < SWEEP_BATCH.into()
+        && let Some(scope) = find.query_row([now], |row| row.get(0)).optional()?
+    {
+        rows += 1 + clear(connection, scope)?;
+    }
+    Ok(rows > 0)
 }
