@@ -26,6 +26,9 @@ enum Task {
         /// Test this binary instead of building one
         #[arg(long, value_name = "FILE")]
         igctl: Option<PathBuf>,
+        /// Run only this group
+        #[arg(long, value_name = "GROUP")]
+        only: Option<interop::Group>,
     },
     /// Score the detection of personal data against labelled texts
     Accuracy {
@@ -56,7 +59,7 @@ async fn main() -> ExitCode {
         Task::Conformance { dir } => {
             conformance::run(&dir.unwrap_or(root().join("fixtures"))).await
         }
-        Task::Interop { igctl } => interop::run(igctl).await,
+        Task::Interop { igctl, only } => interop::run(igctl, only).await,
         Task::Accuracy { dir } => accuracy::score(&dir),
         Task::Alarms { paths, list } => accuracy::count_alarms(&paths, list),
         Task::Bench { section } => bench(section.as_deref()),

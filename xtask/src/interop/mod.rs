@@ -16,14 +16,24 @@ use anyhow::{Result, ensure};
 use self::peers::Peers;
 use crate::build_igctl;
 
-pub(crate) async fn run(igctl: Option<PathBuf>) -> Result<()> {
-    let igctl = igctl.map_or_else(|| build_igctl("dev"), Ok)?;
-    let peers = Peers::install()?;
+/// A part of the run that needs no other.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Group {
+    /// Clients, servers and MCP's conformance suite
+    Mcp,
+}
+
+pub(crate) async fn run(igctl: Option<PathBuf>, only: Option<Group>) -> Result<()> {
+    let is_chosen = |group| only.is_none_or(|only| only == group);
+    let igctl = || igctl.clone().map_or_else(|| build_igctl("dev"), Ok);
 
     let mut tally = Tally::default();
-    tally.record("the README's story", story::run(&igctl, &peers).await);
-    suite::run(&igctl, &peers, &mut tally)?;
-    matrix::run(&igctl, &peers, &mut tally).await?;
+    if is_chosen(Group::Mcp) {
+        let (igctl, peers) = (igctl()?, Peers::install()?);
+        tally.record("the README's story", story::run(&igctl, &peers).await);
+        suite::run(&igctl, &peers, &mut tally)?;
+        matrix::run(&igctl, &peers, &mut tally).await?;
+    }
 
     println!("interop: {} passed, {} failed", tally.passed, tally.failed);
     ensure!(tally.failed == 0, "see the failures above");
