@@ -1,5 +1,6 @@
 //! `cargo xtask interop`: other people's clients, servers and tests, with `igctl` between them.
 
+mod certificates;
 mod client;
 mod matrix;
 mod peers;
