@@ -8,6 +8,8 @@ mod budgets;
 mod config;
 mod harness;
 mod http_upstream;
+#[cfg(unix)]
+mod mcp;
 mod memory;
 mod operating;
 mod policy;

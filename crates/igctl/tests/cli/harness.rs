@@ -32,7 +32,7 @@ impl User {
         self
     }
 
-    fn spawn(&self, arguments: &[&str]) -> Child {
+    pub(crate) fn spawn(&self, arguments: &[&str]) -> Child {
         let mut command = Command::new(IGCTL);
         command.args(arguments).env_clear().envs(self.env.clone()).env("HOME", self.home.path());
         command.env("PATH", std::env::var_os("PATH").unwrap());

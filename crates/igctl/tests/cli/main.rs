@@ -7,6 +7,8 @@ mod harness;
 mod operating;
 mod privacy;
 mod serve;
+#[cfg(unix)]
+mod stdio;
 mod tokens;
 #[cfg(feature = "otlp")]
 mod traces;
