@@ -29,7 +29,7 @@ pub struct Charge {
     pub counter: [u8; 32],
     /// How much to add.
     pub amount: u64,
-    /// The highest value that it may reach.
+    /// The highest value that it may reach. A store may lower it to `i64::MAX`.
     pub limit: u64,
     /// If set, the counter returns to zero this many milliseconds after its first charge.
     pub window: Option<i64>,

@@ -23,7 +23,7 @@ pub trait RevocationStore: Send + Sync {
     async fn kill_switches(&self) -> Result<Vec<KillSwitch>, StoreError>;
 
     /// What stops `agent` of `tenant`, whose credential has these `ids`: the widest switch, or else a
-    /// revocation. It must see what other processes have stored.
+    /// revocation. It must see this handle's writes at once, and those of others within a second.
     async fn obstacle(
         &self,
         tenant: &str,

@@ -1,9 +1,15 @@
 //! Databases behind the traits of `ig-store-traits`, a feature each.
 
+#[cfg(feature = "contract")]
+pub mod contract;
+#[cfg(feature = "in-memory")]
+mod in_memory;
 #[cfg(any(feature = "postgres", feature = "redis"))]
 mod mirror;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
+#[cfg(feature = "in-memory")]
+pub use in_memory::InMemoryStore;
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteStore;

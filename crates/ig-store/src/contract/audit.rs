@@ -1,0 +1,108 @@
+use std::ops::RangeInclusive;
+
+use ig_store_traits::Order::{self, NewestFirst, OldestFirst};
+use ig_store_traits::{AuditHead, AuditRecord, AuditStore, Sealer, StoreError};
+
+use super::support::{BEYOND_DOUBLES, hostile_or_empty_names, race};
+use super::violation::{Checked, Violation, run_checks, same};
+
+type Store<'a> = &'a dyn AuditStore;
+
+/// Checks an [`AuditStore`].
+pub async fn audit(a: &dyn AuditStore, b: &dyn AuditStore) -> Result<(), Violation> {
+    run_checks!(a, b:
+        the_chain_starts_at_one,
+        records_are_read_from_either_end,
+        events_come_back_byte_for_byte,
+        racing_appends_do_not_fork_the_chain,
+        trimming_keeps_the_head,
+    )
+}
+
+/// A record's seal is the state before it, and the state after it names its position.
+pub(super) fn sealer(event: &str) -> Sealer {
+    let event = event.to_owned();
+    Box::new(move |position, before| {
+        (AuditRecord { position, event: event.clone(), seal: before.into() }, state_at(position))
+    })
+}
+
+fn state_at(position: u64) -> Vec<u8> {
+    if position == 0 { Vec::new() } else { position.to_be_bytes().into() }
+}
+
+/// Checks that the records after `start` are one chain of this `length`, up to the head.
+pub(super) async fn chain_grew(store: Store<'_>, start: u64, length: u64) -> Checked {
+    let (first, end) = (start.saturating_add(1), start.saturating_add(length));
+    let head = AuditHead { position: end, state: state_at(end) };
+    same("the head", store.audit_head().await?, head)?;
+    let records = store.audit_records(first..=u64::MAX, OldestFirst, u32::MAX).await?;
+    let links: Vec<_> = records.into_iter().map(|record| (record.position, record.seal)).collect();
+    same("the links", links, (start..end).map(|before| (before + 1, state_at(before))).collect())
+}
+
+async fn positions(
+    store: Store<'_>,
+    range: RangeInclusive<u64>,
+    order: Order,
+    limit: u32,
+) -> Result<Vec<u64>, StoreError> {
+    Ok(store.audit_records(range, order, limit).await?.iter().map(|it| it.position).collect())
+}
+
+async fn the_chain_starts_at_one(a: Store<'_>, b: Store<'_>) -> Checked {
+    chain_grew(b, 0, 0).await?;
+    for store in [a, b, a, a, b] {
+        store.append_audit(sealer("{}")).await?;
+    }
+    chain_grew(a, 0, 5).await
+}
+
+async fn records_are_read_from_either_end(a: Store<'_>, _: Store<'_>) -> Checked {
+    for (range, order, limit, expected) in [
+        (2..=4, OldestFirst, 9, vec![2, 3, 4]),
+        (2..=4, NewestFirst, 9, vec![4, 3, 2]),
+        (0..=u64::MAX, OldestFirst, 2, vec![1, 2]),
+        (0..=u64::MAX, NewestFirst, 2, vec![5, 4]),
+        (1..=5, OldestFirst, 0, vec![]),
+        (RangeInclusive::new(4, 2), OldestFirst, 9, vec![]),
+        (BEYOND_DOUBLES..=u64::MAX, OldestFirst, 9, vec![]),
+        (u64::MAX..=u64::MAX, NewestFirst, 9, vec![]),
+    ] {
+        same("positions", positions(a, range, order, limit).await?, expected)?;
+    }
+    Ok(())
+}
+
+async fn events_come_back_byte_for_byte(a: Store<'_>, b: Store<'_>) -> Checked {
+    let unusual_json = r#"{ "b":1.0, "a":"\u0000", "a":18446744073709551616 }"#;
+    for event in hostile_or_empty_names().into_iter().chain([unusual_json.into()]) {
+        a.append_audit(sealer(&event)).await?;
+        let last = b.audit_records(0..=u64::MAX, NewestFirst, 1).await?.pop();
+        same("the event", last.map(|record| record.event), Some(event))?;
+    }
+    Ok(())
+}
+
+async fn racing_appends_do_not_fork_the_chain(a: Store<'_>, b: Store<'_>) -> Checked {
+    let start = a.audit_head().await?.position;
+    race(a, b, 200, |store, n| store.append_audit(sealer(&format!("{n:03}")))).await?;
+    chain_grew(b, start, 200).await?;
+    let records = a.audit_records(0..=u64::MAX, NewestFirst, 200).await?;
+    let mut events: Vec<_> = records.into_iter().map(|record| record.event).collect();
+    events.sort();
+    same("the events", events, (0..200).map(|n| format!("{n:03}")).collect())
+}
+
+async fn trimming_keeps_the_head(a: Store<'_>, b: Store<'_>) -> Checked {
+    let head = a.audit_head().await?.position;
+    for (through, oldest) in [(0, 1), (3, 4), (2, 4)] {
+        a.trim_audit(through).await?;
+        same("the oldest", positions(b, 0..=u64::MAX, OldestFirst, 1).await?, vec![oldest])?;
+    }
+    a.trim_audit(u64::MAX).await?;
+    same("what is left", positions(b, 0..=u64::MAX, OldestFirst, 1).await?, vec![])?;
+    a.append_audit(sealer("{}")).await?;
+    b.append_audit(sealer("{}")).await?;
+    chain_grew(a, head, 2).await
+}

@@ -1,0 +1,66 @@
+use std::collections::HashSet;
+
+use ig_store_traits::{KillSwitch, Obstacle, Page, Revocation, RevocationStore, Target};
+use ig_store_traits::{StoreError, async_trait};
+
+use super::{InMemoryStore, lock, page_of};
+
+#[derive(Default)]
+pub(super) struct Obstacles {
+    oldest_first: Vec<Revocation>,
+    ids_and_tenants: HashSet<(String, Option<String>)>,
+    switches: Vec<KillSwitch>,
+}
+
+#[async_trait]
+impl RevocationStore for InMemoryStore {
+    async fn revoke(&self, revocation: Revocation) -> Result<(), StoreError> {
+        let mut obstacles = lock(&self.revocations);
+        if obstacles.ids_and_tenants.insert((revocation.id.clone(), revocation.tenant.clone())) {
+            obstacles.oldest_first.push(revocation);
+        }
+        Ok(())
+    }
+
+    async fn revocations(
+        &self,
+        tenant: Option<&str>,
+        page: Page,
+    ) -> Result<Vec<Revocation>, StoreError> {
+        let is_wanted = |it: &&Revocation| tenant.is_none() || it.tenant.as_deref() == tenant;
+        Ok(page_of(lock(&self.revocations).oldest_first.iter().rev().filter(is_wanted), page))
+    }
+
+    async fn engage(&self, switch: KillSwitch) -> Result<(), StoreError> {
+        let switches = &mut lock(&self.revocations).switches;
+        switches.retain(|other| other.target != switch.target);
+        switches.push(switch);
+        Ok(())
+    }
+
+    async fn release(&self, target: Target) -> Result<(), StoreError> {
+        lock(&self.revocations).switches.retain(|switch| switch.target != target);
+        Ok(())
+    }
+
+    async fn kill_switches(&self) -> Result<Vec<KillSwitch>, StoreError> {
+        Ok(lock(&self.revocations).switches.clone())
+    }
+
+    async fn obstacle(
+        &self,
+        tenant: &str,
+        agent: &str,
+        ids: Vec<String>,
+    ) -> Result<Option<Obstacle>, StoreError> {
+        let Obstacles { ids_and_tenants, switches, .. } = &*lock(&self.revocations);
+        let agent = Target::Agent { tenant: tenant.into(), agent: agent.into() };
+        let halted = [Target::Global, Target::Tenant(tenant.into()), agent]
+            .into_iter()
+            .find(|target| switches.iter().any(|switch| switch.target == *target));
+        let mut keys =
+            ids.into_iter().flat_map(|id| [(id.clone(), None), (id, Some(tenant.into()))]);
+        let is_revoked = keys.any(|key| ids_and_tenants.contains(&key));
+        Ok(halted.map(Obstacle::Halted).or(is_revoked.then_some(Obstacle::Revoked)))
+    }
+}
