@@ -100,7 +100,7 @@ const MIGRATIONS: [&str; 4] = [
 const FORMAT: u32 = MIGRATIONS.len() as u32;
 
 /// How long to wait for another process's lock before reporting an outage.
-const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
+pub(super) const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum OpenError {
