@@ -6,10 +6,14 @@ pub mod contract;
 mod in_memory;
 #[cfg(any(feature = "postgres", feature = "redis"))]
 mod mirror;
+#[cfg(feature = "redis")]
+mod redis;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
 #[cfg(feature = "in-memory")]
 pub use in_memory::InMemoryStore;
+#[cfg(feature = "redis")]
+pub use redis::RedisStore;
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteStore;

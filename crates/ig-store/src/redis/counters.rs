@@ -1,0 +1,104 @@
+use std::sync::LazyLock;
+
+use ig_store_traits::{Charge, ChargeOutcome, CounterStore, StoreError, async_trait};
+use redis::Script;
+
+use super::keys::{COUNTER_EXPIRY, COUNTERS};
+use super::{RedisStore, sweep::FORGET_DUE};
+
+// Lua's numbers are doubles, so counts travel as eight bytes and are added in halves.
+static CHARGE: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(
+        "local now, writes = tonumber(ARGV[1]), {}
+        for at = 2, #ARGV, 5 do
+            local name, amount, limit, new_end, forget_at = unpack(ARGV, at, at + 4)
+            local stored = redis.call('HGET', KEYS[1], name)
+            local window_end = stored and string.sub(stored, 9) or ''
+            local has_ended = window_end ~= '' and tonumber(window_end) <= now
+            local is_open = stored and not has_ended
+
+            local high, low = struct.unpack('>I4I4', amount)
+            if is_open then
+                local used_high, used_low = struct.unpack('>I4I4', stored)
+                high, low = high + used_high, low + used_low
+                if low >= 2^32 then high, low = high + 1, low - 2^32 end
+            else
+                window_end = ''
+            end
+            local most_high, most_low = struct.unpack('>I4I4', limit)
+            if high > most_high or (high == most_high and low > most_low) then
+                return {(at - 2) / 5, window_end ~= '' and window_end}
+            end
+
+            if window_end == '' and (not is_open or new_end ~= '') then
+                window_end = new_end
+                if forget_at ~= '' then
+                    writes[#writes + 1] = {'ZADD', KEYS[2], forget_at, name}
+                elseif has_ended then
+                    writes[#writes + 1] = {'ZREM', KEYS[2], name}
+                end
+            end
+            local count = struct.pack('>I4I4', high, low)
+            writes[#writes + 1] = {'HSET', KEYS[1], name, count .. window_end}
+        end
+        for _, write in ipairs(writes) do redis.call(unpack(write)) end",
+    )
+});
+
+static REFUND: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(
+        "for at = 1, #ARGV, 3 do
+            local name, amount, latest_end = unpack(ARGV, at, at + 2)
+            local stored = redis.call('HGET', KEYS[1], name)
+            if stored then
+                local window_end = string.sub(stored, 9)
+                local high, low = struct.unpack('>I4I4', stored)
+                local less_high, less_low = struct.unpack('>I4I4', amount)
+                high, low = high - less_high, low - less_low
+                if low < 0 then high, low = high - 1, low + 2^32 end
+                local is_same_window = window_end == '' or tonumber(window_end) <= tonumber(latest_end)
+                if high >= 0 and is_same_window then
+                    redis.call('HSET', KEYS[1], name, struct.pack('>I4I4', high, low) .. window_end)
+                end
+            end
+        end",
+    )
+});
+
+#[async_trait]
+impl CounterStore for RedisStore {
+    async fn charge(&self, charges: &[Charge], now: i64) -> Result<ChargeOutcome, StoreError> {
+        let rows = charges.iter().map(|charge| {
+            let window_end = charge.window.map(|window| now.saturating_add(window));
+            let expiry = charge.expires_at.map(|second| second.saturating_mul(1000));
+            let forget_at = window_end.into_iter().chain(expiry).min();
+            let (amount, limit) = (bytes(charge.amount), bytes(charge.limit));
+            (&charge.counter, amount, limit, or_empty(window_end), or_empty(forget_at))
+        });
+        let arguments = (now, rows.collect::<Vec<_>>());
+        Ok(match self.link.eval(&CHARGE, &[COUNTERS, COUNTER_EXPIRY], arguments).await? {
+            None => ChargeOutcome::Charged,
+            Some((position, resets_at)) => ChargeOutcome::Exhausted { position, resets_at },
+        })
+    }
+
+    async fn refund(&self, charges: &[Charge], charged_at: i64) -> Result<(), StoreError> {
+        let rows = charges.iter().map(|charge| {
+            let latest_end = charge.window.map_or(i64::MAX, |it| charged_at.saturating_add(it));
+            (&charge.counter, bytes(charge.amount), latest_end)
+        });
+        self.link.eval(&REFUND, &[COUNTERS], rows.collect::<Vec<_>>()).await
+    }
+
+    async fn sweep_counters(&self, now: i64) -> Result<(), StoreError> {
+        self.sweep_with(&FORGET_DUE, &[COUNTER_EXPIRY, COUNTERS], now).await
+    }
+}
+
+fn bytes(count: u64) -> Vec<u8> {
+    count.to_be_bytes().into()
+}
+
+fn or_empty(time: Option<i64>) -> String {
+    time.map(|time| time.to_string()).unwrap_or_default()
+}

@@ -1,0 +1,71 @@
+//! What the mirror polls: the revocations that it has not read, and the switches if they changed.
+
+use std::sync::LazyLock;
+
+use ig_store_traits::{StoreError, async_trait};
+use redis::Script;
+
+use super::keys::{FORMAT, REVOCATIONS, SWITCHES, SWITCHES_STAMP};
+use super::revocations::{MARK_LENGTH, revocation, target};
+use super::{format, link::Link};
+use crate::mirror::{Changes, Source};
+
+const PAGE: usize = 1000;
+
+static POLL: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(
+        "local page, read, mark, known_stamp = tonumber(ARGV[1]), tonumber(ARGV[2]), ARGV[3], ARGV[4]
+        if read > 0 then
+            local last = redis.call('LINDEX', KEYS[2], read - 1)
+            if not last or string.sub(last, 1, #mark) ~= mark then read = 0 end
+        end
+        local records = redis.call('LRANGE', KEYS[2], read, read + page - 1)
+        local stamp = redis.call('GET', KEYS[4]) or ''
+        local is_reset = not known_stamp or read ~= tonumber(ARGV[2])
+        local targets = (is_reset or stamp ~= known_stamp) and redis.call('HKEYS', KEYS[3])
+        return {redis.call('GET', KEYS[1]), is_reset and 1 or 0, records, stamp, targets}",
+    )
+});
+
+type Answer = (Option<Vec<u8>>, bool, Vec<Vec<u8>>, Vec<u8>, Option<Vec<Vec<u8>>>);
+
+pub(super) struct Feed(pub(super) Link);
+
+#[derive(Clone, Default)]
+pub(super) struct Cursor {
+    read: usize,
+    /// How the last record that was read starts.
+    mark: Vec<u8>,
+    switches_stamp: Option<Vec<u8>>,
+}
+
+#[async_trait]
+impl Source for Feed {
+    type Cursor = Cursor;
+
+    async fn changes(&self, since: Option<&Cursor>) -> Result<Changes<Cursor>, StoreError> {
+        let since = since.cloned().unwrap_or_default();
+        let keys = [FORMAT, REVOCATIONS, SWITCHES, SWITCHES_STAMP];
+        let arguments = (PAGE, since.read, &since.mark, &since.switches_stamp);
+        let (stored_format, from_start, records, stamp, targets): Answer =
+            self.0.eval(&POLL, &keys, arguments).await?;
+        // A newer replica may have changed the format since this one connected.
+        stored_format.as_deref().map(format::check).transpose()?;
+
+        let mut cursor = if from_start { Cursor::default() } else { since };
+        cursor.switches_stamp = Some(stamp);
+        cursor.read += records.len();
+        if let Some(last) = records.last() {
+            cursor.mark = last.iter().copied().take(MARK_LENGTH).collect();
+        }
+        let revoked = records.iter().map(|record| revocation(record).map(|it| (it.id, it.tenant)));
+        let switches = targets.map(|names| names.iter().map(|name| target(name)).collect());
+        Ok(Changes {
+            from_start,
+            revoked: revoked.collect::<Result<_, _>>()?,
+            switches: switches.transpose()?,
+            cursor,
+            is_last: records.len() < PAGE,
+        })
+    }
+}
