@@ -30,6 +30,9 @@ enum Task {
         #[arg(long, value_name = "GROUP")]
         only: Option<interop::Group>,
     },
+    /// Connect to Redis and end: how `interop` tries a set of trusted roots
+    #[command(hide = true)]
+    ConnectRedis { url: String },
     /// Score the detection of personal data against labelled texts
     Accuracy {
         /// A folder of `*.jsonl` files, each line `{"text", "spans": [{"start", "end", "type"}]}`
@@ -60,6 +63,9 @@ async fn main() -> ExitCode {
             conformance::run(&dir.unwrap_or(root().join("fixtures"))).await
         }
         Task::Interop { igctl, only } => interop::run(igctl, only).await,
+        Task::ConnectRedis { url } => {
+            ig_store::RedisStore::connect(&url).await.map(drop).map_err(Into::into)
+        }
         Task::Accuracy { dir } => accuracy::score(&dir),
         Task::Alarms { paths, list } => accuracy::count_alarms(&paths, list),
         Task::Bench { section } => bench(section.as_deref()),

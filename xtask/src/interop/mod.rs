@@ -5,6 +5,8 @@ mod client;
 mod matrix;
 mod peers;
 mod process;
+mod redis;
+mod redis_store;
 mod rust_sdk;
 mod steps;
 mod story;
@@ -22,6 +24,8 @@ use crate::build_igctl;
 pub(crate) enum Group {
     /// Clients, servers and MCP's conformance suite
     Mcp,
+    /// The Redis store, on a real `redis-server`
+    Redis,
 }
 
 pub(crate) async fn run(igctl: Option<PathBuf>, only: Option<Group>) -> Result<()> {
@@ -34,6 +38,9 @@ pub(crate) async fn run(igctl: Option<PathBuf>, only: Option<Group>) -> Result<(
         tally.record("the README's story", story::run(&igctl, &peers).await);
         suite::run(&igctl, &peers, &mut tally)?;
         matrix::run(&igctl, &peers, &mut tally).await?;
+    }
+    if is_chosen(Group::Redis) {
+        redis_store::run(&mut tally).await?;
     }
 
     println!("interop: {} passed, {} failed", tally.passed, tally.failed);
