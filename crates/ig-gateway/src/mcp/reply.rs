@@ -157,7 +157,10 @@ fn error(denial: &Denial, explanation: Option<(String, Value)>) -> Value {
         }
     };
     let (text, note) = explanation.unwrap_or_default();
-    json!({"code": code.code(), "message": text, "data": {meta::DENIAL: note}})
+    match is_malformed(denial) || code == ErrorCode::MethodNotFound {
+        true => json!({"code": code.code(), "message": text}),
+        false => json!({"code": code.code(), "message": text, "data": {meta::DENIAL: note}}),
+    }
 }
 
 fn status(denial: &Denial, request: &Request<'_>, era: Era) -> StatusCode {
