@@ -255,6 +255,7 @@ async fn keep_anchored(gateway: Weak<Shared>) {
         else {
             return;
         };
+        shared.sessions.sweep();
         let outcome = shared.pipeline.audit.drop_anchor().await;
         if let (Err(error), false) = (&outcome, has_failed) {
             tracing::error!("cannot anchor the audit: {error}");

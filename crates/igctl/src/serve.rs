@@ -37,6 +37,7 @@ enum Door {
 
 impl Serve {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
+        let _logging = Logging::start()?;
         let (mut reloader, config) = Reloader::new(|| self.settings.load())?;
         let state = StateDir::locate()?;
         let (keys, stores) = (state.keys_or_generate()?, state.open_stores()?);
@@ -49,7 +50,6 @@ impl Serve {
             }
         }
 
-        let _logging = Logging::start()?;
         let (mut signals, mut hangups) = (StopSignals::new()?, Hangups::new()?);
         let door = if self.stdio {
             Door::Stdio(self.token(&config)?)

@@ -6,7 +6,7 @@ use clap::Args;
 use clap::builder::BoolishValueParser;
 use ig_gateway::{Config, ConfigError, Gateway};
 
-use crate::output;
+use crate::{logging::Logging, output};
 
 #[derive(Args)]
 pub(crate) struct Settings {
@@ -71,6 +71,7 @@ impl Settings {
 
 impl Check {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
+        let _logging = Logging::start()?;
         let config = self.settings.load()?;
         Gateway::check(&config).await?;
         let policy = config

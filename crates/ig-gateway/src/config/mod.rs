@@ -6,6 +6,7 @@ mod limits;
 mod sections;
 mod tool_rule;
 mod upstream;
+pub(crate) mod variables;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -90,12 +91,6 @@ impl Config {
             *named = path.parent().unwrap_or(path).join(&named);
         }
         Ok(Self { source: Some(source), ..config })
-    }
-
-    /// Adds the servers of a desktop client's `mcpServers` JSON file.
-    pub fn add_servers(&mut self, path: &Path) -> Result<(), ConfigError> {
-        self.servers.extend(desktop::read(path)?);
-        Ok(())
     }
 
     /// Lets the tools that match a glob have values restored, as `TOOL_GLOB=TYPE,TYPE` says.

@@ -29,6 +29,9 @@ pub struct UpstreamConfig {
     /// The gateway's own credential for `url`, as `Header-Name: value`.
     #[serde(skip)]
     pub auth_header: Option<SecretString>,
+    /// The variables that `url` and `command` have been filled in from.
+    #[serde(skip)]
+    pub(crate) filled_from: Vec<String>,
 }
 
 impl UpstreamConfig {
@@ -56,6 +59,7 @@ impl Default for UpstreamConfig {
             max_sessions: 8,
             start_timeout_ms: 60_000,
             auth_header: None,
+            filled_from: Vec::new(),
         }
     }
 }

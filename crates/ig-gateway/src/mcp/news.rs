@@ -4,20 +4,25 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use futures_util::{StreamExt, stream};
 use ig_core::ErrorCode;
 use serde_json::json;
 use tokio::sync::broadcast::{Receiver, error::RecvError};
-use tokio::time::{Instant, interval_at};
+use tokio::time::{Instant, interval_at, sleep};
 
 use super::{Outlet, Session, Turn, too_many};
 use crate::object::ObjectText;
-use crate::pipeline::Watch;
+
 use crate::protocol::{self, meta};
 use crate::request::{Access, Filter, Kind, Method};
-use crate::upstream::{Message, News, lock};
+use crate::upstream::{News, Subscription, lock};
 use crate::verdict::{Answer, Denial, Verdict};
 
 const MAX_WATCHES: usize = 1000;
+
+/// How many of a filter's resources are subscribed to at once, and how long all may take.
+const AT_ONCE: usize = 64;
+const GRACE: Duration = Duration::from_secs(3);
 
 /// How often an idle stream's credential is checked. It is also checked before each notification.
 const RECHECK: Duration = Duration::from_secs(2);
@@ -26,7 +31,7 @@ const RECHECK: Duration = Duration::from_secs(2);
 pub(super) struct Interests {
     lists: Vec<&'static str>,
     /// By the URI as the client wrote it, which is all that it hears back.
-    watches: BTreeMap<String, Watch>,
+    watches: BTreeMap<String, Subscription>,
 }
 
 impl Interests {
@@ -34,7 +39,7 @@ impl Interests {
         Self { lists: protocol::LISTS_CHANGED.into(), ..Self::default() }
     }
 
-    pub(super) fn watch(&mut self, uri: &str, watch: Watch) -> Result<(), Denial> {
+    pub(super) fn watch(&mut self, uri: &str, watch: Subscription) -> Result<(), Denial> {
         if self.watches.len() >= MAX_WATCHES && !self.watches.contains_key(uri) {
             return Err(too_many("subscriptions", MAX_WATCHES));
         }
@@ -103,13 +108,20 @@ impl Turn<'_> {
         if uris.len() > MAX_WATCHES {
             return Err(too_many("subscriptions", MAX_WATCHES));
         }
-        for uri in uris {
+        let subscribe = async |uri: String| {
             let access =
                 Access::new(Kind::Watch, uri.clone(), ObjectText::default(), Default::default())?;
-            match self.pipeline.handle(&Method::Access(access), &self.evidence).await {
-                Ok(Answer::Watching(watch)) => interests.watch(uri, watch)?,
+            Ok((uri, self.pipeline.handle(&Method::Access(access), &self.evidence).await?))
+        };
+        let outcomes = stream::iter(uris.to_vec())
+            .map(subscribe)
+            .buffer_unordered(AT_ONCE)
+            .take_until(sleep(GRACE));
+        for outcome in outcomes.collect::<Vec<Result<_, Denial>>>().await {
+            match outcome {
+                Ok((uri, Answer::Watching(watch))) => interests.watch(&uri, watch)?,
                 // The acknowledgement tells the client which were granted.
-                Ok(_) | Err(Denial::Refused { .. }) => {}
+                Ok(_) | Err(Denial::Refused { .. } | Denial::Upstream(_)) => {}
                 Err(denial) => return Err(denial),
             }
         }
@@ -153,7 +165,7 @@ impl Turn<'_> {
                 news = all_news.recv() => match news {
                     Ok(news) => news,
                     // Of all that may have been missed, this matters most.
-                    Err(RecvError::Lagged(_)) => News { server: 0, owner: None, message: Message::bare(protocol::TOOLS_CHANGED).into() },
+                    Err(RecvError::Lagged(_)) => News::of_list(0, protocol::TOOLS_CHANGED),
                     Err(RecvError::Closed) => return,
                 },
             };

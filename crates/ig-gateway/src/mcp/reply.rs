@@ -2,6 +2,7 @@
 
 use http::StatusCode;
 use ig_core::ErrorCode;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::Era;
@@ -73,6 +74,17 @@ fn result(json: &str, kind: &str, request: &Request<'_>, era: Era) -> String {
     // No server speaks for the gateway.
     meta.retain(|key| !key.starts_with(meta::OF_GATEWAY) && key != meta::SERVER_INFO);
     fields.retain(|key| !matches!(key, "_meta" | "resultType" | "ttlMs" | "cacheScope"));
+    if let Some(value) = fields
+        .get("structuredContent")
+        .filter(|value| era == Era::Legacy && !value.starts_with('{'))
+    {
+        // The legacy era takes only an object there.
+        let has_content =
+            fields.parse::<Vec<IgnoredAny>>("content").is_some_and(|content| !content.is_empty());
+        let content = (!has_content).then(|| json!([{"type": "text", "text": value}]).to_string());
+        fields = fields.with_some("content", content);
+        fields.retain(|key| key != "structuredContent");
+    }
     let is_cacheable = match &request.method {
         Ok(Method::Access(access)) => access.kind == Kind::Read,
         method => matches!(method, Ok(Method::List(_) | Method::Discover)),

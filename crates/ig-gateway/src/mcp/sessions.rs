@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use ig_core::{base64url, system};
 
@@ -13,6 +13,8 @@ use crate::verdict::Denial;
 
 /// Few clients say goodbye. To make room, the caller that has the most loses its least used.
 const MAX_SESSIONS: usize = 10_000;
+
+const IDLE_LIFE: Duration = Duration::from_hours(24);
 
 #[derive(Default)]
 pub(crate) struct Sessions(Mutex<HashMap<[u8; 32], Entry>>);
@@ -48,6 +50,13 @@ impl Sessions {
         let entry = all.get_mut(&id)?;
         entry.used_at = Instant::now();
         Some((Arc::clone(&entry.session), Binding { id, owner: entry.owner }))
+    }
+
+    /// Ends those that nobody has used for a day, and with them their subscriptions.
+    pub(crate) fn sweep(&self) {
+        lock(&self.0).retain(|_, entry| {
+            entry.used_at.elapsed() < IDLE_LIFE || Arc::strong_count(&entry.session) > 1
+        });
     }
 
     pub(crate) fn end(&self, binding: &Binding) {

@@ -6,16 +6,18 @@ use std::time::Instant;
 
 use futures_util::future::{AbortHandle, abortable};
 use futures_util::{StreamExt, stream::FuturesUnordered};
-use ig_core::ErrorCode;
+use ig_core::{ErrorCode, crypto::sha256};
 use ig_privacy::Session;
 use serde_json::value::RawValue;
+use tokio::time::sleep;
 
-use super::{Call, relay, restore};
+use super::restore::{self, Allowance};
+use super::{Call, relay};
 use crate::UpstreamError;
-use crate::object::ObjectText;
+use crate::object::{ObjectText, quoted};
 use crate::privacy::Shape;
 use crate::protocol::{self, UNANSWERABLE, meta};
-use crate::upstream::{Exchange, Message, Reply, Server, Step};
+use crate::upstream::{Exchange, Message, Question, Reply, Server, Step};
 use crate::verdict::{Denial, Fault};
 
 pub(super) struct Conversation<'a> {
@@ -28,7 +30,7 @@ pub(super) struct Conversation<'a> {
 pub(super) enum Ending {
     Reply(Reply),
     /// A legacy server asks a modern client, which can answer only by calling again.
-    Question(String, Message),
+    Question(Question),
 }
 
 /// A client's result, or else its error object.
@@ -50,7 +52,7 @@ impl<'a> Conversation<'a> {
             (self.call.request.beside.input_responses, self.call.ticket.as_ref());
         match answers.zip(ticket) {
             Some((answers, ticket)) => {
-                restore::into_json(self.call, &mut self.session, answers, &ticket.terms.shown)
+                restore::into_json(self.call, &mut self.session, answers, &ticket.terms.allowance)
                     .await
                     .map(drop)
             }
@@ -67,10 +69,10 @@ impl<'a> Conversation<'a> {
                 biased;
                 () = cancelled(self.call) => return Err(UpstreamError::Cancelled.into()),
                 Some(answered) = asking.next() => {
-                    if let Ok((id, shown, response)) = answered {
-                        let (id, shown): (String, String) = (id, shown);
+                    if let Ok((id, allowance, response)) = answered {
+                        let (id, allowance): (String, Allowance) = (id, allowance);
                         withdrawals.remove(&id);
-                        let response = Box::pin(self.restore_response(response, &shown)).await?;
+                        let response = Box::pin(self.restore_response(response, &allowance)).await?;
                         exchange.answer(&id, response.as_deref().map_err(String::as_str));
                     }
                     continue;
@@ -85,17 +87,18 @@ impl<'a> Conversation<'a> {
                     exchange.excuse(started.elapsed());
                 }
                 Step::Withdrawn(id) => withdrawals.remove(&id).iter().for_each(AbortHandle::abort),
-                Step::Question(id, question) if !abilities.can_answer(&question.method) => {
-                    exchange.answer(&id, Err(UNANSWERABLE))
+                Step::Question(question) if !abilities.can_answer(&question.message) => {
+                    exchange.answer(&question.id, Err(UNANSWERABLE))
                 }
-                Step::Question(id, question) if abilities.is_modern => {
-                    return Ok(Ending::Question(id, question));
+                Step::Question(question) if abilities.is_modern => {
+                    return Ok(Ending::Question(question));
                 }
-                Step::Question(id, question) => {
-                    let (call, mut shown, key) = (self.call, String::new(), id.clone());
-                    let params = Box::pin(self.protect_question(&question, &mut shown)).await?;
+                Step::Question(Question { id, message: question, is_guess }) => {
+                    let (call, mut allowance, key) =
+                        (self.call, Allowance { is_guess, ..Allowance::default() }, id.clone());
+                    let params = Box::pin(self.protect_question(&question, &mut allowance)).await?;
                     let (answer, withdrawal) = abortable(async move {
-                        (id, shown, ask(call, &question.method, &params).await)
+                        (id, allowance, ask(call, &question.method, &params).await)
                     });
                     withdrawals.insert(key, withdrawal);
                     asking.push(answer);
@@ -111,27 +114,28 @@ impl<'a> Conversation<'a> {
     ) -> Result<String, Denial> {
         let mut responses = ObjectText::default();
         for (key, question) in questions {
-            let mut shown = String::new();
-            let params = self.protect_question(&question, &mut shown).await?;
+            let mut allowance = Allowance::default();
+            let params = self.protect_question(&question, &mut allowance).await?;
             let response = tokio::select! {
-                () = cancelled(self.call) => return Err(UpstreamError::Cancelled.into()),
-                response = ask(self.call, &question.method, &params) => response,
-            };
-            let result = self.restore_response(response, &shown).await?;
+                            () = cancelled(self.call) => return Err(UpstreamError::Cancelled.into()),
+                            response = ask(self.call, &question.method, &params) => response,
+            () = sleep(self.server.max_call()) => return Err(UpstreamError::Timeout(self.server.max_call()).into()),
+                        };
+            let result = self.restore_response(response, &allowance).await?;
             responses = responses.with(key, result.map_err(|_| UpstreamError::Unanswered)?);
         }
         self.call.pipeline.authenticate(self.call.evidence).await?;
         Ok(responses.text())
     }
 
-    /// Adds to `shown` the placeholders that the answer may give back to the server.
+    /// Adds to `allowance` the placeholders that the answer may give back to the server.
     pub(super) async fn protect_question(
         &self,
         question: &Message,
-        shown: &mut String,
+        allowance: &mut Allowance,
     ) -> Result<String, Denial> {
         let abilities = self.call.evidence.abilities();
-        if !abilities.can_answer(&question.method) {
+        if !abilities.can_answer(question) {
             return Err(
                 match protocol::capability_for(&question.method).filter(|_| abilities.is_modern) {
                     Some(capability) => Fault::Capability(capability).into(),
@@ -143,19 +147,29 @@ impl<'a> Conversation<'a> {
             relay::protect(self.server, self.session(), Shape::Question, &question.params).await?;
         let mut plain = String::new();
         question.params().write_sorted(&mut plain);
-        shown.extend(
+        allowance.shown.extend(
             self.session
                 .iter()
                 .flat_map(|session| session.issued_for(&plain, &protected))
                 .map(|it| it.to_string()),
         );
-        Ok(protected)
+        // Only the legacy era names a URL's elicitation, and it insists.
+        let fields = ObjectText::read(&protected);
+        let lacks_id = !abilities.is_modern
+            && fields.get("url").is_some()
+            && fields.get("elicitationId").is_none();
+        Ok(fields
+            .with_some(
+                "elicitationId",
+                lacks_id.then(|| quoted(&hex::encode(sha256(protected.as_bytes())))),
+            )
+            .text())
     }
 
     async fn restore_response(
         &mut self,
         response: Option<Response>,
-        shown: &str,
+        allowance: &Allowance,
     ) -> Result<Response, Denial> {
         let json = match response {
             Some(Ok(result)) => RawValue::from_string(result)
@@ -163,7 +177,10 @@ impl<'a> Conversation<'a> {
             Some(Err(error)) => return Ok(Err(error)),
             None => return Ok(Err(UNANSWERABLE.into())),
         };
-        Ok(Ok(restore::into_json(self.call, &mut self.session, &json, shown).await?.get().into()))
+        Ok(Ok(restore::into_json(self.call, &mut self.session, &json, allowance)
+            .await?
+            .get()
+            .into()))
     }
 
     /// Passes on what the client has asked to hear, and drops the rest.

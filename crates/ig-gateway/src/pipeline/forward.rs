@@ -7,14 +7,15 @@ use serde_json::value::RawValue;
 
 use super::conversation::{Conversation, Ending};
 use super::parking::Parked;
+use super::restore::Allowance;
 use super::ticket::{self, Next, Terms, Ticket};
-use super::{Call, Recorded, Stage, Trace, Watch, budget, relay, route};
+use super::{Call, Recorded, Stage, Trace, budget, relay, route};
 use crate::UpstreamError;
 use crate::object::{ObjectText, quoted};
 use crate::privacy::Shape;
 use crate::protocol::header;
 use crate::request::Kind;
-use crate::upstream::{Exchange, Message, Reply, Request};
+use crate::upstream::{Exchange, Message, Question, Reply, Request};
 use crate::verdict::{Answer, Denial, Verdict};
 
 /// A server that asks for input more often than this in one call is taken to be looping.
@@ -85,7 +86,7 @@ impl Forward<'_> {
                 self.has_begun = true;
                 self.conversation.go_on_with(session).await?;
                 match ObjectText::read(input.responses.as_deref().unwrap_or_default()).get(INPUT) {
-                    Some(answer) => exchange.answer(&question.0, Ok(answer)),
+                    Some(answer) => exchange.answer(&question.id, Ok(answer)),
                     None => return Box::pin(self.park(exchange, question)).await,
                 }
                 open = Some(exchange);
@@ -110,8 +111,8 @@ impl Forward<'_> {
                     continue;
                 }
                 Err(denial) => return Err(denial),
-                Ok(Ending::Question(id, question)) => {
-                    return Box::pin(self.park(exchange, (id, question))).await;
+                Ok(Ending::Question(question)) => {
+                    return Box::pin(self.park(exchange, question)).await;
                 }
                 Ok(Ending::Reply(reply)) => reply,
             };
@@ -121,7 +122,7 @@ impl Forward<'_> {
             };
             if self.call.evidence.abilities().is_modern {
                 let (_, result) =
-                    Box::pin(self.ask_by_result(questions, Next::Repeat(state))).await?;
+                    Box::pin(self.ask_by_result(questions, Next::Repeat(state), false)).await?;
                 return Ok(result);
             }
             self.count_leg()?;
@@ -217,17 +218,21 @@ impl Forward<'_> {
 
     async fn watch(&self) -> Verdict {
         let server = self.recorded.proofs().routed.server();
-        match server.subscribe(&self.target()).await? {
-            Ok(subscription) => {
-                Ok(Answer::Watching(Watch { server: server.index(), subscription }))
-            }
+        let (evidence, owner) = (self.call.evidence, self.call.caller.owner());
+        match server.subscribe(evidence.user(owner), evidence.abilities(), &self.target()).await? {
+            Ok(subscription) => Ok(Answer::Watching(subscription)),
             Err(error) => self.finish(&Err(error)).await,
         }
     }
 
-    async fn park(&mut self, exchange: Exchange, question: (String, Message)) -> Verdict {
-        let (id, result) =
-            self.ask_by_result(vec![(INPUT.into(), question.1.clone())], Next::Parked).await?;
+    async fn park(&mut self, exchange: Exchange, question: Question) -> Verdict {
+        let (id, result) = self
+            .ask_by_result(
+                vec![(INPUT.into(), question.message.clone())],
+                Next::Parked,
+                question.is_guess,
+            )
+            .await?;
         let parked = Parked { exchange, question, session: self.conversation.session().cloned() };
         self.call.pipeline.parking.park(id, self.call.caller.owner(), parked);
         Ok(result)
@@ -237,11 +242,13 @@ impl Forward<'_> {
         &mut self,
         questions: Vec<(String, Message)>,
         next: Next,
+        is_guess: bool,
     ) -> Result<(ticket::TicketId, Answer), Denial> {
         self.count_leg()?;
-        let (mut requests, mut shown) = (ObjectText::default(), String::new());
+        let (mut requests, mut allowance) =
+            (ObjectText::default(), Allowance { is_guess, ..Allowance::default() });
         for (key, question) in questions {
-            let params = self.conversation.protect_question(&question, &mut shown).await?;
+            let params = self.conversation.protect_question(&question, &mut allowance).await?;
             requests = requests.with(
                 key,
                 ObjectText::default()
@@ -252,7 +259,7 @@ impl Forward<'_> {
         }
         let approved = self.recorded.proofs().cleared.approved().cloned();
         let (id, state) =
-            Ticket::issue(self.call, &Terms { legs: self.legs, approved, shown, next })?;
+            Ticket::issue(self.call, &Terms { legs: self.legs, approved, allowance, next })?;
         let requests = requests.members().next().is_some().then(|| requests.text());
         let result = ObjectText::default()
             .with_some("inputRequests", requests)

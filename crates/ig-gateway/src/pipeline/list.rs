@@ -93,30 +93,48 @@ impl View<'_> {
     }
 
     async fn tools(&self) -> Verdict {
-        self.pipeline.upstreams.refresh().await?;
+        let user = self.evidence.user(self.caller.owner());
+        self.pipeline.upstreams.refresh(user).await?;
         let (allows, mut all) = (self.filter(), Vec::new());
         for server in self.pipeline.upstreams.servers() {
-            for tool in server.known().catalog.served() {
+            for tool in server.tools_for(user) {
                 let name = server.naming.outer(&tool.name);
-                all.extend(allows(Kind::Tool, &name).then(|| self.definition(tool, &name)));
+                all.extend(
+                    allows(Kind::Tool, &name).then(|| self.definition(&tool, &name)).flatten(),
+                );
             }
         }
         Ok(Answer::Result(ObjectText::default().with("tools", array(all)).text()))
     }
 
-    fn definition(&self, tool: &Tool, name: &str) -> String {
+    /// `None` for a tool that runs only as a task.
+    fn definition(&self, tool: &Tool, name: &str) -> Option<String> {
         let mut fields = ObjectText::read(&tool.definition);
-        let schema = self
+        let execution = ObjectText::read(fields.get("execution").unwrap_or_default());
+        (execution.parse::<String>("taskSupport").as_deref() != Some("required")).then_some(())?;
+        let widened = self
             .controls
             .veil
             .as_ref()
             .and_then(|_| admitting_placeholders(&fields.parse("outputSchema")?));
-        // It would invite tasks, which are not served.
-        fields.retain(|key| key != "execution");
-        fields
+        fields = fields
             .with_string("name", name)
-            .with_some("outputSchema", schema.map(|schema| schema.to_string()))
-            .text()
+            .with_some("outputSchema", widened.map(|schema| schema.to_string()));
+
+        // Clients refuse a whole list for one schema that their revision does not allow.
+        let is_of_object = |key| {
+            ObjectText::read(fields.get(key).unwrap_or_default()).get("type") == Some(r#""object""#)
+        };
+        let client = self.evidence.client.map(|client| client.abilities);
+        let drops_output =
+            client.is_some_and(|client| !client.is_modern) && !is_of_object("outputSchema");
+        let input = (client.is_some() && !is_of_object("inputSchema")).then(|| {
+            ObjectText::read(fields.get("inputSchema").unwrap_or_default())
+                .with_string("type", "object")
+                .text()
+        });
+        fields.retain(|key| key != "execution" && !(drops_output && key == "outputSchema"));
+        Some(fields.with_some("inputSchema", input).text())
     }
 
     /// A resource or a prompt, unless an argument caveat rules it out.

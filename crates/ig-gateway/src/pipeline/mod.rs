@@ -32,7 +32,6 @@ use std::sync::{Arc, PoisonError, RwLock};
 pub(crate) use evidence::{Binding, Channel, Client, Evidence};
 use identity::Caller;
 use ig_core::KeyRing;
-pub(crate) use news::Watch;
 use parking::Parking;
 use record::{Proofs, Recorded};
 use ticket::Ticket;

@@ -4,24 +4,8 @@ use super::{Evidence, Pipeline, list::View, relay};
 use crate::privacy::Shape;
 use crate::protocol;
 use crate::request::Kind;
-use crate::upstream::{News, Subscription};
+use crate::upstream::News;
 use crate::verdict::Denial;
-
-/// A resource that the caller has been allowed to hear about.
-pub(crate) struct Watch {
-    pub(super) server: usize,
-    pub(super) subscription: Subscription,
-}
-
-impl Watch {
-    /// Whether `news` says that the resource has changed, or one below it.
-    pub(crate) fn is_stirred_by(&self, news: &News, uri: &str) -> bool {
-        let rest = uri.strip_prefix(&*self.subscription).filter(|_| news.server == self.server);
-        rest.is_some_and(|rest| {
-            rest.is_empty() || rest.starts_with('/') || self.subscription.ends_with('/')
-        })
-    }
-}
 
 impl Pipeline {
     /// The `params` under which this caller may hear `news`, if it may. Only a log message brings

@@ -8,7 +8,7 @@ use ig_privacy::Session;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::ticket::{LIFETIME, TicketId};
-use crate::upstream::{Exchange, Message, Owner, lock};
+use crate::upstream::{Exchange, Owner, Question, lock};
 
 /// Past either of these, a call that has waited longest is cancelled.
 const MAX_FOR_ONE: usize = 64;
@@ -19,7 +19,7 @@ pub(crate) struct Parking(Arc<Mutex<HashMap<TicketId, Bay>>>);
 
 pub(super) struct Parked {
     pub(super) exchange: Exchange,
-    pub(super) question: (String, Message),
+    pub(super) question: Question,
     /// It knows the values that the call has been given so far.
     pub(super) session: Option<Session>,
 }

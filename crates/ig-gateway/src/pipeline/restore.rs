@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use ig_core::ErrorCode;
 use ig_privacy::{Error, JsonText, PolicyConfig, RestoreOptions, Session, Withheld};
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{Call, Caller};
@@ -15,6 +16,15 @@ pub(super) struct Restored<'a> {
     input_responses: Option<Cow<'a, RawValue>>,
     /// `None` if privacy is off.
     session: Option<Session>,
+}
+
+/// What an answer to a server's questions may have restored.
+#[derive(Default, Deserialize, Serialize)]
+pub(super) struct Allowance {
+    /// The placeholders for values that the server itself put in the questions.
+    pub(super) shown: String,
+    /// Whether they could be another tool's questions, so that this tool's grants do not count.
+    pub(super) is_guess: bool,
 }
 
 impl Restored<'_> {
@@ -37,13 +47,14 @@ impl Restored<'_> {
 
 pub(super) async fn arguments<'a>(call: &Call<'a>) -> Result<Restored<'a>, Denial> {
     let mut session = session_of(call.controls, call.caller)?;
+    let grants_alone = Allowance::default();
     let mut restored = async |sent: Option<&'a RawValue>, also| match sent {
         Some(sent) => into_json(call, &mut session, sent, also).await.map(Some),
         None => Ok(None),
     };
-    let arguments = restored(call.request.arguments, "").await?;
-    let shown = call.ticket.as_ref().map_or("", |ticket| &ticket.terms.shown);
-    let input_responses = restored(call.request.beside.input_responses, shown).await?;
+    let arguments = restored(call.request.arguments, &grants_alone).await?;
+    let allowance = call.ticket.as_ref().map_or(&grants_alone, |ticket| &ticket.terms.allowance);
+    let input_responses = restored(call.request.beside.input_responses, allowance).await?;
     Ok(Restored { arguments, input_responses, session })
 }
 
@@ -56,18 +67,18 @@ pub(super) fn session_of(
     session.transpose().map_err(|cause| Denial::outage("vault", cause))
 }
 
-/// Restores what the tool is granted, and the placeholders in `also`. From then on, `session` watches
-/// for the values.
+/// From then on, `session` watches for the values that were restored.
 pub(super) async fn into_json<'a>(
     call: &Call<'_>,
     session: &mut Option<Session>,
     sent: &'a RawValue,
-    also: &str,
+    allowance: &Allowance,
 ) -> Result<Cow<'a, RawValue>, Denial> {
     let Some(session) = session else { return Ok(Cow::Borrowed(sent)) };
     let passes = call.rule.pass_placeholders == Some(true);
-    let options =
-        granted(call).also(also).withheld(if passes { Withheld::Keep } else { Withheld::Refuse });
+    let options = (if allowance.is_guess { RestoreOptions::default() } else { granted(call) })
+        .also(&allowance.shown)
+        .withheld(if passes { Withheld::Keep } else { Withheld::Refuse });
     let restored = session.restore_latest(&JsonText(sent.get()), &options).await;
     let restored = restored.map_err(|error| refusal(call, error))?;
     if restored == sent.get() {

@@ -10,7 +10,7 @@ use ig_store_traits::Charge;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Call, Caller, Pipeline};
+use super::{Call, Caller, Pipeline, restore::Allowance};
 use crate::object::ObjectText;
 use crate::request::ToolCall;
 use crate::verdict::Denial;
@@ -32,8 +32,7 @@ pub(super) struct Terms {
     pub(super) legs: usize,
     /// What a person approved, if one did.
     pub(super) approved: Option<String>,
-    /// The placeholders for values that the server itself put in its questions.
-    pub(super) shown: String,
+    pub(super) allowance: Allowance,
     pub(super) next: Next,
 }
 

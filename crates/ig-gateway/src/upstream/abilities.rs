@@ -1,5 +1,6 @@
 use serde_json::{Map, Value};
 
+use super::Message;
 use crate::{object::ObjectText, protocol};
 
 /// Each capability that lets a server ask something, with the parts of it that MCP defines.
@@ -30,8 +31,15 @@ impl Abilities {
         self.capabilities = kept.collect();
     }
 
-    pub(crate) fn can_answer(&self, method: &str) -> bool {
-        protocol::capability_for(method).is_some_and(|name| self.capabilities.contains_key(name))
+    pub(crate) fn can_answer(&self, question: &Message) -> bool {
+        let declared =
+            protocol::capability_for(&question.method).and_then(|name| self.capabilities.get(name));
+        let wants_url = question.params().parse::<String>("mode").is_some_and(|mode| mode == "url");
+        declared.is_some_and(|declared| !wants_url || declared.get("url").is_some())
+    }
+
+    pub(super) fn takes_questions(&self) -> bool {
+        !self.capabilities.is_empty()
     }
 
     /// A legacy client gets every log message until it asks for fewer, and a modern one none.
@@ -51,6 +59,6 @@ impl Abilities {
 
     /// Whether it wants messages that only a session of its own can tell from other callers'.
     pub(super) fn is_interactive(&self) -> bool {
-        !self.capabilities.is_empty() || self.log_level.is_some()
+        self.takes_questions() || self.log_level.is_some()
     }
 }

@@ -1,6 +1,6 @@
 //! The tools that a server lists.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use ig_core::{Printable, strict::Unambiguous};
 use ig_privacy::Schema;
@@ -25,7 +25,7 @@ pub(crate) struct Tool {
 
 #[derive(Clone, Default)]
 pub(crate) struct Catalog {
-    tools: Vec<Tool>,
+    tools: Vec<Arc<Tool>>,
     by_folded_case: HashMap<String, Vec<usize>>,
 }
 
@@ -60,7 +60,7 @@ impl Tool {
 
 impl Catalog {
     /// Of two tools with one name, the first counts.
-    pub(super) fn new(tools: impl IntoIterator<Item = Tool>) -> Self {
+    pub(super) fn new(tools: impl IntoIterator<Item = Arc<Tool>>) -> Self {
         let mut catalog = Self::default();
         for tool in tools {
             if catalog.get(&tool.name).is_none() {
@@ -76,28 +76,34 @@ impl Catalog {
     }
 
     /// Those that are not withheld.
-    pub(crate) fn served(&self) -> impl Iterator<Item = &Tool> {
+    pub(crate) fn served(&self) -> impl Iterator<Item = &Arc<Tool>> {
         self.tools.iter().filter(|tool| !tool.is_withheld)
     }
 
-    pub(super) fn tools(&self) -> &[Tool] {
+    pub(super) fn tools(&self) -> &[Arc<Tool>] {
         &self.tools
     }
 
     pub(super) fn withhold(&mut self, names: &[&str]) {
-        self.tools
+        for tool in self
+            .tools
             .iter_mut()
-            .for_each(|tool| tool.is_withheld = names.contains(&tool.name.as_str()));
+            .filter(|tool| tool.is_withheld != names.contains(&tool.name.as_str()))
+        {
+            Arc::make_mut(tool).is_withheld ^= true;
+        }
     }
 
     pub(super) fn is_like(&self, other: &Self) -> bool {
-        fn looks(tool: &Tool) -> (&str, bool) {
-            (&tool.definition, tool.is_withheld)
-        }
-        self.tools.iter().map(looks).eq(other.tools.iter().map(looks))
+        let has = |tool: &Arc<Tool>| {
+            other.get(&tool.name).is_some_and(|it| {
+                (&it.definition, it.is_withheld) == (&tool.definition, tool.is_withheld)
+            })
+        };
+        self.tools.len() == other.tools.len() && self.tools.iter().all(has)
     }
 
-    pub(crate) fn get(&self, name: &str) -> Option<&Tool> {
+    pub(crate) fn get(&self, name: &str) -> Option<&Arc<Tool>> {
         self.alike(name).find(|tool| tool.name == name)
     }
 
@@ -106,7 +112,7 @@ impl Catalog {
         self.alike(name).next().filter(|_| self.get(name).is_none()).map(|tool| tool.name.as_str())
     }
 
-    fn alike(&self, name: &str) -> impl Iterator<Item = &Tool> + use<'_> {
+    fn alike(&self, name: &str) -> impl Iterator<Item = &Arc<Tool>> + use<'_> {
         self.by_folded_case
             .get(&fold_case(name))
             .into_iter()

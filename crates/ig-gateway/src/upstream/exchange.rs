@@ -21,7 +21,7 @@ pub(crate) struct Line {
     pub(super) session: Arc<Session>,
     pub(super) patience: Patience,
     /// A slot that is held is not retired.
-    pub(super) _slot: Arc<Slot>,
+    pub(super) slot: Arc<Slot>,
 }
 
 /// How long a call may be silent, and how long it may take in all.
@@ -56,10 +56,18 @@ pub(crate) struct Exchange {
     end: Instant,
 }
 
-/// A question is known by the JSON of its id.
+/// A legacy server's request.
+pub(crate) struct Question {
+    /// As JSON.
+    pub(crate) id: String,
+    pub(crate) message: Message,
+    /// Whether it could as well be another call's.
+    pub(crate) is_guess: bool,
+}
+
 pub(crate) enum Step {
     Notification(Message),
-    Question(String, Message),
+    Question(Question),
     Withdrawn(String),
     Reply(Reply),
 }
@@ -74,7 +82,7 @@ impl Line {
         let meta = self.meta_for(request.meta, request.client, id);
         let params = request.params.with_some("_meta", meta);
         Exchange {
-            messages: session.board.connect(id),
+            messages: session.board.connect(id, request.client.takes_questions()),
             reply: Box::pin(session.exchange(id, request.method, &params, request.headers)),
             outcome: None,
             has_replied: false,
@@ -160,7 +168,11 @@ impl Exchange {
     fn take(&mut self, delivery: Delivery) -> Step {
         let message = &delivery.aside.message;
         if let Some(id) = &delivery.aside.id {
-            let step = Step::Question(id.get().into(), message.clone());
+            let step = Step::Question(Question {
+                id: id.get().into(),
+                message: message.clone(),
+                is_guess: delivery.is_guess,
+            });
             self.open_questions.push(delivery);
             return step;
         }

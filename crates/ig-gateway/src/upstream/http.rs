@@ -136,8 +136,28 @@ impl HttpLink {
 
     /// Reads what a legacy server says outside any call, for as long as it offers that.
     pub(super) async fn read_standing_stream(self: Arc<Self>) {
-        while let Ok(body) = self.get(None).await {
-            let _ = self.read_stream(&mut Events::new(body, self.reply_limit), None).await;
+        let mut has_opened = false;
+        while !self.has_ended() {
+            match self.get(None).await {
+                Ok(body) => {
+                    has_opened = true;
+                    let _ = self.read_stream(&mut Events::new(body, self.reply_limit), None).await;
+                }
+                // At first, a 404 may only mean that there is no such route.
+                Err(UpstreamError::Status { status: 400 | 404, .. }) if has_opened => {
+                    self.has_ended.store(true, Ordering::Relaxed);
+                }
+                Err(error @ (UpstreamError::Status { .. } | UpstreamError::Malformed(_)))
+                    if !has_opened
+                        && !matches!(
+                            error,
+                            UpstreamError::Status { status: 429 | 502..=504, .. }
+                        ) =>
+                {
+                    return;
+                }
+                Err(_) => {}
+            }
             sleep(COURTESY_TIMEOUT).await;
         }
     }

@@ -32,24 +32,31 @@ impl Lanes {
         }
     }
 
-    /// For the gateway's own requests, which start no process while one runs.
-    pub(super) fn any(&self) -> Arc<Slot> {
+    /// One whose session runs.
+    pub(super) fn open(&self) -> Option<Arc<Slot>> {
         let mut all =
             std::iter::once(&self.shared).chain(self.own.iter().rev().map(|(.., slot)| slot));
-        Arc::clone(all.find(|slot| slot.is_open()).unwrap_or(&self.shared))
+        all.find(|slot| slot.is_open()).cloned()
+    }
+
+    /// The caller's own if it has one, or else the shared one.
+    pub(super) fn current(&self, owner: Option<Owner>) -> Arc<Slot> {
+        let own = self.own.iter().find(|(user, ..)| Some(*user) == owner);
+        Arc::clone(own.map_or(&self.shared, |(.., slot)| slot))
     }
 
     pub(super) fn of(&mut self, owner: Option<Owner>, wants_own: bool) -> Arc<Slot> {
         let Some(owner) = owner else {
-            *lock(&self.shared.users) = Users::Many;
+            self.shared.note_user(None);
             return Arc::clone(&self.shared);
         };
         let slot = match self.own.iter().position(|(user, ..)| *user == owner) {
             Some(index) => Some(self.own.remove(index).2),
             None if wants_own && self.make_room() => {
                 // Taking over a session that served nobody else keeps its state, and saves a process.
-                let users = *lock(&self.shared.users);
+                let users = *lock(&self.shared.notes.users);
                 let new = Slot::new(Era::Either);
+                lock(&new.listed).clone_from(&lock(&self.shared.listed));
                 let is_free = users == Users::Nobody || users == Users::Only(owner);
                 Some(if is_free { std::mem::replace(&mut self.shared, new) } else { new })
             }
@@ -57,7 +64,7 @@ impl Lanes {
         };
         self.own.extend(slot.clone().map(|slot| (owner, Instant::now(), slot)));
         let slot = slot.unwrap_or_else(|| Arc::clone(&self.shared));
-        slot.note_user(owner);
+        slot.note_user(Some(owner));
         slot
     }
 
@@ -73,7 +80,7 @@ impl Lanes {
     }
 
     fn retire(&mut self, idle_for: Duration, most: usize) {
-        // A call in flight holds its slot.
+        // A call in flight or a subscription holds its slot.
         let idle = self.own.extract_if(.., |(_, at, slot)| {
             at.elapsed() > idle_for && Arc::strong_count(slot) == 1
         });
@@ -88,11 +95,11 @@ impl Lanes {
 }
 
 impl Slot {
-    fn note_user(&self, owner: Owner) {
-        let mut users = lock(&self.users);
-        *users = match *users {
-            Users::Nobody => Users::Only(owner),
-            Users::Only(user) if user == owner => Users::Only(owner),
+    pub(super) fn note_user(&self, owner: Option<Owner>) {
+        let mut users = lock(&self.notes.users);
+        *users = match (*users, owner) {
+            (Users::Nobody, Some(owner)) => Users::Only(owner),
+            (Users::Only(user), Some(owner)) if user == owner => Users::Only(owner),
             _ => Users::Many,
         };
     }

@@ -87,10 +87,6 @@ impl Incoming {
 }
 
 impl Message {
-    pub(crate) fn bare(method: &str) -> Self {
-        Self { method: method.into(), params: "{}".into() }
-    }
-
     pub(crate) fn params(&self) -> ObjectText<'_> {
         ObjectText::read(&self.params)
     }

@@ -2,11 +2,14 @@
 
 mod abilities;
 mod catalog;
+mod discovery;
 mod error;
 mod events;
 mod exchange;
 mod http;
 mod lanes;
+mod link;
+mod listen;
 mod message;
 mod mirror;
 mod naming;
@@ -27,7 +30,7 @@ use std::time::Duration;
 pub(crate) use abilities::Abilities;
 pub(crate) use catalog::Tool;
 pub use error::UpstreamError;
-pub(crate) use exchange::{Exchange, Request, Step};
+pub(crate) use exchange::{Exchange, Question, Request, Step};
 use futures_util::future::join_all;
 pub(crate) use message::{Message, Reply};
 pub(crate) use naming::Naming;
@@ -112,13 +115,13 @@ impl Upstreams {
     }
 
     /// Lists every server's tools again. One of several that is slow or down keeps its last list.
-    pub(crate) async fn refresh(&self) -> Result<(), UpstreamError> {
+    pub(crate) async fn refresh(&self, owner: Option<Owner>) -> Result<(), UpstreamError> {
         if let Some(only) = self.only() {
-            return only.refresh().await;
+            return only.refresh_for(owner).await;
         }
         self.settle().await;
         let running = self.servers.iter().filter(|server| server.has_answered());
-        join_all(running.map(Server::refresh_briefly)).await;
+        join_all(running.map(|server| server.refresh_briefly(owner))).await;
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ig_client::AuditEvent;
 use ig_store_traits::{PinStore, StoreError};
 
-use super::{Naming, server::Known};
+use super::{Naming, discovery::Known};
 use crate::{audit::Audit, object::quoted, protocol::INSTRUCTIONS};
 
 pub(crate) const WITHHELD: &str =

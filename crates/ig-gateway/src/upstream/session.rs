@@ -1,24 +1,32 @@
 //! One connection to a tool server, in either era and over either transport.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use http::HeaderMap;
-use serde_json::json;
+
+use tokio::sync::{Semaphore, watch};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::http::{HttpEndpoint, HttpLink};
+use super::link::{Link, cancellation};
 use super::message::{Outgoing, Reply};
 use super::process::Program;
-use super::{UpstreamError, mirror, stdio::StdioLink};
+use super::{UpstreamError, listen, mirror, stdio::StdioLink};
 use super::{settings::Settings, switchboard::Switchboard};
 use crate::object::{ObjectText, quoted};
 use crate::protocol::{self, IDENTITY, LATEST_LEGACY, LEGACY, MODERN, meta};
 
 /// How long a message that nobody waits for may take.
 pub(super) const COURTESY_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// How much may wait to be told to a server that asks and does not read, and what each message
+/// counts for besides its text.
+const UNSENT_BYTES: usize = 16 << 20;
+const TASK_BYTES: usize = 16 << 10;
 
 const DELIVERY_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -64,14 +72,11 @@ pub(super) struct Session {
     next_id: Arc<AtomicU64>,
     /// The least grave log level that the server has been asked for.
     log_level: AtomicUsize,
+    /// The resources that a modern server is to report on.
+    pub(super) watched: watch::Sender<BTreeSet<String>>,
+    unsent: Arc<Semaphore>,
     /// Ends the standing streams.
     closed: CancellationToken,
-}
-
-#[derive(Clone)]
-enum Link {
-    Stdio(Arc<StdioLink>),
-    Http(Arc<HttpLink>),
 }
 
 impl Session {
@@ -92,7 +97,17 @@ impl Session {
         };
         let (offer, closed, next_id, log_level) =
             (Offer::default(), CancellationToken::new(), Arc::new(1.into()), usize::MAX.into());
-        let mut session = Self { link, board, is_modern: false, offer, next_id, log_level, closed };
+        let mut session = Self {
+            link,
+            board,
+            is_modern: false,
+            offer,
+            next_id,
+            log_level,
+            watched: Default::default(),
+            unsent: Semaphore::new(UNSENT_BYTES).into(),
+            closed,
+        };
         let outcome = match era {
             Era::Modern => session.discover(settings).await,
             Era::Either => match session.initialize(settings).await {
@@ -144,7 +159,9 @@ impl Session {
         if !spoken.iter().any(|revision| revision == MODERN) {
             return Err(UpstreamError::Unavailable(format!("it does not speak {MODERN}")));
         }
-        self.listen(&json!({"toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true}));
+        let follow =
+            listen::follow(self.link.clone(), Arc::clone(&self.next_id), self.watched.subscribe());
+        tokio::spawn(self.closed.clone().run_until_cancelled_owned(follow));
         Ok(())
     }
 
@@ -166,32 +183,6 @@ impl Session {
             ..Offer::default()
         };
         Ok(result.get().into())
-    }
-
-    /// Has a modern server send the notifications in `filter`, until the token is cancelled.
-    pub(super) fn listen(&self, filter: &serde_json::Value) -> CancellationToken {
-        let (method, link, id) = ("subscriptions/listen", self.link.clone(), self.new_id());
-        let params =
-            self.with_envelope(ObjectText::default().with("notifications", filter.to_string()));
-        let (request, headers) = (params.text(), mirror::standard_headers(method, &params));
-        let end = self.closed.child_token();
-        let ended = end.clone();
-        tokio::spawn(async move {
-            let listen = async {
-                // An error ends it for good, and anything else only for a while.
-                while let Ok(Ok(_))
-                | Err(UpstreamError::Interrupted(_) | UpstreamError::Unavailable(_)) = link
-                    .exchange(id, Outgoing::new(Some(id), method, &request), headers.clone())
-                    .await
-                {
-                    tokio::time::sleep(COURTESY_TIMEOUT).await;
-                }
-            };
-            if ended.run_until_cancelled(listen).await.is_none() && matches!(link, Link::Stdio(_)) {
-                let _ = timeout(COURTESY_TIMEOUT, link.send(cancellation(id))).await;
-            }
-        });
-        end
     }
 
     /// Has a legacy server log at this level, unless it already says as much.
@@ -274,10 +265,16 @@ impl Session {
 
     /// Sends a message that has no reply, in the background.
     pub(super) fn tell(&self, message: Outgoing) {
-        let link = self.link.clone();
-        // There is none while the runtime itself is dropped.
-        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
-            runtime.spawn(async move { timeout(DELIVERY_TIMEOUT, link.send(message)).await });
+        let (link, size) =
+            (self.link.clone(), (message.0.len() + TASK_BYTES).min(UNSENT_BYTES) as u32);
+        // There is no runtime while it is itself dropped.
+        if let (Ok(room), Ok(runtime)) = (
+            Arc::clone(&self.unsent).try_acquire_many_owned(size),
+            tokio::runtime::Handle::try_current(),
+        ) {
+            runtime.spawn(
+                async move { (timeout(DELIVERY_TIMEOUT, link.send(message)).await, room).0 },
+            );
         }
     }
 
@@ -302,32 +299,6 @@ impl Drop for Session {
     fn drop(&mut self) {
         self.closed.cancel();
     }
-}
-
-impl Link {
-    /// Sends a message that has no reply.
-    async fn send(&self, message: Outgoing) -> Result<(), UpstreamError> {
-        match self {
-            Self::Stdio(link) => link.send(None, message).await,
-            Self::Http(link) => link.tell(message).await,
-        }
-    }
-
-    async fn exchange(
-        &self,
-        id: u64,
-        request: Outgoing,
-        headers: HeaderMap,
-    ) -> Result<Reply, UpstreamError> {
-        match self {
-            Self::Stdio(link) => link.exchange(id, request).await,
-            Self::Http(link) => link.exchange(id, request, headers).await,
-        }
-    }
-}
-
-fn cancellation(id: u64) -> Outgoing {
-    Outgoing::new(None, protocol::CANCELLED, &json!({"requestId": id}).to_string())
 }
 
 pub(super) fn modern_meta<'a>(own: ObjectText<'a>, capabilities: &'a str) -> ObjectText<'a> {

@@ -1,7 +1,7 @@
 //! Checks the servers' settings, and fills in their `${VARIABLES}`.
 
 use std::collections::BTreeMap;
-use std::{env, time::Duration};
+use std::time::Duration;
 
 use ig_core::SecretString;
 use serde_json::value::RawValue;
@@ -11,8 +11,8 @@ use super::http::HttpEndpoint;
 use super::process::Program;
 
 use super::{Naming, session::Endpoint};
-use crate::privacy::Redactor;
 use crate::{Config, ConfigError, UpstreamConfig};
+use crate::{config::variables, privacy::Redactor};
 
 pub(super) struct Settings {
     pub(super) endpoint: Endpoint,
@@ -48,8 +48,9 @@ pub(super) fn all(config: &Config, log: &Redactor) -> Result<Vec<(Naming, Settin
     // One server's credential must not reach another's process.
     let values =
         servers.iter().flat_map(|(_, server)| server.env.values().chain(server.headers.values()));
+    let named = values.flat_map(|value| variables::secrets_in(value.expose()));
     let hidden: Vec<_> =
-        values.flat_map(|value| variables(value.expose())).map(String::from).collect();
+        named.chain(servers.iter().flat_map(|(_, server)| server.filled_from.clone())).collect();
 
     let mut all: Vec<(Naming, Settings)> = Vec::new();
     for &(name, server) in &servers {
@@ -83,8 +84,9 @@ fn one(
         _ => Ok(Duration::from_millis(millis.min(u32::MAX.into()))),
     };
     let filled = |key, values: &BTreeMap<String, SecretString>| {
-        let fill =
-            |(name, value): (&String, &SecretString)| Ok((name.clone(), expand(value.expose())?));
+        let fill = |(name, value): (&String, &SecretString)| {
+            Ok((name.clone(), variables::expand(value.expose())?))
+        };
         values
             .iter()
             .map(fill)
@@ -135,25 +137,4 @@ fn one(
         allow_roots: config.allow_roots,
         log: log.clone(),
     })
-}
-
-/// The names in `${NAME}` and `${env:NAME}`.
-fn variables(text: &str) -> impl Iterator<Item = &str> {
-    text.split("${")
-        .skip(1)
-        .filter_map(|rest| Some(rest.split_once('}')?.0.trim_start_matches("env:")))
-}
-
-fn expand(text: &str) -> Result<SecretString, String> {
-    let mut parts = text.split("${");
-    let mut out = String::from(parts.next().unwrap_or_default());
-    for part in parts {
-        let (name, rest) = part.split_once('}').ok_or("a `${` is not closed")?;
-        let name = name.trim_start_matches("env:");
-        out.extend([
-            &env::var(name).map_err(|_| format!("the variable {name:.100} is not set"))?,
-            rest,
-        ]);
-    }
-    Ok(out.into())
 }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::Mutex;
+use tokio_util::sync::CancellationToken;
 
 use super::session::{Era, Session};
-use super::switchboard::Users;
 use super::{Server, UpstreamError, unavailable};
+use super::{catalog::Catalog, subscriptions::Subscriptions, switchboard::Notes};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -16,8 +17,13 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const HEALTHY_LIFE: Duration = Duration::from_secs(10);
 
 pub(super) struct Slot {
-    era: Era,
-    pub(super) users: Arc<std::sync::Mutex<Users>>,
+    pub(super) era: Era,
+    pub(super) notes: Arc<Notes>,
+    /// The tools that its session last listed.
+    pub(super) listed: std::sync::Mutex<Option<Arc<Catalog>>>,
+    /// The latest refresh in the background: how long it is waited for, and whether it is done.
+    pub(super) refreshing: std::sync::Mutex<Option<(tokio::time::Instant, CancellationToken)>>,
+    pub(super) subscriptions: Mutex<Subscriptions>,
     state: Arc<Mutex<State>>,
 }
 
@@ -33,7 +39,8 @@ struct State {
 
 impl Slot {
     pub(super) fn new(era: Era) -> Arc<Self> {
-        Arc::new(Self { era, users: Arc::default(), state: Arc::default() })
+        let (notes, listed, refreshing, subscriptions, state) = Default::default();
+        Arc::new(Self { era, notes, listed, refreshing, subscriptions, state })
     }
 
     pub(super) fn is_open(&self) -> bool {
@@ -43,7 +50,7 @@ impl Slot {
     }
 
     pub(super) async fn session(
-        &self,
+        self: &Arc<Self>,
         server: &Arc<Server>,
     ) -> Result<Arc<Session>, UpstreamError> {
         let mut state = Arc::clone(&self.state).lock_owned().await;
@@ -53,9 +60,9 @@ impl Slot {
             _ => state.check_pause()?,
         }
         // A task of its own finishes the start even if this caller gives up.
-        let (server, era, users) = (Arc::clone(server), self.era, Arc::clone(&self.users));
+        let (server, slot) = (Arc::clone(server), Arc::clone(self));
         let opening = tokio::spawn(async move {
-            let opened = server.open(era, users).await;
+            let opened = server.open(&slot).await;
             state.failures += 1;
             (state.session, state.last) =
                 (opened.clone().ok(), Some((Instant::now(), opened.clone().err())));

@@ -1,50 +1,66 @@
-//! The resources whose changes a server is to report, for as long as any caller wants to know.
+//! The resources whose changes a session is to report, for as long as any caller wants to know.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::{Arc, Weak};
 
-use serde_json::{json, value::RawValue};
-use tokio_util::sync::DropGuard;
+use serde_json::value::RawValue;
 
 use super::session::Session;
-use super::{UpstreamError, unavailable};
+use super::slot::Slot;
+use super::{News, UpstreamError, unavailable};
 use crate::object::ObjectText;
 
 const MAX_SUBSCRIPTIONS: usize = 10_000;
 
-/// A resource's URI, as its server knows it. The subscription lasts while anyone holds this.
-pub(crate) type Subscription = Arc<str>;
+/// A resource that a caller has been allowed to hear about.
+pub(crate) struct Subscription {
+    /// As its server knows it.
+    pub(super) uri: Arc<str>,
+    pub(super) slot: Arc<Slot>,
+}
 
 #[derive(Default)]
 pub(super) struct Subscriptions {
-    /// The one that holds them all, so that no change is reported twice.
+    /// The one that has been told of them.
     session: Weak<Session>,
-    /// Each with the stream on which a modern server reports.
-    uris: BTreeMap<Subscription, Option<DropGuard>>,
+    uris: BTreeSet<Arc<str>>,
+}
+
+impl Subscription {
+    /// Whether `news` says that `uri`, which is this resource or one below it, has changed.
+    pub(crate) fn is_stirred_by(&self, news: &News, uri: &str) -> bool {
+        let rest = uri
+            .strip_prefix(&*self.uri)
+            .filter(|_| news.source.as_ptr() == Arc::as_ptr(&self.slot.notes));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || self.uri.ends_with('/'))
+    }
 }
 
 impl Subscriptions {
-    /// Their session, unless it has ended.
-    pub(super) fn session(&self) -> Option<Arc<Session>> {
-        self.session.upgrade().filter(|session| !session.has_ended())
-    }
-
     /// Ends those that nobody holds. Returns whether any are left.
     pub(super) fn sweep(&mut self) -> bool {
-        let session = self.session().filter(|session| !session.is_modern);
-        for (uri, _) in self.uris.extract_if(.., |uri, _| Arc::strong_count(uri) == 1) {
-            session
-                .iter()
-                .for_each(|session| session.suggest("resources/unsubscribe", &naming(&uri)));
+        let session = self.session.upgrade();
+        for uri in self.uris.extract_if(.., |uri| Arc::strong_count(uri) == 1) {
+            match &session {
+                Some(session) if session.is_modern => {
+                    session.watched.send_modify(|uris| drop(uris.take(&*uri)))
+                }
+                Some(session) => session.suggest("resources/unsubscribe", &naming(&uri)),
+                None => {}
+            }
         }
         !self.uris.is_empty()
     }
 
-    pub(super) async fn move_to(&mut self, session: &Arc<Session>) -> Result<(), UpstreamError> {
-        for (uri, stream) in &mut self.uris {
-            *stream = subscribe(session, uri).await?.unwrap_or_default();
+    /// Tells `session` of them all, if it is a new one.
+    pub(super) async fn renew_in(&mut self, session: &Arc<Session>) -> Result<(), UpstreamError> {
+        if self.session.as_ptr() != Arc::as_ptr(session) {
+            for uri in &self.uris {
+                // The resource may be gone.
+                let _refusal = subscribe(session, uri).await?;
+            }
+            self.session = Arc::downgrade(session);
         }
-        self.session = Arc::downgrade(session);
         Ok(())
     }
 
@@ -53,17 +69,17 @@ impl Subscriptions {
         &mut self,
         session: &Session,
         uri: &str,
-    ) -> Result<Result<Subscription, Box<RawValue>>, UpstreamError> {
-        if let Some((uri, _)) = self.uris.get_key_value(uri) {
+    ) -> Result<Result<Arc<str>, Box<RawValue>>, UpstreamError> {
+        if let Some(uri) = self.uris.get(uri) {
             return Ok(Ok(Arc::clone(uri)));
         } else if self.uris.len() >= MAX_SUBSCRIPTIONS {
             return Err(unavailable(format_args!(
                 "it already reports on {MAX_SUBSCRIPTIONS} resources"
             )));
         }
-        Ok(subscribe(session, uri).await?.map(|stream| {
-            let uri = Subscription::from(uri);
-            self.uris.insert(Arc::clone(&uri), stream);
+        Ok(subscribe(session, uri).await?.map(|()| {
+            let uri = Arc::from(uri);
+            self.uris.insert(Arc::clone(&uri));
             uri
         }))
     }
@@ -72,11 +88,12 @@ impl Subscriptions {
 async fn subscribe(
     session: &Session,
     uri: &str,
-) -> Result<Result<Option<DropGuard>, Box<RawValue>>, UpstreamError> {
-    match session.is_modern {
-        true => Ok(Ok(Some(session.listen(&json!({"resourceSubscriptions": [uri]})).drop_guard()))),
-        false => Ok(session.ask("resources/subscribe", naming(uri)).await?.map(|_| None)),
+) -> Result<Result<(), Box<RawValue>>, UpstreamError> {
+    if session.is_modern {
+        session.watched.send_modify(|uris| uris.extend([uri.into()]));
+        return Ok(Ok(()));
     }
+    Ok(session.ask("resources/subscribe", naming(uri)).await?.map(drop))
 }
 
 fn naming(uri: &str) -> ObjectText<'static> {

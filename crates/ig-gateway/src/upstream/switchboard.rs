@@ -4,7 +4,8 @@
 //! could be about anyone whom the session has served, so it is passed on only if that is one caller.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, broadcast, mpsc};
 
@@ -32,6 +33,13 @@ pub(super) enum Users {
     Many,
 }
 
+/// What a slot's sessions tell of themselves, from one to the next.
+#[derive(Default)]
+pub(super) struct Notes {
+    pub(super) users: Mutex<Users>,
+    pub(super) has_new_tools: AtomicBool,
+}
+
 /// A notification that belongs to no call.
 #[derive(Clone)]
 pub(crate) struct News {
@@ -39,6 +47,8 @@ pub(crate) struct News {
     /// The one caller that it is for, or `None` if it is for all who may know.
     pub(crate) owner: Option<Owner>,
     pub(crate) message: Arc<Message>,
+    /// The slot that it came from.
+    pub(super) source: Weak<Notes>,
 }
 
 /// Where one server's news goes.
@@ -51,7 +61,7 @@ pub(super) struct Newsdesk {
 
 pub(super) struct Switchboard {
     newsdesk: Newsdesk,
-    users: Arc<Mutex<Users>>,
+    notes: Arc<Notes>,
     calls: Mutex<BTreeMap<u64, Inbox>>,
     /// Shared by the open questions that could be any call's.
     asking: Arc<()>,
@@ -60,6 +70,7 @@ pub(super) struct Switchboard {
 struct Inbox {
     to: mpsc::UnboundedSender<Delivery>,
     room: Arc<Semaphore>,
+    takes_questions: bool,
 }
 
 /// A message for a call. It takes up room in that call's inbox for as long as it lives.
@@ -67,27 +78,48 @@ pub(super) struct Delivery {
     pub(super) aside: Aside,
     /// The request on whose stream it came.
     pub(super) stream: Option<u64>,
+    /// Whether it could as well be another call's.
+    pub(super) is_guess: bool,
     _room: OwnedSemaphorePermit,
     _asking: Option<Arc<()>>,
 }
 
-impl Newsdesk {
-    pub(super) fn publish(&self, owner: Option<Owner>, message: Message) {
-        if message.params.len() <= MAX_NEWS_BYTES {
-            // It fails only when nobody listens.
-            let _ = self.readers.send(News { server: self.server, owner, message: message.into() });
+impl News {
+    /// That one of a server's lists has changed.
+    pub(crate) fn of_list(server: usize, method: &str) -> Self {
+        Self {
+            server,
+            owner: None,
+            message: Message { method: method.into(), params: "{}".into() }.into(),
+            source: Weak::new(),
         }
     }
 }
 
-impl Switchboard {
-    pub(super) fn new(newsdesk: Newsdesk, users: Arc<Mutex<Users>>) -> Self {
-        Self { newsdesk, users, calls: Mutex::default(), asking: Arc::default() }
+impl Newsdesk {
+    pub(super) fn announce(&self, method: &str) {
+        self.send(News::of_list(self.server, method));
     }
 
-    pub(super) fn connect(&self, id: u64) -> mpsc::UnboundedReceiver<Delivery> {
+    fn send(&self, news: News) {
+        // It fails only when nobody listens.
+        let _ = self.readers.send(news);
+    }
+}
+
+impl Switchboard {
+    pub(super) fn new(newsdesk: Newsdesk, notes: Arc<Notes>) -> Self {
+        Self { newsdesk, notes, calls: Mutex::default(), asking: Arc::default() }
+    }
+
+    pub(super) fn connect(
+        &self,
+        id: u64,
+        takes_questions: bool,
+    ) -> mpsc::UnboundedReceiver<Delivery> {
         let (to, messages) = mpsc::unbounded_channel();
-        lock(&self.calls).insert(id, Inbox { to, room: Semaphore::new(INBOX_BYTES).into() });
+        lock(&self.calls)
+            .insert(id, Inbox { to, takes_questions, room: Semaphore::new(INBOX_BYTES).into() });
         messages
     }
 
@@ -100,9 +132,20 @@ impl Switchboard {
         Arc::strong_count(&self.asking) > 1
     }
 
+    fn publish(&self, owner: Option<Owner>, message: Message) {
+        if message.params.len() <= MAX_NEWS_BYTES {
+            self.newsdesk.send(News {
+                server: self.newsdesk.server,
+                owner,
+                message: message.into(),
+                source: Arc::downgrade(&self.notes),
+            });
+        }
+    }
+
     /// `stream` is the request on whose stream it came. Returns an answer to send back at once.
     pub(super) fn route(&self, aside: Aside, stream: Option<u64>) -> Option<Outgoing> {
-        let only_user = match *lock(&self.users) {
+        let only_user = match *lock(&self.notes.users) {
             Users::Only(owner) => Some(owner),
             _ => None,
         };
@@ -110,6 +153,7 @@ impl Switchboard {
         let call = match (&aside.id, aside.message.method.as_str()) {
             (Some(id), "ping") => return Some(Outgoing::answer(id, Ok("{}"))),
             (None, protocol::TOOLS_CHANGED) => {
+                self.notes.has_new_tools.store(true, Relaxed);
                 self.newsdesk.tools_changed.notify_one();
                 return None;
             }
@@ -119,7 +163,7 @@ impl Switchboard {
                 | protocol::RESOURCES_CHANGED
                 | protocol::RESOURCE_UPDATED,
             ) => {
-                self.newsdesk.publish(None, aside.message);
+                self.publish(None, aside.message);
                 return None;
             }
             (None, protocol::PROGRESS) => aside.message.params().parse(meta::PROGRESS_TOKEN),
@@ -133,7 +177,13 @@ impl Switchboard {
             Some((to, _room)) => {
                 let _asking =
                     (aside.id.is_some() && stream.is_none()).then(|| Arc::clone(&self.asking));
-                drop(to.send(Delivery { aside, stream, _room, _asking }));
+                drop(to.send(Delivery {
+                    aside,
+                    stream,
+                    is_guess: stream.is_none() && calls.len() > 1,
+                    _room,
+                    _asking,
+                }));
             }
             None if aside.id.is_some() => {
                 return aside.id.map(|id| Outgoing::answer(&id, Err(UNANSWERABLE)));
@@ -142,7 +192,7 @@ impl Switchboard {
                 && inbox.is_none()
                 && aside.message.method == protocol::LOG =>
             {
-                self.newsdesk.publish(only_user, aside.message)
+                self.publish(only_user, aside.message)
             }
             None => {}
         }
@@ -150,14 +200,14 @@ impl Switchboard {
     }
 }
 
-/// The latest of one caller's calls; for a question, the latest that has none open.
+/// The latest of one caller's calls. A question goes to one whose client can answer and has none
+/// open, and its withdrawal to one that has.
 fn likeliest(calls: &BTreeMap<u64, Inbox>, aside: &Aside) -> Option<u64> {
-    let wants_idle = aside.message.method != protocol::CANCELLED;
-    let fits = |inbox: &Inbox| {
-        aside.id.is_none() && wants_idle
-            || (inbox.room.available_permits() == INBOX_BYTES) == wants_idle
+    let fit = |inbox: &Inbox| match (&aside.id, inbox.room.available_permits() == INBOX_BYTES) {
+        (Some(_), is_idle) => (inbox.takes_questions, is_idle),
+        (None, is_idle) => (true, aside.message.method == protocol::CANCELLED && !is_idle),
     };
-    calls.iter().rfind(|(_, inbox)| fits(inbox)).or(calls.last_key_value()).map(|(id, _)| *id)
+    calls.iter().max_by_key(|(_, inbox)| fit(inbox)).map(|(id, _)| *id)
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

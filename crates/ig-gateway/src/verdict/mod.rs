@@ -7,7 +7,7 @@ use std::fmt;
 use ig_core::{ErrorCode, Printable};
 use ig_store_traits::StoreError;
 
-use crate::{UpstreamError, pipeline::Watch};
+use crate::{UpstreamError, upstream::Subscription};
 
 pub(crate) type Verdict = Result<Answer, Denial>;
 
@@ -20,7 +20,7 @@ pub(crate) enum Answer {
     /// A `result` that asks a modern client for input.
     InputRequired(String),
     /// The caller may hear of changes to a resource.
-    Watching(Watch),
+    Watching(Subscription),
     /// The caller may do this, and the transport does the rest.
     Accepted,
 }

@@ -79,8 +79,7 @@ fn it_needs_a_token_and_its_output_to_itself() {
 fn a_changed_tool_is_shown_and_accepted_and_each_child_gets_only_its_own_secret() {
     let user = User::new().with("KEY_OF_A", "alpha").with("KEY_OF_B", "beta");
     let [about, servers] = ["about", "servers.json"].map(|name| user.home.path().join(name));
-    let server =
-        |key| json!({"command": "sh", "args": ["-c", SERVER, "sh", about], "env": {"OWN": key}});
+    let server = |key| json!({"command": "sh", "args": ["-c", SERVER, "sh", about], "env": {"OWN": key, "CACHE": "${HOME}/c"}});
     fs::write(
         &servers,
         json!({"mcpServers": {"a": server("${KEY_OF_A}"), "b": server("${env:KEY_OF_B}")}})
@@ -99,7 +98,9 @@ fn a_changed_tool_is_shown_and_accepted_and_each_child_gets_only_its_own_secret(
             "{outcome:?}"
         );
         assert!(
-            !outcome.stderr.contains("KEY_OF") && !outcome.stderr.contains("INTENTGATE_"),
+            outcome.stderr.contains(" HOME=")
+                && !outcome.stderr.contains("KEY_OF")
+                && !outcome.stderr.contains("INTENTGATE_"),
             "{outcome:?}"
         );
         replies(&outcome.stdout)[0]["result"]["tools"].clone()
@@ -114,7 +115,10 @@ fn a_changed_tool_is_shown_and_accepted_and_each_child_gets_only_its_own_secret(
             && !shown.contains('\u{1b}'),
         "{shown}"
     );
-    assert_eq!(list("new \\u001b[2J"), json!([{"name": "a.t", "description": "new \u{1b}[2J"}]));
+    assert_eq!(
+        list("new \\u001b[2J"),
+        json!([{"name": "a.t", "description": "new \u{1b}[2J", "inputSchema": {"type": "object"}}])
+    );
     assert!(user.ok(&["tools", "diff"]).starts_with("=== b.t"));
 }
 

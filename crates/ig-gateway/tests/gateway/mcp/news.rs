@@ -4,7 +4,7 @@ use ig_capability::Restrictions;
 use serde_json::json;
 
 use super::peer::{ERAS, Era, Peer};
-use super::puppet::{KINDS, Kind};
+use super::puppet::{KINDS, Kind, Memory};
 use super::{INES, one};
 use crate::harness::{any_tool, eventually, mint};
 
@@ -15,6 +15,7 @@ async fn a_caller_hears_only_of_what_it_subscribed_to_and_may_read() {
     for kind in KINDS {
         for era in ERAS {
             let (harness, server) = one(kind).await;
+            eventually(|| !server.memory().streams.is_empty()).await;
             let mut streams = Vec::new();
             for (token, uri) in [
                 (any_tool(), "a://one"),
@@ -113,4 +114,48 @@ async fn what_a_child_says_of_one_caller_reaches_no_other() {
     for (stream, ..) in &mut calls {
         assert_eq!(stream.next().await["method"], "notifications/prompts/list_changed");
     }
+}
+
+#[tokio::test]
+async fn a_subscription_is_made_in_its_callers_session_and_hears_no_other() {
+    let (harness, server) = one(Kind::LegacyStdio).await;
+    let mut streams = Vec::new();
+    for _ in 0..2 {
+        streams.push(
+            Peer::able(&harness, Era::Legacy, &any_tool(), json!({"elicitation": {}}))
+                .await
+                .listen(&["a://one"])
+                .await,
+        );
+    }
+    server.announce(UPDATED, json!({"uri": "a://one"})).await;
+    server.announce("notifications/prompts/list_changed", json!({})).await;
+    assert_eq!(streams[1].next().await["method"], UPDATED);
+    assert_eq!(streams[0].next().await["method"], "notifications/prompts/list_changed");
+}
+
+#[tokio::test]
+async fn many_subscriptions_share_one_stream_to_a_modern_server() {
+    let (harness, server) = one(Kind::ModernHttp).await;
+    let uris: Vec<_> = (0..100).map(|number| format!("a://{number}")).collect();
+    let _stream = Peer::new(&harness, Era::Modern, &any_tool())
+        .await
+        .listen(&Vec::from_iter(uris.iter().map(String::as_str)))
+        .await;
+    let is_settled = |memory: &Memory| {
+        memory.subscriptions.len() > 50
+            && memory.streams.iter().filter(|it| !it.is_closed()).count() == 2
+    };
+    eventually(|| is_settled(&server.memory())).await;
+}
+
+#[tokio::test]
+async fn a_servers_standing_stream_is_opened_again_after_a_refusal() {
+    let (harness, server) = one(Kind::LegacyHttp).await;
+    let mut stream = Peer::new(&harness, Era::Legacy, &any_tool()).await.listen(&[]).await;
+    eventually(|| !server.memory().streams.is_empty()).await;
+    server.memory().refusals = 1;
+    server.crash().await;
+    server.announce("notifications/prompts/list_changed", json!({})).await;
+    assert_eq!(stream.next().await["method"], "notifications/prompts/list_changed");
 }

@@ -71,3 +71,18 @@ async fn instructions_are_pinned_too() {
     harness.admin().accept_tool(&harness.admin().changed_tools().await.unwrap()[0]).await.unwrap();
     assert_eq!(instructions().await, "Be brief.");
 }
+
+#[tokio::test]
+async fn a_withheld_tool_stays_so_when_unlisted_and_its_acceptance_is_announced() {
+    let (harness, server) = one(Kind::LegacyHttp).await;
+    let peer = Peer::new(&harness, Era::Legacy, &any_tool()).await;
+    for tools in [json!([{"name": "read"}]), json!([])] {
+        server.memory().tools = tools;
+        assert!(
+            peer.tools().await.is_empty() && peer.call("read").text().await.contains("withheld")
+        );
+    }
+    let mut stream = peer.listen(&[]).await;
+    harness.admin().accept_tool(&harness.admin().changed_tools().await.unwrap()[0]).await.unwrap();
+    assert_eq!(stream.next().await["method"], "notifications/tools/list_changed");
+}

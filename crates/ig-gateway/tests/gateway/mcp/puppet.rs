@@ -48,6 +48,9 @@ pub(super) struct Memory {
     pub(super) tools: Value,
     pub(super) instructions: &'static str,
     pub(super) hangs: bool,
+    pub(super) lists_by_hand: bool,
+    /// How many more times to refuse the standing stream.
+    pub(super) refusals: usize,
     pub(super) handshakes: usize,
     pub(super) subscriptions: Vec<String>,
     /// Where news goes.
@@ -185,6 +188,7 @@ impl Shared {
                     memory.handshakes += 1;
                     Some(offer)
                 }
+                "tools/list" if memory.lists_by_hand => return drop(self.heard.send(heard)),
                 "tools/list" => Some(json!({"tools": memory.tools})),
                 "logging/setLevel" => Some(json!({})),
                 "resources/subscribe" | "resources/unsubscribe" => {
@@ -198,9 +202,8 @@ impl Shared {
                     let uris = heard.params()["notifications"]["resourceSubscriptions"]
                         .as_array()
                         .cloned();
-                    memory
-                        .subscriptions
-                        .extend(uris.iter().flatten().map(|uri| uri.as_str().unwrap().into()));
+                    memory.subscriptions =
+                        uris.iter().flatten().map(|uri| uri.as_str().unwrap().into()).collect();
                     return memory.streams.push(heard.to);
                 }
                 _ => return drop(self.heard.send(heard)),
@@ -223,8 +226,12 @@ async fn posted(State(shared): State<Arc<Shared>>, headers: HeaderMap, body: Str
 }
 
 async fn standing(State(shared): State<Arc<Shared>>) -> Response {
-    let (to, messages) = mpsc::channel(1);
-    shared.memory.lock().unwrap().streams.push(to);
+    let ((to, messages), mut memory) = (mpsc::channel(1), shared.memory.lock().unwrap());
+    if let Some(left) = memory.refusals.checked_sub(1) {
+        memory.refusals = left;
+        return StatusCode::SERVICE_UNAVAILABLE.into_response();
+    }
+    memory.streams.push(to);
     events(messages)
 }
 

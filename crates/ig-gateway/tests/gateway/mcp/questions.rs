@@ -228,3 +228,44 @@ async fn a_question_on_stdio_outlives_another_call_that_it_was_taken_for() {
         json!({"jsonrpc": "2.0", "id": "q", "result": accept("a")})
     );
 }
+
+#[tokio::test]
+async fn a_question_that_could_be_either_calls_gets_neither_tools_grant() {
+    let (harness, server) =
+        one_with(Kind::LegacyStdio, |config| config.grant("send=EMAIL").unwrap()).await;
+    let peer = able(&harness, Era::Legacy, &any_tool()).await;
+    let mut read = peer.call("read");
+    server.hear().await.text(INES).await;
+    read.text().await;
+
+    let (_asking, asker) = (peer.call("read"), server.hear().await);
+    let (mut granted, _) = (peer.call("send"), server.hear().await);
+    put(Kind::LegacyStdio, &asker, json!({"method": "elicitation/create"})).await;
+    let asked = granted.next().await;
+    assert!(
+        respond(&peer, granted, &asked, accept("[EMAIL_1]"))
+            .await
+            .text()
+            .await
+            .contains("may not be given")
+    );
+}
+
+#[tokio::test]
+async fn a_url_goes_only_to_a_client_that_takes_one_and_with_the_id_that_its_era_needs() {
+    let (harness, server) = one(Kind::ModernHttp).await;
+    for (declared, takes_it) in [(json!({"url": {}}), true), (json!({}), false)] {
+        let mut call =
+            Peer::able(&harness, Era::Legacy, &any_tool(), json!({"elicitation": declared}))
+                .await
+                .call("read");
+        let params = json!({"mode": "url", "url": "https://pay.example/a", "message": "Pay."});
+        put(
+            Kind::ModernHttp,
+            &server.hear().await,
+            json!({"method": "elicitation/create", "params": params}),
+        )
+        .await;
+        assert_eq!(call.next().await["params"]["elicitationId"].is_string(), takes_it);
+    }
+}

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::peer::{Era, Peer};
 use super::puppet::{Kind, Puppet};
+use super::{one, one_with};
 use crate::harness::{Harness, any_tool, mint};
 
 async fn several(servers: Vec<(&str, UpstreamConfig)>) -> Harness {
@@ -81,6 +82,7 @@ async fn a_dead_or_hanging_server_holds_up_nothing_else() {
     let mut call = peer.call("good.read");
     good.hear().await.text("done").await;
     assert_eq!(call.text().await, "done");
+    Peer::new(&harness, Era::Modern, &any_tool()).await.listen(&["dead+a://b", "hung+a://b"]).await;
     assert_eq!(peer.call("dead.read").next().await["error"]["data"]["may_have_run"], false);
 }
 
@@ -93,13 +95,15 @@ async fn a_desktop_clients_file_is_read_as_people_save_it() {
         config.add_servers(file.path()).map(|()| config)
     };
     let servers = json!({"theme": "dark", "mcpServers": {
-        "My Files": {"command": "npx", "args": ["-y", "x"], "env": {"A": "b"}, "autoApprove": []},
+        "My Files": {"command": "npx", "args": ["-y", "${NOT_SET_ANYWHERE:-x}"], "env": {"PORT": 1}, "autoApprove": [], "disabledTools": ["wipe"]},
+    "old": {"type": "sse", "url": "http://127.0.0.1:9/sse", "env": null},
         "crm": {"type": "http", "url": "http://127.0.0.1:9/mcp", "headers": {"X-Key": "k"}},
         "off": {"command": "x", "disabled": true},
     }});
-    let config = read(&format!("\u{feff}{servers:#}\n").replace('\n', "\r\n")).unwrap();
+    let config = read(&format!("\u{feff}// Mine.\n{servers:#}\n").replace('\n', "\r\n")).unwrap();
     assert_eq!(Vec::from_iter(config.servers.keys()), ["My_Files", "crm"]);
     assert_eq!(config.servers["My_Files"].command, ["npx", "-y", "x"]);
+    assert_eq!(Vec::from_iter(config.tools.keys()), ["My_Files.wipe"]);
     Gateway::check(&config).await.unwrap();
 
     let error = read(r#"{"mcpServers": {"a": {"env": "sk-secret"}}}"#).unwrap_err().to_string();
@@ -108,4 +112,57 @@ async fn a_desktop_clients_file_is_read_as_people_save_it() {
         read(r#"{"mcpServers": {"a": {"command": "x", "env": {"K": "${NOT_SET_ANYWHERE}"}}}}"#)
             .unwrap();
     assert!(Gateway::check(&unset).await.unwrap_err().to_string().contains("NOT_SET_ANYWHERE"));
+}
+
+#[tokio::test]
+async fn a_tool_that_one_callers_session_has_gained_is_listed_for_no_other() {
+    let (harness, server) = one(Kind::LegacyStdio).await;
+    let mut peers = Vec::new();
+    for _ in 0..2 {
+        let peer = Peer::able(&harness, Era::Legacy, &any_tool(), json!({"sampling": {}})).await;
+        let (_call, heard) = (peer.call("read"), server.hear().await);
+        peers.push((peer, heard.to));
+    }
+    server.memory().lists_by_hand = true;
+    for ((peer, pipe), name) in peers.iter().zip(["private", "other"]) {
+        let answer = async {
+            let heard = server.hear().await;
+            assert!(heard.to.same_channel(pipe));
+            heard.reply(json!({"tools": [{"name": name}]})).await;
+        };
+        assert_eq!(tokio::join!(peer.tools(), answer).0, [name]);
+    }
+}
+
+#[tokio::test]
+async fn a_child_that_cannot_run_twice_serves_everyone() {
+    let lock = tempfile::NamedTempFile::new().unwrap();
+    let (harness, server) = one_with(Kind::LegacyStdio, |config| {
+        let once = ["flock", "--nonblock", lock.path().to_str().unwrap()].map(String::from);
+        config.upstream.command.splice(..0, once);
+    })
+    .await;
+    for _ in 0..2 {
+        let peer = Peer::able(&harness, Era::Legacy, &any_tool(), json!({"sampling": {}})).await;
+        let mut call = peer.call("read");
+        server.hear().await.text("done").await;
+        assert_eq!((call.text().await, peer.tools().await.len()), ("done".into(), 2));
+    }
+}
+
+#[tokio::test]
+async fn what_a_legacy_client_would_choke_on_is_mended_or_left_out() {
+    let (harness, server) = one(Kind::ModernHttp).await;
+    server.memory().tools = json!([
+        {"name": "rows", "inputSchema": {}, "outputSchema": {"type": "array"}},
+        {"name": "task", "execution": {"taskSupport": "required"}},
+    ]);
+    let peer = Peer::new(&harness, Era::Legacy, &any_tool()).await;
+    assert_eq!(
+        peer.ask("tools/list", json!({})).await["result"]["tools"],
+        json!([{"name": "rows", "inputSchema": {"type": "object"}}])
+    );
+    let mut call = peer.call("rows");
+    server.hear().await.reply(json!({"content": [], "structuredContent": [1]})).await;
+    assert_eq!(call.next().await["result"], json!({"content": [{"type": "text", "text": "[1]"}]}));
 }
