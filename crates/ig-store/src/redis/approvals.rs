@@ -18,7 +18,8 @@ const PRELUDE: &str = "
         return KEYS[1] .. ':list:' .. state .. (tenant and ':' .. tenant or '')
     end
     local function read(id)
-        return redis.call('HMGET', approval(id), 'id', 'tenant', 'agent', 'state', 'expires_at', 'record')
+        return redis.call('HMGET', approval(id),
+            'id', 'tenant', 'agent', 'state', 'expires_at', 'record')
     end
     local function each_index(id, visit)
         local tenant, agent, state, expires_at, number = unpack(
@@ -31,8 +32,12 @@ const PRELUDE: &str = "
             visit(list(filter, tenant), number)
         end
     end
-    local function index(id) each_index(id, function(key, score) redis.call('ZADD', key, score, id) end) end
-    local function unindex(id) each_index(id, function(key) redis.call('ZREM', key, id) end) end
+    local function index(id)
+        each_index(id, function(key, score) redis.call('ZADD', key, score, id) end)
+    end
+    local function unindex(id)
+        each_index(id, function(key) redis.call('ZREM', key, id) end)
+    end
 ";
 
 fn script(body: &str) -> Script {
@@ -87,7 +92,8 @@ static LIST: LazyLock<Script> = LazyLock::new(|| {
 
 static SWEEP: LazyLock<Script> = LazyLock::new(|| {
     script(
-        "local due = redis.call('ZRANGEBYSCORE', expiry, '-inf', '(' .. ARGV[2], 'LIMIT', 0, ARGV[1])
+        "local batch, before = unpack(ARGV)
+        local due = redis.call('ZRANGEBYSCORE', expiry, '-inf', '(' .. before, 'LIMIT', 0, batch)
         for _, id in ipairs(due) do
             unindex(id)
             redis.call('DEL', approval(id))

@@ -56,7 +56,8 @@ static REFUND: LazyLock<Script> = LazyLock::new(|| {
                 local less_high, less_low = struct.unpack('>I4I4', amount)
                 high, low = high - less_high, low - less_low
                 if low < 0 then high, low = high - 1, low + 2^32 end
-                local is_same_window = window_end == '' or tonumber(window_end) <= tonumber(latest_end)
+                local is_same_window = window_end == ''
+                    or tonumber(window_end) <= tonumber(latest_end)
                 if high >= 0 and is_same_window then
                     redis.call('HSET', KEYS[1], name, struct.pack('>I4I4', high, low) .. window_end)
                 end

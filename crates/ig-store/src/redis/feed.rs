@@ -14,14 +14,14 @@ const PAGE: usize = 1000;
 
 static POLL: LazyLock<Script> = LazyLock::new(|| {
     Script::new(
-        "local page, read, mark, known_stamp = tonumber(ARGV[1]), tonumber(ARGV[2]), ARGV[3], ARGV[4]
-        if read > 0 then
+        "local page, read, mark, known_stamp = unpack(ARGV)
+        local is_reset = not known_stamp
+        if tonumber(read) > 0 then
             local last = redis.call('LINDEX', KEYS[2], read - 1)
-            if not last or string.sub(last, 1, #mark) ~= mark then read = 0 end
+            if not last or string.sub(last, 1, #mark) ~= mark then read, is_reset = 0, true end
         end
         local records = redis.call('LRANGE', KEYS[2], read, read + page - 1)
         local stamp = redis.call('GET', KEYS[4]) or ''
-        local is_reset = not known_stamp or read ~= tonumber(ARGV[2])
         local targets = (is_reset or stamp ~= known_stamp) and redis.call('HKEYS', KEYS[3])
         return {redis.call('GET', KEYS[1]), is_reset and 1 or 0, records, stamp, targets}",
     )

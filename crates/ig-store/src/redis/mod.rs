@@ -45,8 +45,8 @@ impl RedisStore {
     /// Connects to `redis://[[user]:password@]host[:port][/database]`, and checks the server's
     /// settings and the format of its data.
     ///
-    /// `rediss://` is TLS, verified against the system's roots or those in `SSL_CERT_FILE`. It makes
-    /// aws-lc-rs the process's rustls provider, unless one is installed.
+    /// `rediss://` is TLS, verified against the system's roots or those in `SSL_CERT_FILE`. It
+    /// makes aws-lc-rs the process's rustls provider, unless one is installed.
     pub async fn connect(url: &str) -> Result<Self, StoreError> {
         let background = Background::start()?;
         let link = Link::start(url, background.spawner())?;

@@ -31,7 +31,8 @@ static CHANGED: LazyLock<Script> = LazyLock::new(|| {
     Script::new(
         "local changes = redis.call('HKEYS', KEYS[2])
         for at, name in ipairs(changes) do
-            changes[at] = {name, redis.call('HGET', KEYS[1], name), redis.call('HGET', KEYS[2], name), 0}
+            local pinned = redis.call('HGET', KEYS[1], name)
+            changes[at] = {name, pinned, redis.call('HGET', KEYS[2], name), 0}
         end
         return changes",
     )

@@ -76,7 +76,7 @@ async fn a_failed_append_is_reported_and_its_charge_is_taken_back() {
     assert_eq!(violation.to_string(), "the_chain_starts_at_one: the store failed: no room");
 
     let once = [Charge { counter: [1; 32], amount: 1, limit: 1, window: None, expires_at: None }];
-    let seal: Sealer = Box::new(|_, _| unreachable!());
+    let seal: Sealer = Box::new(|_, _| panic!("nothing is sealed"));
     assert!(store.charge_and_append(&store.1, &once, 0, seal).await.is_err());
     assert_eq!(store.1.charge(&once, 0).await.unwrap(), Charged);
 }
