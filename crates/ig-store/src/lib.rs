@@ -6,6 +6,8 @@ pub mod contract;
 mod in_memory;
 #[cfg(any(feature = "postgres", feature = "redis"))]
 mod mirror;
+#[cfg(feature = "postgres")]
+mod postgres;
 #[cfg(feature = "redis")]
 mod redis;
 #[cfg(feature = "sqlite")]
@@ -13,6 +15,8 @@ mod sqlite;
 
 #[cfg(feature = "in-memory")]
 pub use in_memory::InMemoryStore;
+#[cfg(feature = "postgres")]
+pub use postgres::PostgresStore;
 #[cfg(feature = "redis")]
 pub use redis::RedisStore;
 #[cfg(feature = "sqlite")]

@@ -4,6 +4,7 @@ mod certificates;
 mod client;
 mod matrix;
 mod peers;
+mod postgres;
 mod process;
 mod redis;
 mod redis_store;
@@ -24,6 +25,8 @@ use crate::build_igctl;
 pub(crate) enum Group {
     /// Clients, servers and MCP's conformance suite
     Mcp,
+    /// The Postgres store, on a real server
+    Postgres,
     /// The Redis store, on a real `redis-server`
     Redis,
 }
@@ -38,6 +41,9 @@ pub(crate) async fn run(igctl: Option<PathBuf>, only: Option<Group>) -> Result<(
         tally.record("the README's story", story::run(&igctl, &peers).await);
         suite::run(&igctl, &peers, &mut tally)?;
         matrix::run(&igctl, &peers, &mut tally).await?;
+    }
+    if is_chosen(Group::Postgres) {
+        postgres::checks::run(&mut tally).await?;
     }
     if is_chosen(Group::Redis) {
         redis_store::run(&mut tally).await?;

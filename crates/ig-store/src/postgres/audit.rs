@@ -1,0 +1,80 @@
+use std::{ops::RangeInclusive, ptr};
+
+use ig_store_traits::{AuditHead, AuditRecord, AuditStore, Order, Sealer, StoreError, async_trait};
+use ig_store_traits::{Charge, ChargeOutcome, CounterStore, charge_then_append};
+use tokio_postgres::Row;
+
+use super::database::{bigint, text, values};
+use super::{PostgresStore, batch::Call, failure::Result as Outcome};
+
+#[async_trait]
+impl AuditStore for PostgresStore {
+    async fn append_audit(&self, seal: Sealer) -> Result<(), StoreError> {
+        self.commits.submit(Call { charges: Vec::new(), now: 0, seal: Some(seal) }).await.map(drop)
+    }
+
+    async fn charge_and_append(
+        &self,
+        counters: &dyn CounterStore,
+        charges: &[Charge],
+        now: i64,
+        seal: Sealer,
+    ) -> Result<ChargeOutcome, StoreError> {
+        if !ptr::addr_eq(self, counters) {
+            return charge_then_append(self, counters, charges, now, seal).await;
+        }
+        self.commits.submit(Call { charges: charges.to_vec(), now, seal: Some(seal) }).await
+    }
+
+    async fn audit_head(&self) -> Result<AuditHead, StoreError> {
+        let head = |row: &Row| Ok(AuditHead { position: position(row)?, state: row.try_get(1)? });
+        let sql = "SELECT position, state FROM ig_audit_head";
+        Ok(self.database.rows(sql, Vec::new(), head).await?.pop().unwrap_or_default())
+    }
+
+    async fn audit_records(
+        &self,
+        positions: RangeInclusive<u64>,
+        order: Order,
+        limit: u32,
+    ) -> Result<Vec<AuditRecord>, StoreError> {
+        let sql = match order {
+            Order::OldestFirst => {
+                "SELECT * FROM ig_audit_records
+                 WHERE position BETWEEN greatest($1, (SELECT through + 1 FROM ig_audit_trim)) AND $2
+                 ORDER BY position LIMIT $3"
+            }
+            Order::NewestFirst => {
+                "SELECT * FROM ig_audit_records
+                 WHERE position BETWEEN greatest($1, (SELECT through + 1 FROM ig_audit_trim)) AND $2
+                 ORDER BY position DESC LIMIT $3"
+            }
+        };
+        let (first, last) = positions.into_inner();
+        self.database.rows(sql, values![bigint(first), bigint(last), bigint(limit)], record).await
+    }
+
+    async fn trim_audit(&self, through: u64) -> Result<(), StoreError> {
+        let hide = "INSERT INTO ig_audit_trim AS trimmed
+                    SELECT 1, position FROM ig_audit_records WHERE position <= $1
+                    ORDER BY position DESC LIMIT 1
+                    ON CONFLICT (id) DO UPDATE
+                    SET through = greatest(trimmed.through, excluded.through)";
+        let remove = "DELETE FROM ig_audit_records WHERE position = ANY (ARRAY(
+                          SELECT position FROM ig_audit_records
+                          WHERE position <= least($1, (SELECT coalesce(max(through), 0)
+                                                       FROM ig_audit_trim))
+                          ORDER BY position LIMIT $2 FOR UPDATE SKIP LOCKED))";
+        self.database.write(hide, values![bigint(through)]).await?;
+        self.database.sweep(remove, bigint(through)).await
+    }
+}
+
+fn position(row: &Row) -> Outcome<u64> {
+    Ok(row.try_get::<_, i64>("position")?.try_into().unwrap_or(0))
+}
+
+fn record(row: &Row) -> Outcome<AuditRecord> {
+    let (event, seal) = (text(row, "event")?, row.try_get("seal")?);
+    Ok(AuditRecord { position: position(row)?, event, seal })
+}

@@ -1,0 +1,38 @@
+use ig_store_traits::{Charge, ChargeOutcome, CounterStore, StoreError, async_trait};
+
+use super::{PostgresStore, batch::Call, database::values};
+
+#[async_trait]
+impl CounterStore for PostgresStore {
+    async fn charge(&self, charges: &[Charge], now: i64) -> Result<ChargeOutcome, StoreError> {
+        self.commits.submit(Call { charges: charges.to_vec(), now, seal: None }).await
+    }
+
+    async fn refund(&self, charges: &[Charge], charged_at: i64) -> Result<(), StoreError> {
+        if charges.is_empty() {
+            return Ok(());
+        }
+        let sql = "UPDATE ig_counters SET used = used - amount
+                   FROM unnest($1::bytea[], $2::text[]::numeric[], $3::bigint[])
+                       AS refund (counter, amount, latest_end)
+                   WHERE name = counter AND used >= amount
+                       AND coalesce(resets_at <= latest_end, true)";
+        let names: Vec<_> = charges.iter().map(|charge| charge.counter.to_vec()).collect();
+        let amounts: Vec<_> = charges.iter().map(|charge| charge.amount.to_string()).collect();
+        let end = |charge: &Charge| charge.window.map(|window| charged_at.saturating_add(window));
+        let ends: Vec<_> = charges.iter().map(end).collect();
+        let lock = ("ig_counters", Vec::new());
+        self.database.write_locked(lock, sql, values![names, amounts, ends]).await.map(drop)
+    }
+
+    async fn sweep_counters(&self, now: i64) -> Result<(), StoreError> {
+        let expired = "DELETE FROM ig_counters WHERE name = ANY (ARRAY(
+                           SELECT name FROM ig_counters WHERE expiry_second <= $1
+                           ORDER BY expiry_second LIMIT $2 FOR UPDATE SKIP LOCKED))";
+        let ended = "DELETE FROM ig_counters WHERE name = ANY (ARRAY(
+                         SELECT name FROM ig_counters WHERE resets_at <= $1
+                         ORDER BY resets_at LIMIT $2 FOR UPDATE SKIP LOCKED))";
+        self.database.sweep(expired, now.div_euclid(1000)).await?;
+        self.database.sweep(ended, now).await
+    }
+}

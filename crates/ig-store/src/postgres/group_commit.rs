@@ -1,0 +1,145 @@
+//! Charges and audit records that arrive together share one transaction.
+//!
+//! A replica that knows the head seals its records first, and commits in one round trip. While
+//! other replicas keep moving the head, it takes the lock first: two round trips, in a fair queue.
+
+use std::time::Duration;
+
+use futures_util::future::try_join;
+use ig_store_traits::{AuditHead, ChargeOutcome, StoreError};
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::Instant;
+
+use super::batch::{Answer, Batch, Call, Refusals};
+use super::database::bigint;
+use super::failure::{Failure, Result as Outcome};
+use super::pool::{LEAST_TIME, Pool, TIME_LIMIT};
+use super::session::Session;
+use super::thread::Spawner;
+
+const MAX_BATCH: usize = 256;
+/// The second guess knows which calls have no room.
+const GUESSES_WITHOUT_LOCK: usize = 2;
+/// The server must decide this long before the callers are refused, to leave time for the commit.
+const COMMIT_TIME: Duration = Duration::from_millis(250);
+
+pub(super) struct GroupCommit(mpsc::UnboundedSender<Request>);
+
+struct Request {
+    call: Call,
+    deadline: Instant,
+    reply: oneshot::Sender<Result<ChargeOutcome, StoreError>>,
+}
+
+impl GroupCommit {
+    pub(super) fn start(pool: Pool, spawner: &Spawner) -> Self {
+        let (requests, queue) = mpsc::unbounded_channel();
+        spawner.spawn(serve(pool, queue));
+        Self(requests)
+    }
+
+    pub(super) async fn submit(&self, call: Call) -> Result<ChargeOutcome, StoreError> {
+        if call.charges.is_empty() && call.seal.is_none() {
+            return Ok(ChargeOutcome::Charged);
+        }
+        let (reply, answer) = oneshot::channel();
+        let deadline = Instant::from_std(std::time::Instant::now()) + TIME_LIMIT;
+        self.0.send(Request { call, deadline, reply }).map_err(|_| Failure::stopped())?;
+        answer.await.map_err(|_| Failure::stopped())?
+    }
+}
+
+/// A batch ends by its first deadline, and the queue is in order, so no caller waits beyond its own.
+async fn serve(pool: Pool, mut queue: mpsc::UnboundedReceiver<Request>) {
+    let mut writer = Writer::new();
+    let mut requests = Vec::new();
+    while queue.recv_many(&mut requests, MAX_BATCH).await > 0 {
+        let (mut batch, mut replies, mut first_deadline) = (Batch::default(), Vec::new(), None);
+        // A batch that began with less would fail its newer calls too.
+        let soonest = Instant::now() + LEAST_TIME * 2;
+        for Request { call, deadline, reply } in requests.drain(..) {
+            if deadline < soonest {
+                let _ = reply.send(Err(Failure::late().into()));
+            } else if !reply.is_closed() {
+                first_deadline.get_or_insert(deadline);
+                batch.add(call);
+                replies.push(reply);
+            }
+        }
+        let Some(deadline) = first_deadline else { continue };
+
+        let commit =
+            pool.run(deadline, |session| writer.commit(session, &batch, deadline - COMMIT_TIME));
+        let refusals = commit.await.map_err(StoreError::from);
+        for (reply, number) in replies.into_iter().zip(1..) {
+            let outcome = |all: &Refusals| *all.get(&number).unwrap_or(&ChargeOutcome::Charged);
+            let _ = reply.send(refusals.as_ref().map(outcome).map_err(Clone::clone));
+        }
+    }
+}
+
+/// What this replica last learned from the server.
+struct Writer {
+    head: AuditHead,
+    /// Whether the head had moved.
+    is_contended: bool,
+    /// A reading of the server's clock, and when it arrived. Until there is one, every offer is late.
+    clock: (i64, Instant),
+}
+
+impl Writer {
+    fn new() -> Self {
+        Self { head: AuditHead::default(), is_contended: false, clock: (0, Instant::now()) }
+    }
+
+    /// Offers the batch again only after the server has said that it changed nothing.
+    async fn commit(
+        &mut self,
+        session: Session,
+        batch: &Batch,
+        deadline: Instant,
+    ) -> Outcome<Refusals> {
+        let mut refusals = Refusals::new();
+        let mut guesses = 0;
+        while Instant::now() < deadline {
+            let needs_lock =
+                batch.wants_records() && (self.is_contended || guesses >= GUESSES_WITHOUT_LOCK);
+            if needs_lock {
+                let answer = session.begin(batch.look(&session)).await?;
+                self.is_contended = answer.head != self.head;
+                refusals = self.learn(answer);
+            }
+
+            let guess = batch.seal(&self.head, &refusals);
+            let offer = batch.offer(&session, &guess, self.by_server_clock(deadline));
+            let answer = match needs_lock {
+                // Looking has prepared the statement, so it goes out ahead of the commit.
+                true => try_join(offer, session.script("COMMIT")).await?.0,
+                false => offer.await?,
+            };
+            let is_applied = answer.is_applied;
+            self.is_contended |= answer.head != self.head;
+            refusals = self.learn(answer);
+            if is_applied {
+                if guess.has_records() {
+                    self.head = guess.next_head;
+                }
+                return Ok(refusals);
+            }
+            guesses += 1;
+        }
+        Err(Failure::late())
+    }
+
+    fn learn(&mut self, answer: Answer) -> Refusals {
+        self.head = answer.head;
+        self.clock = (answer.clock, Instant::now());
+        answer.refusals
+    }
+
+    /// With this, a server that hung does not spend the budgets of calls that were refused meanwhile.
+    fn by_server_clock(&self, deadline: Instant) -> i64 {
+        let (reading, arrived) = self.clock;
+        reading.saturating_add(bigint(deadline.saturating_duration_since(arrived).as_millis()))
+    }
+}

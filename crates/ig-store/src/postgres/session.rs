@@ -1,0 +1,120 @@
+//! One connection, with its settings and prepared statements.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use futures_util::future::try_join;
+use tokio::task::AbortHandle;
+use tokio_postgres::config::SslMode;
+use tokio_postgres::types::ToSql;
+use tokio_postgres::{Client, Config, Row, Statement};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use super::failure::{Failure, Result};
+
+/// A replica that freezes in a transaction loses its locks before the others tire of waiting.
+/// A statement that follows a lock must see what the last holder wrote: hence the isolation level.
+const SETTINGS: &str = "
+    SET idle_in_transaction_session_timeout = '1500ms';
+    SET lock_timeout = '2s';
+    SET statement_timeout = '2500ms';
+    SET default_transaction_isolation = 'read committed';
+    SET jit = off";
+
+/// Where to connect, and how.
+#[derive(Clone)]
+pub(super) struct Server {
+    pub(super) config: Config,
+    pub(super) tls: MakeRustlsConnect,
+}
+
+impl Server {
+    fn explain(&self, error: tokio_postgres::Error) -> Failure {
+        let is_tls = error.to_string().contains("TLS");
+        let failure = Failure::from(error);
+        match is_tls && self.config.get_ssl_mode() == SslMode::Require {
+            true => failure.hint("name its authority with sslrootcert=FILE, or set sslmode"),
+            false => failure,
+        }
+    }
+}
+
+/// Dropping the last one closes the socket at once, which rolls back any transaction.
+#[derive(Clone)]
+pub(super) struct Session(Arc<Connection>);
+
+struct Connection {
+    client: Client,
+    statements: Mutex<HashMap<&'static str, Statement>>,
+    driver: AbortHandle,
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.driver.abort();
+    }
+}
+
+impl Session {
+    pub(super) async fn open(server: &Server) -> Result<Self> {
+        let connected = server.config.connect(server.tls.clone()).await;
+        let (client, socket) = connected.map_err(|error| server.explain(error))?;
+        let driver = tokio::spawn(socket).abort_handle();
+        let session = Self(Arc::new(Connection { client, statements: Mutex::default(), driver }));
+        session.script(SETTINGS).await?;
+        Ok(session)
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        self.0.client.is_closed()
+    }
+
+    pub(super) async fn script(&self, sql: &str) -> Result<()> {
+        Ok(self.0.client.batch_execute(sql).await?)
+    }
+
+    pub(super) async fn query(
+        &self,
+        sql: &'static str,
+        values: &[&(dyn ToSql + Sync)],
+    ) -> Result<Vec<Row>> {
+        Ok(self.0.client.query(&self.prepare(sql).await?, values).await?)
+    }
+
+    pub(super) async fn query_one(
+        &self,
+        sql: &'static str,
+        values: &[&(dyn ToSql + Sync)],
+    ) -> Result<Row> {
+        Ok(self.0.client.query_one(&self.prepare(sql).await?, values).await?)
+    }
+
+    /// Returns whether the statement changed or found a row.
+    pub(super) async fn execute(
+        &self,
+        sql: &'static str,
+        values: &[&(dyn ToSql + Sync)],
+    ) -> Result<bool> {
+        Ok(self.0.client.execute(&self.prepare(sql).await?, values).await? > 0)
+    }
+
+    /// Starts a transaction and `work` in one round trip.
+    pub(super) async fn begin<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        Ok(try_join(self.script("BEGIN"), work).await?.1)
+    }
+
+    /// Until the transaction ends, keeps out others who lock `key` of `table`.
+    pub(super) async fn lock(&self, table: &str, key: &[u8]) -> Result<()> {
+        self.execute("SELECT ig_lock($1::text::regclass, $2)", &[&table, &key]).await.map(drop)
+    }
+
+    async fn prepare(&self, sql: &'static str) -> Result<Statement> {
+        let statements = || self.0.statements.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(statement) = statements().get(sql) {
+            return Ok(statement.clone());
+        }
+        let statement = self.0.client.prepare(sql).await?;
+        statements().insert(sql, statement.clone());
+        Ok(statement)
+    }
+}
