@@ -1,6 +1,7 @@
 //! `cargo xtask`: the checks that go beyond `cargo test`.
 
 mod accuracy;
+mod bench;
 mod conformance;
 mod interop;
 
@@ -8,10 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use clap::{Parser, builder::PossibleValuesParser};
-
-const BENCH_SECTIONS: [&str; 7] =
-    ["tokens", "gate", "memory", "gateway", "privacy-scan", "privacy-engine", "privacy-igctl"];
+use clap::Parser;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -49,11 +47,7 @@ enum Task {
         list: bool,
     },
     /// Time the crates and igctl beside their limits and peers
-    Bench {
-        /// Run only this section; `privacy` is its three parts
-        #[arg(value_parser = PossibleValuesParser::new(BENCH_SECTIONS.into_iter().chain(["privacy"])))]
-        section: Option<String>,
-    },
+    Bench(bench::Options),
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -68,26 +62,11 @@ async fn main() -> ExitCode {
         }
         Task::Accuracy { dir } => accuracy::score(&dir),
         Task::Alarms { paths, list } => accuracy::count_alarms(&paths, list),
-        Task::Bench { section } => bench(section.as_deref()),
+        Task::Bench(options) => bench::run(options),
     };
     outcome
         .inspect_err(|error| eprintln!("error: {error:#}"))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
-}
-
-fn bench(only: Option<&str>) -> Result<()> {
-    let is_chosen = |section: &&str| {
-        only.is_none_or(|only| *section == only || section.starts_with(&format!("{only}-")))
-    };
-    let sections: Vec<_> = BENCH_SECTIONS.into_iter().filter(is_chosen).collect();
-    let mut bench = cargo();
-    if sections.iter().any(|section| matches!(*section, "gateway" | "privacy-igctl")) {
-        bench.env("IGCTL", build_igctl("release")?);
-    }
-    let manifest = "--manifest-path=xtask/bench/Cargo.toml";
-    run(bench
-        .args(["run", "--release", "--locked", "--features=datadog", manifest, "--"])
-        .args(sections))
 }
 
 fn root() -> &'static Path {

@@ -9,6 +9,8 @@ use anyhow::{Context as _, Result};
 use ig_gate::jwt::{JwtAuth, Keys};
 use ig_gate::*;
 
+use crate::report::Report;
+use crate::table::{self, grouped};
 use crate::timing::side_by_side;
 
 /// The most microseconds that the gate may add, and the least that the cache must gain.
@@ -44,12 +46,14 @@ impl EntitlementResolver for Yes {
     }
 }
 
-pub fn run() -> Result<bool> {
+pub fn run(report: &mut Report) -> Result<()> {
     let made: Value =
         serde_json::from_str(include_str!("../../../crates/ig-gate/tests/gate/pyjwt.json"))?;
-    println!("\nA JWT, and a call through the whole gate (µs)");
-    println!("algorithm    tags  verified  remembered  faster  whole call  gate adds");
-    let mut targets_met = true;
+    table::start(
+        "The gate, in µs",
+        "Algorithm | Tags | Verify a JWT | Repeat it | Faster | Whole call | The gate adds",
+    );
+    let (mut most_added, mut least_gain) = (0.0, f64::INFINITY);
     for (algorithm, tags) in [("ES256", 1), ("ES256", 10_000), ("RS256", 1), ("EdDSA", 1)] {
         let token = made["good"][algorithm].as_str().context("no token")?;
         let pem = made["pem"][algorithm].as_str().context("no key")?;
@@ -68,11 +72,14 @@ pub fn run() -> Result<bool> {
         ]);
         let (gain, added) = (verified / remembered, whole - remembered);
         println!(
-            "{algorithm:>9}{tags:>8}{verified:>10.2}{remembered:>12.2}{gain:>7.0}x{whole:>12.2}{added:>11.2}"
+            "| {algorithm} | {} | {verified:.2} | {remembered:.2} | {gain:.0}x | {whole:.2} | {added:.2} |",
+            grouped(tags as f64)
         );
-        targets_met &= added <= TARGETS.0 && gain >= TARGETS.1;
+        (most_added, least_gain) = (added.max(most_added), gain.min(least_gain));
     }
-    Ok(targets_met)
+    report.at_most("What the gate adds to a JWT check, at worst", most_added, TARGETS.0, " µs");
+    report.at_least("A new JWT / a repeated one, at worst", least_gain, TARGETS.1, "x");
+    Ok(())
 }
 
 /// Every rung is in use: two scopes, a cached live entitlement and a rate limit.

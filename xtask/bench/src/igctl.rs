@@ -1,22 +1,32 @@
-use std::path::{Path, PathBuf};
-use std::{io, process::Command};
+use std::process::Command;
 
+use anyhow::Result;
 use tempfile::TempDir;
 
-/// `igctl` with a state folder of its own.
+use crate::{process::Core, setup};
+
+/// `igctl` with a state folder of its own, and none of the user's settings.
 pub struct Igctl {
-    program: PathBuf,
+    program: String,
     state: TempDir,
 }
 
 impl Igctl {
-    pub fn new(program: &Path) -> io::Result<Self> {
-        Ok(Self { program: program.into(), state: tempfile::tempdir()? })
+    pub fn new() -> Result<Self> {
+        Ok(Self { program: setup::igctl()?, state: tempfile::tempdir()? })
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&self.program);
+        self.configure(Command::new(&self.program), arguments)
+    }
+
+    pub fn pinned(&self, arguments: &[&str]) -> Result<Command> {
+        Ok(self.configure(Core::Measured.command(&self.program)?, arguments))
+    }
+
+    fn configure(&self, mut command: Command, arguments: &[&str]) -> Command {
         command.args(arguments).env_clear().env("INTENTGATE_STATE_DIR", self.state.path());
+        command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         command
     }
 }

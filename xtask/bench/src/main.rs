@@ -1,36 +1,77 @@
 //! Times each operation beside its limit and its peers. Run it with `cargo xtask bench`.
 
+#[cfg(feature = "slow-peers")]
+mod biscuit;
+mod chart;
+mod commands;
 mod gate;
 mod gateway;
 mod igctl;
 mod memory;
 mod privacy;
+mod process;
+mod report;
+mod setup;
+mod table;
 mod timing;
 mod tokens;
 
-use std::{env, path::PathBuf};
+use std::{env, fs, process::ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::{report::Report, setup::Setup};
+
 #[tokio::main(flavor = "current_thread")]
-async fn main() -> Result<()> {
-    let igctl = || env::var_os("IGCTL").map(PathBuf::from).context("set IGCTL to the program");
-    let mut missed = Vec::new();
-    for section in env::args().skip(1) {
-        let targets_met = match section.as_str() {
-            "tokens" => tokens::run()?,
-            "gate" => gate::run()?,
-            "memory" => memory::run().await.map(|()| true)?,
-            "gateway" => gateway::run(&igctl()?).await.map(|()| true)?,
-            "privacy-scan" => privacy::scan::run()?,
-            "privacy-engine" => privacy::engine::run()?,
-            "privacy-igctl" => privacy::igctl::run(&igctl()?).map(|()| true)?,
-            _ => bail!("there is no section {section:?}"),
-        };
-        if !targets_met {
-            missed.push(section);
+async fn main() -> ExitCode {
+    let outcome = run_all().await.inspect_err(|error| eprintln!("error: {error:#}"));
+    outcome.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+async fn run_all() -> Result<()> {
+    let (mut setup, mut chart, mut sections) = (Setup::default(), None, Vec::new());
+    let mut arguments = env::args().skip(1);
+    while let Some(argument) = arguments.next() {
+        match argument.as_str() {
+            gateway::stdio_server::FLAG => return gateway::stdio_server::serve(),
+            "--quick" => setup.is_quick = true,
+            "--chart" => chart = Some(arguments.next().context("--chart needs a file")?),
+            _ => sections.push(argument),
         }
     }
-    ensure!(missed.is_empty(), "a target was missed in {}", missed.join(", "));
+
+    let (mut report, mut failed) = (Report::default(), Vec::new());
+    for section in sections {
+        if let Err(error) = run(&section, setup, &mut report).await {
+            eprintln!("error in {section}: {error:#}");
+            failed.push(section);
+        }
+    }
+    let missed = report.print_targets();
+    ensure!(failed.is_empty(), "{} did not finish", failed.join(", "));
+    if let Some(file) = chart {
+        fs::write(file, chart::draw(report.headlines())?)?;
+    }
+    ensure!(missed == 0, "targets missed: {missed}");
     Ok(())
+}
+
+async fn run(section: &str, setup: Setup, report: &mut Report) -> Result<()> {
+    match section {
+        "tokens" => tokens::run(report),
+        "gate" => gate::run(report),
+        "memory-chains" => memory::chains(report).await,
+        "memory-stores" => memory::backends(setup).await,
+        "privacy-scan" => privacy::scan::run(report),
+        "privacy-engine" => privacy::engine::run(report),
+        "privacy-files" => privacy::files::run(setup),
+        "gateway-calls" => gateway::calls::run(setup, report),
+        "gateway-result" => gateway::large_result::run(setup, report),
+        "gateway-stdio" => gateway::stdio::run(setup),
+        "gateway-stores" => gateway::stores::run(setup, report),
+        "gateway-growth" => gateway::growth::run(setup, report),
+        "client" => gateway::client::run(setup, report).await,
+        "commands" => commands::run(report),
+        _ => bail!("there is no such section"),
+    }
 }

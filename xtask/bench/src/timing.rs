@@ -39,7 +39,12 @@ pub fn median_of_each<I, O>(
     inputs.into_iter().map(time).collect::<Result<_>>().map(median_micros)
 }
 
-pub fn median_micros(mut samples: Vec<Duration>) -> f64 {
-    samples.sort();
-    samples[samples.len() / 2].as_secs_f64() * 1e6
+fn median_micros(samples: Vec<Duration>) -> f64 {
+    median(samples.iter().map(|time| time.as_secs_f64() * 1e6))
+}
+
+pub fn median(samples: impl IntoIterator<Item = f64>) -> f64 {
+    let mut samples: Vec<_> = samples.into_iter().collect();
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
 }

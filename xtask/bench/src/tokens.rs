@@ -9,7 +9,9 @@ use ig_core::base64url;
 use macaroon::{Format, Macaroon, MacaroonKey, Verifier};
 use sha2::Sha256;
 
-use crate::timing::side_by_side;
+#[cfg(feature = "slow-peers")]
+use crate::biscuit::check as biscuit_check;
+use crate::{report::Report, table, timing::side_by_side};
 
 const KEY: [u8; 32] = [7; 32];
 const NOW: i64 = 1_800_000_000;
@@ -18,7 +20,7 @@ const NOW: i64 = 1_800_000_000;
 /// must take of us.
 const TARGETS: (f64, f64) = (2.2, 2.0);
 
-pub fn run() -> Result<bool> {
+pub fn run(report: &mut Report) -> Result<()> {
     macaroon::initialize().map_err(|error| anyhow::anyhow!("{error:?}"))?;
     let keys = KeyRing::new(MasterKey::from_bytes(&KEY)?);
     let check = |text: &str| {
@@ -26,11 +28,15 @@ pub fn run() -> Result<bool> {
         token.is_ok_and(|token| token.check(&Context::tool_call("read_invoice", NOW)).is_ok())
     };
 
-    println!("Decode, verify and check a token (µs)");
-    println!("caveats  bare chain    ours  of bare  macaroon  of ours  from Python  any spelling");
-    let mut targets_met = true;
+    table::start(
+        "Tokens, in µs",
+        "Caveats | Bare HMAC chain | Ours | Ours / bare | `macaroon` 0.3 | `macaroon` / ours | \
+         `biscuit-auth` 6 | `biscuit-auth` / ours | Narrowed by Python | Any other spelling",
+    );
+    let root = Restrictions::new().expires_at(NOW + 3600).allow_tools(["search", "read_*"]);
+    let root = Mint::new("support-agent").restrict(root).issue(keys.current())?;
     for caveats in [3, 10, 100] {
-        let token = token(keys.current(), caveats)?;
+        let token = narrowed(root.clone(), caveats, NOW, 100)?;
         let (text, parts) = (token.encode(), token.signed_parts().collect::<Vec<_>>());
         // The Python SDK puts a space after every comma and colon.
         let spaced = token.to_json().expose().replace(',', ", ").replace(':', ": ");
@@ -38,33 +44,46 @@ pub fn run() -> Result<bool> {
         let ([spaced, sorted], peer) =
             ([spaced, sorted].map(base64url::encode), macaroon_check(&token));
 
-        let [bare, ours, peer, spaced, sorted] = side_by_side([
+        let [bare, ours, peer, biscuit, spaced, sorted] = side_by_side([
             &|| bare_chain(black_box(&parts)) != [0; 32],
             &|| check(text.expose()),
             &peer,
+            &biscuit_check(&token, NOW)?,
             &|| check(&spaced),
             &|| check(&sorted),
         ]);
+        let [over_bare, over_macaroon, over_biscuit] = [ours / bare, peer / ours, biscuit / ours];
         println!(
-            "{caveats:>7}{bare:>12.2}{ours:>8.2}{:>8.2}x{peer:>10.2}{:>8.2}x{spaced:>13.2}{sorted:>14.2}",
-            ours / bare,
-            peer / ours,
+            "| {caveats} | {bare:.2} | {ours:.2} | {over_bare:.2}x | {peer:.2} | {over_macaroon:.2}x | \
+             {biscuit:.1} | {over_biscuit:.1}x | {spaced:.2} | {sorted:.2} |"
         );
-        targets_met &= caveats > 10 || (ours / bare <= TARGETS.0 && peer / ours >= TARGETS.1);
+        if caveats <= 10 {
+            let token = format!("token of {caveats} caveats");
+            report.at_most(&format!("A {token} / the bare chain"), over_bare, TARGETS.0, "x");
+            report.at_least(&format!("`macaroon` / a {token}"), over_macaroon, TARGETS.1, "x");
+        }
+        if caveats == 3 {
+            report.headline("A token", "the bare HMAC chain", bare / ours, Some(1.0 / TARGETS.0));
+            report.headline("A token", "macaroon", over_macaroon, Some(TARGETS.1));
+            report.headline("A token", "biscuit-auth", over_biscuit, None);
+        }
     }
-    Ok(targets_met)
+    Ok(())
 }
 
-/// A minted token of three caveats, narrowed until it has `caveats`.
-fn token(key: &MasterKey, caveats: usize) -> Result<Token> {
-    let root = Restrictions::new().expires_at(NOW + 3600).allow_tools(["search", "read_*"]);
-    let mut token = Mint::new("support-agent").restrict(root).issue(key)?;
-    for step in 3..caveats {
+#[cfg(not(feature = "slow-peers"))]
+fn biscuit_check(_: &Token, _: i64) -> Result<fn() -> bool> {
+    anyhow::bail!("the peer needs the feature `slow-peers`")
+}
+
+/// Narrows `token` until it has `caveats`. Every fourth that it adds is a budget of `calls`.
+pub fn narrowed(mut token: Token, caveats: usize, now: i64, calls: u64) -> Result<Token> {
+    for step in token.caveats().len()..caveats {
         token = token.attenuate(match step % 4 {
             0 => Restrictions::new().deny_tools(["delete_*", "read_secret"]),
-            1 => Restrictions::new().expires_at(NOW + 600),
-            2 => Restrictions::new().allow_tools(["read_invoice", "read_customer"]),
-            _ => Restrictions::new().max_calls(100),
+            1 => Restrictions::new().expires_at(now + 600),
+            2 => Restrictions::new().allow_tools(["read_invoice", "read_contact"]),
+            _ => Restrictions::new().max_calls(calls),
         })?;
     }
     Ok(token)

@@ -3,10 +3,10 @@
 mod certificates;
 mod client;
 mod matrix;
-mod peers;
-mod postgres;
+pub(crate) mod peers;
+pub(crate) mod postgres;
 mod process;
-mod redis;
+pub(crate) mod redis;
 mod redis_store;
 mod rust_sdk;
 mod steps;

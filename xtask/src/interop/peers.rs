@@ -31,10 +31,9 @@ pub(super) struct Peers {
 
 impl Peers {
     pub(super) fn install() -> Result<Self> {
-        let xtask = env::current_exe()?;
-        let npm_prefix = xtask.with_file_name("interop-node");
+        let npm_prefix = env::current_exe()?.with_file_name("interop-node");
         let (node, python) = thread::scope(|scope| {
-            let python = scope.spawn(|| install_python(&xtask.with_file_name("interop-python")));
+            let python = scope.spawn(install_python);
             (install_node(&npm_prefix), python.join())
         });
         let python = python.map_err(|_| anyhow!("installing Python packages panicked"))??;
@@ -76,9 +75,11 @@ fn installed(npm_prefix: &Path, program: &str) -> PathBuf {
     npm_prefix.join("node_modules/.bin").join(program)
 }
 
-fn install_python(environment: &Path) -> Result<PathBuf> {
+/// Returns a Python that has the pinned packages.
+pub(crate) fn install_python() -> Result<PathBuf> {
+    let environment = env::current_exe()?.with_file_name("interop-python");
     let python = environment.join("bin/python");
-    run(Command::new("python3").args(["-m", "venv"]).arg(environment))?;
+    run(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
     let install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r"];
     run(Command::new(&python).args(install).arg(sources().join("requirements.txt")))?;
     Ok(python)

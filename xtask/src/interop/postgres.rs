@@ -31,7 +31,7 @@ const ACCESS_RULES: &str = "
 ";
 
 /// It offers TLS, and ends when it is dropped.
-pub(super) struct Postgres {
+pub(crate) struct Postgres {
     process: Option<Child>,
     port: u16,
     databases: AtomicU32,
@@ -43,7 +43,7 @@ pub(super) struct Postgres {
 }
 
 impl Postgres {
-    pub(super) fn start() -> Result<Self> {
+    pub(crate) fn start() -> Result<Self> {
         let id = |flag| anyhow::Ok(output(Command::new("id").args([flag, "nobody"]))?.parse()?);
         let mut postgres = Self {
             process: None,
@@ -59,7 +59,7 @@ impl Postgres {
         Ok(postgres)
     }
 
-    pub(super) fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         self.url_of("postgres")
     }
 

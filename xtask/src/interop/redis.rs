@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use super::process::KillOnDrop;
 
-pub(super) struct Redis {
+pub(crate) struct Redis {
     process: KillOnDrop,
     port: u16,
     flags: Vec<String>,
@@ -19,7 +19,7 @@ pub(super) struct Redis {
 }
 
 impl Redis {
-    pub(super) fn start() -> Result<Self> {
+    pub(crate) fn start() -> Result<Self> {
         Self::start_with(|_| Vec::new())
     }
 
@@ -34,7 +34,7 @@ impl Redis {
         attempt().or_else(|_| attempt())
     }
 
-    pub(super) fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         format!("redis://127.0.0.1:{}", self.port)
     }
 

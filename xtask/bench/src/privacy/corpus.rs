@@ -24,7 +24,7 @@ impl Corpus {
 }
 
 pub const PROSE: Corpus = Corpus {
-    name: "prose",
+    name: "Prose",
     rarity: 6,
     plain: &[
         "The <adjective> <noun> was <verb> on <day>, after a long discussion about the <noun>. ",
@@ -57,7 +57,7 @@ pub const PROSE: Corpus = Corpus {
 };
 
 pub const LOGS_AND_CODE: Corpus = Corpus {
-    name: "logs and code",
+    name: "Logs and code",
     rarity: 12,
     plain: &[
         "<time> INFO  http::server request_id=<uuid> GET /v2/<noun>s/<%#####> 200 <n>ms\n",

@@ -6,6 +6,8 @@ use serde_json::{Value, json};
 
 use super::corpus::{LOGS_AND_CODE, PROSE, TICKET};
 use super::{MB, filler::Filler};
+use crate::report::Report;
+use crate::table::{self, grouped};
 use crate::timing::{median_of_each, side_by_side};
 
 /// The most microseconds for 1 KB of JSON text.
@@ -15,18 +17,35 @@ const SMALL_RESULT_TARGET: f64 = 15.0;
 /// that is quadratic would grow it tenfold or more.
 const LINEAR_TARGET: f64 = 2.0;
 
-pub fn run() -> Result<bool> {
+pub fn run(report: &mut Report) -> Result<()> {
     let filler = &mut Filler::new();
-    let is_fast = small_results(filler)?;
+    table::start(
+        "Protect and restore",
+        "Input | Protect new values | Known values | Restore | Stream, 16 bytes at a time",
+    );
+    report.at_most("Protecting 1 KB of JSON", small_results(filler)?, SMALL_RESULT_TARGET, " µs");
     large_results(filler)?;
-    Ok(is_fast & known_values(filler)? & hostile_texts(filler)?)
+    report.at_most(
+        "Protecting with 100,000 known values / 1,000",
+        known_values(filler)?,
+        LINEAR_TARGET,
+        "x",
+    );
+    report.at_most(
+        "A hostile byte of 10 MB / of 1 MB, at worst",
+        hostile_texts(filler)?,
+        LINEAR_TARGET,
+        "x",
+    );
+    Ok(())
 }
 
 fn new_session() -> Result<Session> {
     Ok(Privacy::new()?.session("bench"))
 }
 
-fn small_results(filler: &mut Filler) -> Result<bool> {
+/// Returns the microseconds of the slower way to protect `JsonText`.
+fn small_results(filler: &mut Filler) -> Result<f64> {
     let tickets: Vec<_> = (0..2000).map(|_| filler.fill(TICKET)).collect();
     let texts: Vec<_> = tickets.iter().map(|ticket| JsonText(ticket)).collect();
     let values = tickets.iter().map(|it| it.parse()).collect::<Result<Vec<Value>, _>>()?;
@@ -40,16 +59,14 @@ fn small_results(filler: &mut Filler) -> Result<bool> {
     }
     let safe_values = safe.iter().map(|it| it.parse()).collect::<Result<Vec<Value>, _>>()?;
 
-    println!("\nA JSON result of {} bytes with six personal values (µs)", tickets[0].len());
-    println!("as        protect new values  known values  restore");
     let [new, known] = new_then_known(&texts)?;
     let restore = median_of_each(&safe, |it| Ok(session.restore(&JsonText(it), &trusted)?))?;
-    println!("JsonText{new:>20.1}{known:>14.1}{restore:>9.1}");
-    let target_met = new.max(known) < SMALL_RESULT_TARGET;
+    println!("| 1 KB of `JsonText` | {new:.1} µs | {known:.1} µs | {restore:.1} µs | |");
+    let slower = new.max(known);
     let [new, known] = new_then_known(&values)?;
     let restore = median_of_each(&safe_values, |it| Ok(session.restore(it, &trusted)?))?;
-    println!("Value   {new:>20.1}{known:>14.1}{restore:>9.1}");
-    Ok(target_met)
+    println!("| The same as a `Value` | {new:.1} µs | {known:.1} µs | {restore:.1} µs | |");
+    Ok(slower)
 }
 
 /// Protects each result in one scope, and then each again.
@@ -60,8 +77,6 @@ fn new_then_known(results: &[impl Content]) -> Result<[f64; 2]> {
 }
 
 fn large_results(filler: &mut Filler) -> Result<()> {
-    println!("\nA result of 10 MB (MB/s)");
-    println!("text           protect new values  known values  restore  stream in 16-byte pieces");
     for corpus in [PROSE, LOGS_AND_CODE] {
         let text = corpus.sample(filler, 10 * MB).text;
         large_result(corpus.name, &text, |session| Ok(session.protect_sync(&text)?))?;
@@ -87,9 +102,8 @@ fn large_result(
     };
     let restore = median_of_each(0..3, |_| is_original(session.restore(&safe, &trusted)?))?;
     let stream = median_of_each(0..3, |_| is_original(streamed(session, &safe)))?;
-    let [new, known, restore, stream] =
-        [new, known, restore, stream].map(|it| text.len() as f64 / it);
-    println!("{name:<15}{new:>18.0}{known:>14.0}{restore:>9.0}{stream:>26.0}");
+    let speeds = [new, known, restore, stream].map(|it| grouped(text.len() as f64 / it) + " MB/s");
+    println!("| {name}, 10 MB | {} |", speeds.join(" | "));
     Ok(())
 }
 
@@ -105,7 +119,7 @@ fn streamed(session: &Session, mut text: &str) -> String {
 }
 
 /// The same prose in two scopes. It mentions people whom only the scope's memory can recognise.
-fn known_values(filler: &mut Filler) -> Result<bool> {
+fn known_values(filler: &mut Filler) -> Result<f64> {
     let mut person = |index| format!("{}{index}", filler.fill("<syllable><syllable>"));
     let people: Vec<_> = (0..100_000).map(&mut person).collect();
     let mention = |person| format!("{}Ask {person}. ", PROSE.sample(filler, 1000).text);
@@ -123,24 +137,26 @@ fn known_values(filler: &mut Filler) -> Result<bool> {
     let [few, many] =
         side_by_side([&|| few.protect_sync(&text).is_ok(), &|| many.protect_sync(&text).is_ok()])
             .map(|micros| micros * 1e3 / text.len() as f64);
-    println!("\nProtect prose in a scope that knows many values (ns per byte)");
-    println!("1,000 values  100,000 values  growth");
-    println!("{few:>12.1}{many:>16.1}{:>7.2}x", many / few);
-    Ok(many / few <= LINEAR_TARGET)
+    table::start(
+        "Protecting prose, in ns per byte",
+        "With 1,000 known values | With 100,000 | Growth",
+    );
+    println!("| {few:.1} | {many:.1} | {:.2}x |", many / few);
+    Ok(many / few)
 }
 
-fn hostile_texts(filler: &mut Filler) -> Result<bool> {
-    println!("\nProtect hostile text in a new scope (ns per byte)");
-    println!("text                  1 MB   10 MB  growth");
-    let mut target_met = true;
+/// Returns the worst growth.
+fn hostile_texts(filler: &mut Filler) -> Result<f64> {
+    table::start("Hostile text", "Text | ns per byte at 1 MB | At 10 MB | Growth");
+    let mut worst = 0.0;
     for (name, template) in [
-        ("digits", "<################>"),
-        ("spaced digits", "<####> "),
-        ("a@a@", "a@"),
-        ("capitalised words", "<initial><syllable><syllable> "),
-        ("names", "<name> "),
-        ("brackets", "["),
-        ("open placeholders", "[EMAIL_<n>"),
+        ("Digits", "<################>"),
+        ("Spaced digits", "<####> "),
+        ("`a@a@`", "a@"),
+        ("Invented capitalised words", "<initial><syllable><syllable> "),
+        ("Names", "<name> "),
+        ("Brackets", "["),
+        ("Open placeholders", "[EMAIL_<n>"),
     ] {
         let mut text = String::new();
         let mut nanos_per_byte = |bytes| {
@@ -152,8 +168,8 @@ fn hostile_texts(filler: &mut Filler) -> Result<bool> {
             anyhow::Ok(micros * 1e3 / text.len() as f64)
         };
         let (small, large) = (nanos_per_byte(MB)?, nanos_per_byte(10 * MB)?);
-        println!("{name:<18}{small:>8.1}{large:>8.1}{:>7.2}x", large / small);
-        target_met &= large / small <= LINEAR_TARGET;
+        println!("| {name} | {small:.1} | {large:.1} | {:.2}x |", large / small);
+        worst = f64::max(worst, large / small);
     }
-    Ok(target_met)
+    Ok(worst)
 }

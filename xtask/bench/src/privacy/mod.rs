@@ -1,19 +1,19 @@
 //! Finding, protecting and restoring personal data.
 
+pub mod corpus;
 pub mod engine;
-pub mod igctl;
+pub mod files;
+pub mod filler;
 pub mod scan;
 
-mod corpus;
-#[cfg(feature = "datadog")]
+#[cfg(feature = "slow-peers")]
 mod datadog;
-mod filler;
 
 use std::ops::Range;
 
 use ig_privacy::EntityType;
 
-const MB: usize = 1_000_000;
+pub const MB: usize = 1_000_000;
 
 /// Values in a text, by type and bytes.
 type Found = Vec<(EntityType, Range<usize>)>;

@@ -9,7 +9,7 @@ use ig_privacy_traits::{Detection, Detector};
 use super::corpus::{LOGS_AND_CODE, PROSE};
 use super::filler::{Filler, Sample};
 use super::{Found, MB};
-use crate::timing::side_by_side;
+use crate::{report::Report, table, timing::side_by_side};
 
 const SHARED_TYPES: [EntityType; 6] = [
     EntityType::EMAIL,
@@ -26,14 +26,14 @@ const TARGETS: (f64, f64) = (2.0, 1.0);
 /// The peer may rewrite a text, so it asks for a mutable one.
 type Scan<'a> = &'a dyn Fn(&mut String) -> Result<Found>;
 
-pub fn run() -> Result<bool> {
-    #[cfg(feature = "datadog")]
-    return beside(&super::datadog::scanner()?);
-    #[cfg(not(feature = "datadog"))]
-    beside(&|_| anyhow::bail!("the peer needs the feature `datadog`"))
+pub fn run(report: &mut Report) -> Result<()> {
+    #[cfg(feature = "slow-peers")]
+    return beside(&super::datadog::scanner()?, report);
+    #[cfg(not(feature = "slow-peers"))]
+    beside(&|_| anyhow::bail!("the peer needs the feature `slow-peers`"), report)
 }
 
-fn beside(peer: Scan) -> Result<bool> {
+fn beside(peer: Scan, report: &mut Report) -> Result<()> {
     let (detector, privacy) = (BuiltInDetector::only(SHARED_TYPES), Privacy::new()?);
     let plain = |found: Vec<Detection>| found.into_iter().map(|it| (it.entity, it.range)).collect();
     let same_types: Scan = &|text| {
@@ -44,9 +44,11 @@ fn beside(peer: Scan) -> Result<bool> {
     let all_types: Scan = &|text| Ok(plain(privacy.detect(text)?));
     let scans = [("Datadog", peer), ("six types", same_types), ("all types", all_types)];
 
-    println!("\nScan 1 MB for personal data (MB/s)");
-    println!("text           in pieces of  planted  Datadog  six types   ratio  all types   ratio");
-    let (mut filler, mut targets_met) = (Filler::new(), true);
+    table::start(
+        "Detection, in MB/s",
+        "Text | In pieces of | Datadog | Six types | Ratio | All types | Ratio",
+    );
+    let (mut filler, mut worst) = (Filler::new(), (f64::INFINITY, f64::INFINITY));
     for corpus in [PROSE, LOGS_AND_CODE] {
         for (size, bytes) in [("1 KB", 1000), ("1 MB", MB)] {
             let mut samples: Vec<_> =
@@ -54,18 +56,20 @@ fn beside(peer: Scan) -> Result<bool> {
             for (name, scan) in scans {
                 samples.iter_mut().try_for_each(|sample| finds_planted(name, scan, sample))?;
             }
-            let planted: usize = samples.iter().map(|sample| sample.planted.len()).sum();
             let [peer, same, all] = speeds(scans.map(|(_, scan)| scan), samples);
             println!(
-                "{:<15}{size:>12}{planted:>9}{peer:>9.0}{same:>11.0}{:>7.2}x{all:>11.0}{:>7.2}x",
+                "| {} | {size} | {peer:.0} | {same:.0} | {:.1}x | {all:.0} | {:.1}x |",
                 corpus.name,
                 same / peer,
                 all / peer,
             );
-            targets_met &= same / peer >= TARGETS.0 && all / peer >= TARGETS.1;
+            worst = (worst.0.min(same / peer), worst.1.min(all / peer));
         }
     }
-    Ok(targets_met)
+    report.at_least("Detecting six types / Datadog, at worst", worst.0, TARGETS.0, "x");
+    report.at_least("Detecting all types / Datadog, at worst", worst.1, TARGETS.1, "x");
+    report.headline("Detection, at worst,", "Datadog's scanner", worst.0, Some(TARGETS.0));
+    Ok(())
 }
 
 fn finds_planted(name: &str, scan: Scan, sample: &mut Sample) -> Result<()> {

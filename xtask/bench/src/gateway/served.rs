@@ -1,0 +1,91 @@
+//! A running `igctl serve`, with its defaults and an admin token.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+use std::{env, net::SocketAddr, thread};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use super::{credentials, http, nginx::ToolServer, stdio_server};
+use crate::igctl::Igctl;
+use crate::process::{Core, Process};
+
+const ADMIN_TOKEN: &str = "the-admin-token-of-a-benchmark-on-loopback";
+
+pub struct Gateway<'a> {
+    pub address: SocketAddr,
+    /// `None` if the tool server is on stdio.
+    pub tool_server: Option<&'a ToolServer>,
+    pub process: Process,
+    _state: Igctl,
+}
+
+impl<'a> Gateway<'a> {
+    pub fn start(tool_server: &'a ToolServer) -> Result<Self> {
+        Self::start_with(tool_server, |serve| serve)
+    }
+
+    pub fn start_with(
+        tool_server: &'a ToolServer,
+        configure: impl FnOnce(&mut Command) -> &mut Command,
+    ) -> Result<Self> {
+        let url = format!("http://{}/mcp", tool_server.address());
+        Self::launch(Some(tool_server), |serve| configure(serve.args(["--upstream", &url])))
+    }
+
+    pub fn on_stdio() -> Result<Self> {
+        let mut child = Core::Other.command(env::current_exe()?)?;
+        child.arg(stdio_server::FLAG);
+        Self::launch(None, |serve| serve.arg("--").arg(child.get_program()).args(child.get_args()))
+    }
+
+    fn launch(
+        tool_server: Option<&'a ToolServer>,
+        configure: impl FnOnce(&mut Command) -> &mut Command,
+    ) -> Result<Self> {
+        let igctl = Igctl::new()?;
+        let mut serve = igctl.pinned(&["serve", "--listen", "127.0.0.1:0"])?;
+        serve.env("INTENTGATE_MASTER_KEY", credentials::master_key()?.to_base64().expose());
+        serve.env("INTENTGATE_ADMIN_TOKEN", ADMIN_TOKEN).stderr(Stdio::piped());
+        let mut process = Process::spawn(configure(&mut serve))?;
+
+        let mut log = BufReader::new(process.0.stderr.take().context("no log")?);
+        let mut opening = String::new();
+        let address = loop {
+            ensure!(log.read_line(&mut opening)? > 0, "igctl did not start:\n{opening}");
+            if let Some((_, rest)) = opening.split_once("Listening on http://") {
+                break rest.split_whitespace().next().context("no address")?.parse()?;
+            }
+        };
+        // The rest of its greeting would break up the tables.
+        let is_trouble = |line: &String| {
+            ["warn", "error", "panic"].iter().any(|word| line.to_lowercase().contains(word))
+        };
+        let troubles = log.lines().map_while(Result::ok).filter(is_trouble);
+        thread::spawn(move || troubles.for_each(|line| eprintln!("{line}")));
+        Ok(Self { address, tool_server, process, _state: igctl })
+    }
+
+    /// How many records the audit has.
+    pub fn records(&self) -> Result<u64> {
+        let newest = self.admin("GET", "audit?limit=1", "")?;
+        Ok(newest["events"][0]["id"].as_u64().unwrap_or(0))
+    }
+
+    /// How many of the records after the first `records` allow a call.
+    pub fn allowed_after(&self, records: u64) -> Result<u64> {
+        let query = format!("audit?decision=allow&after_id={records}&count=true&limit=1");
+        self.admin("GET", &query, "")?["total"].as_u64().context("no total")
+    }
+
+    pub fn revoke(&self, jti: &str) -> Result<()> {
+        self.admin("POST", "revoke", &json!({"jti": jti, "reason": "unused"}).to_string()).map(drop)
+    }
+
+    fn admin(&self, method: &str, route: &str, body: &str) -> Result<Value> {
+        let target = format!("{method} /v1/admin/{route}");
+        let reply = http::send(self.address, &target, &[http::bearer(ADMIN_TOKEN)], body)?;
+        Ok(serde_json::from_str(&reply)?)
+    }
+}
