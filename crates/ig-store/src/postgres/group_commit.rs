@@ -81,7 +81,7 @@ async fn serve(pool: Pool, mut queue: mpsc::UnboundedReceiver<Request>) {
 /// What this replica last learned from the server.
 struct Writer {
     head: AuditHead,
-    /// Whether the head had moved.
+    /// Whether another replica moved the head between this one's last two batches.
     is_contended: bool,
     /// A reading of the server's clock, and when it arrived. Until there is one, every offer is late.
     clock: (i64, Instant),
@@ -99,15 +99,14 @@ impl Writer {
         batch: &Batch,
         deadline: Instant,
     ) -> Outcome<Refusals> {
+        let known_head = self.head.clone();
         let mut refusals = Refusals::new();
         let mut guesses = 0;
         while Instant::now() < deadline {
             let needs_lock =
                 batch.wants_records() && (self.is_contended || guesses >= GUESSES_WITHOUT_LOCK);
             if needs_lock {
-                let answer = session.begin(batch.look(&session)).await?;
-                self.is_contended = answer.head != self.head;
-                refusals = self.learn(answer);
+                refusals = self.learn(session.begin(batch.look(&session)).await?);
             }
 
             let guess = batch.seal(&self.head, &refusals);
@@ -118,7 +117,7 @@ impl Writer {
                 false => offer.await?,
             };
             let is_applied = answer.is_applied;
-            self.is_contended |= answer.head != self.head;
+            self.is_contended = answer.head != known_head;
             refusals = self.learn(answer);
             if is_applied {
                 if guess.has_records() {
