@@ -2,11 +2,9 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
-use ig_core::crypto::sha256;
 use ig_privacy_traits::Detection;
-use ig_store_traits::ScopeId;
 
-use crate::vault::{SWEEP_INTERVAL, Scope, Vault};
+use crate::vault::{SWEEP_INTERVAL, Scope, Vault, id_of};
 use crate::{ConfigError, Error, Policy, PolicyConfig, PrivacyBuilder, Session};
 
 /// The keys, the store and the scopes in use. Make one for each process, or for each tenant that
@@ -20,7 +18,7 @@ pub struct Privacy {
 
 #[derive(Default)]
 struct Scopes {
-    by_id: HashMap<ScopeId, Arc<Scope>>,
+    by_name: HashMap<Arc<str>, Arc<Scope>>,
     next_sweep: i64,
 }
 
@@ -52,8 +50,7 @@ impl Privacy {
     /// A session of `scope`. What the store already has is read on the first `protect`; to restore
     /// it before that, use [`open`](Self::open).
     pub fn session(&self, scope: &str) -> Session {
-        let (name, policy) = (scope.into(), self.policy.clone());
-        Session { name, scope: self.scope(scope), policy, schema: None }
+        Session { scope: self.scope(scope), policy: self.policy.clone(), schema: None }
     }
 
     /// A session of `scope`, with all that the store has of it.
@@ -82,13 +79,16 @@ impl Privacy {
     }
 
     fn scope(&self, name: &str) -> Arc<Scope> {
-        let id = id_of(name);
         let (now, mut scopes) = ((self.vault.clock)(), self.scopes());
         if scopes.next_sweep <= now {
             scopes.sweep(now);
         }
-        let new = || Scope::new(Arc::clone(&self.vault), id).into();
-        Arc::clone(scopes.by_id.entry(id).or_insert_with(new))
+        if let Some(scope) = scopes.by_name.get(name) {
+            return Arc::clone(scope);
+        }
+        let scope = Arc::new(Scope::new(Arc::clone(&self.vault), name, now));
+        scopes.by_name.insert(Arc::clone(&scope.name), Arc::clone(&scope));
+        scope
     }
 
     fn scopes(&self) -> MutexGuard<'_, Scopes> {
@@ -96,15 +96,10 @@ impl Privacy {
     }
 }
 
-/// It does not depend on the key, so that a wrong key finds the scope and fails on it.
-fn id_of(scope: &str) -> ScopeId {
-    sha256(&[b"ig-privacy scope ", scope.as_bytes()].concat())
-}
-
 impl Scopes {
     fn sweep(&mut self, now: i64) {
         self.next_sweep = now.saturating_add(SWEEP_INTERVAL);
-        self.by_id.retain(|_, scope| {
+        self.by_name.retain(|_, scope| {
             scope.expire();
             Arc::strong_count(scope) > 1 || !scope.is_idle(now)
         });

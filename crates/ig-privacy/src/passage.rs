@@ -87,6 +87,11 @@ impl Passage<'_> {
         Ok(walk.edits)
     }
 
+    /// Fails if a walk would.
+    pub(crate) fn check_syntax(&self) -> Result<(), Error> {
+        if matches!(self.syntax, Syntax::Json) { Tree::parse(&self.text).map(drop) } else { Ok(()) }
+    }
+
     /// Replaces the range of each edit with what `write` writes for it.
     pub(crate) fn apply<T>(
         &mut self,

@@ -14,7 +14,6 @@ use crate::{Summary, restore};
 /// One scope, seen under one policy. Clones and all other sessions of the scope share its values.
 #[derive(Clone)]
 pub struct Session {
-    pub(crate) name: Arc<str>,
     pub(crate) scope: Arc<Scope>,
     pub(crate) policy: Policy,
     pub(crate) schema: Option<Schema>,
@@ -23,7 +22,7 @@ pub struct Session {
 impl Session {
     /// The scope's name.
     pub fn scope(&self) -> &str {
-        &self.name
+        &self.scope.name
     }
 
     /// The policy in force.
@@ -34,7 +33,7 @@ impl Session {
     /// The same scope under another policy.
     #[must_use]
     pub fn with_policy(&self, policy: &Policy) -> Self {
-        Self { policy: policy.clone(), ..self.clone() }
+        Self { scope: Arc::clone(&self.scope), policy: policy.clone(), schema: self.schema.clone() }
     }
 
     /// The same scope, for JSON that `schema` describes.

@@ -43,7 +43,7 @@ impl<'a> Tree<'a> {
     }
 
     fn parse_within(source: &'a str, levels: usize) -> Result<Self, Error> {
-        let nodes = Vec::with_capacity((source.len() / 12).min(1024));
+        let nodes = Vec::with_capacity((source.len() / 12 + 8).min(1024));
         let mut parser = Parser { source: source.as_bytes(), at: 0, nodes };
         match parser.document(levels) {
             Ok(()) => Ok(Self { source, nodes: parser.nodes }),

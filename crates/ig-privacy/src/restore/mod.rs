@@ -38,6 +38,13 @@ pub(crate) fn restore(
     outcome
 }
 
+/// A quick look at a passage as it is written. No other escape can spell a part of a marker.
+fn may_hold_a_marker(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    markers(text).next().is_some()
+        || memchr::memchr_iter(b'\\', bytes).any(|at| bytes.get(at + 1) == Some(&b'u'))
+}
+
 struct Restorer<'a> {
     ledger: &'a Ledger,
     rules: &'a Rules,
@@ -47,6 +54,9 @@ struct Restorer<'a> {
 
 impl<'a> Restorer<'a> {
     fn passage(&mut self, passage: &mut Passage<'_>) -> Result<(), Error> {
+        if !may_hold_a_marker(&passage.text) {
+            return passage.check_syntax();
+        }
         let edits = passage.walk(None, |leaf, edits| {
             for (range, marker) in markers(leaf.text).filter(|(it, _)| it.start >= leaf.lead_in()) {
                 if let Some(entry) = self.entry(marker)? {

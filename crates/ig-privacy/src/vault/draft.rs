@@ -41,6 +41,12 @@ pub(super) struct Draft<'a> {
     highest: HashMap<EntityType, u64>,
 }
 
+impl Request {
+    pub(super) fn is_empty(&self) -> bool {
+        self.values.is_empty() && self.strangers.is_empty()
+    }
+}
+
 impl<'a> Draft<'a> {
     pub(super) fn new(
         request: &'a Request,

@@ -5,9 +5,11 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use futures_util::FutureExt;
+use ig_core::crypto::sha256;
 use ig_privacy_traits::EntityType;
 use ig_store_traits::{AppendOutcome, ScopeId, VaultLog};
 
@@ -21,9 +23,11 @@ use crate::{AuditEvent, AuditKind, Error, Placeholder};
 const MAX_STALENESS: i64 = 1000;
 
 pub(crate) struct Scope {
+    pub(crate) name: Arc<str>,
     vault: Arc<Vault>,
     id: ScopeId,
-    keys: ScopeKeys,
+    /// They are large and slow to derive, and a scope with no records needs none.
+    keys: OnceLock<Box<ScopeKeys>>,
     ledger: RwLock<Ledger>,
     trail: Mutex<Trail>,
     last_used: AtomicI64,
@@ -39,6 +43,7 @@ pub(crate) enum Waiting {
     Blocking,
 }
 
+#[derive(Default)]
 pub(crate) struct Issued {
     /// One for each value of the request.
     pub(crate) placeholders: Vec<Placeholder>,
@@ -46,18 +51,28 @@ pub(crate) struct Issued {
     pub(crate) new: Vec<Placeholder>,
 }
 
+/// It does not depend on the key, so that a wrong key finds the scope and fails on it.
+pub(crate) fn id_of(scope: &str) -> ScopeId {
+    sha256(&[b"ig-privacy scope ", scope.as_bytes()].concat())
+}
+
 impl Scope {
-    pub(crate) fn new(vault: Arc<Vault>, id: ScopeId) -> Self {
+    pub(crate) fn new(vault: Arc<Vault>, name: &str, now: i64) -> Self {
         Self {
-            keys: ScopeKeys::derive(&vault.keys, id),
-            last_used: (vault.clock)().into(),
+            name: name.into(),
             vault,
-            id,
+            id: id_of(name),
+            keys: OnceLock::new(),
+            last_used: now.into(),
             ledger: RwLock::default(),
             trail: Mutex::default(),
             next_reminder: i64::MIN.into(),
             turn: async_lock::Mutex::new(()),
         }
+    }
+
+    fn keys(&self) -> &ScopeKeys {
+        self.keys.get_or_init(|| ScopeKeys::derive(&self.vault.keys, self.id).into())
     }
 
     pub(crate) fn ledger(&self) -> RwLockReadGuard<'_, Ledger> {
@@ -127,7 +142,10 @@ impl Scope {
             self.load().await?;
             let (draft, held, must_write) = {
                 let ledger = self.ledger();
-                let draft = Draft::new(request, &ledger, self.vault.style, &self.keys)?;
+                if request.is_empty() && !self.outlives_store(&ledger) {
+                    return Ok(Issued::default());
+                }
+                let draft = Draft::new(request, &ledger, self.vault.style, self.keys())?;
                 let must_write = !draft.records.is_empty() || self.outlives_store(&ledger);
                 (draft, ledger.held.clone(), must_write)
             };
@@ -155,7 +173,7 @@ impl Scope {
     }
 
     async fn append(&self, draft: &Draft<'_>, held: Range<u64>) -> Result<AppendOutcome, Error> {
-        let sealed = self.keys.seal(&draft.records, held.end)?;
+        let sealed = self.keys().seal(&draft.records, held.end)?;
         let expires_at = self.wanted_until().saturating_add(self.vault.slack());
         self.vault.sweep_if_due(self.last_used.load(Relaxed)).await?;
         let outcome = self.vault.store.append(self.id, held.clone(), sealed, expires_at).await?;
@@ -206,7 +224,7 @@ impl Scope {
         }
         for (sealed, position) in log.records.iter().zip(first..) {
             if position == ledger.held.end {
-                self.keys.open(sealed, position, |record| ledger.push(record))?;
+                self.keys().open(sealed, position, |record| ledger.push(record))?;
             }
         }
         if log.records.len() as u64 != expected {
