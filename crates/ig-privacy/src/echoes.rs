@@ -23,7 +23,7 @@ impl Echoes {
         let (ledger, mut entries) = (session.scope.ledger(), HashMap::default());
         passage.walk::<()>(None, |leaf, _| {
             let known =
-                placeholders(leaf.text).filter_map(|(_, it)| Some((it, ledger.entry(&it)?)));
+                placeholders(&leaf.text).filter_map(|(_, it)| Some((it, ledger.entry(&it)?)));
             entries.extend(known.filter(|(_, entry)| entry.value.expose().len() >= SHORTEST));
             Ok(())
         })?;

@@ -29,7 +29,8 @@ pub(crate) enum Syntax {
 
 /// Text with no structure inside it.
 pub(crate) struct Leaf<'a> {
-    pub(crate) text: &'a str,
+    /// Owned if it had escapes. A visitor may take it, to spare a copy.
+    pub(crate) text: Cow<'a, str>,
     pub(crate) role: Role,
     pub(crate) field: Field,
 }
@@ -71,17 +72,21 @@ impl Passage<'_> {
     pub(crate) fn walk<T>(
         &self,
         classifier: Option<&Classifier<'_>>,
-        visit: impl FnMut(&Leaf<'_>, &mut Vec<Edit<T>>) -> Result<(), Error>,
+        visit: impl FnMut(&mut Leaf<'_>, &mut Vec<Edit<T>>) -> Result<(), Error>,
     ) -> Result<Vec<Edit<T>>, Error> {
         let mut walk = Walk { classifier, visit, edits: Vec::new(), depth: 0, containers: 0 };
         let root = |field| classifier.map(|it| it.root(field)).unwrap_or_default();
         match self.syntax {
             Syntax::Text { lead_in } => {
-                walk.leaf(&self.text, Role::Text { lead_in }, Field::Open)?
+                walk.leaf(Cow::Borrowed(&self.text), Role::Text { lead_in }, Field::Open)?
             }
             Syntax::Json => walk.tree(&Tree::parse(&self.text)?, &root(Field::Open))?,
             Syntax::Cell(field) => {
-                walk.maybe_json(&self.text, Role::Text { lead_in: 0 }, &root(field))?;
+                walk.maybe_json(
+                    Cow::Borrowed(&self.text),
+                    Role::Text { lead_in: 0 },
+                    &root(field),
+                )?;
             }
         }
         Ok(walk.edits)
@@ -122,20 +127,24 @@ struct Walk<'c, T, V> {
 
 impl<'c, T, V> Walk<'c, T, V>
 where
-    V: FnMut(&Leaf<'_>, &mut Vec<Edit<T>>) -> Result<(), Error>,
+    V: FnMut(&mut Leaf<'_>, &mut Vec<Edit<T>>) -> Result<(), Error>,
 {
-    fn leaf(&mut self, text: &str, role: Role, field: Field) -> Result<(), Error> {
-        (self.visit)(&Leaf { text, role, field }, &mut self.edits)
+    fn leaf(&mut self, text: Cow<'_, str>, role: Role, field: Field) -> Result<(), Error> {
+        (self.visit)(&mut Leaf { text, role, field }, &mut self.edits)
     }
 
-    fn maybe_json(&mut self, text: &str, role: Role, place: &Place<'_, 'c>) -> Result<(), Error> {
-        match (self.depth < MAX_STRING_DEPTH)
-            .then(|| Tree::nested_in(text, self.containers))
-            .flatten()
+    fn maybe_json(
+        &mut self,
+        text: Cow<'_, str>,
+        role: Role,
+        place: &Place<'_, 'c>,
+    ) -> Result<(), Error> {
+        if self.depth < MAX_STRING_DEPTH
+            && let Some(tree) = Tree::nested_in(&text, self.containers)
         {
-            Some(tree) => self.tree(&tree, place),
-            None => self.leaf(text, role, place.field),
+            return self.tree(&tree, place);
         }
+        self.leaf(text, role, place.field)
     }
 
     fn tree(&mut self, tree: &Tree<'_>, place: &Place<'_, 'c>) -> Result<(), Error> {
@@ -147,10 +156,10 @@ where
         match node.kind() {
             Kind::Object | Kind::Array => return self.container(node, place),
             Kind::Word => {}
-            Kind::Number => self.leaf(node.source(), Role::Number, place.field)?,
+            Kind::Number => self.leaf(node.source().into(), Role::Number, place.field)?,
             Kind::String { .. } => {
                 self.depth += 1;
-                self.maybe_json(&text_of(node), Role::String, place)?;
+                self.maybe_json(text_of(node), Role::String, place)?;
                 self.depth -= 1;
             }
         }
@@ -179,7 +188,7 @@ where
         let key_field = if place.field == Field::Public { Field::Public } else { Field::Open };
         for (key, value) in object.members() {
             let (name, first_edit) = (text_of(key), self.edits.len());
-            self.leaf(&name, Role::Key, key_field)?;
+            self.leaf(Cow::Borrowed(&name), Role::Key, key_field)?;
             self.move_out(key, first_edit);
             let member = self.classifier.map(|it| it.member(place, &name, siblings.clone()));
             self.node(value, &member.unwrap_or_default())?;

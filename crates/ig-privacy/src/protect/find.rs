@@ -1,7 +1,8 @@
 //! Finds what to hide in one leaf.
 
-use std::ops::Range;
+use std::{mem, ops::Range};
 
+use ig_core::SecretString;
 use ig_privacy_traits::{Class, Detection, Detector, DetectorError, EntityType};
 
 use super::MAX_ROUNDS;
@@ -20,9 +21,8 @@ pub(super) struct Finder<'a> {
     ledger: Option<&'a Ledger>,
     answers: &'a mut Answers,
     detections: Vec<Detection>,
-    candidates: Vec<Finding>,
-    /// The result for the last leaf.
-    pub(super) findings: Vec<Finding>,
+    /// What the last single search found, placed in its masked text.
+    pub(super) candidates: Vec<Finding>,
 }
 
 /// Where a leaf's findings may come from.
@@ -39,21 +39,14 @@ impl<'a> Finder<'a> {
         ledger: Option<&'a Ledger>,
         answers: &'a mut Answers,
     ) -> Self {
-        Self {
-            rules,
-            ledger,
-            answers,
-            detections: Vec::new(),
-            candidates: Vec::new(),
-            findings: Vec::new(),
-        }
+        Self { rules, ledger, answers, detections: Vec::new(), candidates: Vec::new() }
     }
 
     /// A quick way to clear most keys and small numbers, which are half of all leaves.
     #[inline]
     pub(super) fn is_sure_to_be_empty(&self, leaf: &Leaf<'_>) -> bool {
         let is_plain = match leaf.role {
-            Role::Key => is_plain_identifier(leaf.text),
+            Role::Key => is_plain_identifier(&leaf.text),
             Role::Number => leaf.text.len() < 7,
             _ => false,
         };
@@ -62,45 +55,50 @@ impl<'a> Finder<'a> {
             && self.rules.detectors.is_empty()
             && self.rules.deny.len() == 0;
         if let Some(ledger) = self.ledger.filter(|_| is_empty) {
-            ledger.mentions.find(leaf.text, |_, _| is_empty = false);
+            ledger.mentions.find(&leaf.text, |_, _| is_empty = false);
         }
         is_empty
     }
 
+    /// Takes the leaf's text, and adds what to hide in it to `found`, in order and with its text.
     /// `markers` are the placeholders in the leaf, which stay as they are.
     ///
     /// A replacement can bring a cue and a value together, so it searches what is left until that
     /// holds nothing more. That is why protecting twice changes nothing.
     pub(super) fn search(
         &mut self,
-        leaf: &Leaf<'_>,
+        leaf: &mut Leaf<'_>,
         markers: &[Range<usize>],
-        sources: Sources,
+        mut sources: Sources,
+        found: &mut Vec<(Finding, SecretString)>,
     ) -> Result<(), Error> {
-        self.findings.clear();
-        let mut is_done = self.search_once(leaf, markers, sources)?;
-        for _ in 1..MAX_ROUNDS {
-            if is_done || self.answers.are_awaited() {
+        let mut masked = Masked::new(mem::take(&mut leaf.text), markers, leaf.lead_in());
+        for _ in 0..MAX_ROUNDS {
+            self.search_once(leaf, &masked, sources)?;
+            let Some(first) = self.candidates.first() else { break };
+            found.extend(self.candidates.iter().cloned().map(|mut finding| {
+                let value = masked.text.get(finding.range()).unwrap_or_default();
+                finding.detection.range = masked.in_original(finding.range());
+                (finding, value.into())
+            }));
+            if first.range().len() == masked.text.len() || self.answers.are_awaited() {
                 break;
             }
-            let mut hidden: Vec<_> = self.findings.iter().map(Finding::range).collect();
-            hidden.extend_from_slice(markers);
-            hidden.sort_by_key(|range| range.start);
-            is_done = self.search_once(leaf, &hidden, Sources::All)?;
-            self.findings.sort_by_key(|finding| finding.range().start);
+            masked.hide(self.candidates.iter().map(Finding::range));
+            sources = Sources::All;
         }
+        found.sort_by_key(|(finding, _)| finding.range().start);
         Ok(())
     }
 
-    /// Adds the findings outside `hidden`. Returns whether another search could find nothing.
+    /// Leaves the findings in `candidates`, in order and apart.
     pub(super) fn search_once(
         &mut self,
         leaf: &Leaf<'_>,
-        hidden: &[Range<usize>],
+        masked: &Masked<'_>,
         sources: Sources,
-    ) -> Result<bool, Error> {
-        let hidden = hidden.get(hidden.partition_point(|it| it.start < leaf.lead_in())..);
-        let masked = Masked::new(leaf.text, hidden.unwrap_or_default());
+    ) -> Result<(), Error> {
+        self.candidates.clear();
         let text = &*masked.text;
         let whole = self.whole_field(leaf, text);
         // Only a rule for a credential itself can have one stored.
@@ -114,21 +112,16 @@ impl<'a> Finder<'a> {
         self.add_whole_field(whole);
         self.apply_lists(text, leaf.field);
         if self.candidates.is_empty() {
-            return Ok(true);
+            return Ok(());
         }
 
         if leaf.role == Role::Number {
             self.keep_whole_number(text);
         }
         let lead_in = Some(0..leaf.lead_in()).filter(|range| !range.is_empty());
-        let closed: Vec<_> = lead_in.into_iter().chain(masked.fillers.iter().cloned()).collect();
+        let closed: Vec<_> = lead_in.into_iter().chain(masked.fillers()).collect();
         overlap::settle(text, &mut self.candidates, &closed);
-        let is_done = self.candidates.first().is_none_or(|it| it.range().len() == text.len());
-        self.findings.extend(self.candidates.drain(..).map(|mut finding| {
-            finding.detection.range = masked.in_original(finding.range());
-            finding
-        }));
-        Ok(is_done)
+        Ok(())
     }
 
     /// The finding that the leaf's field makes of its whole value.

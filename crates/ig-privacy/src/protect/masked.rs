@@ -3,48 +3,90 @@
 //! So `[PHONE_1]` is no cue, and what is found beside a placeholder does not depend on its number.
 //! That lets a search see a text as it will be, before the vault has been asked.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, iter, mem, ops::Range};
 
-const FILLER: &str = "[~~~~~~~]";
+const FILLER: &[u8] = b"[~~~~~~~]";
 
 pub(super) struct Masked<'a> {
     pub(super) text: Cow<'a, str>,
-    /// Where the fillers are.
-    pub(super) fillers: Vec<Range<usize>>,
-    /// Where each of them ends in the original.
-    original_ends: Vec<usize>,
+    fillers: Vec<Filler>,
+}
+
+struct Filler {
+    range: Range<usize>,
+    original_end: usize,
 }
 
 impl<'a> Masked<'a> {
-    /// `hidden` are in order, and apart.
+    /// `hidden` are in order, and apart. Those that start in the first `lead_in` bytes stay.
     #[inline]
-    pub(super) fn new(original: &'a str, hidden: &[Range<usize>]) -> Self {
-        let mut masked =
-            Self { text: original.into(), fillers: Vec::new(), original_ends: Vec::new() };
-        if !hidden.is_empty() {
-            masked.hide(original, hidden);
+    pub(super) fn new(original: Cow<'a, str>, hidden: &[Range<usize>], lead_in: usize) -> Self {
+        let mut masked = Self { text: original, fillers: Vec::new() };
+        if hidden.last().is_some_and(|range| range.start >= lead_in) {
+            masked.hide(hidden.iter().filter(|range| range.start >= lead_in).cloned());
         }
         masked
     }
 
-    fn hide(&mut self, original: &str, hidden: &[Range<usize>]) {
-        let (mut text, mut copied) = (String::with_capacity(original.len() + FILLER.len()), 0);
-        for range in hidden {
-            text.extend([original.get(copied..range.start).unwrap_or_default(), FILLER]);
-            self.fillers.push(text.len() - FILLER.len()..text.len());
-            copied = range.end;
-        }
-        self.original_ends = hidden.iter().map(|range| range.end).collect();
-        self.text = (text + original.get(copied..).unwrap_or_default()).into();
+    pub(super) fn fillers(&self) -> impl Iterator<Item = Range<usize>> {
+        self.fillers.iter().map(|filler| filler.range.clone())
+    }
+
+    /// Hides more of this text. The ranges are apart from each other, and from the fillers.
+    pub(super) fn hide(&mut self, ranges: impl Iterator<Item = Range<usize>>) {
+        let filler = |range: Range<usize>| Filler {
+            original_end: self.in_original(range.clone()).end,
+            range,
+        };
+        let mut fillers: Vec<_> = ranges.map(filler).collect();
+        fillers.append(&mut self.fillers);
+        fillers.sort_by_key(|filler| filler.range.start);
+        self.text = fill(mem::take(&mut self.text), &mut fillers).into();
+        self.fillers = fillers;
     }
 
     /// Where the original has `range`, which touches no filler's inside.
     pub(super) fn in_original(&self, range: Range<usize>) -> Range<usize> {
-        let before =
-            self.fillers.partition_point(|filler| filler.end <= range.start).checked_sub(1);
-        let ends =
-            before.and_then(|index| self.fillers.get(index).zip(self.original_ends.get(index)));
-        let start = ends.map_or(range.start, |(filler, end)| range.start - filler.end + end);
+        let before = self.fillers.partition_point(|filler| filler.range.end <= range.start);
+        let last = before.checked_sub(1).and_then(|index| self.fillers.get(index));
+        let start = last.map_or(range.start, |it| range.start - it.range.end + it.original_end);
         start..start + range.len()
+    }
+}
+
+/// Writes the fillers over their ranges, which then say where they stand. The text may be tens of
+/// megabytes, so one that is owned is changed in place.
+fn fill(text: Cow<'_, str>, fillers: &mut [Filler]) -> String {
+    // With this much room in front, writing never overtakes reading.
+    let room = |room: usize, it: &Filler| (room + FILLER.len()).saturating_sub(it.range.len());
+    let room = fillers.iter().rfold(0, room);
+    let mut bytes = text.into_owned().into_bytes();
+    bytes.reserve_exact(room);
+    bytes.splice(..0, iter::repeat_n(0, room));
+
+    let (mut read, mut written) = (room, 0);
+    for Filler { range, .. } in fillers {
+        let kept = read..room + range.start;
+        let start = written + kept.len();
+        bytes.copy_within(kept, written);
+        (read, written) = (room + range.end, start + FILLER.len());
+        *range = start..written;
+        bytes.get_mut(start..written).into_iter().for_each(|it| it.copy_from_slice(FILLER));
+    }
+    bytes.drain(written..read);
+    String::from_utf8(bytes).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_and_long_values_are_hidden_in_any_order() {
+        let original = "é 1 a very long value, and longer 2 3 end";
+        let mut masked = Masked::new(original.into(), &[0..2, 3..4, 35..36], 2);
+        masked.hide([13..42, 53..54].into_iter());
+        assert_eq!(masked.text, "é [~~~~~~~] [~~~~~~~] [~~~~~~~] [~~~~~~~] end");
+        assert_eq!(masked.in_original(43..46), 39..42);
     }
 }

@@ -12,6 +12,7 @@ use answers::Answers;
 use find::{Finder, Sources};
 use foldhash::HashSet;
 use ig_privacy_traits::{AsyncDetector, Detection};
+use masked::Masked;
 use round::{Reason, Round, Search};
 
 use crate::field::{Classifier, Field};
@@ -94,7 +95,7 @@ impl<'a> Protector<'a> {
     ) -> Result<Round, Error> {
         let (ledger, rules, mut round) = (&*self.scope.ledger(), self.rules, Round::default());
         let finder = Finder::new(rules, Some(ledger), answers);
-        let mut search = Search { reason, rules, ledger, finder };
+        let mut search = Search { reason, rules, ledger, finder, found: Vec::new() };
         for (index, passage) in passages.iter().enumerate() {
             if matches!(reason, Reason::Again { changed_a_key: false })
                 && !may_mention_a_value(passage, ledger)
@@ -124,18 +125,21 @@ pub(crate) async fn detect(
     text: &str,
     async_detectors: &[Arc<dyn AsyncDetector>],
 ) -> Result<Vec<Detection>, Error> {
-    let leaf = Leaf { text, role: Role::Text { lead_in: 0 }, field: Field::Open };
+    let leaf = Leaf { text: text.into(), role: Role::Text { lead_in: 0 }, field: Field::Open };
     let markers = placeholder::markers(text).filter_map(|(range, marker)| match marker {
         Marker::Placeholder(placeholder) if !rules.knows(placeholder.entity) => None,
         _ => Some(range),
     });
-    let (markers, mut answers) = (markers.collect::<Vec<_>>(), Answers::new(async_detectors));
+    let masked = Masked::new(text.into(), &markers.collect::<Vec<_>>(), 0);
+    let mut answers = Answers::new(async_detectors);
     loop {
         let mut finder = Finder::new(rules, None, &mut answers);
-        finder.search_once(&leaf, &markers, Sources::All)?;
-        let findings = finder.findings;
+        finder.search_once(&leaf, &masked, Sources::All)?;
+        let findings = finder.candidates;
         if !answers.fetch().await? {
-            return Ok(findings.into_iter().map(|finding| finding.detection).collect());
+            let mut found: Vec<_> = findings.into_iter().map(|finding| finding.detection).collect();
+            found.iter_mut().for_each(|it| it.range = masked.in_original(it.range.clone()));
+            return Ok(found);
         }
     }
 }

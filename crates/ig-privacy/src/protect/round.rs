@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 use ig_core::SecretString;
-use ig_privacy_traits::EntityType;
+use ig_privacy_traits::{Detection, EntityType};
 
 use super::find::{Finder, Sources};
-use super::overlap::Fate;
+use super::overlap::{Fate, Finding};
 use crate::field::Field;
 use crate::passage::{Edit, Leaf, Passage, Role};
 use crate::placeholder::{self, Marker};
@@ -54,6 +54,8 @@ pub(super) struct Search<'a> {
     pub(super) rules: &'a Rules,
     pub(super) ledger: &'a Ledger,
     pub(super) finder: Finder<'a>,
+    /// Empty between leaves.
+    pub(super) found: Vec<(Finding, SecretString)>,
 }
 
 impl Round {
@@ -65,7 +67,7 @@ impl Round {
     pub(super) fn leaf(
         &mut self,
         search: &mut Search<'_>,
-        leaf: &Leaf<'_>,
+        leaf: &mut Leaf<'_>,
         edits: &mut Vec<Edit<Replacement>>,
     ) -> Result<(), Error> {
         if search.finder.is_sure_to_be_empty(leaf) {
@@ -78,10 +80,10 @@ impl Round {
     fn search_leaf(
         &mut self,
         search: &mut Search<'_>,
-        leaf: &Leaf<'_>,
+        leaf: &mut Leaf<'_>,
         edits: &mut Vec<Edit<Replacement>>,
     ) -> Result<(), Error> {
-        let look_alikes = self.read_markers(search, leaf.text);
+        let look_alikes = self.read_markers(search, &leaf.text);
         let is_one_marker = matches!(&*self.markers, [only] if only.len() == leaf.text.len());
         let sources = match search.reason {
             _ if leaf.field == Field::Public => return Ok(()),
@@ -89,26 +91,26 @@ impl Round {
             Reason::First { .. } => Sources::All,
             Reason::Again { .. } => Sources::AllButDetectors,
         };
-        search.finder.search(leaf, &self.markers, sources)?;
-        if search.finder.findings.is_empty() && look_alikes.is_empty() {
+        let (len, first_edit) = (leaf.text.len(), edits.len());
+        search.finder.search(leaf, &self.markers, sources, &mut search.found)?;
+        if search.found.is_empty() && look_alikes.is_empty() {
             return Ok(());
         }
 
-        let first_edit = edits.len();
-        for finding in &search.finder.findings {
-            let (entity, is_blocked) = (finding.detection.entity, finding.fate == Fate::Blocked);
-            edits.push(self.replace(search.rules, leaf, finding.range(), entity, is_blocked));
-        }
-
-        for range in look_alikes.into_iter().filter(|range| range.start >= leaf.lead_in()) {
-            edits.push(self.replace(search.rules, leaf, range, EntityType::LITERAL, false));
+        edits.reserve(search.found.len());
+        self.request.values.reserve(search.found.len());
+        let look_alikes =
+            look_alikes.into_iter().filter(|(it, _)| it.range().start >= leaf.lead_in());
+        for (finding, value) in search.found.drain(..).chain(look_alikes) {
+            let is_whole = finding.range().len() == len;
+            edits.push(self.replace(search.rules, leaf, &finding, value, is_whole));
         }
         edits.get_mut(first_edit..).unwrap_or_default().sort_by_key(|edit| edit.range.start);
         Ok(())
     }
 
     /// Notes which parts of `text` are placeholders. Returns those that only look like one of ours.
-    fn read_markers(&mut self, search: &Search<'_>, text: &str) -> Vec<Range<usize>> {
+    fn read_markers(&mut self, search: &Search<'_>, text: &str) -> Vec<(Finding, SecretString)> {
         let mut look_alikes = Vec::new();
         self.markers.clear();
         for (range, marker) in placeholder::markers(text) {
@@ -119,7 +121,9 @@ impl Round {
                 if let Reason::First { issued_since } = search.reason
                     && issued_since.contains(&placeholder)
                 {
-                    look_alikes.push(range.clone());
+                    let detection = Detection::new(EntityType::LITERAL, range.clone(), 1.0);
+                    let value = text.get(range.clone()).unwrap_or_default();
+                    look_alikes.push((Finding { detection, fate: Fate::Sensitive }, value.into()));
                 }
                 // Anything else of this form, such as `[MRN_12345]`, is ordinary text.
                 let is_ours = search.ledger.entry(&placeholder).is_some();
@@ -136,14 +140,13 @@ impl Round {
         &mut self,
         rules: &Rules,
         leaf: &Leaf<'_>,
-        range: Range<usize>,
-        entity: EntityType,
-        is_blocked: bool,
+        finding: &Finding,
+        value: SecretString,
+        is_whole: bool,
     ) -> Edit<Replacement> {
-        let is_whole = range.len() == leaf.text.len();
+        let entity = finding.detection.entity;
         self.changes_a_key |= leaf.role == Role::Key;
-        let value = SecretString::from(leaf.text.get(range.clone()).unwrap_or_default());
-        let with = if is_blocked {
+        let with = if finding.fate == Fate::Blocked {
             self.blocked.push((entity, value));
             self.blocked_keys += usize::from(leaf.role == Role::Key);
             if leaf.role == Role::Key && self.blocked_keys > 1 {
@@ -161,7 +164,7 @@ impl Round {
             self.request.values.push(Wanted { value, entity, class, form, spelling: None });
             With::Placeholder(self.request.values.len() - 1)
         };
-        Edit::new(range, Replacement { with, is_number: leaf.role == Role::Number })
+        Edit::new(finding.range(), Replacement { with, is_number: leaf.role == Role::Number })
     }
 
     /// Keeps the edits of the passage at `index`, and notes how it spells each value.

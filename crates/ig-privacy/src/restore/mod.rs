@@ -58,7 +58,8 @@ impl<'a> Restorer<'a> {
             return passage.check_syntax();
         }
         let edits = passage.walk(None, |leaf, edits| {
-            for (range, marker) in markers(leaf.text).filter(|(it, _)| it.start >= leaf.lead_in()) {
+            for (range, marker) in markers(&leaf.text).filter(|(it, _)| it.start >= leaf.lead_in())
+            {
                 if let Some(entry) = self.entry(marker)? {
                     edits.extend(self.edit(leaf, range, entry)?);
                 }
