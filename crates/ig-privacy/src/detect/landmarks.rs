@@ -9,7 +9,7 @@ use super::{
     date, health,
     labels::quoted,
     lexicon::Lexicon,
-    marks::Marks,
+    marks::{self, BLOCK},
     text::is_letter,
 };
 
@@ -58,12 +58,18 @@ pub(super) fn scan(text: &str, found: &mut Vec<Detection>) {
     }
     let landmarks = &*LANDMARKS;
     // White space, quotes, brackets, `*` and the comma all sort before the hyphen.
-    let mut word_ends = Marks::new(text, |last, next| is_letter(last) & (next < b'-'));
-    let mut at = 0;
-    while let Some(end) = word_ends.first_from(at) {
-        let detection = landmarks.ending_at(text, end).and_then(|word| word.read(text, end));
-        at = detection.as_ref().map_or(end + 1, |detection| detection.range.end);
-        found.extend(detection);
+    let word_ends = |block| marks::mask(text, block, |last, next| is_letter(last) & (next < b'-'));
+    let mut read = 0;
+    for block in (0..text.len()).step_by(BLOCK) {
+        for end in marks::positions(word_ends(block)).map(|offset| block + offset) {
+            if let Some(word) = landmarks.ending_at(text, end)
+                && end >= read
+                && let Some(detection) = word.read(text, end)
+            {
+                read = detection.range.end;
+                found.push(detection);
+            }
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 //! The compiler turns a test that has no branches (`&` and `|`, not `&&` and `||`) into vector
 //! instructions, which is several times faster than a look at each byte.
 
-pub(super) const BLOCK: usize = 64;
+pub(crate) const BLOCK: usize = 64;
 
 /// A cursor over the positions at which `test(previous byte, byte)` holds.
 pub(super) struct Marks<'a, F> {
@@ -37,9 +37,19 @@ impl<'a, F: Fn(u8, u8) -> bool> Marks<'a, F> {
     }
 }
 
+/// The positions of the bits of `mask`, lowest first.
+#[inline]
+pub(crate) fn positions(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lowest)
+    })
+}
+
 /// A bit for each position in the block at `start`, lowest first. Outside the text, bytes are zero.
 #[inline]
-pub(super) fn mask(text: &str, start: usize, test: impl Fn(u8, u8) -> bool) -> u64 {
+pub(crate) fn mask(text: &str, start: usize, test: impl Fn(u8, u8) -> bool) -> u64 {
     let from_previous = text.as_bytes().get(start.saturating_sub(1)..).unwrap_or_default();
     let mut padded;
     let window = match from_previous.first_chunk::<{ BLOCK + 1 }>() {

@@ -16,14 +16,14 @@ pub(crate) mod keys;
 mod labels;
 mod landmarks;
 mod lexicon;
-mod marks;
+pub(crate) mod marks;
 mod national_id;
 mod numbers;
 mod overlaps;
 mod rendering;
 mod shape;
 mod skip;
-mod text;
+pub(crate) mod text;
 
 use ig_privacy_traits::{Detection, Detector, DetectorError, EntityType};
 

@@ -91,7 +91,7 @@ pub(super) fn is_letter(byte: u8) -> bool {
     (byte | 0x20).wrapping_sub(b'a') < 26
 }
 
-pub(super) fn is_alphanumeric(byte: u8) -> bool {
+pub(crate) fn is_alphanumeric(byte: u8) -> bool {
     is_letter(byte) | is_digit(byte)
 }
 

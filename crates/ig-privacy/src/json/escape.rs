@@ -4,12 +4,29 @@ use std::borrow::Cow;
 
 /// `text` as it is written inside `depth` JSON strings.
 pub(crate) fn escape(text: &str, depth: u8) -> Cow<'_, str> {
-    if depth == 0 || !text.bytes().any(|byte| byte < b' ' || byte == b'"' || byte == b'\\') {
+    if depth == 0 || plain_len(text.as_bytes()) == text.len() {
         return text.into();
     }
     let mut quoted = serde_json::Value::from(escape(text, depth - 1)).to_string();
     quoted.pop();
     quoted.split_off(1).into()
+}
+
+/// How many of the first bytes stand for themselves in a string.
+#[inline]
+pub(super) fn plain_len(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    // A borrow marks the first byte that is below the bound, and none before it.
+    let below = |eight: u64, bound: u8| eight.wrapping_sub(ONES * u64::from(bound)) & !eight;
+    let equal = |eight: u64, byte: u8| below(eight ^ (ONES * u64::from(byte)), 1);
+    let marks = |it: u64| (below(it, b' ') | equal(it, b'"') | equal(it, b'\\')) & (ONES * 0x80);
+    let (chunks, tail) = bytes.as_chunks();
+    for (index, chunk) in chunks.iter().enumerate() {
+        if let found @ 1.. = marks(u64::from_le_bytes(*chunk)) {
+            return index * 8 + found.trailing_zeros() as usize / 8;
+        }
+    }
+    chunks.len() * 8 + tail.iter().take_while(|byte| marks(u64::from(**byte)) & 0x80 == 0).count()
 }
 
 /// The text of a string that the parser has accepted.
@@ -39,8 +56,8 @@ impl<'a> Offsets<'a> {
     pub(crate) fn in_source(&mut self, offset: usize) -> usize {
         while let Some(ahead @ 1..) = offset.checked_sub(self.in_text) {
             let rest = self.source.get(self.in_source..).unwrap_or_default();
-            let plain = rest.as_bytes().get(..ahead).and_then(|it| memchr::memchr(b'\\', it));
-            let (in_source, in_text) = match plain.unwrap_or(ahead) {
+            let plain = rest.as_bytes().get(..ahead).map_or(ahead, plain_len);
+            let (in_source, in_text) = match plain {
                 0 => {
                     let (character, len) = read_escape(rest);
                     (len, character.len_utf8())
@@ -55,7 +72,7 @@ impl<'a> Offsets<'a> {
 }
 
 fn split_at_escape(source: &str) -> Option<(&str, &str)> {
-    source.split_at_checked(memchr::memchr(b'\\', source.as_bytes())?)
+    source.split_at_checked(plain_len(source.as_bytes())).filter(|(_, rest)| !rest.is_empty())
 }
 
 /// The character that `source` starts with, and the length of its escape.

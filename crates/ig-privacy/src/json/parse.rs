@@ -1,5 +1,6 @@
 use std::{iter, ops::Range};
 
+use super::escape::plain_len;
 use crate::Error;
 
 /// Values are read and walked recursively, and JSON inside a string adds to the depth around it.
@@ -170,7 +171,7 @@ impl Parser<'_> {
         self.at += 1;
         let (start, mut has_escapes) = (self.at, false);
         loop {
-            self.skip_plain_text();
+            self.at += plain_len(self.rest());
             match self.rest() {
                 [b'"', ..] => break,
                 [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => self.at += 2,
@@ -188,14 +189,6 @@ impl Parser<'_> {
         self.push(Kind::String { has_escapes }, start);
         self.at += 1;
         Ok(())
-    }
-
-    fn skip_plain_text(&mut self) {
-        let is_plain = |byte: &u8| *byte >= b' ' && *byte != b'"' && *byte != b'\\';
-        // With no branch inside a block, the compiler tests its bytes all at once.
-        let all_plain = |block: &&[u8; 16]| block.iter().fold(true, |all, it| all & is_plain(it));
-        self.at += self.rest().as_chunks().0.iter().take_while(all_plain).count() * 16;
-        self.skip(is_plain);
     }
 
     fn number(&mut self) -> Parsed<Kind> {

@@ -69,7 +69,7 @@ impl<T> Phrases<T> {
             return;
         }
         let mut at = 0;
-        while let Some(start) = self.openings.next(text.as_bytes(), at) {
+        while let Some(start) = self.openings.next(text, at) {
             at = match self.longest_at(text, start) {
                 Some((end, tag)) => {
                     found(start..end, tag);

@@ -1,5 +1,8 @@
 //! Skips to the places where a phrase could start, a word at a time.
 
+use crate::detect::marks::{self, BLOCK};
+use crate::detect::text::is_alphanumeric;
+
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 const HIGH_BITS: u64 = ONES * 0x80;
 
@@ -7,59 +10,83 @@ const HIGH_BITS: u64 = ONES * 0x80;
 const BITS_PER_WORD: usize = 32;
 
 /// How the phrases of a set begin.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Openings {
     /// Up to eight ASCII letters and digits from the start of each, in lower case.
     words: foldhash::HashSet<u64>,
     /// A bit for each of those, which is quicker to ask.
     filter: Vec<u64>,
-    /// The first bytes of the others.
-    bytes: [bool; 256],
-}
-
-impl Default for Openings {
-    fn default() -> Self {
-        // A word with other letters in it must be passed over whole, which only the caller can do.
-        Self {
-            words: Default::default(),
-            filter: vec![0],
-            bytes: std::array::from_fn(|it| it >= 0xc0),
-        }
-    }
+    /// A bit for the first byte of each of the others, if that is ASCII.
+    signs: [u64; 2],
 }
 
 impl Openings {
     pub(super) fn insert(&mut self, phrase: &str) {
         let (word, len) = word_at(phrase.as_bytes());
         if len == 0 {
-            let first =
-                phrase.bytes().next().and_then(|byte| self.bytes.get_mut(usize::from(byte)));
-            first.into_iter().for_each(|is_first| *is_first = true);
+            let first = phrase.bytes().next().unwrap_or_default();
+            let bits = self.signs.get_mut(usize::from(first / 64));
+            bits.into_iter().for_each(|bits| *bits |= 1 << (first % 64));
         } else if self.words.insert(word) {
             if self.words.len() * BITS_PER_WORD > self.filter.len() * 64 {
-                self.filter = vec![0; self.filter.len() * 4];
+                self.filter = vec![0; (self.filter.len() * 4).max(4)];
                 self.words.iter().for_each(|word| set(&mut self.filter, *word));
             }
             set(&mut self.filter, word);
         }
     }
 
+    /// A word with other letters in it must be passed over whole, which only the caller can do.
     #[inline]
     fn starts_with(&self, byte: u8) -> bool {
-        self.bytes.get(usize::from(byte)) == Some(&true)
+        let bits = self.signs.get(usize::from(byte / 64));
+        bits.map_or(byte >= 0xc0, |bits| bits >> (byte % 64) & 1 != 0)
+    }
+
+    #[inline]
+    fn may_have(&self, word: u64) -> bool {
+        let (index, bit) = place(&self.filter, word);
+        self.filter.get(index).is_some_and(|bits| bits & bit != 0)
+    }
+
+    /// Moves on to a token that needs a closer look. No word waits for the end of the one before
+    /// it to be known, which is several times quicker in a long text.
+    fn skim(&self, text: &str, mut at: usize) -> usize {
+        while let Some(block) =
+            text.as_bytes().get(at..).and_then(<[u8]>::first_chunk::<{ BLOCK + 8 }>)
+        {
+            let in_words = marks::mask(text, at, |_, byte| is_alphanumeric(byte));
+            let words = in_words & !(in_words << 1);
+            let signs = marks::mask(text, at, |_, byte| byte != b' ') & !in_words;
+            let from = |offset| block.get(offset..).unwrap_or_default();
+            let is_notable =
+                |byte: &u8| matches!(byte, b'\\' | 0x1b | 0x80..) | self.starts_with(*byte);
+            let word = marks::positions(words).find(|it| self.may_have(word_at(from(*it)).0));
+            let sign = marks::positions(signs).find(|it| block.get(*it).is_some_and(is_notable));
+            let end = word.unwrap_or(BLOCK).min(sign.unwrap_or(BLOCK));
+            // A word that reaches that far may go on.
+            let open = in_words.unbounded_shl((BLOCK - end) as u32).leading_ones() as usize;
+            at += end - open;
+            if end < BLOCK || open == BLOCK {
+                break;
+            }
+        }
+        at
     }
 
     /// The first token from `at` on that may start a phrase, or that is not plain ASCII.
     #[inline]
-    pub(super) fn next(&self, text: &[u8], mut at: usize) -> Option<usize> {
+    pub(super) fn next(&self, text: &str, mut at: usize) -> Option<usize> {
         loop {
-            let rest = text.get(at..)?;
+            if at + BLOCK < text.len() && !self.starts_with(b' ') {
+                at = self.skim(text, at);
+            }
+            let rest = text.as_bytes().get(at..)?;
             at += match *rest {
                 [] => return None,
                 [byte, ..] if byte.is_ascii_alphanumeric() => {
                     let (word, mut len) = word_at(rest);
-                    let (index, bit) = place(&self.filter, word);
-                    if self.filter.get(index).is_some_and(|bits| bits & bit != 0) {
+                    if self.may_have(word) {
                         return Some(at);
                     }
                     if len == 8 {
@@ -94,11 +121,11 @@ fn set(filter: &mut [u64], word: u64) {
     filter.get_mut(index).into_iter().for_each(|bits| *bits |= bit);
 }
 
-/// The filter's length is a power of two.
+/// The filter's length is a power of two, or zero.
 #[inline]
 fn place(filter: &[u64], word: u64) -> (usize, u64) {
     let hash = (word ^ word >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    ((hash >> 32) as usize & (filter.len() - 1), 1 << (hash >> 58))
+    ((hash >> 32) as usize & filter.len().wrapping_sub(1), 1 << (hash >> 58))
 }
 
 /// The ASCII letters and digits, eight at most, that `text` starts with: in lower case, and how many.

@@ -124,8 +124,12 @@ impl ScopeKeys {
         Ok(())
     }
 
-    fn context(&self, key_id: [u8; 4], position: u64) -> Vec<u8> {
-        [&[FORMAT], key_id.as_slice(), &self.scope, &position.to_be_bytes()].concat()
+    fn context(&self, key_id: [u8; 4], position: u64) -> [u8; 45] {
+        let mut context = [FORMAT; 45];
+        context[1..5].copy_from_slice(&key_id);
+        context[5..37].copy_from_slice(&self.scope);
+        context[37..].copy_from_slice(&position.to_be_bytes());
+        context
     }
 }
 
