@@ -14,7 +14,7 @@ pub(super) struct Lexicon<T: 'static> {
     /// By fingerprint. The last words of a phrase have an entry too, so most misses cost one probe.
     entries: HashMap<u64, Entry<T>, FixedState>,
     /// A bit for the last three letters of each phrase.
-    endings: Vec<u64>,
+    endings: Box<[u32; 32 * 32]>,
 }
 
 struct Entry<T: 'static> {
@@ -55,7 +55,7 @@ impl<T> Lexicon<T> {
     pub(super) fn new(lists: &'static [(T, &str)]) -> Self {
         let size = lists.iter().map(|(_, list)| list.len() / 6).sum();
         let entries = HashMap::with_capacity_and_hasher(size, FixedState::default());
-        let mut lexicon = Self { entries, endings: vec![0; 1 << 9] };
+        let mut lexicon = Self { entries, endings: Box::new([0; _]) };
         for (value, list) in lists {
             for phrase in list.split_ascii_whitespace() {
                 lexicon.insert(phrase, Fingerprint::EMPTY, value);
@@ -124,10 +124,10 @@ impl<T> Iterator for Phrases<'_, T> {
 
 /// The word and the bit that stand for the three bytes before `end`. Case does not count.
 #[inline]
-fn ending(text: &str, end: usize) -> (usize, u64) {
-    let last = text.as_bytes().get(..end).and_then(<[u8]>::last_chunk).unwrap_or(&[0; 3]);
-    let index = last.iter().fold(0, |index, byte| index << 5 | usize::from(byte % 32));
-    (index / 64, 1 << (index % 64))
+fn ending(text: &str, end: usize) -> (usize, u32) {
+    let last = text.as_bytes().get(end.wrapping_sub(3)..).and_then(<[u8]>::first_chunk);
+    let [first, second, third] = last.unwrap_or(&[0; 3]).map(|byte| byte % 32);
+    (usize::from(first) * 32 + usize::from(second), 1 << third)
 }
 
 /// A hash of letters, wide enough to stand for them.

@@ -7,7 +7,7 @@ const ONES: u64 = u64::from_le_bytes([1; 8]);
 const HIGH_BITS: u64 = ONES * 0x80;
 
 /// Enough that few other words pass.
-const BITS_PER_WORD: usize = 32;
+const BITS_PER_WORD: usize = 64;
 
 /// How the phrases of a set begin.
 #[derive(Clone, Default)]
@@ -18,6 +18,8 @@ pub(super) struct Openings {
     filter: Vec<u64>,
     /// A bit for the first byte of each of the others, if that is ASCII.
     signs: [u64; 2],
+    /// Whether one of those is a [common separator](is_separator).
+    starts_with_separator: bool,
 }
 
 impl Openings {
@@ -25,6 +27,7 @@ impl Openings {
         let (word, len) = word_at(phrase.as_bytes());
         if len == 0 {
             let first = phrase.bytes().next().unwrap_or_default();
+            self.starts_with_separator |= is_separator(first);
             let bits = self.signs.get_mut(usize::from(first / 64));
             bits.into_iter().for_each(|bits| *bits |= 1 << (first % 64));
         } else if self.words.insert(word) {
@@ -57,13 +60,19 @@ impl Openings {
         {
             let in_words = marks::mask(text, at, |_, byte| is_alphanumeric(byte));
             let words = in_words & !(in_words << 1);
-            let signs = marks::mask(text, at, |_, byte| byte != b' ') & !in_words;
-            let from = |offset| block.get(offset..).unwrap_or_default();
+            let signs = marks::mask(text, at, |_, byte| !is_separator(byte)) & !in_words;
+            let is_opening = |start: &usize| {
+                let eight = block.get(*start..).and_then(<[u8]>::first_chunk).unwrap_or(&[0; 8]);
+                let len = (in_words >> start).trailing_ones();
+                self.may_have(lower_case(u64::from_le_bytes(*eight), len))
+            };
             let is_notable =
                 |byte: &u8| matches!(byte, b'\\' | 0x1b | 0x80..) | self.starts_with(*byte);
-            let word = marks::positions(words).find(|it| self.may_have(word_at(from(*it)).0));
             let sign = marks::positions(signs).find(|it| block.get(*it).is_some_and(is_notable));
-            let end = word.unwrap_or(BLOCK).min(sign.unwrap_or(BLOCK));
+            let end = sign.unwrap_or(BLOCK);
+            let end = marks::positions(words & !u64::MAX.unbounded_shl(end as u32))
+                .find(is_opening)
+                .unwrap_or(end);
             // A word that reaches that far may go on.
             let open = in_words.unbounded_shl((BLOCK - end) as u32).leading_ones() as usize;
             at += end - open;
@@ -78,7 +87,7 @@ impl Openings {
     #[inline]
     pub(super) fn next(&self, text: &str, mut at: usize) -> Option<usize> {
         loop {
-            if at + BLOCK < text.len() && !self.starts_with(b' ') {
+            if at + BLOCK < text.len() && !self.starts_with_separator {
                 at = self.skim(text, at);
             }
             let rest = text.as_bytes().get(at..)?;
@@ -116,6 +125,17 @@ impl Openings {
     }
 }
 
+/// What parts most words, and hardly ever starts a phrase.
+fn is_separator(byte: u8) -> bool {
+    (byte == b' ')
+        | (byte == b'"')
+        | (byte == b':')
+        | (byte == b'=')
+        | (byte == b'_')
+        | (byte == b'\n')
+        | matches!(byte, b','..=b'/')
+}
+
 fn set(filter: &mut [u64], word: u64) {
     let (index, bit) = place(filter, word);
     filter.get_mut(index).into_iter().for_each(|bits| *bits |= bit);
@@ -124,8 +144,8 @@ fn set(filter: &mut [u64], word: u64) {
 /// The filter's length is a power of two, or zero.
 #[inline]
 fn place(filter: &[u64], word: u64) -> (usize, u64) {
-    let hash = (word ^ word >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    ((hash >> 32) as usize & filter.len().wrapping_sub(1), 1 << (hash >> 58))
+    let bit = word.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (58 - filter.len().max(1).ilog2());
+    (bit as usize / 64, 1 << (bit % 64))
 }
 
 /// The ASCII letters and digits, eight at most, that `text` starts with: in lower case, and how many.
@@ -149,5 +169,11 @@ fn word_at(text: &[u8]) -> (u64, usize) {
     let (low, lower) = (bytes & !HIGH_BITS, bytes & !HIGH_BITS | (ONES * 0x20));
     let is_in_word = (within(low, b'0', b'9') | within(lower, b'a', b'z')) & !bytes;
     let len = (!is_in_word & HIGH_BITS).trailing_zeros() / 8;
-    (lower & !u64::MAX.unbounded_shl(len * 8), len as usize)
+    (lower_case(bytes, len), len as usize)
+}
+
+/// The first `len` of eight letters and digits, in lower case.
+#[inline]
+fn lower_case(bytes: u64, len: u32) -> u64 {
+    (bytes | (ONES * 0x20)) & !u64::MAX.unbounded_shl(len * 8)
 }
