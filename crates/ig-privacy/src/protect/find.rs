@@ -87,7 +87,7 @@ impl<'a> Finder<'a> {
             masked.hide(self.candidates.iter().map(Finding::range));
             sources = Sources::All;
         }
-        found.sort_by_key(|(finding, _)| finding.range().start);
+        found.sort_unstable_by_key(|(finding, _)| finding.range().start);
         Ok(())
     }
 

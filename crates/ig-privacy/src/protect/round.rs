@@ -44,9 +44,10 @@ pub(super) struct Replacement {
 enum With {
     /// The placeholder of the value at this index of the request.
     Placeholder(usize),
-    Blocked(EntityType),
+    /// The marker of the blocked value at this index.
+    Blocked(usize),
     /// Keys must stay apart, so each after the first gets its number.
-    BlockedKey(EntityType, usize),
+    BlockedKey(usize, usize),
 }
 
 pub(super) struct Search<'a> {
@@ -105,7 +106,10 @@ impl Round {
             let is_whole = finding.range().len() == len;
             edits.push(self.replace(search.rules, leaf, &finding, value, is_whole));
         }
-        edits.get_mut(first_edit..).unwrap_or_default().sort_by_key(|edit| edit.range.start);
+        edits
+            .get_mut(first_edit..)
+            .unwrap_or_default()
+            .sort_unstable_by_key(|edit| edit.range.start);
         Ok(())
     }
 
@@ -150,9 +154,9 @@ impl Round {
             self.blocked.push((entity, value));
             self.blocked_keys += usize::from(leaf.role == Role::Key);
             if leaf.role == Role::Key && self.blocked_keys > 1 {
-                With::BlockedKey(entity, self.blocked_keys)
+                With::BlockedKey(self.blocked.len() - 1, self.blocked_keys)
             } else {
-                With::Blocked(entity)
+                With::Blocked(self.blocked.len() - 1)
             }
         } else {
             let form = match leaf.role {
@@ -181,12 +185,18 @@ impl Round {
                 && written.len() != wanted.value.expose().len()
                 && written != json::escape(wanted.value.expose(), edit.depth)
             {
-                wanted.spelling = Some((edit.depth, written.into()));
+                wanted.spelling = Some(Box::new((edit.depth, written.into())));
             }
         }
         self.blocked_keys = 0;
         if !edits.is_empty() {
             self.edits.push((index, edits));
+        }
+    }
+
+    fn write_blocked(&self, value: usize, out: &mut String) {
+        if let Some((entity, _)) = self.blocked.get(value) {
+            placeholder::write_blocked(*entity, out);
         }
     }
 
@@ -198,9 +208,9 @@ impl Round {
                 let quote = json::escape(quote, edit.depth);
                 out.push_str(&quote);
                 match edit.with.with {
-                    With::Blocked(entity) => placeholder::write_blocked(entity, out),
-                    With::BlockedKey(entity, number) => {
-                        placeholder::write_blocked(entity, out);
+                    With::Blocked(value) => self.write_blocked(value, out),
+                    With::BlockedKey(value, number) => {
+                        self.write_blocked(value, out);
                         out.extend(["#", itoa::Buffer::new().format(number)]);
                     }
                     With::Placeholder(value) => {

@@ -24,7 +24,7 @@ pub(crate) struct Wanted {
     pub(crate) class: Class,
     pub(crate) form: Form,
     /// The depth of JSON strings and the text there, if the value has escapes that it need not have.
-    pub(crate) spelling: Option<(u8, SecretString)>,
+    pub(crate) spelling: Option<Box<(u8, SecretString)>>,
 }
 
 #[derive(Default)]
@@ -68,7 +68,7 @@ impl<'a> Draft<'a> {
                 Some(placeholder) => placeholder,
                 None => draft.choose(wanted, ledger, style, keys)?,
             };
-            if let Some(&(depth, ref text)) = wanted.spelling.as_ref()
+            if let Some(&(depth, ref text)) = wanted.spelling.as_deref()
                 && entry.is_none_or(|entry| entry.spelling(depth).is_none())
                 && draft.spelt.insert((placeholder, depth))
             {

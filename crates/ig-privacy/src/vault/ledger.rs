@@ -2,7 +2,7 @@
 
 use std::{hash::BuildHasher, ops::Range};
 
-use foldhash::{HashMap, fast::RandomState};
+use foldhash::{HashMap, HashSet, fast::RandomState};
 use hashbrown::HashTable;
 use ig_core::{SecretString, crypto::constant_time_eq};
 use ig_privacy_traits::{Class, EntityType};
@@ -24,9 +24,10 @@ pub(crate) struct Ledger {
     pub(super) generation: u64,
     pub(crate) mentions: Mentions,
     entries: Vec<Entry>,
-    /// A reserved placeholder has no entry.
-    by_placeholder: HashMap<Placeholder, Option<usize>>,
+    /// Indices of `entries`, since keys would take several times the room.
+    by_placeholder: HashTable<usize>,
     by_value: HashTable<usize>,
+    reserved: HashSet<Placeholder>,
     hasher: RandomState,
     highest: HashMap<EntityType, u32>,
 }
@@ -68,7 +69,14 @@ impl Ledger {
     }
 
     pub(crate) fn entry(&self, placeholder: &Placeholder) -> Option<&Entry> {
-        self.entries.get((*self.by_placeholder.get(placeholder)?)?)
+        self.entries.get(self.index_of(placeholder)?)
+    }
+
+    fn index_of(&self, placeholder: &Placeholder) -> Option<usize> {
+        let has_it = |index: &usize| {
+            self.entries.get(*index).is_some_and(|it| it.placeholder == *placeholder)
+        };
+        self.by_placeholder.find(self.hasher.hash_one(placeholder), has_it).copied()
     }
 
     /// The first entry for `value` that can stand in `form`.
@@ -83,7 +91,7 @@ impl Ledger {
     }
 
     pub(crate) fn is_taken(&self, placeholder: &Placeholder) -> bool {
-        self.by_placeholder.contains_key(placeholder)
+        self.index_of(placeholder).is_some() || self.reserved.contains(placeholder)
     }
 
     /// No placeholder of this type ever had a higher number. One that was cleared away had at most
@@ -103,7 +111,7 @@ impl Ledger {
                 self.add(Entry { placeholder, value, guarded_as, is_number, spellings });
             }
             Fact::Reserved => {
-                self.by_placeholder.entry(placeholder).or_default();
+                self.reserved.insert(placeholder);
             }
             Fact::Spelling { depth, text } => {
                 if let Some(entry) = self.entry_mut(&placeholder) {
@@ -119,7 +127,7 @@ impl Ledger {
     }
 
     fn entry_mut(&mut self, placeholder: &Placeholder) -> Option<&mut Entry> {
-        self.entries.get_mut((*self.by_placeholder.get(placeholder)?)?)
+        self.index_of(placeholder).and_then(|index| self.entries.get_mut(index))
     }
 
     /// Forgets everything, and stands at `position`.
@@ -135,8 +143,11 @@ impl Ledger {
             *highest = number.max(*highest);
         }
         self.mentions.learn(entry.value.expose(), entity);
-        self.by_placeholder.insert(entry.placeholder, Some(index));
         self.entries.push(entry);
+        let hash = |index: &usize| {
+            self.entries.get(*index).map_or(0, |it| self.hasher.hash_one(it.placeholder))
+        };
+        self.by_placeholder.insert_unique(hash(&index), index, hash);
         let hash = |index: &usize| {
             let value = self.entries.get(*index).map_or("", |entry| entry.value.expose());
             self.hasher.hash_one(value)

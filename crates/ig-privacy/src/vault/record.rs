@@ -14,6 +14,9 @@ use crate::{Error, Placeholder};
 
 const FORMAT: u8 = 1;
 
+/// The most that a record adds to its type and text: the header, the other fields and the tag.
+const MAX_OVERHEAD: usize = 17 + 20 + 16;
+
 /// One fact about one placeholder.
 pub(super) struct Record<'a> {
     pub(super) placeholder: Placeholder,
@@ -89,7 +92,8 @@ impl ScopeKeys {
     fn seal_one(&self, record: &Record<'_>, position: u64, nonce: [u8; 12]) -> Vec<u8> {
         let RecordKey { id, cipher } = &self.current;
         // With room for it all, it is encrypted where it stands and leaves no copy behind.
-        let mut sealed = Vec::with_capacity(record.fact.text().len() + 96);
+        let texts = record.placeholder.entity.as_str().len() + record.fact.text().len();
+        let mut sealed = Vec::with_capacity(texts + MAX_OVERHEAD);
         [&[FORMAT], id.as_slice(), &nonce].iter().for_each(|part| sealed.extend_from_slice(part));
         let header_len = sealed.len();
         let fields: Plaintext<'_> = (record.placeholder.entity, record.placeholder.id, record.fact);
@@ -137,7 +141,8 @@ impl Fact<'_> {
     fn text(&self) -> &str {
         match self {
             Self::Value { text, .. } | Self::Spelling { text, .. } => text,
-            Self::Reserved | Self::Sensitive(_) => "",
+            Self::Sensitive(entity) => entity.as_str(),
+            Self::Reserved => "",
         }
     }
 }
