@@ -132,7 +132,7 @@ impl Detector for BuiltInDetector {
 }
 
 /// Whether it is like `in_progress`, as many strings in JSON are. No type is written so.
-fn is_plain_word(text: &str) -> bool {
+pub(crate) fn is_plain_word(text: &str) -> bool {
     text.len() < credentials::tokens::SHORTEST
         && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'_' | b'-'))
 }

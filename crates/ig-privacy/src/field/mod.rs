@@ -52,6 +52,7 @@ pub(crate) struct Classifier<'c> {
 }
 
 impl<'c> Classifier<'c> {
+    #[inline]
     pub(crate) fn root(&self, field: Field) -> Place<'c, 'c> {
         let schemas = self.schema.map(Schema::roots).unwrap_or_default();
         let field = schema::rule(&schemas).map_or(field, |rule| rule.field(KeyMeaning::Other));

@@ -20,13 +20,17 @@ impl Answers {
 
     /// What the detectors found in `text`. If they have not seen it, they will on the next `fetch`.
     pub(super) fn about(&mut self, text: &str) -> &[Detection] {
-        if self.detectors.is_empty() {
+        if !self.has_detectors() {
             return &[];
         }
         self.by_text.entry(text.into()).or_insert_with(|| {
             self.unanswered.push(text.into());
             Vec::new()
         })
+    }
+
+    pub(super) fn has_detectors(&self) -> bool {
+        !self.detectors.is_empty()
     }
 
     pub(super) fn are_awaited(&self) -> bool {

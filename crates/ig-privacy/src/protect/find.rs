@@ -1,6 +1,6 @@
 //! Finds what to hide in one leaf.
 
-use std::{mem, ops::Range};
+use std::{cell::OnceCell, mem, ops::Range};
 
 use ig_core::SecretString;
 use ig_privacy_traits::{Class, Detection, Detector, DetectorError, EntityType};
@@ -9,17 +9,19 @@ use super::MAX_ROUNDS;
 use super::answers::Answers;
 use super::masked::Masked;
 use super::overlap::{self, Fate, Finding};
-use crate::detect::keys;
+use crate::detect::{is_plain_word, keys};
 use crate::field::Field;
 use crate::passage::{Leaf, Role};
 use crate::policy::Rules;
-use crate::vault::{Form, Ledger};
+use crate::vault::{Form, Ledger, Mention};
 use crate::{Action, Error, names};
 
 pub(super) struct Finder<'a> {
     rules: &'a Rules,
     ledger: Option<&'a Ledger>,
     answers: &'a mut Answers,
+    /// The strictest fate of any known value, once that was asked.
+    strictest_known: OnceCell<Option<Fate>>,
     detections: Vec<Detection>,
     /// What the last single search found, placed in its masked text.
     pub(super) candidates: Vec<Finding>,
@@ -39,22 +41,31 @@ impl<'a> Finder<'a> {
         ledger: Option<&'a Ledger>,
         answers: &'a mut Answers,
     ) -> Self {
-        Self { rules, ledger, answers, detections: Vec::new(), candidates: Vec::new() }
+        Self {
+            rules,
+            ledger,
+            answers,
+            strictest_known: OnceCell::new(),
+            detections: Vec::new(),
+            candidates: Vec::new(),
+        }
     }
 
-    /// A quick way to clear most keys and small numbers, which are half of all leaves.
+    /// A quick way to clear most keys, single words and small numbers, which are most of all leaves.
     #[inline]
     pub(super) fn is_sure_to_be_empty(&self, leaf: &Leaf<'_>) -> bool {
-        let is_plain = match leaf.role {
-            Role::Key => is_plain_identifier(&leaf.text),
-            Role::Number => leaf.text.len() < 7,
-            _ => false,
-        };
-        let mut is_empty = is_plain
-            && leaf.field == Field::Open
+        let mut is_empty = leaf.field == Field::Open
             && self.rules.detectors.is_empty()
-            && self.rules.deny.len() == 0;
-        if let Some(ledger) = self.ledger.filter(|_| is_empty) {
+            && self.rules.deny.len() == 0
+            && match leaf.role {
+                Role::Key => is_plain_identifier(&leaf.text),
+                Role::Number => leaf.text.len() < 7,
+                Role::String => is_plain_word(&leaf.text) && !self.answers.has_detectors(),
+                Role::Text { .. } => false,
+            };
+        if let Some(ledger) = self.ledger.filter(|_| is_empty)
+            && (leaf.role != Role::Key || ledger.mentions.has_identifier())
+        {
             ledger.mentions.find(&leaf.text, |_, _| is_empty = false);
         }
         is_empty
@@ -107,7 +118,9 @@ impl<'a> Finder<'a> {
             if sources == Sources::All {
                 self.detect(leaf, text, whole.is_none())?;
             }
-            self.find_known_values(text);
+            if !whole.as_ref().is_some_and(|whole| self.hides_all_known_values(whole, text)) {
+                self.find_known_values(text);
+            }
         }
         self.add_whole_field(whole);
         self.apply_lists(text, leaf.field);
@@ -174,6 +187,16 @@ impl<'a> Finder<'a> {
         Ok(())
     }
 
+    /// Only a stricter value would be cut out of a finding that takes the whole text.
+    fn hides_all_known_values(&self, whole: &Finding, text: &str) -> bool {
+        let strictest = || {
+            let kinds = self.ledger?.mentions.kinds().iter();
+            kinds.filter_map(|kind| Some(mentioned(self.rules, *kind, 0..0)?.fate)).max()
+        };
+        whole.range().len() == text.len()
+            && *self.strictest_known.get_or_init(strictest) <= Some(whole.fate)
+    }
+
     fn find_known_values(&mut self, text: &str) {
         let Some(ledger) = self.ledger else { return };
         ledger.mentions.find(text, |range, mention| {
@@ -184,9 +207,7 @@ impl<'a> Finder<'a> {
                     && value.chars().all(char::is_lowercase)
                     && ledger.entry_for(value, Form::InText).is_none();
             if !is_ordinary_word {
-                let action = mention.is_blocked.then_some(Action::Block);
-                let detection = Detection::new(mention.entity, range, 1.0);
-                self.candidates.extend(finding(self.rules, detection, action));
+                self.candidates.extend(mentioned(self.rules, mention, range));
             }
         });
     }
@@ -224,6 +245,11 @@ fn finding(rules: &Rules, detection: Detection, action: Option<Action>) -> Optio
         Action::Tokenize => Fate::Sensitive,
     };
     Some(Finding { detection, fate })
+}
+
+fn mentioned(rules: &Rules, mention: Mention, range: Range<usize>) -> Option<Finding> {
+    let action = mention.is_blocked.then_some(Action::Block);
+    finding(rules, Detection::new(mention.entity, range, 1.0), action)
 }
 
 /// Most keys are like `created_at` or `inputSchema`, which no built-in detector takes for anything.

@@ -18,11 +18,14 @@ const NON_ANSWERS: [&str; 12] = [
 
 #[derive(Default)]
 pub(crate) struct Mentions {
-    phrases: Phrases<Mention>,
+    /// Each with its index in `kinds`.
+    phrases: Phrases<usize>,
+    kinds: Vec<Mention>,
     blocked: usize,
+    has_identifier: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Mention {
     pub(crate) entity: EntityType,
     pub(crate) is_blocked: bool,
@@ -35,12 +38,24 @@ impl Mentions {
     }
 
     pub(crate) fn find(&self, text: &str, mut found: impl FnMut(Range<usize>, Mention)) {
-        self.phrases.find(text, |range, mention| found(range, *mention));
+        self.phrases.find(text, |range, kind| {
+            self.kinds.get(*kind).into_iter().for_each(|mention| found(range.clone(), *mention));
+        });
+    }
+
+    /// All that [`find`](Self::find) can give.
+    pub(crate) fn kinds(&self) -> &[Mention] {
+        &self.kinds
+    }
+
+    /// Whether a short text of only letters and underscores could mention a value.
+    pub(crate) fn has_identifier(&self) -> bool {
+        self.has_identifier
     }
 
     pub(super) fn learn(&mut self, value: &str, entity: EntityType) {
         if entity != EntityType::LITERAL && is_distinctive(value) {
-            self.phrases.insert(value, Mention { entity, is_blocked: false });
+            self.insert(value, Mention { entity, is_blocked: false });
         }
     }
 
@@ -49,9 +64,21 @@ impl Mentions {
         let is_word = value.len() < 12 && value.bytes().all(|byte| byte.is_ascii_alphabetic());
         if value.len() >= 6 && !is_word && self.blocked < MAX_BLOCKED {
             let before = self.count();
-            self.phrases.insert(value, Mention { entity, is_blocked: true });
+            self.insert(value, Mention { entity, is_blocked: true });
             self.blocked += self.count() - before;
         }
+    }
+
+    fn insert(&mut self, value: &str, mention: Mention) {
+        let kind = self.kinds.iter().position(|kind| *kind == mention).unwrap_or_else(|| {
+            self.kinds.push(mention);
+            self.kinds.len() - 1
+        });
+        self.phrases.insert(value, kind);
+        // A letter beyond ASCII may have an ASCII one for its lower case.
+        self.has_identifier |= value
+            .bytes()
+            .all(|byte| byte.is_ascii_alphabetic() || byte == b'_' || !byte.is_ascii());
     }
 }
 

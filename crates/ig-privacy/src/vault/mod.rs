@@ -15,6 +15,7 @@ use ig_core::KeyRing;
 use ig_store_traits::{StoreError, VaultStore};
 pub use in_memory::InMemoryVault;
 pub(crate) use ledger::{Entry, Form, Ledger};
+pub(crate) use mentions::Mention;
 pub(crate) use scope::{Scope, Waiting, id_of};
 
 use crate::PlaceholderStyle;
