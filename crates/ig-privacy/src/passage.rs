@@ -129,6 +129,7 @@ impl<'c, T, V> Walk<'c, T, V>
 where
     V: FnMut(&mut Leaf<'_>, &mut Vec<Edit<T>>) -> Result<(), Error>,
 {
+    #[inline]
     fn leaf(&mut self, text: Cow<'_, str>, role: Role, field: Field) -> Result<(), Error> {
         (self.visit)(&mut Leaf { text, role, field }, &mut self.edits)
     }

@@ -159,6 +159,19 @@ mod tests {
     }
 
     #[test]
+    fn a_long_text_is_read_as_a_short_one_is() {
+        let text = "Joann éAnn Annè Ann\\nAnn \u{1b}[1mAnn (+1 555) Alexandrina Alexandrinas -5 x";
+        for phrases in [["Ann", "+1 555", "Alexandrina"], ["Ann", "-5", "Émile"]] {
+            let expected = found(&phrases, text);
+            assert_eq!(expected.iter().filter(|it| **it == "Ann").count(), 3);
+            for (len, pad) in (0..150).flat_map(|len| [(len, " "), (len, "z")]) {
+                let long = format!("{} {text} {}", pad.repeat(len), pad.repeat(99));
+                assert_eq!(found(&phrases, &long), expected, "{long}");
+            }
+        }
+    }
+
+    #[test]
     fn the_long_start_of_a_phrase_is_found() {
         let start = "la ".repeat(20);
         assert_eq!(found(&[&format!("{start}end")], &format!("{start}other")), [&start]);

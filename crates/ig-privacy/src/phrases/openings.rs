@@ -6,15 +6,15 @@ use crate::detect::text::is_alphanumeric;
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 const HIGH_BITS: u64 = ONES * 0x80;
 
-/// Enough that few other words pass.
-const BITS_PER_WORD: usize = 64;
+/// Enough that few other words pass, and few enough to stay in the cache.
+const BITS_PER_WORD: usize = 16;
 
 /// How the phrases of a set begin.
 #[derive(Clone, Default)]
 pub(super) struct Openings {
     /// Up to eight ASCII letters and digits from the start of each, in lower case.
     words: foldhash::HashSet<u64>,
-    /// A bit for each of those, which is quicker to ask.
+    /// Two bits for each of those, which is quicker to ask.
     filter: Vec<u64>,
     /// A bit for the first byte of each of the others, if that is ASCII.
     signs: [u64; 2],
@@ -32,7 +32,7 @@ impl Openings {
             bits.into_iter().for_each(|bits| *bits |= 1 << (first % 64));
         } else if self.words.insert(word) {
             if self.words.len() * BITS_PER_WORD > self.filter.len() * 64 {
-                self.filter = vec![0; (self.filter.len() * 4).max(4)];
+                self.filter = vec![0; (self.filter.len() * 2).max(4)];
                 self.words.iter().for_each(|word| set(&mut self.filter, *word));
             }
             set(&mut self.filter, word);
@@ -48,8 +48,8 @@ impl Openings {
 
     #[inline]
     fn may_have(&self, word: u64) -> bool {
-        let (index, bit) = place(&self.filter, word);
-        self.filter.get(index).is_some_and(|bits| bits & bit != 0)
+        let (index, own) = place(&self.filter, word);
+        self.filter.get(index).is_some_and(|bits| bits & own == own)
     }
 
     /// Moves on to a token that needs a closer look. No word waits for the end of the one before
@@ -137,15 +137,15 @@ fn is_separator(byte: u8) -> bool {
 }
 
 fn set(filter: &mut [u64], word: u64) {
-    let (index, bit) = place(filter, word);
-    filter.get_mut(index).into_iter().for_each(|bits| *bits |= bit);
+    let (index, own) = place(filter, word);
+    filter.get_mut(index).into_iter().for_each(|bits| *bits |= own);
 }
 
 /// The filter's length is a power of two, or zero.
 #[inline]
 fn place(filter: &[u64], word: u64) -> (usize, u64) {
-    let bit = word.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (58 - filter.len().max(1).ilog2());
-    (bit as usize / 64, 1 << (bit % 64))
+    let hash = word.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (52 - filter.len().max(1).ilog2());
+    ((hash >> 12) as usize, 1 << (hash % 64) | 1 << (hash / 64 % 64))
 }
 
 /// The ASCII letters and digits, eight at most, that `text` starts with: in lower case, and how many.

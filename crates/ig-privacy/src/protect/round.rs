@@ -78,6 +78,7 @@ impl Round {
         }
     }
 
+    #[inline(never)]
     fn search_leaf(
         &mut self,
         search: &mut Search<'_>,
