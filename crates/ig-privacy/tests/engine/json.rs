@@ -142,3 +142,27 @@ proptest! {
         prop_assert_eq!(ours.is_ok(), serde_json::from_str::<serde::de::IgnoredAny>(&json).is_ok());
     }
 }
+
+#[test]
+fn a_restore_reads_escaped_placeholders_and_refuses_broken_json_that_has_none() {
+    let (session, trusted) = (session(), RestoreOptions::trusted());
+    protect(&session, "ines@fernmail.net");
+    for json in [r#""\u005bEMAIL_1]""#, r#""[EM\u0041IL_1]""#] {
+        assert_eq!(session.restore(&JsonText(json), &trusted).unwrap(), r#""ines@fernmail.net""#);
+    }
+    assert!(matches!(session.restore(&JsonText("{"), &trusted), Err(Error::Json { .. })));
+}
+
+#[test]
+fn a_known_value_is_caught_as_a_plain_key_or_word_and_inside_a_milder_field() {
+    let session = session();
+    assert_json(
+        &session,
+        r#"{"diagnosis":"asthma","asthma":"asthma","address":"7 asthma lane"}"#,
+        r#"{"diagnosis":"[HEALTH_1]","[HEALTH_1]":"[HEALTH_1]","address":"[ADDRESS_1]"}"#,
+    );
+    assert_eq!(
+        session.protect_sync(&JsonText(r#"{"address":"Ward 12 asthma"}"#)).unwrap(),
+        r#"{"address":"[ADDRESS_2] [HEALTH_1]"}"#
+    );
+}
