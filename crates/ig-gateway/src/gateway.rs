@@ -189,7 +189,7 @@ impl Gateway {
             shutdown.await;
             pipeline.closing.cancel();
         };
-        server::serve(self.router(), listener, &pipeline.limits, shutdown).await;
+        server::serve(&self, listener, shutdown).await;
         self.close().await;
     }
 

@@ -20,6 +20,7 @@ use std::{io, process::ExitCode};
 
 use clap::{CommandFactory, Parser, error::ErrorKind};
 use ig_core::Printable;
+use tokio::runtime::Builder;
 
 /// Guards an MCP server with capability tokens, signed memory and budgets.
 #[derive(Parser)]
@@ -50,6 +51,9 @@ enum Command {
     #[command(hide = true)]
     DemoServer,
 }
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let arguments = go_flags::double_the_dashes(&Command::command(), std::env::args_os());
@@ -98,7 +102,12 @@ fn run(command: Command) -> anyhow::Result<()> {
 }
 
 fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
-    let runtime = tokio::runtime::Runtime::new()?;
+    // With one core there is no work to steal, and a scheduler that cannot is faster.
+    let is_alone = std::thread::available_parallelism().is_ok_and(|cores| cores.get() == 1);
+    let runtime =
+        if is_alone { Builder::new_current_thread() } else { Builder::new_multi_thread() }
+            .enable_all()
+            .build()?;
     let outcome = runtime.block_on(command);
     // A thread that is stuck on a terminal or a pipe must not hold up the exit.
     runtime.shutdown_timeout(std::time::Duration::from_secs(1));

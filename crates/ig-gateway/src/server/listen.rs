@@ -1,14 +1,14 @@
-use std::{pin::pin, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
-use axum::Router;
+use axum::body::Body;
 use hyper::server::conn::http1;
-use hyper::service::{Service, service_fn};
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::{server::graceful::GracefulShutdown, service::TowerToHyperService};
+use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 
-use crate::Limits;
+use crate::Gateway;
 
 /// How long a connection may idle or take over its headers. It outlasts a client's pool.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
@@ -20,11 +20,11 @@ const OTHER_HEADER_BYTES: usize = 1 << 20;
 pub(crate) const DRAIN_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) async fn serve(
-    router: Router,
+    gateway: &Gateway,
     listener: TcpListener,
-    limits: &Limits,
     shutdown: impl Future<Output = ()>,
 ) {
+    let (router, limits) = (Arc::new(gateway.router()), &gateway.0.pipeline.limits);
     let header_bytes = limits.token_bytes.saturating_add(limits.provenance_bytes);
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
@@ -41,10 +41,10 @@ pub(crate) async fn serve(
         match accepted {
             Ok((stream, peer)) => {
                 let _ = stream.set_nodelay(true);
-                let routes = TowerToHyperService::new(router.clone());
-                let service = service_fn(move |mut request| {
+                let (gateway, router) = (gateway.clone(), Arc::clone(&router));
+                let service = service_fn(move |mut request: http::Request<_>| {
                     request.extensions_mut().insert(peer);
-                    routes.call(request)
+                    super::respond(gateway.clone(), Arc::clone(&router), request.map(Body::new))
                 });
                 tokio::spawn(
                     connections.watch(http.serve_connection(TokioIo::new(stream), service)),

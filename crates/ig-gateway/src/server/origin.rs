@@ -13,17 +13,24 @@ pub(super) async fn refuse_foreign(
     request: Request,
     next: Next,
 ) -> Response {
-    let (allowed, headers) = (&gateway.0.0.started_with.allowed_origins, request.headers());
+    match refusal(&gateway, request.headers()) {
+        Some(refusal) => refusal,
+        None => next.run(request).await,
+    }
+}
+
+pub(super) fn refusal(gateway: &Gateway, headers: &HeaderMap) -> Option<Response> {
+    let allowed = &gateway.0.started_with.allowed_origins;
     let is_known = |origin: &HeaderValue| {
         origin.to_str().is_ok_and(|origin| {
             allowed.iter().any(|allowed| allowed.trim_end_matches('/').eq_ignore_ascii_case(origin))
                 || is_own(origin, headers).unwrap_or(false)
         })
     };
-    if headers.get_all(ORIGIN).iter().all(is_known) {
-        return next.run(request).await;
-    }
-    message::error(StatusCode::FORBIDDEN, "this Origin is not in the gateway's allowed_origins")
+    let is_foreign = !headers.get_all(ORIGIN).iter().all(is_known);
+    is_foreign.then(|| {
+        message::error(StatusCode::FORBIDDEN, "this Origin is not in the gateway's allowed_origins")
+    })
 }
 
 /// Only a loopback name counts: with DNS rebinding, any other can match the `Host` header.

@@ -2,14 +2,14 @@ use std::{ops::RangeInclusive, ptr};
 
 use ig_store_traits::{AuditHead, AuditRecord, AuditStore, Order, Sealer, StoreError, async_trait};
 use ig_store_traits::{Charge, ChargeOutcome, CounterStore, charge_then_append};
-use rusqlite::{Connection, OptionalExtension, Row};
+use rusqlite::{CachedStatement, Connection, OptionalExtension, Row};
 
-use super::{SqliteStore, counters::charge, worker::Access};
+use super::{SqliteStore, worker::Access};
 
 #[async_trait]
 impl AuditStore for SqliteStore {
     async fn append_audit(&self, seal: Sealer) -> Result<(), StoreError> {
-        self.worker.run(Access::Write, move |connection| append(connection, &seal)).await
+        self.write_call(&[], 0, Some(seal)).await.map(drop)
     }
 
     async fn charge_and_append(
@@ -22,15 +22,7 @@ impl AuditStore for SqliteStore {
         if !ptr::addr_eq(self, counters) {
             return charge_then_append(self, counters, charges, now, seal).await;
         }
-        let charges = charges.to_vec();
-        let work = move |connection: &Connection| {
-            let outcome = charge(connection, &charges, now)?;
-            if outcome == ChargeOutcome::Charged {
-                append(connection, &seal)?;
-            }
-            Ok(outcome)
-        };
-        self.worker.run(Access::Write, work).await
+        self.write_call(charges, now, Some(seal)).await
     }
 
     async fn audit_head(&self) -> Result<AuditHead, StoreError> {
@@ -69,19 +61,43 @@ fn head(connection: &Connection) -> rusqlite::Result<AuditHead> {
     Ok(AuditHead { position: position.try_into().unwrap_or(0), state })
 }
 
-fn append(connection: &Connection, seal: &Sealer) -> rusqlite::Result<()> {
-    let head = head(connection)?;
-    let mut last = connection.prepare_cached("SELECT max(position) FROM audit_records")?;
-    let last: Option<i64> = last.query_row([], |row| row.get(0))?;
-    let position = last.unwrap_or(0).max(head.position.cast_signed()).saturating_add(1);
+/// The records that one transaction appends. The head is read once and written once.
+pub(super) struct Chain<'a> {
+    connection: &'a Connection,
+    insert: CachedStatement<'a>,
+    /// `None` until a record is appended.
+    head: Option<(i64, Vec<u8>)>,
+}
 
-    let (record, state) = seal(position.cast_unsigned(), &head.state);
-    let mut insert = connection.prepare_cached("INSERT INTO audit_records VALUES (?, ?, ?)")?;
-    insert.execute((position, record.event, record.seal))?;
-    let mut advance = connection.prepare_cached(
-        "INSERT INTO audit_head VALUES (1, ?1, ?2) ON CONFLICT DO UPDATE SET position = ?1, state = ?2",
-    )?;
-    advance.execute((position, state)).map(drop)
+impl<'a> Chain<'a> {
+    pub(super) fn new(connection: &'a Connection) -> rusqlite::Result<Self> {
+        Ok(Self {
+            connection,
+            insert: connection.prepare_cached("INSERT INTO audit_records VALUES (?, ?, ?)")?,
+            head: None,
+        })
+    }
+
+    pub(super) fn append(&mut self, seal: &Sealer) -> rusqlite::Result<()> {
+        let (last, state) = self.head.take().map_or_else(|| self.end(), Ok)?;
+        let position = last.saturating_add(1);
+        let (record, state) = seal(position.cast_unsigned(), &state);
+        self.head = Some((position, state));
+        self.insert.execute((position, record.event, record.seal)).map(drop)
+    }
+
+    fn end(&self) -> rusqlite::Result<(i64, Vec<u8>)> {
+        let mut last = self.connection.prepare_cached("SELECT max(position) FROM audit_records")?;
+        let (last, head): (Option<i64>, _) =
+            (last.query_row([], |row| row.get(0))?, head(self.connection)?);
+        Ok((last.unwrap_or(0).max(head.position.cast_signed()), head.state))
+    }
+
+    pub(super) fn save(self) -> rusqlite::Result<()> {
+        let sql = "INSERT INTO audit_head VALUES (1, ?1, ?2) ON CONFLICT DO UPDATE SET position = ?1, state = ?2";
+        self.head
+            .map_or(Ok(()), |head| self.connection.prepare_cached(sql)?.execute(head).map(drop))
+    }
 }
 
 fn record(row: &Row<'_>) -> rusqlite::Result<AuditRecord> {

@@ -1,5 +1,8 @@
 mod approvals;
 mod audit;
+mod calls;
+mod checkpoint;
+mod clearances;
 mod counters;
 mod memory;
 mod pins;
@@ -10,6 +13,7 @@ mod vault;
 mod worker;
 
 use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ig_store_traits::StoreError;
 use rusqlite::{Connection, Params, Row};
@@ -23,16 +27,22 @@ const SWEEP_BATCH: u16 = 500;
 ///
 /// A change is reported only after its commit, so it survives the end of the process. A power cut
 /// can lose the latest commits, and leaves the file whole.
+///
+/// Charges and audit records are written on the caller's thread, unless that would mean waiting for a
+/// lock. Nothing there waits for the disk.
 #[derive(Debug)]
 pub struct SqliteStore {
     worker: Worker,
+    gathered: calls::Gathered,
+    clearances: Arc<clearances::Clearances>,
 }
 
 impl SqliteStore {
     /// Opens the file at `path`, or creates it. A file of a newer format is refused.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
         let connection = schema::open(path.as_ref()).map_err(StoreError::new)?;
-        Ok(Self { worker: Worker::start(connection).map_err(StoreError::new)? })
+        let worker = Worker::start(connection).map_err(StoreError::new)?;
+        Ok(Self { worker, gathered: Default::default(), clearances: Arc::default() })
     }
 
     /// Runs one statement, and returns whether it changed a row.
@@ -41,8 +51,17 @@ impl SqliteStore {
         sql: &'static str,
         values: impl Params + Send + 'static,
     ) -> Result<bool, StoreError> {
+        self.write_as(Access::Write, sql, values).await
+    }
+
+    async fn write_as(
+        &self,
+        access: Access,
+        sql: &'static str,
+        values: impl Params + Send + 'static,
+    ) -> Result<bool, StoreError> {
         let work = move |connection: &Connection| connection.prepare_cached(sql)?.execute(values);
-        Ok(self.worker.run(Access::Write, work).await? > 0)
+        Ok(self.worker.run(access, work).await? > 0)
     }
 
     /// Repeats a deletion, which takes a time and a number of rows, until it finds no more.
@@ -62,4 +81,8 @@ impl SqliteStore {
         };
         self.worker.run(Access::Read, work).await
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

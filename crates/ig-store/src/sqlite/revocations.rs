@@ -1,15 +1,20 @@
+use std::{sync::Arc, time::Instant};
+
 use ig_store_traits::{KillSwitch, Obstacle, Page, Revocation, RevocationStore, Target};
 use ig_store_traits::{StoreError, async_trait};
 use rusqlite::{Connection, OptionalExtension, Row};
 
-use super::{SqliteStore, worker::Access};
+use super::SqliteStore;
+use super::worker::{Access, Worker};
 
 #[async_trait]
 impl RevocationStore for SqliteStore {
     async fn revoke(&self, revocation: Revocation) -> Result<(), StoreError> {
         let Revocation { id, tenant, reason, revoked_at } = revocation;
         let row = (id, tenant.unwrap_or_default(), reason, revoked_at);
-        self.write("INSERT OR IGNORE INTO revocations VALUES (?, ?, ?, ?)", row).await.map(drop)
+        self.write_as(Access::Revoke, "INSERT OR IGNORE INTO revocations VALUES (?, ?, ?, ?)", row)
+            .await
+            .map(drop)
     }
 
     async fn revocations(
@@ -29,9 +34,13 @@ impl RevocationStore for SqliteStore {
     async fn engage(&self, switch: KillSwitch) -> Result<(), StoreError> {
         let (tenant, agent) = columns(switch.target);
         let row = (tenant, agent, switch.reason, switch.set_at, switch.set_by);
-        self.write("INSERT OR REPLACE INTO kill_switches VALUES (?, ?, ?, ?, ?)", row)
-            .await
-            .map(drop)
+        self.write_as(
+            Access::Revoke,
+            "INSERT OR REPLACE INTO kill_switches VALUES (?, ?, ?, ?, ?)",
+            row,
+        )
+        .await
+        .map(drop)
     }
 
     async fn release(&self, target: Target) -> Result<(), StoreError> {
@@ -53,9 +62,21 @@ impl RevocationStore for SqliteStore {
         agent: &str,
         ids: Vec<String>,
     ) -> Result<Option<Obstacle>, StoreError> {
-        let (tenant, agent) = (tenant.to_owned(), agent.to_owned());
-        let find = move |connection: &Connection| obstacle(connection, &tenant, &agent, &ids);
-        self.worker.run(Access::Read, find).await
+        let caller = self.clearances.name((tenant, agent, &ids));
+        if self.clearances.is_clear(&caller) {
+            return Ok(None);
+        }
+        let (tenant, agent, clearances, since) =
+            (tenant.to_owned(), agent.to_owned(), Arc::clone(&self.clearances), Instant::now());
+        let find = move |connection: &Connection| {
+            clearances.renew(connection, since)?;
+            let found = obstacle(connection, &tenant, &agent, &ids)?;
+            if found.is_none() {
+                clearances.add(caller);
+            }
+            Ok(found)
+        };
+        self.worker.run_by(Worker::hurry, Access::Read, find).await
     }
 }
 

@@ -1,7 +1,7 @@
-//! The thread that owns the connection. Requests that arrive together share one commit.
+//! The connection, and the thread that waits for it. Requests that arrive together share one commit.
 
 use std::collections::VecDeque;
-use std::sync::mpsc;
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 use std::{io, mem, thread};
 
@@ -9,7 +9,7 @@ use ig_store_traits::StoreError;
 use rusqlite::{Connection, ErrorCode};
 use tokio::sync::oneshot;
 
-use super::schema::LOCK_TIMEOUT;
+use super::{checkpoint, clearances::LEASE, lock, schema::LOCK_TIMEOUT};
 
 const MAX_BATCH: usize = 256;
 
@@ -22,12 +22,15 @@ const ERASE_TIMEOUT: Duration = Duration::from_secs(1);
 #[derive(Debug)]
 pub(super) struct Worker {
     jobs: mpsc::Sender<Box<dyn Job>>,
+    connection: Arc<Mutex<Connection>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Access {
     Read,
     Write,
+    /// A write that is reported only once no process can be relying on what was there before.
+    Revoke,
     /// It does nothing, but afterwards the log is emptied into the file, with what it held.
     Erase,
 }
@@ -35,12 +38,12 @@ pub(super) enum Access {
 impl Worker {
     /// The thread ends when the worker is dropped.
     pub(super) fn start(connection: Connection) -> io::Result<Self> {
-        connection.busy_timeout(LOCK_STEP).map_err(io::Error::other)?;
-        let (jobs, queue) = mpsc::channel();
-        thread::Builder::new()
-            .name("ig-sqlite".into())
-            .spawn(move || serve(&connection, &queue))?;
-        Ok(Self { jobs })
+        connection.busy_timeout(Duration::ZERO).map_err(io::Error::other)?;
+        let ((jobs, queue), connection) = (mpsc::channel(), Arc::new(Mutex::new(connection)));
+        checkpoint::in_the_background(&connection).map_err(io::Error::other)?;
+        let shared = Arc::clone(&connection);
+        thread::Builder::new().name("ig-sqlite".into()).spawn(move || serve(&shared, &queue))?;
+        Ok(Self { jobs, connection })
     }
 
     /// Runs `work` in a transaction, and returns its result once that is committed.
@@ -51,34 +54,83 @@ impl Worker {
         T: Send + 'static,
         F: FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
     {
-        let stopped = || StoreError::new("the SQLite thread has stopped");
-        let (reply, answer) = oneshot::channel();
-        let request =
-            Request { access, asked_at: Instant::now(), work: Some(work), result: None, reply };
-        self.jobs.send(Box::new(request)).map_err(|_| stopped())?;
-        answer.await.map_err(|_| stopped())?
+        self.run_by(Self::queue, access, work).await
     }
+
+    pub(super) async fn run_by<T, F>(
+        &self,
+        start: fn(&Self, Box<dyn Job>),
+        access: Access,
+        work: F,
+    ) -> Result<T, StoreError>
+    where
+        T: Send + 'static,
+        F: FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    {
+        let (reply, answer) = oneshot::channel();
+        start(
+            self,
+            Box::new(Request {
+                access,
+                asked_at: Instant::now(),
+                work: Some(work),
+                result: None,
+                reply,
+            }),
+        );
+        answer.await.map_err(stopped)?
+    }
+
+    /// Runs a job of some microseconds on this thread, since waking another would take longer. If it
+    /// would have to wait for a lock, the other thread does that.
+    pub(super) fn hurry(&self, job: Box<dyn Job>) {
+        match self.connection.try_lock() {
+            Ok(connection) if begin(&connection, job.access() != Access::Read).is_ok() => {
+                complete(&connection, Ok(()), &mut [job].into())
+            }
+            _ => self.queue(job),
+        }
+    }
+
+    fn queue(&self, job: Box<dyn Job>) {
+        // A job that is dropped tells its caller so.
+        let _ = self.jobs.send(job);
+    }
+}
+
+pub(super) fn stopped(_: oneshot::error::RecvError) -> StoreError {
+    StoreError::new("the SQLite thread has stopped")
 }
 
 type Jobs = VecDeque<Box<dyn Job>>;
 
-fn serve(connection: &Connection, queue: &mpsc::Receiver<Box<dyn Job>>) {
+fn serve(connection: &Mutex<Connection>, queue: &mpsc::Receiver<Box<dyn Job>>) {
     let mut waiting = Jobs::new();
     loop {
         if waiting.is_empty() {
             let Ok(first) = queue.recv() else { return };
             waiting.push_back(first);
         }
+        let connection = &*lock(connection);
         waiting.extend(queue.try_iter());
-        // A transaction that starts as a reader cannot wait for the write lock later.
-        let writes = waiting.iter().take(MAX_BATCH).any(|job| job.access() == Access::Write);
-        match execute(connection, if writes { "BEGIN IMMEDIATE" } else { "BEGIN" }) {
+        let writes = waiting
+            .iter()
+            .take(MAX_BATCH)
+            .any(|job| matches!(job.access(), Access::Write | Access::Revoke));
+        let _ = connection.busy_timeout(LOCK_STEP);
+        match begin(connection, writes) {
             Err(error) if writes && error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
                 serve_without_the_lock(connection, &mut waiting, &StoreError::new(error));
             }
             begun => complete(connection, begun, &mut waiting),
         }
+        let _ = connection.busy_timeout(Duration::ZERO);
     }
+}
+
+/// A transaction that starts as a reader cannot wait for the write lock later.
+fn begin(connection: &Connection, writes: bool) -> rusqlite::Result<()> {
+    execute(connection, if writes { "BEGIN IMMEDIATE" } else { "BEGIN" })
 }
 
 /// Answers the reads, and refuses the writes that have waited for too long.
@@ -94,7 +146,7 @@ fn serve_without_the_lock(connection: &Connection, waiting: &mut Jobs, locked: &
         }
     }
     while !reads.is_empty() {
-        complete(connection, execute(connection, "BEGIN"), &mut reads);
+        complete(connection, begin(connection, false), &mut reads);
     }
 }
 
@@ -112,6 +164,9 @@ fn complete(connection: &Connection, begun: rusqlite::Result<()>, jobs: &mut Job
     if jobs.range(..size).any(|job| job.access() == Access::Erase) {
         empty_the_log(connection);
     }
+    if jobs.range(..size).any(|job| job.access() == Access::Revoke) {
+        thread::sleep(LEASE);
+    }
     jobs.drain(..size).for_each(|job| job.finish(outcome.clone()));
 }
 
@@ -126,7 +181,7 @@ fn execute(connection: &Connection, sql: &str) -> rusqlite::Result<()> {
     connection.prepare_cached(sql)?.execute([]).map(drop)
 }
 
-trait Job: Send {
+pub(super) trait Job: Send {
     fn access(&self) -> Access;
     fn asked_at(&self) -> Instant;
     fn run(&mut self, connection: &Connection) -> rusqlite::Result<()>;

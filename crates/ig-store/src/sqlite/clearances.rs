@@ -1,0 +1,65 @@
+//! Remembers whom nothing stops, so that a call need not read the database.
+//!
+//! The memory is checked against the database at least once in each [`LEASE`], and whoever revokes
+//! waits for that long. So no process lets a caller through once its revocation has been reported.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, Hash, RandomState};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use rusqlite::Connection;
+
+use super::lock;
+
+pub(super) const LEASE: Duration = Duration::from_millis(1);
+
+const MAX_CALLERS: usize = 100_000;
+
+/// A keyed hash, of 128 bits.
+pub(super) type Caller = [u64; 2];
+
+#[derive(Debug, Default)]
+pub(super) struct Clearances {
+    keys: [RandomState; 2],
+    state: Mutex<State>,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    callers: HashSet<Caller>,
+    /// The last revocation and all the switches, when these callers were cleared.
+    version: (Option<i64>, Option<String>),
+    checked_at: Option<Instant>,
+}
+
+impl Clearances {
+    pub(super) fn name(&self, caller: impl Hash) -> Caller {
+        self.keys.each_ref().map(|key| key.hash_one(&caller))
+    }
+
+    pub(super) fn is_clear(&self, caller: &Caller) -> bool {
+        let state = lock(&self.state);
+        state.checked_at.is_some_and(|time| time.elapsed() < LEASE)
+            && state.callers.contains(caller)
+    }
+
+    /// `since` is a time before the transaction began.
+    pub(super) fn renew(&self, connection: &Connection, since: Instant) -> rusqlite::Result<()> {
+        let mut read = connection.prepare_cached(
+            "SELECT (SELECT max(rowid) FROM revocations), group_concat(hex(tenant) || ' ' || hex(agent))
+             FROM kill_switches",
+        )?;
+        let (version, mut state) = (read.query_row([], |row| row.try_into())?, lock(&self.state));
+        if state.version != version || state.callers.len() >= MAX_CALLERS {
+            state.callers.clear();
+        }
+        (state.version, state.checked_at) = (version, Some(since));
+        Ok(())
+    }
+
+    /// Call it in the transaction of [`renew`](Self::renew).
+    pub(super) fn add(&self, caller: Caller) {
+        lock(&self.state).callers.insert(caller);
+    }
+}
