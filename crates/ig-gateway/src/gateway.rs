@@ -1,5 +1,5 @@
-use std::sync::{Arc, PoisonError, Weak};
-use std::{fmt, io, time::Duration};
+use std::sync::{Arc, PoisonError};
+use std::{fmt, io};
 
 use ig_core::{KeyRing, SecretString};
 use ig_privacy::{Privacy, PrivacyBuilder};
@@ -15,9 +15,7 @@ use crate::pipeline::Pipeline;
 use crate::privacy::Redactor;
 use crate::server::{self, Admins, Desk};
 use crate::upstream::{Pins, Upstreams};
-use crate::{Config, ConfigError, Stores, UpstreamError};
-
-const ANCHOR_INTERVAL: Duration = Duration::from_secs(1);
+use crate::{Config, ConfigError, Stores, UpstreamError, upkeep};
 
 /// A running gateway. Clones are handles to the same one.
 #[derive(Clone)]
@@ -100,7 +98,7 @@ impl Gateway {
             starting.0.pipeline.upstreams.settle().await;
             starting.warn_of_unused_rules();
         });
-        tokio::spawn(keep_anchored(Arc::downgrade(&gateway.0)));
+        upkeep::start(&gateway.0);
         Ok(gateway)
     }
 
@@ -245,23 +243,6 @@ async fn prepare(
 
 fn vault(keys: &KeyRing, stores: &Stores) -> PrivacyBuilder {
     Privacy::builder().key(keys.clone()).store(Arc::clone(&stores.vault))
-}
-
-async fn keep_anchored(gateway: Weak<Shared>) {
-    let mut has_failed = false;
-    loop {
-        tokio::time::sleep(ANCHOR_INTERVAL).await;
-        let Some(shared) = gateway.upgrade().filter(|it| !it.pipeline.closing.is_cancelled())
-        else {
-            return;
-        };
-        shared.sessions.sweep();
-        let outcome = shared.pipeline.audit.drop_anchor().await;
-        if let (Err(error), false) = (&outcome, has_failed) {
-            tracing::error!("cannot anchor the audit: {error}");
-        }
-        has_failed = outcome.is_err();
-    }
 }
 
 impl fmt::Debug for Gateway {

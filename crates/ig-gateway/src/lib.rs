@@ -10,7 +10,7 @@
 //! let listener = config.bind().await?;
 //!
 //! let state = StateDir::locate()?;
-//! let gateway = Gateway::start(config, state.keys_or_generate()?, state.open_stores()?).await?;
+//! let gateway = Gateway::start(config, state.keys_or_generate()?, state.open_stores().await?).await?;
 //! gateway.serve(listener, std::future::pending()).await;
 //! # Ok(()) }
 //! ```
@@ -37,6 +37,7 @@ mod server;
 mod state;
 mod stores;
 mod time;
+mod upkeep;
 mod upstream;
 mod verdict;
 

@@ -94,9 +94,9 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Tools(tools) => block_on(tools.run()),
         Command::Check(check) => block_on(check.run()),
         Command::Detect(detect) => detect.run(),
-        Command::Protect(protect) => protect.run(),
-        Command::Restore(restore) => restore.run(),
-        Command::Forget(forget) => forget.run(),
+        Command::Protect(protect) => block_on(protect.run()),
+        Command::Restore(restore) => block_on(restore.run()),
+        Command::Forget(forget) => block_on(forget.run()),
         Command::DemoServer => block_on(demo::server::run()),
     }
 }

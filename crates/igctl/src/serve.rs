@@ -40,7 +40,7 @@ impl Serve {
         let _logging = Logging::start()?;
         let (mut reloader, config) = Reloader::new(|| self.settings.load())?;
         let state = StateDir::locate()?;
-        let (keys, stores) = (state.keys_or_generate()?, state.open_stores()?);
+        let (keys, stores) = (state.keys_or_generate()?, state.open_stores().await?);
         for server in config.servers.values().chain([&config.upstream]) {
             match state.check_hidden_from(server) {
                 Err(exposed) if !state.is_default() => {
@@ -141,7 +141,7 @@ fn announce(address: SocketAddr, gateway: &Gateway, state: &StateDir, config: &C
          Next, give an agent a token:\n  \
          igctl mint --subject bot --tools '{example}' --max-calls 10 --ttl 1h",
         gateway.checks().join(", "),
-        state.path().display(),
+        state.describe(),
         state.key_source(),
     ));
 }

@@ -29,7 +29,7 @@ impl Verify {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
         let token =
             self.token.read()?.verify(&self.key.or_else(StateDir::keys)?).context("refused")?;
-        if let Some(stores) = StateDir::locate()?.existing_stores()?
+        if let Some(stores) = StateDir::locate()?.existing_stores().await?
             && let Some(reason) = stores.stops(token.token()).await?
         {
             bail!("refused: {reason}");

@@ -8,6 +8,7 @@ pub(crate) mod postgres;
 mod process;
 pub(crate) mod redis;
 mod redis_store;
+mod replicas;
 mod rust_sdk;
 mod steps;
 mod story;
@@ -29,6 +30,8 @@ pub(crate) enum Group {
     Postgres,
     /// The Redis store, on a real `redis-server`
     Redis,
+    /// Gateways that share each store, are killed, and lose their store
+    Replicas,
 }
 
 pub(crate) async fn run(igctl: Option<PathBuf>, only: Option<Group>) -> Result<()> {
@@ -47,6 +50,10 @@ pub(crate) async fn run(igctl: Option<PathBuf>, only: Option<Group>) -> Result<(
     }
     if is_chosen(Group::Redis) {
         redis_store::run(&mut tally).await?;
+    }
+
+    if is_chosen(Group::Replicas) {
+        replicas::run(&igctl()?, &mut tally).await?;
     }
 
     println!("interop: {} passed, {} failed", tally.passed, tally.failed);

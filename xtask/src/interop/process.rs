@@ -1,14 +1,14 @@
 //! The processes of a run: `igctl` with a state of its own, and servers that end with their handle.
 
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use crate::output;
+use crate::{output, run};
 
 pub(super) struct Igctl {
     program: PathBuf,
@@ -59,25 +59,53 @@ pub(super) struct Server {
     pub(super) url: String,
     /// What it logged before its address.
     pub(super) opening_log: String,
-    _process: KillOnDrop,
+    process: KillOnDrop,
 }
 
 impl Server {
     pub(super) fn start(command: &mut Command) -> Result<Self> {
+        Self::start_logging_to(command, io::stderr())
+    }
+
+    /// Its log is shown only if it does not start.
+    pub(super) fn start_quietly(command: &mut Command) -> Result<Self> {
+        Self::start_logging_to(command, io::sink())
+    }
+
+    fn start_logging_to(
+        command: &mut Command,
+        mut copy: impl Write + Send + 'static,
+    ) -> Result<Self> {
         let mut process = KillOnDrop(command.stderr(Stdio::piped()).spawn()?);
         let mut log = BufReader::new(process.0.stderr.take().context("no log")?);
         let mut opening_log = String::new();
         loop {
             let mut line = String::new();
-            ensure!(log.read_line(&mut line)? > 0, "{:?} did not start", command.get_program());
-            eprint!("{line}");
+            ensure!(
+                log.read_line(&mut line)? > 0,
+                "{:?} did not start: {opening_log}",
+                command.get_program()
+            );
+            copy.write_all(line.as_bytes())?;
             let address = line.strip_prefix("Listening on ");
             if let Some(url) = address.and_then(|rest| rest.split_whitespace().next()) {
-                thread::spawn(move || io::copy(&mut log, &mut io::stderr()));
-                return Ok(Self { url: url.into(), opening_log, _process: process });
+                thread::spawn(move || io::copy(&mut log, &mut copy));
+                return Ok(Self { url: url.into(), opening_log, process });
             }
             opening_log.push_str(&line);
         }
+    }
+
+    pub(super) fn id(&self) -> u32 {
+        self.process.0.id()
+    }
+
+    pub(super) fn terminate(&self) -> Result<()> {
+        run(Command::new("sh").args(["-c", "kill $0", &self.id().to_string()]))
+    }
+
+    pub(super) fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.process.0.wait()
     }
 
     pub(super) fn mcp_url(&self) -> String {

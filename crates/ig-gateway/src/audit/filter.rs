@@ -5,6 +5,7 @@ use ig_client::{AuditEvent, AuditQuery};
 use crate::time::parse_rfc_3339;
 
 /// Which records a query is about.
+#[derive(Default)]
 pub(crate) struct Filter {
     query: AuditQuery,
     /// In Unix milliseconds. `None` if the query sets neither end.

@@ -3,6 +3,7 @@
 mod anchor;
 mod copy;
 mod filter;
+mod retention;
 mod seal;
 mod verify;
 
@@ -13,7 +14,8 @@ pub(crate) use copy::StdoutCopy;
 pub(crate) use filter::Filter;
 use ig_client::AuditEvent;
 use ig_core::{KeyRing, Printable, system};
-use ig_store_traits::{AuditRecord, AuditStore, Order, StoreError};
+use ig_store_traits::{AuditRecord, AuditStore, Order, Sealer, StoreError};
+use ig_store_traits::{Charge, ChargeOutcome, CounterStore};
 use seal::{AuditKeys, Fault};
 
 use crate::{Stores, time};
@@ -40,16 +42,36 @@ impl Audit {
 
     /// Stamps `event`, and returns once it is stored.
     pub(crate) async fn record(&self, event: &mut AuditEvent) -> Result<(), StoreError> {
+        self.store.append_audit(self.sealer(event)).await.map(|()| self.copy(event))
+    }
+
+    /// As [`record`](Self::record), but only if the charges go through.
+    pub(crate) async fn charge_and_record(
+        &self,
+        counters: &dyn CounterStore,
+        charges: &[Charge],
+        now: i64,
+        event: &mut AuditEvent,
+    ) -> Result<ChargeOutcome, StoreError> {
+        let outcome =
+            self.store.charge_and_append(counters, charges, now, self.sealer(event)).await?;
+        if outcome == ChargeOutcome::Charged {
+            self.copy(event);
+        }
+        Ok(outcome)
+    }
+
+    fn sealer(&self, event: &mut AuditEvent) -> Sealer {
         event.ts = time::rfc_3339(system::unix_millis()).unwrap_or_default();
         (event.event, event.schema_version) = ("intentgate.tool_call".into(), "7".into());
         let (json, keys) = (event.to_json(), Arc::clone(&self.keys));
-        let copy = self.copy.as_ref().map(|copy| (copy, Printable(&json).to_string()));
-        let seal = move |position, head: &[u8]| keys.seal(head, position, &json);
-        self.store.append_audit(Box::new(seal)).await?;
-        if let Some((copy, line)) = copy {
-            copy.send(line);
+        Box::new(move |position, head| keys.seal(head, position, &json))
+    }
+
+    fn copy(&self, event: &AuditEvent) {
+        if let Some(copy) = &self.copy {
+            copy.send(Printable(&event.to_json()).to_string());
         }
-        Ok(())
     }
 
     /// Whether a record that is added now would be under a key that the last one's writer has too.
@@ -84,11 +106,22 @@ impl Audit {
         Anchor::read(path).map_err(|error| StoreError::new(format!("{}: {error}", path.display())))
     }
 
-    /// The position of the anchored record, if the store no longer has it.
+    /// The position of the anchored record, if it is gone and did not pass its retention.
     async fn lost(&self, anchor: Option<&Anchor>) -> Result<Option<u64>, StoreError> {
         let Some(anchor @ &Anchor { position, .. }) = anchor else { return Ok(None) };
-        let found = self.store.audit_records(position..=position, Order::OldestFirst, 1).await?;
-        Ok(found.iter().all(|record| Anchor::of(record) != *anchor).then_some(position))
+        let is_kept = match self.record_at(position).await? {
+            Some(record) => Anchor::of(&record) == *anchor,
+            None => position <= self.start().await?.position,
+        };
+        Ok((!is_kept).then_some(position))
+    }
+
+    async fn record_at(&self, position: u64) -> Result<Option<AuditRecord>, StoreError> {
+        Ok(self.store.audit_records(position..=position, Order::OldestFirst, 1).await?.pop())
+    }
+
+    async fn first(&self) -> Result<Option<AuditRecord>, StoreError> {
+        Ok(self.store.audit_records(1..=u64::MAX, Order::OldestFirst, 1).await?.pop())
     }
 
     async fn last(&self) -> Result<Option<AuditRecord>, StoreError> {

@@ -17,13 +17,29 @@ struct Walk<'a> {
 impl Audit {
     /// Checks every record. `filter` says only which of them are counted.
     pub(crate) async fn verify(&self, filter: &Filter) -> Result<AuditReport, StoreError> {
+        let mut start = self.start().await?;
+        loop {
+            let report = self.verify_from(start.clone(), filter).await?;
+            // A trim meanwhile looks like a gap.
+            match self.start().await? {
+                later if !report.ok && later.position > start.position => start = later,
+                _ => return Ok(report),
+            }
+        }
+    }
+
+    async fn verify_from(
+        &self,
+        start: AuditHead,
+        filter: &Filter,
+    ) -> Result<AuditReport, StoreError> {
         // Calls go on meanwhile, so the order matters: all three only ever move forwards.
         let anchor = self.read_anchor()?;
         let last = self.last().await?.map_or(0, |last| last.position);
         let stored = self.store.audit_head().await?;
 
         let report = AuditReport { tenant: filter.tenant().into(), ..AuditReport::default() };
-        let mut walk = Walk { audit: self, filter, report, head: AuditHead::default() };
+        let mut walk = Walk { audit: self, filter, report, head: start };
         loop {
             let positions = walk.head.position.saturating_add(1)..=last.max(stored.position);
             let records = self.store.audit_records(positions, Order::OldestFirst, BATCH).await?;

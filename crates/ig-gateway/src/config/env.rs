@@ -7,7 +7,7 @@ use ig_core::SecretString;
 use super::{Config, ConfigError};
 
 const PREFIX: &str = "INTENTGATE_";
-const OFF: [&str; 4] = ["false", "off", "none", "0"];
+pub(crate) const OFF: [&str; 4] = ["false", "off", "none", "0"];
 
 /// Whether a variable is one of the gateway's, and so may hold one of its secrets.
 pub(crate) fn is_ours(name: &OsStr) -> bool {
@@ -23,8 +23,19 @@ impl Config {
         &mut self,
         variables: impl IntoIterator<Item = (OsString, OsString)>,
     ) -> Result<(), ConfigError> {
-        let mut unsupported = Vec::new();
-        for (name, value) in variables {
+        let (mut unsupported, variables) = (Vec::new(), Vec::from_iter(variables));
+        let value_of = |wanted: &str| {
+            variables.iter().find(|(name, _)| name == wanted).map(|(_, value)| value)
+        };
+        if value_of("INTENTGATE_APPROVALS_BACKEND").is_some_and(|backend| backend == "postgres")
+            && value_of("INTENTGATE_POSTGRES_URL").is_none_or(|url| url.is_empty())
+        {
+            return Err(ConfigError::invalid(
+                "INTENTGATE_APPROVALS_BACKEND",
+                "it needs INTENTGATE_POSTGRES_URL",
+            ));
+        }
+        for (name, value) in &variables {
             let name = name.to_string_lossy();
             let Some(setting) = name.strip_prefix(PREFIX) else { continue };
             let value = value.to_string_lossy();
@@ -64,7 +75,9 @@ impl Config {
             "REQUIRE_CAPABILITY" | "REQUIRE_BUDGET" if switch()? => {
                 self.credential_required_by = Some([PREFIX, setting].concat());
             }
-            "APPROVALS_BACKEND" if is_off || value == "memory" => self.approvals.enabled = !is_off,
+            "APPROVALS_BACKEND" if is_off || matches!(value, "memory" | "postgres") => {
+                self.approvals.enabled = !is_off
+            }
             "APPROVAL_ASYNC" => self.approvals.is_async = switch()?,
             "APPROVAL_TIMEOUT_S" => {
                 self.approvals.timeout_s = value.parse().map_err(not_a_number)?
@@ -88,7 +101,8 @@ fn tenant_admins(pairs: &str) -> Result<Vec<(String, SecretString)>, &'static st
 
 fn needs_nothing_here(setting: &str) -> bool {
     let always_on = ["AUDIT_PERSIST", "PROVENANCE_ENABLED"].as_slice();
-    let for_the_state = ["STATE_DIR", "MASTER_KEY", "PREVIOUS_MASTER_KEYS"];
+    let for_the_state =
+        ["STATE_DIR", "MASTER_KEY", "PREVIOUS_MASTER_KEYS", "REDIS_URL", "POSTGRES_URL"];
     let for_clients = ["GATEWAY_URL", "URL", "TOKEN"];
     // Kubernetes sets these for a service whose name starts with `intentgate`.
     let is_service_link =

@@ -11,7 +11,7 @@ pub(crate) mod variables;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub(crate) use env::is_ours as is_our_variable;
+pub(crate) use env::{OFF, is_ours as is_our_variable};
 pub use error::ConfigError;
 use file::Source;
 pub use file::read_toml;
@@ -42,6 +42,8 @@ pub struct Config {
     pub metrics: bool,
     /// Whether to also print each audit record on standard output.
     pub audit_to_stdout: bool,
+    /// How long audit records are kept. Without it, for good.
+    pub audit_retention_s: Option<u32>,
     /// Whether a client may tell a server its roots, which some take for the folders to serve.
     pub allow_roots: bool,
     /// The tool server, if there is one alone.
@@ -150,6 +152,7 @@ impl Default for Config {
             policy_timeout_ms: 100,
             metrics: false,
             audit_to_stdout: false,
+            audit_retention_s: None,
             allow_roots: false,
             upstream: UpstreamConfig::default(),
             servers: BTreeMap::new(),

@@ -43,6 +43,8 @@ pub struct ApprovalsConfig {
     pub is_async: bool,
     /// How long a person has to decide, and then how long the caller has to use a yes.
     pub timeout_s: u32,
+    /// How long an approval can still be looked at once it has expired.
+    pub retention_s: u32,
 }
 
 /// What is hidden in results.
@@ -74,7 +76,7 @@ pub struct Plugins {
 
 impl Default for ApprovalsConfig {
     fn default() -> Self {
-        Self { enabled: true, is_async: false, timeout_s: 300 }
+        Self { enabled: true, is_async: false, timeout_s: 300, retention_s: 86_400 }
     }
 }
 

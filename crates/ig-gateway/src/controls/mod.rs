@@ -20,6 +20,7 @@ pub(crate) struct Controls {
     pub(crate) intent: Option<Arc<dyn IntentExtractor>>,
     pub(crate) policy: Option<Arc<dyn PolicyEngine>>,
     pub(crate) approvals: ApprovalsConfig,
+    pub(crate) audit_retention_s: Option<u32>,
     /// `None` if privacy is off.
     pub(crate) veil: Option<Veil>,
 }
@@ -33,6 +34,7 @@ impl Controls {
     ) -> Result<Self, ConfigError> {
         let zeros = [
             ("policy_timeout_ms", config.policy_timeout_ms == 0),
+            ("audit_retention_s", config.audit_retention_s == Some(0)),
             ("approvals.timeout_s", config.approvals.timeout_s == 0),
             ("privacy.retention_s", config.privacy.retention_s == 0),
         ];
@@ -57,6 +59,7 @@ impl Controls {
             auth: jwt::auth(config).await?,
             jwt: config.jwt.clone().unwrap_or_default(),
             approvals: config.approvals,
+            audit_retention_s: config.audit_retention_s,
             veil: config.privacy.enabled.then_some(veil),
         })
     }

@@ -1,8 +1,8 @@
-//! Charges a call to every caveat that counts. It comes last, so that a refused call spends nothing.
+//! What a call costs each caveat that counts. It is charged last, so that a refused call spends nothing.
 
 use ig_capability::{Quota, QuotaKind};
 use ig_core::{ErrorCode, system};
-use ig_store_traits::{Charge, ChargeOutcome};
+use ig_store_traits::Charge;
 
 use super::ticket::{self, Ticket};
 use super::{Call, Pipeline, capability::Permitted};
@@ -10,31 +10,37 @@ use crate::verdict::Denial;
 
 const MINUTE: i64 = 60_000;
 
-/// The call is paid for.
-pub(super) struct Charged {
-    charges: Vec<Charge>,
-    at: i64,
+/// What the call must pay. It is charged together with its audit record.
+pub(super) struct Bill {
+    quotas: Vec<(Quota, u64)>,
+    pub(super) charges: Vec<Charge>,
+    pub(super) at: i64,
 }
 
-pub(super) async fn charge(call: &Call<'_>, permitted: Permitted) -> Result<Charged, Denial> {
-    let (mut quotas, now) = (permitted.into_quotas(), system::unix_millis());
+pub(super) fn bill(call: &Call<'_>, permitted: Permitted) -> Bill {
+    let mut quotas = permitted.into_quotas();
     quotas.retain(|_| call.ticket.is_none() && call.request.kind.is_charged());
     let charge = |&(Quota { kind, counter, limit, expires_at, .. }, amount): &(Quota, u64)| {
         let window = (kind != QuotaKind::Calls).then_some(MINUTE);
         Charge { counter, amount, limit, window, expires_at }
     };
-    let charges: Vec<_> =
+    let charges =
         quotas.iter().map(charge).chain(call.ticket.as_ref().map(Ticket::single_use)).collect();
-    if !charges.is_empty()
-        && let ChargeOutcome::Exhausted { position, resets_at } =
-            call.pipeline.stores.counters.charge(&charges, now).await?
-    {
-        let Some(reason) = quotas.get(position).map(exceeded) else {
-            return Err(ticket::refuse("has been used"));
-        };
-        return Err(Denial::refused_for(seconds_until(resets_at, now), ErrorCode::Budget, reason));
+    Bill { quotas, charges, at: system::unix_millis() }
+}
+
+impl Bill {
+    /// For when the charge at `position` has no room.
+    pub(super) fn refusal(&self, position: usize, resets_at: Option<i64>) -> Denial {
+        match self.quotas.get(position) {
+            Some(quota) => Denial::refused_for(
+                seconds_until(resets_at, self.at),
+                ErrorCode::Budget,
+                exceeded(quota),
+            ),
+            None => ticket::refuse("has been used"),
+        }
     }
-    Ok(Charged { charges, at: now })
 }
 
 fn exceeded((quota @ Quota { limit, .. }, amount): &(Quota, u64)) -> String {
@@ -59,7 +65,7 @@ pub(super) fn seconds_until(time: Option<i64>, now: i64) -> Option<u64> {
 }
 
 /// Gives back what a call paid, when it is certain that the tool server never got it.
-pub(super) async fn refund(pipeline: &Pipeline, Charged { charges, at }: &Charged) {
+pub(super) async fn refund(pipeline: &Pipeline, Bill { charges, at, .. }: &Bill) {
     if !charges.is_empty()
         && let Err(error) = pipeline.stores.counters.refund(charges, *at).await
     {

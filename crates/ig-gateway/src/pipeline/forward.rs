@@ -61,7 +61,7 @@ pub(super) async fn call(
         }
         Err(denial) if forward.has_begun => Err(denial.after_running()),
         Err(denial) => {
-            budget::refund(call.pipeline, &proofs.charged).await;
+            budget::refund(call.pipeline, &proofs.bill).await;
             Err(denial)
         }
         verdict => verdict,

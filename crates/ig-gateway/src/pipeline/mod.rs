@@ -195,11 +195,10 @@ impl Pipeline {
         let judged = policy::judge(call, &intended, &sourced, &restored, trace).await?;
         trace.enter(Stage::Approval);
         let cleared = approval::clear(call, judged, &restored, trace).await?;
-        trace.enter(Stage::Budget);
-        let charged = budget::charge(call, permitted).await?;
+        let bill = budget::bill(call, permitted);
         trace.enter(Stage::Audit);
         let proofs =
-            Proofs { admitted, routed, intended, sourced, restored, bounded, cleared, charged };
+            Proofs { admitted, routed, intended, sourced, restored, bounded, cleared, bill };
         let recorded = record::allow(call, proofs, trace).await?;
         trace.enter(Stage::Upstream);
         forward::call(call, &recorded, trace).await

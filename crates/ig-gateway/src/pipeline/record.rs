@@ -1,18 +1,20 @@
-//! Puts an allowed call in the audit, before the tool server hears of it.
+//! Charges an allowed call and puts it in the audit, in one step, before the tool server hears of it.
+
+use ig_store_traits::ChargeOutcome;
 
 use super::approval::Cleared;
-use super::budget::{self, Charged};
+use super::budget::Bill;
 use super::capability::Bounded;
 use super::intent::Intended;
 use super::ladder::Admitted;
 use super::provenance::Sourced;
 use super::restore::Restored;
 use super::route::Routed;
-use super::{Call, Trace};
+use super::{Call, Stage, Trace};
 
 use crate::verdict::Denial;
 
-/// One from each stage. `charged` stands for the caveats too, and `cleared` for the policy.
+/// One from each stage. `bill` stands for the caveats too, and `cleared` for the policy.
 #[expect(dead_code, reason = "to have a proof is the check")]
 pub(super) struct Proofs<'a> {
     pub(super) admitted: Admitted,
@@ -22,10 +24,10 @@ pub(super) struct Proofs<'a> {
     pub(super) restored: Restored<'a>,
     pub(super) bounded: Bounded,
     pub(super) cleared: Cleared,
-    pub(super) charged: Charged,
+    pub(super) bill: Bill,
 }
 
-/// A call that has passed every stage, and is in the audit.
+/// A call that has passed every stage, is paid for, and is in the audit.
 pub(super) struct Recorded<'a>(Proofs<'a>);
 
 impl<'a> Recorded<'a> {
@@ -39,9 +41,18 @@ pub(super) async fn allow<'a>(
     proofs: Proofs<'a>,
     trace: &mut Trace<'_>,
 ) -> Result<Recorded<'a>, Denial> {
-    if let Err(error) = trace.record(&call.pipeline.audit, "allow", "forwarded").await {
-        budget::refund(call.pipeline, &proofs.charged).await;
-        return Err(error.into());
+    let (pipeline, bill) = (call.pipeline, &proofs.bill);
+    let event = trace.decided("allow", "forwarded");
+    let outcome = pipeline
+        .audit
+        .charge_and_record(&*pipeline.stores.counters, &bill.charges, bill.at, event)
+        .await;
+    trace.event.reason.clear();
+    match outcome? {
+        ChargeOutcome::Charged => Ok(Recorded(proofs)),
+        ChargeOutcome::Exhausted { position, resets_at } => {
+            trace.enter(Stage::Budget);
+            Err(bill.refusal(position, resets_at))
+        }
     }
-    Ok(Recorded(proofs))
 }

@@ -108,20 +108,14 @@ impl<'a> Trace<'a> {
         self.started.elapsed().as_millis().try_into().unwrap_or(i64::MAX)
     }
 
-    pub(super) async fn record(
-        &mut self,
-        audit: &Audit,
-        decision: &str,
-        reason: &str,
-    ) -> Result<(), StoreError> {
+    /// The record of a decision at this stage.
+    pub(super) fn decided(&mut self, decision: &str, reason: &str) -> &mut AuditEvent {
         self.event.latency_ms = self.elapsed_millis();
         (self.event.decision, self.event.check) = (decision.into(), self.stage.names().1.into());
         if self.event.reason.is_empty() {
             self.event.reason = reason.into();
         }
-        let outcome = audit.record(&mut self.event).await;
-        self.event.reason.clear();
-        outcome
+        &mut self.event
     }
 
     /// Records a denial. If that fails before the tool has run, there is no decision to report.
@@ -167,7 +161,7 @@ impl<'a> Trace<'a> {
                 ("block", failure.to_string())
             }
         };
-        self.record(audit, decision, &reason).await
+        audit.record(self.decided(decision, &reason)).await
     }
 
     fn time_stage(&mut self) {

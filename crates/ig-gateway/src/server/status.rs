@@ -30,8 +30,12 @@ pub(super) async fn health() -> Response {
 /// Whether a call could be served now.
 pub(super) async fn readiness(State(gateway): State<Gateway>) -> Response {
     let pipeline = &gateway.0.pipeline;
+    let stores = &pipeline.stores;
+    let probe = async {
+        tokio::try_join!(stores.counters.charge(&[NOTHING], 0), stores.audit.audit_head())
+    };
     let (store, tool_server) = tokio::join!(
-        timeout(PROBE_TIMEOUT, pipeline.stores.counters.charge(&[NOTHING], 0)),
+        timeout(PROBE_TIMEOUT, probe),
         timeout(PROBE_TIMEOUT, pipeline.upstreams.any_answers()),
     );
     let (store, tool_server) = (matches!(store, Ok(Ok(_))), tool_server == Ok(true));

@@ -1,4 +1,5 @@
 mod key_file;
+mod servers;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io, iter};
@@ -6,6 +7,7 @@ use std::{env, fs, io, iter};
 use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 use ig_core::{KeyError, KeyRing, MasterKey, SecretString};
 use ig_store::SqliteStore;
+use servers::Servers;
 
 use crate::Stores;
 
@@ -13,11 +15,13 @@ const STATE_DIR: &str = "INTENTGATE_STATE_DIR";
 const MASTER_KEY: &str = "INTENTGATE_MASTER_KEY";
 const PREVIOUS_KEYS: &str = "INTENTGATE_PREVIOUS_MASTER_KEYS";
 
-/// The folder that holds the master key and the database. It is created when first written to.
+/// The folder that holds the master key and the database, and the servers that take their place
+/// among replicas. The folder is created when first written to.
 #[derive(Clone, Debug)]
 pub struct StateDir {
     path: PathBuf,
     is_default: bool,
+    servers: Servers,
 }
 
 /// Why the keys or the database cannot be had.
@@ -30,6 +34,17 @@ pub enum StateError {
     /// There is no key, and this operation must not make one up.
     #[error("no master key: set {MASTER_KEY}, or {STATE_DIR} if the gateway's is not {}", .0.display())]
     NoKey(PathBuf),
+    /// State is shared, so a key of this machine's own will not do.
+    #[error("replicas must share a master key: set {MASTER_KEY} to one from `igctl gen-key`")]
+    NoSharedKey,
+    /// Redis or Postgres is unusable.
+    #[error("{variable}: {problem}")]
+    Server {
+        /// The variable that names it.
+        variable: &'static str,
+        /// Why.
+        problem: String,
+    },
     /// The key in this variable is unusable.
     #[error("{0}: {1}; `igctl gen-key` makes one")]
     Variable(&'static str, KeyError),
@@ -56,18 +71,35 @@ pub enum StateError {
 }
 
 impl StateDir {
-    /// `INTENTGATE_STATE_DIR`, or else `intentgate` in the platform's data folder.
+    /// `INTENTGATE_STATE_DIR`, or else `intentgate` in the platform's data folder; with the servers in
+    /// `INTENTGATE_REDIS_URL` and `INTENTGATE_POSTGRES_URL`.
     pub fn locate() -> Result<Self, StateError> {
+        let servers = Servers::from_env();
         if let Some(path) = env::var_os(STATE_DIR).filter(|path| !path.is_empty()) {
-            return Ok(Self::at(path));
+            return Ok(Self { servers, ..Self::at(path) });
         }
         let platform = choose_native_strategy().map_err(|_| StateError::NoDataFolder)?;
-        Ok(Self { path: platform.data_dir().join("intentgate"), is_default: true })
+        Ok(Self { path: platform.data_dir().join("intentgate"), is_default: true, servers })
     }
 
     /// The folder at `path`.
     pub fn at(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), is_default: false }
+        Self { path: path.into(), is_default: false, servers: Servers::default() }
+    }
+
+    /// Whether state is kept in Redis or Postgres.
+    pub fn is_shared(&self) -> bool {
+        self.servers.redis.is_some() || self.servers.postgres.is_some()
+    }
+
+    /// Where state is kept, for people.
+    pub fn describe(&self) -> String {
+        match (&self.servers.redis, &self.servers.postgres) {
+            (None, None) => self.path.display().to_string(),
+            (Some(_), None) => format!("Redis, with the audit in {}", self.path.display()),
+            (None, Some(_)) => "Postgres".into(),
+            (Some(_), Some(_)) => "Postgres, with the counters in Redis".into(),
+        }
     }
 
     /// Where it is.
@@ -97,6 +129,7 @@ impl StateDir {
             MasterKey::from_base64(text.trim()).map_err(|error| StateError::Variable(name, error))
         };
         let ring = match variable(MASTER_KEY).expose().as_str() {
+            "" if self.is_shared() => return Err(StateError::NoSharedKey),
             "" => key_file::read(&self.key_path())?.ok_or(StateError::NoKey(self.path.clone()))?,
             text => parse(MASTER_KEY, text)?.into(),
         };
@@ -117,19 +150,23 @@ impl StateDir {
         }
     }
 
-    /// Opens the database, or creates it.
-    pub fn open_stores(&self) -> Result<Stores, StateError> {
+    /// Connects to the servers, and opens or creates the database if they leave it anything to hold.
+    pub async fn open_stores(&self) -> Result<Stores, StateError> {
+        self.servers.open(self).await
+    }
+
+    fn open_file(&self) -> Result<Stores, StateError> {
         self.create()?;
         let path = self.store_path();
         let store = SqliteStore::open(&path).map_err(|error| StateError::file(&path, error))?;
         Ok(Stores { audit_anchor: Some(self.path.join("audit.anchor")), ..store.into() })
     }
 
-    /// Opens the database, if there is one.
-    pub fn existing_stores(&self) -> Result<Option<Stores>, StateError> {
+    /// As [`open_stores`](Self::open_stores), unless there is neither a server nor a database.
+    pub async fn existing_stores(&self) -> Result<Option<Stores>, StateError> {
         let path = self.store_path();
         let exists = path.try_exists().map_err(|error| StateError::file(&path, error))?;
-        exists.then(|| self.open_stores()).transpose()
+        if exists || self.is_shared() { self.open_stores().await.map(Some) } else { Ok(None) }
     }
 
     /// Fails if an argument of the tool server's command is a folder that holds this one.

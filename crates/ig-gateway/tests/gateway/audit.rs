@@ -16,12 +16,12 @@ async fn with_five_records() -> Harness {
     harness
 }
 
-fn operator(harness: &Harness, keys: KeyRing) -> Client {
-    local_admin(keys, StateDir::at(harness.state.path()).open_stores().unwrap()).unwrap()
+async fn operator(harness: &Harness, keys: KeyRing) -> Client {
+    local_admin(keys, StateDir::at(harness.state.path()).open_stores().await.unwrap()).unwrap()
 }
 
 async fn verify(harness: &Harness) -> AuditReport {
-    operator(harness, key().into()).verify_audit().await.unwrap()
+    operator(harness, key().into()).await.verify_audit().await.unwrap()
 }
 
 #[tokio::test]
@@ -119,13 +119,13 @@ async fn every_kind_of_tampering_is_found_and_later_records_do_not_hide_it() {
 #[tokio::test]
 async fn a_chain_verifies_across_a_rotation_and_not_under_another_key() {
     let (harness, new_key) = (with_five_records().await, MasterKey::from_bytes(&[9; 32]).unwrap());
-    let stranger = operator(&harness, new_key.clone().into());
+    let stranger = operator(&harness, new_key.clone().into()).await;
     assert!(
         stranger.verify_audit().await.unwrap().broken_at.unwrap().reason.contains("master key")
     );
     assert!(stranger.revoke("j", "").await.unwrap_err().to_string().contains("another master key"));
 
-    let rotated = operator(&harness, KeyRing::new(new_key).with_previous(key()));
+    let rotated = operator(&harness, KeyRing::new(new_key).with_previous(key())).await;
     rotated.revoke("j", "").await.unwrap();
     assert_eq!(rotated.verify_audit().await.map(|it| (it.ok, it.verified)).unwrap(), (true, 6));
 }
@@ -133,7 +133,7 @@ async fn a_chain_verifies_across_a_rotation_and_not_under_another_key() {
 #[tokio::test(flavor = "multi_thread")]
 async fn two_writers_keep_one_chain_that_verifies_while_they_write() {
     let harness = Harness::start().await;
-    let operator = operator(&harness, key().into());
+    let operator = operator(&harness, key().into()).await;
     let calls = async {
         for _ in 0..100 {
             harness.call(&any_tool(), "read").await.unwrap();

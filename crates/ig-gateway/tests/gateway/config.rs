@@ -57,7 +57,7 @@ fn a_variable_that_asks_for_a_missing_control_is_an_error() {
         ("TENANT_ADMINS", "hunter2"),
         ("APPROVALS_BACKEND", "postgres"),
         ("AUDIT_PERSIST_ARG_VALUES", "raw"),
-        ("REDIS_URL", "redis://:hunter2@127.0.0.1"),
+        ("SIEM_URL", "redis://:hunter2@127.0.0.1"),
         ("AUDIT_TARGET", "syslog"),
         ("EASTWEST_ENABLED", "true"),
         ("PII_FILTER_ENABLED", "true"),

@@ -101,7 +101,7 @@ impl Harness {
         adjust: impl FnOnce(&mut Config, &mut Stores),
     ) -> Self {
         let (tools, state) = (ToolServer::start().await, tempfile::tempdir().unwrap());
-        let mut stores = StateDir::at(state.path()).open_stores().unwrap();
+        let mut stores = StateDir::at(state.path()).open_stores().await.unwrap();
         config.tenant_admins =
             ["a", "b"].map(|it| (it.into(), format!("admin-of-{it}").into())).into();
         config.upstream.set_url(&tools.url);

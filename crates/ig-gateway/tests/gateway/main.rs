@@ -22,3 +22,4 @@ mod state;
 mod stdio_upstream;
 mod tokens;
 mod tool_server;
+mod upkeep;

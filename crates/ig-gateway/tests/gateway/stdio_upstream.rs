@@ -98,7 +98,7 @@ async fn a_tool_server_that_does_not_work_stops_start_up() {
         let mut config = Config::default();
         config.upstream.set_command(command.iter().copied());
         config.upstream.start_timeout_ms = if command.contains(&"sleep") { 100 } else { 60_000 };
-        let stores = StateDir::at(folder.path()).open_stores().unwrap();
+        let stores = StateDir::at(folder.path()).open_stores().await.unwrap();
         let error = Gateway::start(config, key().into(), stores).await.unwrap_err();
         assert!(error.to_string().contains(reason), "{error}");
     }

@@ -48,7 +48,7 @@ struct Verdict {
 
 impl Approvals {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
-        let (client, _) = self.place.connect()?;
+        let (client, _) = self.place.connect().await?;
         match self.action {
             Action::List { all, json } => list(&client, all, json).await,
             Action::Approve(verdict) => verdict.give(&client, Decision::Approve).await,

@@ -45,7 +45,7 @@ struct Tail {
 
 impl Audit {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
-        let (client, _) = self.place.connect()?;
+        let (client, _) = self.place.connect().await?;
         match self.action {
             Action::Tail(tail) => tail.run(&client).await,
             Action::Verify => verify(client).await,

@@ -48,7 +48,7 @@ struct Whom {
 
 impl Kill {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
-        let (client, place) = self.place.connect()?;
+        let (client, place) = self.place.connect().await?;
         match self.action {
             Action::Engage(whom) => {
                 let request = whom.request();

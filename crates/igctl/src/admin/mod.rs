@@ -37,7 +37,7 @@ struct Place {
 
 impl Place {
     /// A client, and the place's name.
-    fn connect(self) -> anyhow::Result<(Client, String)> {
+    async fn connect(self) -> anyhow::Result<(Client, String)> {
         if let Some(url) = self.gateway.filter(|url| !url.is_empty()) {
             let token = self
                 .admin_token
@@ -45,13 +45,13 @@ impl Place {
             return Ok((Client::new(&url)?.with_token(token)?, url));
         }
         let state = StateDir::locate()?;
-        let name = state.path().display().to_string();
+        let name = state.describe();
         // A mistyped folder would take the command, and no gateway would ever see it.
         anyhow::ensure!(
-            state.path().is_dir(),
+            state.is_shared() || state.path().is_dir(),
             "no gateway keeps its state in {name}; set INTENTGATE_STATE_DIR, or use --gateway"
         );
-        Ok((local_admin(state.keys()?, state.open_stores()?)?, name))
+        Ok((local_admin(state.keys()?, state.open_stores().await?)?, name))
     }
 }
 

@@ -30,7 +30,7 @@ pub(crate) struct Revoke {
 impl Revoke {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
         if let Some(token) = self.token.map(read_token).transpose()? {
-            let (client, place) = self.place.connect()?;
+            let (client, place) = self.place.connect().await?;
             client.revoke_child(&token, &self.reason).await.map_err(explain)?;
             output::note(format_args!(
                 "revoked this token of {:?} and its descendants at {place}",
@@ -44,7 +44,7 @@ impl Revoke {
         } else if let Ok(token) = Token::decode(id) {
             bail!("--jti takes a token's id, not the token; this one's is {:?}", token.header().id);
         }
-        let (client, place) = self.place.connect()?;
+        let (client, place) = self.place.connect().await?;
         client.revoke(id, &self.reason).await.map_err(explain)?;
         output::note(format_args!("revoked {id:?} at {place}"));
         Ok(())

@@ -34,7 +34,7 @@ struct Names {
 
 impl Tools {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
-        let (client, _) = self.place.connect()?;
+        let (client, _) = self.place.connect().await?;
         let (Action::Diff(Names { names }) | Action::Accept(Names { names })) = &self.action;
         let is_named = |change: &ChangedTool, name: &String| {
             *name == change.tool || *name == full_name(change)

@@ -26,7 +26,7 @@ pub(crate) async fn run() -> anyhow::Result<()> {
         .upstream
         .set_command([program.to_str().context("igctl's path is not UTF-8")?, "demo-server"]);
 
-    let stores = StateDir::at(folder.path()).open_stores()?;
+    let stores = StateDir::at(folder.path()).open_stores().await?;
     let listener = config.bind().await?;
     let admin =
         Client::new(&format!("http://{}", listener.local_addr()?))?.with_token(admin_token)?;

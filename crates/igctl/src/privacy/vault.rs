@@ -82,16 +82,16 @@ struct FileFlags {
 }
 
 impl Protect {
-    pub(crate) fn run(self) -> anyhow::Result<()> {
+    pub(crate) async fn run(self) -> anyhow::Result<()> {
         ensure!(
             self.retention != Some(Duration::ZERO),
             "with --retention 0, nothing could be restored"
         );
         let (policy, schema) = (self.policy.read()?, self.schema.map(read_schema).transpose()?);
         let (input, state) = (self.file.input.open()?, StateDir::locate()?);
-        let (keys, vault) = (state.keys_or_generate()?, state.open_stores()?.vault);
+        let (keys, vault) = (state.keys_or_generate()?, state.open_stores().await?.vault);
         let engine = || Privacy::builder().key(keys.clone()).store(vault.clone());
-        let kept_until = pollster::block_on(engine().build()?.expires_at(&self.file.scope.name))?;
+        let kept_until = engine().build()?.expires_at(&self.file.scope.name).await?;
         let privacy =
             engine().policy(policy).retention(retention(self.retention, kept_until)?).style(
                 if self.opaque { PlaceholderStyle::Opaque } else { PlaceholderStyle::Sequential },
@@ -110,12 +110,12 @@ impl Protect {
 }
 
 impl Restore {
-    pub(crate) fn run(self) -> anyhow::Result<()> {
+    pub(crate) async fn run(self) -> anyhow::Result<()> {
         // In a pipe from `protect`, the key exists once there is input.
         let (input, state) = (self.file.input.open()?, StateDir::locate()?);
         // Reading a scope does not lengthen the life that `protect` gave it.
-        let privacy = engine(&state, state.keys()?)?.retention(Duration::ZERO).build()?;
-        let session = pollster::block_on(privacy.open(&self.file.scope.name))?;
+        let privacy = engine(&state, state.keys()?).await?.retention(Duration::ZERO).build()?;
+        let session = privacy.open(&self.file.scope.name).await?;
         let stored = session.summary().values;
         for grant in &self.allow {
             if let Grant::Type(entity) = grant
@@ -145,13 +145,13 @@ impl Restore {
 }
 
 impl Forget {
-    pub(crate) fn run(self) -> anyhow::Result<()> {
+    pub(crate) async fn run(self) -> anyhow::Result<()> {
         let state = StateDir::locate()?;
-        let privacy = engine(&state, state.keys()?)?.retention(Duration::ZERO).build()?;
+        let privacy = engine(&state, state.keys()?).await?.retention(Duration::ZERO).build()?;
         // A scope that cannot be read can still be deleted.
-        let opened = pollster::block_on(privacy.open(&self.scope.name));
+        let opened = privacy.open(&self.scope.name).await;
         let is_empty = opened.is_ok_and(|session| session.summary().values.is_empty());
-        pollster::block_on(privacy.destroy(&self.scope.name))?;
+        privacy.destroy(&self.scope.name).await?;
         ensure!(!is_empty, "this scope has no values; it is new, expired or misspelt");
         Ok(())
     }
@@ -188,8 +188,8 @@ fn retention(asked: Option<Duration>, kept_until: Option<i64>) -> anyhow::Result
     Ok(asked.or(left).unwrap_or(Duration::MAX))
 }
 
-fn engine(state: &StateDir, keys: KeyRing) -> anyhow::Result<PrivacyBuilder> {
-    Ok(Privacy::builder().key(keys).store(state.open_stores()?.vault))
+async fn engine(state: &StateDir, keys: KeyRing) -> anyhow::Result<PrivacyBuilder> {
+    Ok(Privacy::builder().key(keys).store(state.open_stores().await?.vault))
 }
 
 fn read_schema(path: PathBuf) -> anyhow::Result<Schema> {

@@ -55,7 +55,7 @@ impl Deployment {
     pub(super) async fn start(flags: &[String], keys: &KeyRing) -> Result<Self> {
         let flags = Flags::parse(flags)?;
         let (stand_ins, state) = (StandIns::start().await?, tempfile::tempdir()?);
-        let stores = StateDir::at(state.path()).open_stores()?;
+        let stores = StateDir::at(state.path()).open_stores().await?;
 
         let mut config = Config::default();
         config.policy = Some(crate::root().join("xtask/src/conformance/gateway/policy.rego"));

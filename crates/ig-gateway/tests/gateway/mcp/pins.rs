@@ -51,7 +51,7 @@ async fn a_pin_holds_across_restarts_of_either_side_and_a_new_tool_is_served() {
 
     let mut config = Config::default();
     config.upstream = server.config();
-    let stores = StateDir::at(harness.state.path()).open_stores().unwrap();
+    let stores = StateDir::at(harness.state.path()).open_stores().await.unwrap();
     assert_eq!(Gateway::start(config, key().into(), stores).await.unwrap().tools(), ["new"]);
 }
 

@@ -1,0 +1,92 @@
+//! Deletes old records. A record in the chain first says where it will start from then on, so that
+//! nobody without the key can cut off its beginning.
+
+use ig_client::AuditEvent;
+use ig_store_traits::{AuditHead, AuditRecord, Order, StoreError};
+
+use super::{Audit, Filter, event_of};
+use crate::time;
+
+const TRIM: &str = "audit/trim";
+
+/// How many records are deleted in one transaction.
+const STEP: usize = 5000;
+
+impl Audit {
+    /// Deletes the records from before `cutoff`, in Unix milliseconds.
+    pub(crate) async fn trim(&self, cutoff: i64) -> Result<(), StoreError> {
+        let Some(first) = self.first().await?.map(|first| first.position) else { return Ok(()) };
+        let Some(last) = self.last_before(first, cutoff).await? else { return Ok(()) };
+        let mut event = AuditEvent::default();
+        (event.decision, event.tool) = ("allow".into(), TRIM.into());
+        event.reason = format!(
+            "past their retention: the records up to {} {}",
+            last.position,
+            hex::encode(&last.seal)
+        );
+        self.record(&mut event).await?;
+        for through in (first..last.position).step_by(STEP).skip(1).chain([last.position]) {
+            self.store.trim_audit(through).await?;
+        }
+        Ok(())
+    }
+
+    /// The head that the first kept record follows. Verifying the chain verifies this claim too.
+    pub(super) async fn start(&self) -> Result<AuditHead, StoreError> {
+        let mut start = AuditHead::default();
+        if let Some(first) = self.first().await?.filter(|first| first.position > 1) {
+            // Of two replicas that trim at once, the one that goes further may be the earlier.
+            let further = |event: AuditEvent| {
+                let claim = self.claim_in(&event).filter(|claim| claim.position > start.position);
+                start = claim.unwrap_or(std::mem::take(&mut start));
+                start.position + 1 < first.position
+            };
+            self.search(&Filter::default(), further).await?;
+        }
+        Ok(start)
+    }
+
+    fn claim_in(&self, event: &AuditEvent) -> Option<AuditHead> {
+        // A caller can choose a tool's name, but its records always name a check.
+        let mut words =
+            (event.tool == TRIM && event.check.is_empty()).then(|| event.reason.rsplit(' '))?;
+        let (seal, position) = (hex::decode(words.next()?).ok()?, words.next()?.parse().ok()?);
+        let state = self
+            .keys
+            .head_after(&AuditRecord { position, event: String::new(), seal })
+            .unwrap_or_default();
+        (position < event.id.cast_unsigned()).then_some(AuditHead { position, state })
+    }
+
+    /// The latest record from before `cutoff`, if it is genuine. One that was backdated deletes nothing.
+    async fn last_before(
+        &self,
+        first: u64,
+        cutoff: i64,
+    ) -> Result<Option<AuditRecord>, StoreError> {
+        let is_old = |record: &AuditRecord| {
+            time::parse_rfc_3339(&event_of(record).ts).is_some_and(|time| time < cutoff)
+        };
+        let (mut low, mut high, mut found) =
+            (first, self.last().await?.map_or(0, |last| last.position), None);
+        while low <= high {
+            let middle = low.midpoint(high);
+            match self
+                .store
+                .audit_records(middle..=high, Order::OldestFirst, 1)
+                .await?
+                .pop()
+                .filter(is_old)
+            {
+                Some(record) => (low, found) = (record.position + 1, Some(record)),
+                None => high = middle - 1,
+            }
+        }
+        let Some(found) = found else { return Ok(None) };
+        let head = match self.record_at(found.position - 1).await? {
+            Some(before) => self.keys.head_after(&before).unwrap_or_default(),
+            None => self.start().await?.state,
+        };
+        Ok(self.keys.check(&head, &found).is_ok().then_some(found))
+    }
+}
