@@ -80,6 +80,7 @@ impl Gateway {
             controls: Arc::new(controls).into(),
             metrics: config.metrics.then(Metrics::new),
             parking: Default::default(),
+            tokens: Default::default(),
             allow_roots: config.allow_roots,
             closing: Default::default(),
             keys,

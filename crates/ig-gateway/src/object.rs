@@ -41,6 +41,16 @@ impl<'a> ObjectText<'a> {
         serde_json::from_str(self.get(key)?).ok()
     }
 
+    pub(crate) fn string(&self, key: &str) -> Option<Cow<'_, str>> {
+        let plain =
+            self.get(key)?.strip_prefix('"')?.strip_suffix('"').filter(|text| !text.contains('\\'));
+        plain.map(Cow::Borrowed).or_else(|| self.parse(key).map(Cow::Owned))
+    }
+
+    pub(crate) fn only(&self, keep: impl Fn(&str) -> bool) -> Self {
+        Self(self.0.iter().filter(|(key, _)| keep(key)).cloned().collect())
+    }
+
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(&str) -> bool) {
         self.0.retain(|(key, _)| keep(key));
     }
@@ -53,9 +63,9 @@ impl<'a> ObjectText<'a> {
         json: impl Into<Cow<'a, str>>,
     ) -> Self {
         let key = key.into();
-        let place = self.0.iter().position(|(other, _)| unicase::eq(other, &key));
+        let place = self.0.iter().position(|(other, _)| is_alike(other, &key));
         if place.is_some() {
-            self.retain(|other| !unicase::eq(other, &*key));
+            self.retain(|other| !is_alike(other, &key));
         }
         self.0.insert(place.unwrap_or(self.0.len()), (key, json.into()));
         self
@@ -78,7 +88,6 @@ impl<'a> ObjectText<'a> {
     }
 
     fn write(&self, out: &mut String, write_value: fn(&str, &mut String)) {
-        out.reserve(self.members().map(|(key, value)| key.len() + value.len() + 4).sum());
         out.push('{');
         for (index, (key, value)) in self.members().enumerate() {
             out.push_str(if index == 0 { "" } else { "," });
@@ -90,9 +99,24 @@ impl<'a> ObjectText<'a> {
     }
 
     pub(crate) fn text(&self) -> String {
-        let mut out = String::new();
+        self.text_between("", "")
+    }
+
+    /// In one allocation, as the object may be large.
+    pub(crate) fn text_between(&self, before: &str, after: &str) -> String {
+        let size: usize = self.members().map(|(key, value)| key.len() + value.len() + 4).sum();
+        let mut out = String::with_capacity(before.len() + size + after.len() + 2);
+        out.push_str(before);
         self.write(&mut out, |value, out| out.push_str(value));
-        out
+        out + after
+    }
+}
+
+fn is_alike(left: &str, right: &str) -> bool {
+    if left.is_ascii() && right.is_ascii() {
+        left.eq_ignore_ascii_case(right)
+    } else {
+        unicase::eq(left, right)
     }
 }
 
@@ -117,7 +141,7 @@ pub(crate) fn array(items: impl IntoIterator<Item = impl AsRef<str>>) -> String 
 
 /// `text` as a JSON string.
 pub(crate) fn quoted(text: &str) -> String {
-    let mut json = String::new();
+    let mut json = String::with_capacity(text.len() + 2);
     canonical_json::write_string(&mut json, text);
     json
 }

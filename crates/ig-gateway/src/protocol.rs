@@ -1,5 +1,7 @@
 //! The names that MCP gives to things.
 
+use crate::object::ObjectText;
+
 /// The one revision with no handshake and no sessions.
 pub(crate) const MODERN: &str = "2026-07-28";
 
@@ -112,10 +114,17 @@ pub(crate) fn reply(id: &str, answer: Result<&str, &str>) -> String {
     [r#"{"jsonrpc":"2.0","id":"#, id, ",\"", member, "\":", value, "}"].concat()
 }
 
+/// As [`reply`], with no copy of the result in between.
+pub(crate) fn result(id: &str, result: &ObjectText<'_>) -> String {
+    result.text_between(&[r#"{"jsonrpc":"2.0","id":"#, id, r#","result":"#].concat(), "}")
+}
+
 /// A request, or without an id a notification. `method` must need no escaping.
 pub(crate) fn request(id: Option<u64>, method: &str, params: &str) -> String {
-    let id = id.map(|id| format!(r#""id":{id},"#)).unwrap_or_default();
-    [r#"{"jsonrpc":"2.0","#, &id, r#""method":""#, method, r#"","params":"#, params, "}"].concat()
+    let mut digits = itoa::Buffer::new();
+    let [key, id, comma] = id.map(|id| [r#""id":"#, digits.format(id), ","]).unwrap_or_default();
+    [r#"{"jsonrpc":"2.0","#, key, id, comma, r#""method":""#, method, r#"","params":"#, params, "}"]
+        .concat()
 }
 
 /// In valid JSON a line break is only white space; on stdio or in an event it would end the message.

@@ -31,15 +31,21 @@ pub struct Stores {
 impl Stores {
     /// Why `token` may not be used, if a kill switch halts it, or it or an ancestor was revoked.
     pub async fn stops(&self, token: &Token) -> Result<Option<String>, StoreError> {
-        Ok(self.obstacle_to(token).await?.as_ref().map(explain))
+        let (header, ids) = (token.header(), revocation_ids(token));
+        Ok(self
+            .revocations
+            .obstacle(&header.tenant, &header.subject, &ids)
+            .await?
+            .as_ref()
+            .map(explain))
     }
+}
 
-    pub(crate) async fn obstacle_to(&self, token: &Token) -> Result<Option<Obstacle>, StoreError> {
-        let header = token.header();
-        let family = header.revocation_ids().into_iter().map(String::from);
-        let ids = family.chain(token.lineage().map(|id| child_id(&header.id, &id))).collect();
-        self.revocations.obstacle(&header.tenant, &header.subject, ids).await
-    }
+/// Every id under which `token` or an ancestor may have been revoked.
+pub(crate) fn revocation_ids(token: &Token) -> Vec<String> {
+    let header = token.header();
+    let family = header.revocation_ids().into_iter().map(String::from);
+    family.chain(token.lineage().map(|id| child_id(&header.id, &id))).collect()
 }
 
 pub(crate) fn explain(obstacle: &Obstacle) -> String {

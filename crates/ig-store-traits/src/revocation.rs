@@ -28,7 +28,7 @@ pub trait RevocationStore: Send + Sync {
         &self,
         tenant: &str,
         agent: &str,
-        ids: Vec<String>,
+        ids: &[String],
     ) -> Result<Option<Obstacle>, StoreError>;
 }
 

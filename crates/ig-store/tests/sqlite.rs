@@ -41,7 +41,7 @@ async fn a_locked_file_fails_a_long_queue_promptly_and_only_while_it_is_locked()
     }));
     let read = async {
         sleep(Duration::from_millis(300)).await;
-        store.obstacle("t", "bot", vec![]).await.unwrap()
+        store.obstacle("t", "bot", &[]).await.unwrap()
     };
     let (errors, obstacle) = tokio::join!(charges, read);
     assert!(errors.iter().all(|error| error.contains("locked")));
@@ -104,7 +104,7 @@ async fn a_file_of_format_1_keeps_its_state_and_gains_a_vault() {
         store.charge(&[counter(0, 2)], 0).await.unwrap(),
         Exhausted { position: 0, resets_at: None }
     );
-    let obstacle = store.obstacle("t", "bot", vec!["leaked".into()]).await;
+    let obstacle = store.obstacle("t", "bot", &["leaked".into()]).await;
     assert_eq!(obstacle.unwrap(), Some(Obstacle::Revoked));
     assert_eq!(store.append([1; 32], 0..0, vec![vec![7]], 9).await.unwrap(), Appended);
 }

@@ -1,5 +1,7 @@
 //! Tells a request of 2026-07-28 from one of the revisions before it.
 
+use std::borrow::Cow;
+
 use ig_core::ErrorCode;
 use serde_json::Value;
 
@@ -55,17 +57,17 @@ impl Era {
     }
 }
 
-pub(crate) fn revision_in(request: &Request<'_>) -> Option<String> {
-    ObjectText::of(request.meta).parse(meta::VERSION)
+pub(crate) fn revision_in<'a>(request: &'a Request<'_>) -> Option<Cow<'a, str>> {
+    request.meta.string(meta::VERSION)
 }
 
 fn check_envelope(request: &Request<'_>) -> Result<(), Fault> {
-    let said = ObjectText::of(request.meta);
-    let revision: String = said.parse(meta::VERSION).ok_or(Fault::Envelope(meta::VERSION))?;
+    let said = &request.meta;
+    let revision = revision_in(request).ok_or(Fault::Envelope(meta::VERSION))?;
     said.get(meta::CAPABILITIES)
         .filter(|it| it.starts_with('{'))
         .ok_or(Fault::Envelope(meta::CAPABILITIES))?;
-    if said.get(meta::LOG_LEVEL).is_some() && log_level(&said).is_none() {
+    if said.get(meta::LOG_LEVEL).is_some() && log_level(said).is_none() {
         return Err(Fault::Envelope(meta::LOG_LEVEL));
     }
     if revision == MODERN { Ok(()) } else { Err(Fault::Version(format!("{revision:.100}"))) }
@@ -74,7 +76,9 @@ fn check_envelope(request: &Request<'_>) -> Result<(), Fault> {
 pub(super) fn modern_abilities(said: &ObjectText<'_>, allow_roots: bool) -> Abilities {
     let mut abilities = Abilities::default();
     (abilities.is_modern, abilities.log_level) = (true, log_level(said));
-    abilities.declare(&said.parse(meta::CAPABILITIES).unwrap_or(Value::Null), allow_roots);
+    if said.get(meta::CAPABILITIES) != Some("{}") {
+        abilities.declare(&said.parse(meta::CAPABILITIES).unwrap_or(Value::Null), allow_roots);
+    }
     abilities
 }
 

@@ -42,8 +42,8 @@ impl Turn<'_> {
             Err(denial) => return self.reject(request, era, denial).await,
         };
         // All this comes before the first wait, so that on stdio the next message finds it done.
-        let said = ObjectText::of(request.meta);
-        let abilities = self.abilities(method, &said, era);
+        let said = &request.meta;
+        let abilities = self.abilities(method, said, era);
         let is_request = !matches!(method, Method::Response(_));
         let running = self
             .session

@@ -46,7 +46,7 @@ impl Reply {
                     let refusal =
                         ObjectText::default().with("content", content).with("isError", "true");
                     let meta = ObjectText::default().with(meta::DENIAL, note.to_string());
-                    (StatusCode::OK, Ok(finish(refusal, meta, "complete", era)))
+                    (StatusCode::OK, Ok(finish(refusal, meta, "complete", request, era)))
                 }
                 (explanation, _) => {
                     (status(&denial, request, era), Err(error(&denial, explanation).to_string()))
@@ -59,7 +59,7 @@ impl Reply {
             request.reply_id()
         };
         Self {
-            message: Some(protocol::reply(id, outcome.as_deref().map_err(String::as_str))),
+            message: Some(outcome.unwrap_or_else(|error| protocol::reply(id, Err(&error)))),
             status,
             retry_after,
             is_success,
@@ -67,6 +67,7 @@ impl Reply {
     }
 }
 
+/// The whole message.
 fn result(json: &str, kind: &str, request: &Request<'_>, era: Era) -> String {
     let mut fields = ObjectText::read(json);
     let theirs = fields.get("_meta").unwrap_or_default().to_owned();
@@ -93,15 +94,24 @@ fn result(json: &str, kind: &str, request: &Request<'_>, era: Era) -> String {
         // It is one caller's view, and a revocation must not wait for a cache.
         fields = fields.with("ttlMs", "0").with_string("cacheScope", "private");
     }
-    finish(fields, meta, kind, era)
+    finish(fields, meta, kind, request, era)
 }
 
-fn finish(mut fields: ObjectText<'_>, mut meta: ObjectText<'_>, kind: &str, era: Era) -> String {
+fn finish(
+    mut fields: ObjectText<'_>,
+    mut meta: ObjectText<'_>,
+    kind: &str,
+    request: &Request<'_>,
+    era: Era,
+) -> String {
     if era == Era::Modern {
         (fields, meta) =
             (fields.with_string("resultType", kind), meta.with(meta::SERVER_INFO, IDENTITY));
     }
-    fields.with_some("_meta", meta.members().next().is_some().then(|| meta.text())).text()
+    protocol::result(
+        request.reply_id(),
+        &fields.with_some("_meta", meta.members().next().is_some().then(|| meta.text())),
+    )
 }
 
 fn theirs(error: String, era: Era) -> (StatusCode, Result<String, String>) {

@@ -45,9 +45,11 @@ pub(super) async fn clear(
     }
     match (call.evidence.approval_id, judged.into_escalation()) {
         // A person's no holds even if the policy has since stopped asking.
-        (Some(id), _) => redeem(call, restored, &String::from_utf8_lossy(id), trace).await,
+        (Some(id), _) => {
+            Box::pin(redeem(call, restored, &String::from_utf8_lossy(id), trace)).await
+        }
         (None, Some(reason)) => {
-            let id = ask(call, restored, reason, &trace.event).await?;
+            let id = Box::pin(ask(call, restored, reason, &trace.event)).await?;
             (trace.event.pending_id, trace.event.reason) = (id.clone(), why_escalated);
             Err(Denial::Pending { id })
         }

@@ -3,7 +3,7 @@
 use ig_capability::{Context, Quota, QuotaKind};
 use ig_core::{ErrorCode, system};
 
-use super::{Call, Caller, restore::Restored};
+use super::{Call, Caller, identity::Credential, restore::Restored};
 use crate::controls::Rule;
 use crate::{request::Kind, verdict::Denial};
 
@@ -21,13 +21,14 @@ impl Permitted {
 
 pub(super) fn check(call: &Call<'_>) -> Result<Permitted, Denial> {
     let (tool, mut quotas) = (&call.request.name, Vec::new());
-    if let Some(token) = call.caller.token() {
+    if let Credential::Token(genuine, _) = call.caller.credential() {
         let context = context(call.request.kind, tool, system::unix_seconds());
         let blame = |refusal| match check_without_tool(call.caller) {
             Ok(()) => refuse(refusal),
             Err(_) => refuse(refusal).of_credential(),
         };
-        for quota in token.check(&context).map_err(blame)?.iter() {
+        let counted = genuine.token.check(&context).map_err(blame)?;
+        for &quota in genuine.quotas.get_or_init(|| counted.iter().collect()) {
             let unpriced =
                 || refuse(format_args!("{quota}: cannot be enforced, as {tool:?} has no price"));
             quotas.push((quota, amount(&quota, &call.rule).ok_or_else(unpriced)?));

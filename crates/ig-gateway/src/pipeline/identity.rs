@@ -1,6 +1,8 @@
 //! Who is calling: the holder of a genuine token or JWT that nothing has stopped, or nobody.
 
-use ig_capability::{Header, Token, VerifiedToken};
+use std::sync::Arc;
+
+use ig_capability::{Header, VerifiedToken};
 use ig_client::AuditEvent;
 use ig_core::header::{NotBearer, bearer_token};
 use ig_core::{ErrorCode, MasterKey, crypto::sha256};
@@ -8,7 +10,7 @@ use ig_gate::{Principal, PrincipalSource, Reason, Value, VerifiedClaims, resolve
 use ig_store_traits::Obstacle;
 use serde_json::json;
 
-use super::{Evidence, Pipeline, capability::refuse};
+use super::{Evidence, Pipeline, capability::refuse, tokens::Genuine};
 use crate::controls::Controls;
 use crate::verdict::{Denial, Fault};
 use crate::{stores::explain, upstream::Owner};
@@ -17,11 +19,12 @@ pub(super) struct Caller<'a> {
     credential: Credential<'a>,
     tenant: String,
     owner: Option<Owner>,
+    subject_scope: Option<String>,
 }
 
 pub(super) enum Credential<'a> {
     /// With the key that minted it, which after a rotation is not the current one.
-    Token(Box<VerifiedToken>, &'a MasterKey),
+    Token(Arc<Genuine>, &'a MasterKey),
     /// A JWT's subject, or nobody.
     Principal(Principal),
 }
@@ -33,7 +36,7 @@ impl<'a> Caller<'a> {
 
     pub(super) fn token(&self) -> Option<&VerifiedToken> {
         match &self.credential {
-            Credential::Token(token, _) => Some(token),
+            Credential::Token(genuine, _) => Some(&genuine.token),
             Credential::Principal(_) => None,
         }
     }
@@ -62,12 +65,11 @@ impl<'a> Caller<'a> {
     }
 
     /// The name of the placeholders that it shares with its family. Nobody has none.
-    pub(super) fn scope(&self) -> Option<String> {
-        let name = match self.token() {
-            Some(token) => json!(["token", self.tenant, token.header().root_id]),
-            None => json!(["jwt", self.tenant, self.claims()?.get("iss"), self.agent()]),
-        };
-        Some(name.to_string())
+    pub(super) fn scope(&self) -> Option<&str> {
+        match &self.credential {
+            Credential::Token(genuine, _) => Some(&genuine.scope),
+            Credential::Principal(_) => self.subject_scope.as_deref(),
+        }
     }
 
     fn claim(&self, name: &str) -> &str {
@@ -94,15 +96,11 @@ pub(super) async fn establish<'a>(
     let caller = identify(pipeline, controls, evidence).await.map_err(Denial::of_credential)?;
     caller.describe(event);
     let stores = &pipeline.stores;
-    let obstacle = match caller.token() {
-        Some(token) => stores.obstacle_to(token.token()).await?,
-        None => {
-            stores
-                .revocations
-                .obstacle(&caller.tenant, caller.agent(), vec![caller.claim("jti").into()])
-                .await?
-        }
+    let ids = match &caller.credential {
+        Credential::Token(genuine, _) => genuine.revocation_ids.as_slice(),
+        Credential::Principal(_) => &[caller.claim("jti").into()],
     };
+    let obstacle = stores.revocations.obstacle(&caller.tenant, caller.agent(), ids).await?;
     match obstacle {
         Some(Obstacle::Revoked) => Err(refuse(explain(&Obstacle::Revoked)).of_credential()),
         Some(halted) => Err(refuse(explain(&halted))),
@@ -120,23 +118,29 @@ async fn identify<'a>(
 ) -> Result<Caller<'a>, Denial> {
     let authorization = str::from_utf8(evidence.authorization.unwrap_or_default());
     let bearer = authorization.map_err(|_| NotBearer).and_then(bearer_token).map_err(refuse)?;
-    let caller = match Token::decode_within(bearer, pipeline.limits.token()) {
-        _ if bearer.is_empty() && !controls.rules.admit_anyone() => {
-            return Err(refuse("capability token required"));
+    if bearer.is_empty() && !controls.rules.admit_anyone() {
+        return Err(refuse("capability token required"));
+    }
+    let keys = &pipeline.keys;
+    // A JWT has dots, and a capability token has none.
+    let may_be_jwt = controls.auth.is_some() && bearer.contains('.');
+    match (!may_be_jwt && !bearer.is_empty())
+        .then(|| pipeline.tokens.verify(bearer, keys, pipeline.limits.token()))
+    {
+        Some(Ok(genuine)) => {
+            let genuine = genuine?;
+            let key = keys.iter().nth(genuine.token.key_index()).unwrap_or(keys.current());
+            let (tenant, owner) = (genuine.token.header().tenant.clone(), Some(genuine.owner));
+            Ok(Caller {
+                tenant,
+                owner,
+                subject_scope: None,
+                credential: Credential::Token(genuine, key),
+            })
         }
-        Ok(token) => {
-            let (token, keys) = (token.verify(&pipeline.keys).map_err(refuse)?, &pipeline.keys);
-            let key = keys.iter().nth(token.key_index()).unwrap_or(keys.current());
-            Caller {
-                tenant: token.header().tenant.clone(),
-                owner: Some(token.token().fingerprint()),
-                credential: Credential::Token(token.into(), key),
-            }
-        }
-        Err(error) if controls.auth.is_none() && !bearer.is_empty() => return Err(refuse(error)),
-        Err(_) => principal(controls, bearer).await?,
-    };
-    Ok(caller)
+        Some(Err(unreadable)) if controls.auth.is_none() => Err(unreadable),
+        _ => Box::pin(principal(controls, bearer)).await,
+    }
 }
 
 async fn principal(controls: &Controls, bearer: &str) -> Result<Caller<'static>, Denial> {
@@ -153,6 +157,7 @@ async fn principal(controls: &Controls, bearer: &str) -> Result<Caller<'static>,
         credential: Credential::Principal(principal),
         tenant: Header::DEFAULT_TENANT.into(),
         owner: None,
+        subject_scope: None,
     };
     if let (Some(name), Some(claims)) = (&controls.jwt.tenant_claim, caller.claims()) {
         let tenant = claims.get(name).and_then(Value::as_str).filter(|tenant| !tenant.is_empty());
@@ -160,6 +165,9 @@ async fn principal(controls: &Controls, bearer: &str) -> Result<Caller<'static>,
             || Denial::refused(ErrorCode::Unauthenticated, format_args!("the JWT has no {name:?}"));
         caller.tenant = tenant.ok_or_else(lacking)?.into();
     }
+    caller.subject_scope = caller
+        .claims()
+        .map(|claims| json!(["jwt", caller.tenant, claims.get("iss"), caller.agent()]).to_string());
     caller.owner = caller.scope().map(|scope| sha256(scope.as_bytes()));
     Ok(caller)
 }

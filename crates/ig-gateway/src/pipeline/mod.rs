@@ -25,6 +25,7 @@ mod relay;
 mod restore;
 mod route;
 mod ticket;
+mod tokens;
 mod trace;
 
 use std::sync::{Arc, PoisonError, RwLock};
@@ -57,6 +58,7 @@ pub(crate) struct Pipeline {
     pub(crate) metrics: Option<Metrics>,
     pub(crate) redactor: Redactor,
     pub(crate) parking: Parking,
+    pub(crate) tokens: tokens::Tokens,
     pub(crate) allow_roots: bool,
     pub(crate) closing: CancellationToken,
 }
@@ -133,7 +135,7 @@ impl Pipeline {
                     kind,
                     name,
                     arguments: Some(&access.arguments),
-                    beside: access.beside,
+                    beside: access.beside.clone(),
                 };
                 trace.describe(&guarded);
                 (&guarded, Some(server))

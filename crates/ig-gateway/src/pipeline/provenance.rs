@@ -40,10 +40,10 @@ fn verify(call: &Call<'_>, value: &[u8], coverage: Coverage) -> Result<VerifiedC
             "provenance header is longer than the limit of {limit} bytes"
         )));
     }
-    let Credential::Token(token, minting_key) = call.caller.credential() else {
+    let Credential::Token(genuine, minting_key) = call.caller.credential() else {
         return Err(refuse("memories can be cited only with a capability token"));
     };
-    let session_id = &token.header().id;
+    let session_id = &genuine.token.header().id;
     let key = SessionKey::derive(minting_key, session_id).map_err(refuse)?;
     Citation::from_header(value, coverage)
         .and_then(|it| it.verify(&key, session_id))

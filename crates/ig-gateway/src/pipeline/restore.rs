@@ -63,7 +63,7 @@ pub(super) fn session_of(
     controls: &Controls,
     caller: &Caller<'_>,
 ) -> Result<Option<Session>, Denial> {
-    let session = controls.veil.as_ref().map(|veil| veil.session(caller.scope().as_deref()));
+    let session = controls.veil.as_ref().map(|veil| veil.session(caller.scope()));
     session.transpose().map_err(|cause| Denial::outage("vault", cause))
 }
 

@@ -101,7 +101,10 @@ impl<'a> Trace<'a> {
 
     pub(super) fn enter(&mut self, stage: Stage) {
         self.time_stage();
-        (self.stage, self.stage_span) = (stage, stage_span(&self.span, stage));
+        self.stage = stage;
+        if !self.span.is_disabled() {
+            self.stage_span = stage_span(&self.span, stage);
+        }
     }
 
     fn elapsed_millis(&self) -> i64 {
@@ -173,7 +176,7 @@ impl<'a> Trace<'a> {
 }
 
 fn argument_keys(call: &ToolCall<'_>) -> Vec<String> {
-    call.argument_keys().take(MAX_KEYS).map(|key| format!("{key:.MAX_KEY_LEN$}")).collect()
+    call.argument_keys().take(MAX_KEYS).map(|key| key.chars().take(MAX_KEY_LEN).collect()).collect()
 }
 
 fn stage_span(request: &Span, stage: Stage) -> Span {

@@ -23,6 +23,8 @@ struct Pieces<'a> {
 
 enum Piece<'a> {
     Fixed(Cow<'a, str>),
+    /// One that MCP defines, and so needs no escaping.
+    Key(Cow<'a, str>),
     Data,
     /// Data that is an object, whose members are written without its braces.
     Members,
@@ -41,7 +43,7 @@ pub(crate) async fn protect<'a>(
     if session.is_none() && uri_prefix.is_empty() {
         return Ok(reply.into());
     }
-    let mut pieces = Pieces::default();
+    let mut pieces = Pieces { all: Vec::with_capacity(32), ..Pieces::default() };
     pieces.object(shape, reply);
     let data: Vec<_> = pieces.data.iter().map(|json| JsonText(json)).collect();
     let unchanged = |all: &[JsonText<'_>]| all.iter().map(|json| json.0.to_owned()).collect();
@@ -52,11 +54,17 @@ pub(crate) async fn protect<'a>(
         None => (unchanged(&data), unchanged(&pieces.uris)),
     };
 
+    let growth = data
+        .iter()
+        .map(String::len)
+        .sum::<usize>()
+        .saturating_sub(pieces.data.iter().map(|json| json.len()).sum());
+    let mut out = String::with_capacity(reply.len() + growth);
     let (mut data, mut uris) = (data.into_iter(), uris.into_iter());
-    let mut out = String::with_capacity(reply.len());
     for piece in &pieces.all {
         match piece {
             Piece::Fixed(text) => out.push_str(text),
+            Piece::Key(key) => out.extend(["\"", key, "\":"]),
             Piece::Data => out.extend(data.next()),
             Piece::Uri { is_resource } => {
                 let uri = uris.next().unwrap_or_default();
@@ -116,7 +124,8 @@ impl<'a> Pieces<'a> {
         self.depth += 1;
         for (key, value) in members {
             if let Some(part) = shape.part(&key, has_media) {
-                self.fixed(format!("{}\"{key}\":", std::mem::replace(&mut separator, ",")));
+                self.fixed(std::mem::replace(&mut separator, ","));
+                self.all.push(Piece::Key(key));
                 self.add(part, value.get());
             } else {
                 // These keep their keys, which say what they hold.

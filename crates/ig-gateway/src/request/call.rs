@@ -30,9 +30,10 @@ pub(crate) struct Access<'a> {
 }
 
 /// What a call carries beside its arguments.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Beside<'a> {
-    pub(crate) meta: Option<&'a RawValue>,
+    /// The keys of `_meta` that are for the tool, and its progress token.
+    pub(crate) meta: ObjectText<'a>,
     pub(crate) input_responses: Option<&'a RawValue>,
     pub(crate) request_state: Option<&'a RawValue>,
 }
@@ -85,7 +86,7 @@ impl<'a> ToolCall<'a> {
     }
 
     pub(crate) fn meta(&self) -> ObjectText<'a> {
-        ObjectText::of(self.beside.meta)
+        self.beside.meta.clone()
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, value::RawValue};
 use super::call::Beside;
 use super::{Access, Dialect, Fields, Kind, Request, ToolCall};
 use crate::object::ObjectText;
-use crate::protocol::{self, CALL_TOOL, GET_PROMPT, READ_RESOURCE};
+use crate::protocol::{self, CALL_TOOL, GET_PROMPT, READ_RESOURCE, meta};
 use crate::{Limits, verdict::Denial};
 
 const MAX_URI_BYTES: usize = 8 << 10;
@@ -105,14 +105,18 @@ pub(super) fn read<'a>(
         return Err(unknown());
     }
     let mut params = Fields::params(params)?;
-    let mut beside = Beside { meta: params.object("_meta")?, ..Beside::default() };
-    request.meta = beside.meta;
+    request.meta = ObjectText::of(params.object("_meta")?);
+    let mut beside = Beside {
+        meta: request.meta.only(|key| key == meta::PROGRESS_TOKEN || meta::is_for_the_tool(key)),
+        ..Beside::default()
+    };
     if dialect == Dialect::Mcp && protocol::named_by(name).is_some() {
         beside.input_responses = params.object("inputResponses")?;
         beside.request_state = params.take("requestState").filter(|state| state.get() != "null");
     }
-    let access =
-        |kind, target, others| Access::new(kind, target, others, beside).map(Method::Access);
+    let access = |kind, target, others| {
+        Access::new(kind, target, others, beside.clone()).map(Method::Access)
+    };
     let (none, name_bytes) = (ObjectText::default, limits.tool_name_bytes);
     let method = match name {
         CALL_TOOL => {

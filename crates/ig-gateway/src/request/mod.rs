@@ -15,7 +15,7 @@ pub(crate) use method::{Filter, Listing, Method};
 use serde::de::DeserializeSeed;
 use serde_json::value::RawValue;
 
-use crate::{Limits, verdict::Denial};
+use crate::{Limits, object::ObjectText, verdict::Denial};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -30,14 +30,14 @@ pub(crate) struct Request<'a> {
     pub(crate) id: Option<&'a RawValue>,
     /// The method's name.
     pub(crate) name: String,
-    pub(crate) meta: Option<&'a RawValue>,
+    pub(crate) meta: ObjectText<'a>,
     pub(crate) method: Result<Method<'a>, Denial>,
 }
 
 impl Request<'_> {
     /// A message that was refused before any of it was read.
     pub(crate) fn unread(denial: Denial) -> Self {
-        Self { id: None, name: String::new(), meta: None, method: Err(denial) }
+        Self { id: None, name: String::new(), meta: ObjectText::default(), method: Err(denial) }
     }
 
     /// The JSON of the id to reply under.
@@ -58,8 +58,12 @@ pub(crate) fn unambiguous(json: &str, max_depth: usize) -> serde_json::Result<()
 }
 
 pub(crate) fn read<'a>(body: &'a [u8], limits: &Limits, dialect: Dialect) -> Request<'a> {
-    let mut request =
-        Request { id: None, name: String::new(), meta: None, method: Ok(Method::Notification) };
+    let mut request = Request {
+        id: None,
+        name: String::new(),
+        meta: ObjectText::default(),
+        method: Ok(Method::Notification),
+    };
     request.method = read_into(&mut request, body, limits, dialect);
     request
 }

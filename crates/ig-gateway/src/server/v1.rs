@@ -45,7 +45,13 @@ async fn respond(
             let latency = started.elapsed().as_millis();
             let note =
                 format!(r#"{{"decision":"allow","reason":"forwarded","latency_ms":{latency}}}"#);
-            reply(Ok(&ObjectText::read(result).with("_intentgate", note).text()))
+            message::json(
+                StatusCode::OK,
+                protocol::result(
+                    request.reply_id(),
+                    &ObjectText::read(result).with("_intentgate", note),
+                ),
+            )
         }
         Ok(Answer::Result(result) | Answer::InputRequired(result)) => reply(Ok(result)),
         Ok(Answer::ToolServerError(theirs)) => reply(Err(theirs)),

@@ -26,7 +26,8 @@ pub(crate) struct Tool {
 #[derive(Clone, Default)]
 pub(crate) struct Catalog {
     tools: Vec<Arc<Tool>>,
-    by_folded_case: HashMap<String, Vec<usize>>,
+    by_name: HashMap<String, usize>,
+    by_folded_case: HashMap<String, usize>,
 }
 
 impl Tool {
@@ -64,11 +65,8 @@ impl Catalog {
         let mut catalog = Self::default();
         for tool in tools {
             if catalog.get(&tool.name).is_none() {
-                catalog
-                    .by_folded_case
-                    .entry(fold_case(&tool.name))
-                    .or_default()
-                    .push(catalog.tools.len());
+                catalog.by_folded_case.entry(fold_case(&tool.name)).or_insert(catalog.tools.len());
+                catalog.by_name.insert(tool.name.clone(), catalog.tools.len());
                 catalog.tools.push(tool);
             }
         }
@@ -104,20 +102,14 @@ impl Catalog {
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Arc<Tool>> {
-        self.alike(name).find(|tool| tool.name == name)
+        self.tools.get(*self.by_name.get(name)?)
     }
 
     /// A listed name that differs from `name` only by case, unless `name` is listed too.
     pub(crate) fn other_spelling(&self, name: &str) -> Option<&str> {
-        self.alike(name).next().filter(|_| self.get(name).is_none()).map(|tool| tool.name.as_str())
-    }
-
-    fn alike(&self, name: &str) -> impl Iterator<Item = &Arc<Tool>> + use<'_> {
-        self.by_folded_case
-            .get(&fold_case(name))
-            .into_iter()
-            .flatten()
-            .filter_map(|it| self.tools.get(*it))
+        let alike =
+            self.get(name).is_none().then(|| self.by_folded_case.get(&fold_case(name)))??;
+        self.tools.get(*alike).map(|tool| tool.name.as_str())
     }
 }
 

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
 use http::response::Parts;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode, Uri};
-use http_body_util::{BodyExt, LengthLimitError, Limited, combinators::BoxBody};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Incoming as Body;
 use ig_client::transport::{self, HttpTransport, TransportError};
 use tokio::time::{sleep, timeout};
@@ -92,8 +92,14 @@ impl HttpLink {
         headers: HeaderMap,
     ) -> Result<Reply, UpstreamError> {
         let (head, body) = self.post(request, headers).await?.into_parts();
-        let whole = async |body| {
-            Incoming::read(&limited(body, self.reply_limit).collect().await?.to_bytes())
+        let whole = async |body: Body| {
+            let (mut body, mut json) = (Limited::new(body, self.reply_limit), Vec::new());
+            while let Some(frame) = body.frame().await {
+                json.extend_from_slice(
+                    frame.map_err(|error| self.explain(error))?.data_ref().map_or(&[], |data| data),
+                );
+            }
+            Incoming::read(&json)
         };
         if let Some(refusal) = refusal(&head) {
             // Some servers give an HTTP error status to a JSON-RPC error, as all modern ones do.
@@ -112,6 +118,10 @@ impl HttpLink {
             return reply_to(id, whole(body).await?).unwrap_or_else(|| Err(no_reply()));
         }
 
+        Box::pin(self.follow(body, id)).await
+    }
+
+    async fn follow(&self, body: Body, id: u64) -> Result<Reply, UpstreamError> {
         let mut events = Events::new(body, self.reply_limit);
         loop {
             let outcome = self.read_stream(&mut events, Some(id)).await;
@@ -252,7 +262,9 @@ impl HttpLink {
         *request.uri_mut() = self.endpoint.url.clone();
         let headers = request.headers_mut();
         *headers = mirrored;
-        headers.extend(self.endpoint.headers.clone());
+        for (name, value) in &self.endpoint.headers {
+            headers.insert(name, value.clone());
+        }
         headers.extend(self.session_id().map(|id| (SESSION_ID, id.clone())));
         headers.extend(self.revision.get().map(|revision| (PROTOCOL_VERSION, revision.clone())));
 
@@ -260,6 +272,13 @@ impl HttpLink {
             true => UpstreamError::Unavailable(root_cause(&error)),
             false => UpstreamError::Interrupted(root_cause(&error)),
         })
+    }
+
+    fn explain(&self, error: TransportError) -> UpstreamError {
+        match error.is::<LengthLimitError>() {
+            true => UpstreamError::TooLong(self.reply_limit),
+            false => UpstreamError::Interrupted(root_cause(error.as_ref())),
+        }
     }
 
     fn session_id(&self) -> Option<&HeaderValue> {
@@ -283,18 +302,12 @@ fn reply_to(id: u64, message: Incoming) -> Option<Result<Reply, UpstreamError>> 
     }
 }
 
-fn limited(body: Body, limit: usize) -> BoxBody<Bytes, UpstreamError> {
-    let explain = move |error: TransportError| match error.is::<LengthLimitError>() {
-        true => UpstreamError::TooLong(limit),
-        false => UpstreamError::Interrupted(root_cause(error.as_ref())),
-    };
-    Limited::new(body, limit).map_err(explain).boxed()
-}
-
 fn is_event_stream(head: &Parts) -> bool {
     let media_type = head
         .headers
         .get(CONTENT_TYPE)
-        .and_then(|value| value.to_str().ok()?.parse::<mime::Mime>().ok());
-    media_type.is_some_and(|media_type| media_type.essence_str() == "text/event-stream")
+        .and_then(|value| value.as_bytes().split(|byte| *byte == b';').next());
+    media_type.is_some_and(|media_type| {
+        media_type.trim_ascii().eq_ignore_ascii_case(b"text/event-stream")
+    })
 }

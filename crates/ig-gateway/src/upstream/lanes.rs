@@ -36,7 +36,7 @@ impl Lanes {
     pub(super) fn open(&self) -> Option<Arc<Slot>> {
         let mut all =
             std::iter::once(&self.shared).chain(self.own.iter().rev().map(|(.., slot)| slot));
-        all.find(|slot| slot.is_open()).cloned()
+        all.find(|slot| slot.running().is_some()).cloned()
     }
 
     /// The caller's own if it has one, or else the shared one.

@@ -56,7 +56,10 @@ impl Server {
         client: &Abilities,
     ) -> Result<Line, UpstreamError> {
         let patience = self.settings.patience;
-        if let Some(slot) = self.modern.as_ref().filter(|_| client.is_modern && self.has_answered())
+        if let Some(slot) = self
+            .modern
+            .as_ref()
+            .filter(|slot| client.is_modern && self.has_answered() && !slot.is_pausing())
             && let Ok(Ok(session)) = timeout(COURTESY_TIMEOUT, slot.session(self)).await
         {
             return Ok(Line { session, patience, slot: Arc::clone(slot) });
@@ -78,6 +81,9 @@ impl Server {
         self: &Arc<Self>,
         slot: Arc<Slot>,
     ) -> Result<(Arc<Slot>, Arc<Session>), UpstreamError> {
+        if let Some(session) = slot.running() {
+            return Ok((slot, session));
+        }
         let session = timeout(self.settings.patience.silence, slot.session(self)).await;
         let error = match session {
             Ok(Ok(session)) => return Ok((slot, session)),

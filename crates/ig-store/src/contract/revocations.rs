@@ -41,7 +41,7 @@ fn agent(tenant: &str, agent: &str) -> Target {
 }
 
 async fn ask(store: Store<'_>, tenant: &str, id: &str) -> Result<Option<Obstacle>, StoreError> {
-    store.obstacle(tenant, "bot", vec!["innocent".into(), id.into()]).await
+    store.obstacle(tenant, "bot", &["innocent".into(), id.into()]).await
 }
 
 async fn revocations_are_listed_newest_first(a: Store<'_>, b: Store<'_>) -> Checked {
@@ -74,7 +74,7 @@ async fn a_revocation_holds_in_its_tenant_or_in_all(a: Store<'_>, _: Store<'_>) 
     a.revoke(revocation("local", Some("t"))).await?;
     same("in its tenant", ask(a, "t", "local").await?, Some(Revoked))?;
     same("in another", ask(a, "u", "local").await?, None)?;
-    same("with no ids", a.obstacle("t", "bot", vec![]).await?, None)?;
+    same("with no ids", a.obstacle("t", "bot", &[]).await?, None)?;
     for id in ["global", ""] {
         same("before it", ask(a, "u", id).await?, None)?;
         a.revoke(revocation(id, None)).await?;
@@ -91,7 +91,7 @@ async fn the_widest_switch_is_the_obstacle(a: Store<'_>, b: Store<'_>) -> Checke
         a.engage(switch(target, "first")).await?;
         a.engage(switch(target, "second")).await?;
         same("the agent", ask(a, "t", "halted").await?, Some(Halted(target.clone())))?;
-        let colleague = a.obstacle("t", "other", vec![]).await?;
+        let colleague = a.obstacle("t", "other", &[]).await?;
         same("its colleague", colleague, halts_colleague.then(|| Halted(target.clone())))?;
     }
     let engaged = b.kill_switches().await?;
@@ -109,7 +109,7 @@ async fn the_widest_switch_is_the_obstacle(a: Store<'_>, b: Store<'_>) -> Checke
 async fn obstacles_keep_hostile_names_apart(a: Store<'_>, b: Store<'_>) -> Checked {
     let pairs = hostile_pairs();
     for (tenant, name) in &pairs {
-        let obstacle = || a.obstacle(tenant, name, vec![name.clone()]);
+        let obstacle = || a.obstacle(tenant, name, std::slice::from_ref(name));
         same("before its turn", obstacle().await?, None)?;
         let (revocation, target) = (revocation(name, Some(tenant)), agent(tenant, name));
         a.revoke(revocation.clone()).await?;

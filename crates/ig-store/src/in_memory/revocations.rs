@@ -51,7 +51,7 @@ impl RevocationStore for InMemoryStore {
         &self,
         tenant: &str,
         agent: &str,
-        ids: Vec<String>,
+        ids: &[String],
     ) -> Result<Option<Obstacle>, StoreError> {
         let Obstacles { ids_and_tenants, switches, .. } = &*lock(&self.revocations);
         let agent = Target::Agent { tenant: tenant.into(), agent: agent.into() };
@@ -59,7 +59,7 @@ impl RevocationStore for InMemoryStore {
             .into_iter()
             .find(|target| switches.iter().any(|switch| switch.target == *target));
         let mut keys =
-            ids.into_iter().flat_map(|id| [(id.clone(), None), (id, Some(tenant.into()))]);
+            ids.iter().cloned().flat_map(|id| [(id.clone(), None), (id, Some(tenant.into()))]);
         let is_revoked = keys.any(|key| ids_and_tenants.contains(&key));
         Ok(halted.map(Obstacle::Halted).or(is_revoked.then_some(Obstacle::Revoked)))
     }

@@ -73,9 +73,9 @@ impl RevocationStore for PostgresStore {
         &self,
         tenant: &str,
         agent: &str,
-        ids: Vec<String>,
+        ids: &[String],
     ) -> Result<Option<Obstacle>, StoreError> {
-        self.mirror.obstacle(tenant, agent, &ids).await
+        self.mirror.obstacle(tenant, agent, ids).await
     }
 }
 

@@ -44,8 +44,13 @@ impl Clearances {
             && state.callers.contains(caller)
     }
 
-    /// `since` is a time before the transaction began.
-    pub(super) fn renew(&self, connection: &Connection, since: Instant) -> rusqlite::Result<()> {
+    /// Returns whether `caller` is still clear. `since` is a time before the transaction began.
+    pub(super) fn renew(
+        &self,
+        connection: &Connection,
+        since: Instant,
+        caller: &Caller,
+    ) -> rusqlite::Result<bool> {
         let mut read = connection.prepare_cached(
             "SELECT (SELECT max(rowid) FROM revocations), group_concat(hex(tenant) || ' ' || hex(agent))
              FROM kill_switches",
@@ -55,7 +60,7 @@ impl Clearances {
             state.callers.clear();
         }
         (state.version, state.checked_at) = (version, Some(since));
-        Ok(())
+        Ok(state.callers.contains(caller))
     }
 
     /// Call it in the transaction of [`renew`](Self::renew).

@@ -60,16 +60,19 @@ impl RevocationStore for SqliteStore {
         &self,
         tenant: &str,
         agent: &str,
-        ids: Vec<String>,
+        ids: &[String],
     ) -> Result<Option<Obstacle>, StoreError> {
-        let caller = self.clearances.name((tenant, agent, &ids));
+        let caller = self.clearances.name((tenant, agent, ids));
         if self.clearances.is_clear(&caller) {
             return Ok(None);
         }
         let (tenant, agent, clearances, since) =
             (tenant.to_owned(), agent.to_owned(), Arc::clone(&self.clearances), Instant::now());
+        let ids = ids.to_vec();
         let find = move |connection: &Connection| {
-            clearances.renew(connection, since)?;
+            if clearances.renew(connection, since, &caller)? {
+                return Ok(None);
+            }
             let found = obstacle(connection, &tenant, &agent, &ids)?;
             if found.is_none() {
                 clearances.add(caller);
@@ -93,8 +96,10 @@ fn obstacle(
             return Ok(Some(Obstacle::Halted(target)));
         }
     }
-    let mut revoked = connection
-        .prepare_cached("SELECT 1 FROM revocations WHERE id = ? AND (tenant = '' OR tenant = ?)")?;
+    // The `+` keeps SQLite from building a table of the two tenants each time.
+    let mut revoked = connection.prepare_cached(
+        "SELECT 1 FROM revocations WHERE id = ? AND (tenant = '' OR +tenant = ?)",
+    )?;
     for id in ids {
         if revoked.exists([id, tenant])? {
             return Ok(Some(Obstacle::Revoked));

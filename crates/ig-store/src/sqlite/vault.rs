@@ -3,11 +3,19 @@ use std::ops::Range;
 use ig_store_traits::{AppendOutcome, ScopeId, StoreError, VaultLog, VaultStore, async_trait};
 use rusqlite::{Connection, OptionalExtension};
 
-use super::{SWEEP_BATCH, SqliteStore, worker::Access};
+use super::{SWEEP_BATCH, SqliteStore, worker::Access, worker::Worker};
 
 #[async_trait]
 impl VaultStore for SqliteStore {
     async fn read(&self, scope: ScopeId, from: u64) -> Result<VaultLog, StoreError> {
+        // Nearly always, the caller has every record already.
+        let log = self
+            .worker
+            .run_by(Worker::hurry, Access::Read, move |connection| summary(connection, scope))
+            .await?;
+        if log.held.end <= from || log.held.is_empty() {
+            return Ok(log);
+        }
         self.worker.run(Access::Read, move |connection| read(connection, scope, from)).await
     }
 

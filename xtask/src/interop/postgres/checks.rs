@@ -79,7 +79,7 @@ async fn revocations(server: &Postgres) -> Result<()> {
     server.sql(&url, fill)?;
     let reader = PostgresStore::connect(&url).await?;
     let is_revoked = async |id: &str| {
-        let obstacle = reader.obstacle("acme", "bot", vec![id.into()]).await?;
+        let obstacle = reader.obstacle("acme", "bot", &[id.into()]).await?;
         anyhow::Ok(obstacle == Some(Obstacle::Revoked))
     };
     ensure!(is_revoked("1").await? && is_revoked("12000").await?, "a page was missed");

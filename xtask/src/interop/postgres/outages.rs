@@ -83,7 +83,7 @@ async fn refuses_everything(store: &PostgresStore) -> Result<()> {
         is_refused(store.read([1; 32], 0)),
         is_refused(async {
             later().await;
-            store.obstacle("acme", "bot", Vec::new()).await
+            store.obstacle("acme", "bot", &[]).await
         }),
     )?;
     Ok(())
@@ -96,6 +96,6 @@ async fn is_as_before(store: &PostgresStore) -> Result<()> {
     ensure!(call(store, &budget).await? != ChargeOutcome::Charged, "a charge was lost");
     ensure!(chain_length(store).await? == 3, "the audit log is not as it was");
     ensure!(store.read([1; 32], 0).await?.held == (0..1), "the vault is not as it was");
-    ensure!(store.obstacle("acme", "bot", vec!["late".into()]).await?.is_none());
+    ensure!(store.obstacle("acme", "bot", &["late".into()]).await?.is_none());
     Ok(())
 }

@@ -80,7 +80,7 @@ async fn revoke(store: &RedisStore, id: &str) -> Result<(), StoreError> {
 }
 
 async fn is_revoked(store: &RedisStore, id: &str) -> Result<bool, StoreError> {
-    Ok(store.obstacle("acme", "bot", vec![id.into()]).await? == Some(Obstacle::Revoked))
+    Ok(store.obstacle("acme", "bot", &[id.into()]).await? == Some(Obstacle::Revoked))
 }
 
 /// Checks that `outcome` is an error that gives `reason`, and returns all that it would print.

@@ -76,7 +76,7 @@ pub(super) async fn out_of_memory() -> Result<()> {
     late.sweep(9).await?;
     let (reason, set_by) = Default::default();
     late.engage(KillSwitch { target: Target::Global, reason, set_at: 1, set_by }).await?;
-    let obstacle = late.obstacle("acme", "bot", vec![]).await?;
+    let obstacle = late.obstacle("acme", "bot", &[]).await?;
     ensure!(obstacle == Some(Obstacle::Halted(Target::Global)), "the switch was not engaged");
 
     command::<()>(&server, &["CONFIG", "SET", "maxmemory", "0"])?;
