@@ -26,6 +26,10 @@ pub struct Stores {
     /// A file that names a recent audit record, so that a chain that was emptied or put back from a
     /// copy does not verify.
     pub audit_anchor: Option<PathBuf>,
+    /// The counters in the audit's own store, if those are not used. Only a write shows that it works.
+    pub(crate) audit_probe: Option<Arc<dyn CounterStore>>,
+    /// A file that must be on disk before the anchor is, or a power cut would look like tampering.
+    pub(crate) audit_log: Option<PathBuf>,
 }
 
 impl Stores {
@@ -79,6 +83,8 @@ where
             pins: store.clone(),
             audit: store,
             audit_anchor: None,
+            audit_probe: None,
+            audit_log: None,
         }
     }
 }

@@ -116,6 +116,13 @@ impl Session {
         placeholders(protected).map(|(_, it)| it).filter(is_theirs).collect()
     }
 
+    /// Reads the scope from the store, unless that was done within a second. This finds a store that
+    /// is down before you start work whose result could then not be protected.
+    pub async fn load(&self) -> Result<(), Error> {
+        self.scope.mark_used();
+        self.scope.load().await
+    }
+
     /// Restores a text piece by piece, as a model streams it.
     pub fn stream_restorer(&self, options: RestoreOptions) -> StreamRestorer {
         StreamRestorer::new(self.clone(), options)

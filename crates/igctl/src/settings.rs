@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use ig_gateway::{Config, ConfigError, Gateway};
+use ig_gateway::{Config, ConfigError, Gateway, StateDir};
 
 use crate::{logging::Logging, output};
 
@@ -74,6 +74,11 @@ impl Check {
         let _logging = Logging::start()?;
         let config = self.settings.load()?;
         Gateway::check(&config).await?;
+        if let Ok(state) = StateDir::locate()
+            && state.is_shared()
+        {
+            state.keys()?;
+        }
         let policy = config
             .policy
             .map_or("no policy".into(), |path| format!("the policy {}", path.display()));

@@ -32,8 +32,11 @@ impl Anchor {
         anchor.map(Some).ok_or(io::Error::other("it is damaged, or of a newer format"))
     }
 
-    /// The file appears whole or not at all.
-    pub(super) fn write(&self, path: &Path) -> io::Result<()> {
+    /// The file appears whole or not at all, and only once `log` is on disk.
+    pub(super) fn write(&self, path: &Path, log: Option<&Path>) -> io::Result<()> {
+        if let Some(log) = log {
+            fs::File::options().write(true).open(log)?.sync_data()?;
+        }
         let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
         writeln!(file, "{FORMAT}\n{} {}", self.position, self.seal)?;
         file.as_file().sync_all()?;

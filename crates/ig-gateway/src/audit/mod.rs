@@ -31,13 +31,20 @@ pub(crate) struct Audit {
     store: Arc<dyn AuditStore>,
     keys: Arc<AuditKeys>,
     anchor: Option<PathBuf>,
+    log: Option<PathBuf>,
     copy: Option<StdoutCopy>,
 }
 
 impl Audit {
     pub(crate) fn new(keys: &KeyRing, stores: &Stores, copy: Option<StdoutCopy>) -> Self {
         let (store, anchor) = (Arc::clone(&stores.audit), stores.audit_anchor.clone());
-        Self { store, keys: AuditKeys::derive(keys).into(), anchor, copy }
+        Self {
+            store,
+            keys: AuditKeys::derive(keys).into(),
+            anchor,
+            log: stores.audit_log.clone(),
+            copy,
+        }
     }
 
     /// Stamps `event`, and returns once it is stored.
@@ -95,7 +102,9 @@ impl Audit {
         }
         let Some(new) = self.last().await?.map(|last| Anchor::of(&last)) else { return Ok(()) };
         if old.is_none_or(|old| old != new) {
-            let written = tokio::task::spawn_blocking(move || new.write(&path)).await;
+            let log = self.log.clone();
+            let written =
+                tokio::task::spawn_blocking(move || new.write(&path, log.as_deref())).await;
             written.map_err(StoreError::new)?.map_err(StoreError::new)?;
         }
         Ok(())

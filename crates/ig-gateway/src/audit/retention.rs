@@ -22,7 +22,7 @@ impl Audit {
         event.reason = format!(
             "past their retention: the records up to {} {}",
             last.position,
-            hex::encode(&last.seal)
+            hex::encode(self.keys.head_after(&last).unwrap_or_default())
         );
         self.record(&mut event).await?;
         for through in (first..last.position).step_by(STEP).skip(1).chain([last.position]) {
@@ -50,11 +50,8 @@ impl Audit {
         // A caller can choose a tool's name, but its records always name a check.
         let mut words =
             (event.tool == TRIM && event.check.is_empty()).then(|| event.reason.rsplit(' '))?;
-        let (seal, position) = (hex::decode(words.next()?).ok()?, words.next()?.parse().ok()?);
-        let state = self
-            .keys
-            .head_after(&AuditRecord { position, event: String::new(), seal })
-            .unwrap_or_default();
+        let (state, position) = (hex::decode(words.next()?).ok()?, words.next()?.parse().ok()?);
+
         (position < event.id.cast_unsigned()).then_some(AuditHead { position, state })
     }
 

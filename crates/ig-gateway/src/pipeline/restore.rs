@@ -47,6 +47,10 @@ impl Restored<'_> {
 
 pub(super) async fn arguments<'a>(call: &Call<'a>) -> Result<Restored<'a>, Denial> {
     let mut session = session_of(call.controls, call.caller)?;
+    // A tool must not run if its result would be withheld.
+    if let Some(session) = &session {
+        session.load().await.map_err(|error| refusal(call, error))?;
+    }
     let grants_alone = Allowance::default();
     let mut restored = async |sent: Option<&'a RawValue>, also| match sent {
         Some(sent) => into_json(call, &mut session, sent, also).await.map(Some),

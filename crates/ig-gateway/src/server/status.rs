@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use http::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
 use http::{HeaderMap, HeaderValue, StatusCode, Uri, request::Parts};
-use ig_store_traits::Charge;
+use ig_store_traits::{Charge, StoreError};
 use serde_json::json;
 use tokio::time::timeout;
 
@@ -18,8 +18,8 @@ pub(super) const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resourc
 const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Every call writes, so the probe does.
-const NOTHING: Charge =
-    Charge { counter: [0; 32], amount: 0, limit: 0, window: None, expires_at: None };
+const PROBE: Charge =
+    Charge { counter: [0; 32], amount: 1, limit: u64::MAX, window: None, expires_at: None };
 
 pub(super) async fn health() -> Response {
     const HEALTHY: &str =
@@ -32,7 +32,10 @@ pub(super) async fn readiness(State(gateway): State<Gateway>) -> Response {
     let pipeline = &gateway.0.pipeline;
     let stores = &pipeline.stores;
     let probe = async {
-        tokio::try_join!(stores.counters.charge(&[NOTHING], 0), stores.audit.audit_head())
+        for store in stores.audit_probe.iter().chain([&stores.counters]) {
+            let _ = store.charge(&[PROBE], 0).await?;
+        }
+        Ok::<_, StoreError>(())
     };
     let (store, tool_server) = tokio::join!(
         timeout(PROBE_TIMEOUT, probe),

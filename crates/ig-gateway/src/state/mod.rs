@@ -92,6 +92,11 @@ impl StateDir {
         self.servers.redis.is_some() || self.servers.postgres.is_some()
     }
 
+    /// Whether the audit of a gateway can be here: in Postgres, or in a database that exists.
+    pub fn has_audit(&self) -> bool {
+        self.servers.postgres.is_some() || self.store_path().exists()
+    }
+
     /// Where state is kept, for people.
     pub fn describe(&self) -> String {
         match (&self.servers.redis, &self.servers.postgres) {
@@ -159,7 +164,9 @@ impl StateDir {
         self.create()?;
         let path = self.store_path();
         let store = SqliteStore::open(&path).map_err(|error| StateError::file(&path, error))?;
-        Ok(Stores { audit_anchor: Some(self.path.join("audit.anchor")), ..store.into() })
+        let [audit_anchor, audit_log] =
+            ["audit.anchor", "state.db-wal"].map(|name| Some(self.path.join(name)));
+        Ok(Stores { audit_anchor, audit_log, ..store.into() })
     }
 
     /// As [`open_stores`](Self::open_stores), unless there is neither a server nor a database.

@@ -48,7 +48,7 @@ impl Servers {
             let store =
                 Arc::new(RedisStore::connect(url.expose()).await.map_err(unusable(REDIS_URL))?);
             warn(REDIS_URL, store.warnings());
-            stores.counters = store.clone();
+            stores.audit_probe = Some(std::mem::replace(&mut stores.counters, store.clone()));
             if self.postgres.is_none() {
                 (stores.revocations, stores.step_ups) = (store.clone(), store.clone());
                 (stores.approvals, stores.vault, stores.pins) =
@@ -61,7 +61,17 @@ impl Servers {
 
 /// Each database has a chain of its own, and so an anchor. A new password changes neither.
 fn anchor_name(url: &str) -> String {
-    let place = url.split('?').next().and_then(|url| url.rsplit('@').next()).unwrap_or_default();
+    let names_a_place = |part: &&str| {
+        part.split_once('=')
+            .is_none_or(|(key, _)| ["dbname", "host", "options", "port"].contains(&key))
+    };
+    let place: String = url
+        .rsplit('@')
+        .next()
+        .unwrap_or_default()
+        .split(['?', '&'])
+        .filter(names_a_place)
+        .collect();
     format!("audit-{:.16}.anchor", hex::encode(sha256(place.as_bytes())))
 }
 

@@ -20,6 +20,7 @@ mod revocation;
 mod state;
 #[cfg(unix)]
 mod stdio_upstream;
+mod stored;
 mod tokens;
 mod tool_server;
 mod upkeep;

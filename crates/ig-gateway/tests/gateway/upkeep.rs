@@ -5,7 +5,7 @@ use std::time::Duration;
 use ig_capability::Restrictions;
 use ig_gateway::{Config, Gateway, StateDir};
 
-use crate::harness::{Harness, any_tool, eventually, key, mint};
+use crate::harness::{Harness, any_tool, assert_refused, eventually, key, mint};
 
 async fn start_another(harness: &Harness, settings: &str) -> Gateway {
     let mut config: Config = toml::from_str(settings).unwrap();
@@ -96,4 +96,21 @@ async fn a_backdated_record_deletes_nothing() {
     eventually(|| number(&harness, "count(*) FROM step_ups") == 0).await;
     tokio::time::sleep(Duration::from_millis(300)).await;
     assert_eq!(number(&harness, "count(*) FROM audit_records"), 3);
+}
+
+#[tokio::test]
+async fn a_running_gateway_stops_once_a_later_release_has_migrated_its_state() {
+    let harness = Harness::start().await;
+    calls(&harness, 1).await;
+    harness.sql("PRAGMA user_version = 99");
+    tokio::time::sleep(Duration::from_millis(5)).await;
+    assert_refused(harness.call(&any_tool(), "read").await, -32603, "store");
+}
+
+#[tokio::test]
+async fn a_tool_does_not_run_if_the_vault_could_not_take_its_result() {
+    let harness = Harness::start().await;
+    harness.sql("DROP TABLE vault_scopes");
+    assert_refused(harness.call(&any_tool(), "read").await, -32603, r#""may_have_run":false"#);
+    assert_eq!(harness.tools.calls(), 0);
 }

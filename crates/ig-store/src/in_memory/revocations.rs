@@ -59,7 +59,7 @@ impl RevocationStore for InMemoryStore {
             .into_iter()
             .find(|target| switches.iter().any(|switch| switch.target == *target));
         let mut keys =
-            ids.iter().cloned().flat_map(|id| [(id.clone(), None), (id, Some(tenant.into()))]);
+            ids.iter().flat_map(|id| [(id.clone(), None), (id.clone(), Some(tenant.into()))]);
         let is_revoked = keys.any(|key| ids_and_tenants.contains(&key));
         Ok(halted.map(Obstacle::Halted).or(is_revoked.then_some(Obstacle::Revoked)))
     }

@@ -1,4 +1,4 @@
-use futures_util::future::try_join;
+use futures_util::future::try_join3;
 use ig_store_traits::{KillSwitch, Obstacle, Page, Revocation, RevocationStore, Target};
 use ig_store_traits::{StoreError, async_trait};
 use tokio_postgres::Row;
@@ -111,7 +111,9 @@ impl Source for RevocationFeed {
 
 async fn changes(session: Session, since: Option<Bookmark>) -> Outcome<Changes<Option<Bookmark>>> {
     let switches = session.query("SELECT tenant, agent FROM ig_kill_switches", &[]);
-    let (mut rows, switches) = try_join(page(&session, since), switches).await?;
+    // Every call needs this copy, so all stop once a later release has migrated the tables.
+    let (mut rows, switches, _) =
+        try_join3(page(&session, since), switches, super::schema::format(&session)).await?;
     // A page starts with the bookmarked row. If that is gone, so is the history that it ended.
     let from_start = since.is_none() || rows.first().map(bookmark).transpose()? != since;
     if from_start && since.is_some() {

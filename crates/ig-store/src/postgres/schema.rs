@@ -49,7 +49,7 @@ async fn migrate(session: Session) -> Outcome<()> {
     session.script("COMMIT").await
 }
 
-async fn format(session: &Session) -> Outcome<usize> {
+pub(super) async fn format(session: &Session) -> Outcome<usize> {
     let row = session.query_one("SELECT greatest(max(version), 0) FROM ig_format", &[]).await?;
     match row.try_get::<_, i32>(0)?.unsigned_abs() as usize {
         format @ ..=FORMAT => Ok(format),

@@ -55,6 +55,8 @@ fn read(url: &str) -> Result<(Config, Verify, Files)> {
             "sslkey" => files.key = value,
             // The driver takes any `@` for the end of the password.
             _ if DRIVER_OPTIONS.contains(&name) => driver_options.push(option.replace('@', "%40")),
+            // These are for the pool of Go's driver.
+            _ if name.starts_with("pool_") => {}
             _ => return Err(unknown_option()),
         }
     }

@@ -10,7 +10,9 @@ use super::keys::{REVOCATIONS, REVOCATIONS_OF, REVOKED, SWITCHES, SWITCHES_STAMP
 
 static REVOKE: LazyLock<Script> = LazyLock::new(|| {
     Script::new(
-        "if redis.call('SADD', KEYS[1], ARGV[1]) == 1 then
+        "-- A deletion first lets a server that is out of memory take the revocation all the same.
+        redis.call('SREM', KEYS[1], '')
+        if redis.call('SADD', KEYS[1], ARGV[1]) == 1 then
             for at = 2, #KEYS do redis.call('RPUSH', KEYS[at], ARGV[2]) end
         end",
     )

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
 
-use super::lock;
+use super::{lock, schema};
 
 pub(super) const LEASE: Duration = Duration::from_millis(1);
 
@@ -51,6 +51,9 @@ impl Clearances {
         since: Instant,
         caller: &Caller,
     ) -> rusqlite::Result<bool> {
+        // Every call comes here, so all stop once a later release has migrated the file.
+        schema::format(connection)
+            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
         let mut read = connection.prepare_cached(
             "SELECT (SELECT max(rowid) FROM revocations), group_concat(hex(tenant) || ' ' || hex(agent))
              FROM kill_switches",

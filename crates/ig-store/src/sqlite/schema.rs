@@ -127,13 +127,16 @@ pub(super) fn open(path: &Path) -> Result<Connection, OpenError> {
         transaction.commit()?;
     }
     connection.pragma_update(None, "synchronous", "NORMAL")?;
+    // A reader that stays for long lets the log grow.
+    connection.pragma_update(None, "journal_size_limit", 64 << 20)?;
     // The key outlives a destroyed vault record, so its bytes must not linger in a free page.
     connection.pragma_update(None, "secure_delete", "ON")?;
     Ok(connection)
 }
 
-fn format(connection: &Connection) -> Result<u32, OpenError> {
-    let format = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+pub(super) fn format(connection: &Connection) -> Result<u32, OpenError> {
+    let format =
+        connection.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))?;
     if format > FORMAT { Err(OpenError::NewerFormat(format)) } else { Ok(format) }
 }
 

@@ -45,6 +45,7 @@ struct Tail {
 
 impl Audit {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
+        self.place.require_audit()?;
         let (client, _) = self.place.connect().await?;
         match self.action {
             Action::Tail(tail) => tail.run(&client).await,

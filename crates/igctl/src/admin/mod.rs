@@ -36,6 +36,18 @@ struct Place {
 }
 
 impl Place {
+    /// With Redis alone, each replica has the audit of its own calls.
+    fn require_audit(&self) -> anyhow::Result<()> {
+        let state = StateDir::locate();
+        let is_elsewhere = self.gateway.is_none()
+            && state.is_ok_and(|state| state.is_shared() && !state.has_audit());
+        anyhow::ensure!(
+            !is_elsewhere,
+            "there is no audit on this machine; ask a replica, with --gateway"
+        );
+        Ok(())
+    }
+
     /// A client, and the place's name.
     async fn connect(self) -> anyhow::Result<(Client, String)> {
         if let Some(url) = self.gateway.filter(|url| !url.is_empty()) {
