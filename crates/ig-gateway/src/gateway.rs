@@ -113,33 +113,8 @@ impl Gateway {
         let (controls, _) = prepare(config, vault, Some(&pipeline.controls())).await?;
         pipeline.redactor.set_policy(controls.veil.as_ref().map(|veil| &veil.policy));
         *pipeline.controls.write().unwrap_or_else(PoisonError::into_inner) = controls.into();
-        let fixed = |it: &Config| {
-            let Config {
-                listen,
-                allowed_origins,
-                upstream,
-                servers,
-                allow_roots,
-                limits,
-                metrics,
-                audit_to_stdout,
-                ..
-            } = it.clone();
-            (
-                listen,
-                allowed_origins,
-                upstream,
-                servers,
-                allow_roots,
-                limits,
-                metrics,
-                audit_to_stdout,
-            )
-        };
-        if fixed(config) != fixed(started_with) {
-            tracing::warn!(
-                "listen, allowed_origins, upstream, servers, allow_roots, limits, metrics and audit_to_stdout change only on a restart"
-            );
+        for setting in config.needs_restart_from(started_with) {
+            tracing::warn!("{setting} changes only on a restart");
         }
         self.warn_of_unused_rules();
         Ok(())

@@ -1,5 +1,7 @@
 //! Databases behind the traits of `ig-store-traits`, a feature each.
 
+#[cfg(any(feature = "postgres", feature = "redis"))]
+mod background;
 #[cfg(feature = "contract")]
 pub mod contract;
 #[cfg(feature = "in-memory")]

@@ -127,6 +127,21 @@ impl Config {
         self.locate(ConfigError::invalid("listen", problem))
     }
 
+    /// The settings that differ from `running`, and that a reload does not apply.
+    pub(crate) fn needs_restart_from(&self, running: &Self) -> impl Iterator<Item = &'static str> {
+        let all = [
+            ("listen", self.listen == running.listen),
+            ("allowed_origins", self.allowed_origins == running.allowed_origins),
+            ("upstream", self.upstream == running.upstream),
+            ("servers", self.servers == running.servers),
+            ("allow_roots", self.allow_roots == running.allow_roots),
+            ("limits", self.limits == running.limits),
+            ("metrics", self.metrics == running.metrics),
+            ("audit_to_stdout", self.audit_to_stdout == running.audit_to_stdout),
+        ];
+        all.into_iter().filter(|(_, is_same)| !is_same).map(|(setting, _)| setting)
+    }
+
     /// The files whose change calls for a reload.
     pub(crate) fn files(&self) -> Vec<PathBuf> {
         let public_key = self.jwt.as_ref().and_then(|jwt| jwt.public_key_file.as_ref());

@@ -3,17 +3,16 @@
 use std::borrow::Cow;
 
 use http::HeaderMap;
-use serde_json::value::RawValue;
 
 use super::conversation::{Conversation, Ending};
 use super::parking::Parked;
 use super::restore::Allowance;
 use super::ticket::{self, Next, Terms, Ticket};
-use super::{Call, Recorded, Stage, Trace, budget, relay, route};
+use super::{Call, Recorded, Stage, Trace, budget, outgoing, relay};
 use crate::UpstreamError;
 use crate::object::{ObjectText, quoted};
 use crate::privacy::Shape;
-use crate::protocol::header;
+
 use crate::request::Kind;
 use crate::upstream::{Exchange, Message, Question, Reply, Request};
 use crate::verdict::{Answer, Denial, Verdict};
@@ -141,12 +140,13 @@ impl Forward<'_> {
         if call.evidence.is_cancelled() {
             return Err(Denial::Upstream(UpstreamError::Cancelled));
         }
-        let (mut params, mut headers) = (self.params(), HeaderMap::new());
+        let (mut params, mut headers) =
+            (outgoing::params(call, self.recorded.proofs()), HeaderMap::new());
         if line.is_modern() {
             params = params
                 .with_some("inputResponses", input.responses.as_deref())
                 .with_some("requestState", input.state.as_deref());
-            headers = self.mirrored_headers();
+            headers = outgoing::mirrored_headers(call, self.recorded.proofs());
         }
         Ok(line.send(Request {
             method: call.request.kind.method(),
@@ -155,49 +155,6 @@ impl Forward<'_> {
             headers,
             client,
         }))
-    }
-
-    fn params(&self) -> ObjectText<'_> {
-        let (kind, proofs) = (self.call.request.kind, self.recorded.proofs());
-        let arguments = proofs.restored.arguments();
-        if let Some(tool) = proofs.routed.tool() {
-            return ObjectText::default()
-                .with_string("name", tool)
-                .with_some("arguments", arguments.map(RawValue::get));
-        }
-        let (mut params, key, target) = (ObjectText::of(arguments), kind.key(), self.target());
-        let reference = match kind {
-            Kind::CompletePrompt => "ref/prompt",
-            Kind::CompleteUri => "ref/resource",
-            _ => return params.with_string(key, &target),
-        };
-        params.retain(|other| other != key);
-        params.with(
-            "ref",
-            ObjectText::default().with_string("type", reference).with_string(key, &target).text(),
-        )
-    }
-
-    /// The resource or prompt, as its server knows it.
-    fn target(&self) -> String {
-        let (kind, proofs) = (self.call.request.kind, self.recorded.proofs());
-        let target: String =
-            ObjectText::of(proofs.restored.arguments()).parse(kind.key()).unwrap_or_default();
-        route::inner(&proofs.routed.server().naming, kind, &target).unwrap_or_default().into()
-    }
-
-    /// Those that the tool's schema names follow the restored arguments. MCP wants others passed on.
-    fn mirrored_headers(&self) -> HeaderMap {
-        let (proofs, theirs) =
-            (self.recorded.proofs(), self.call.evidence.mirrors.into_iter().flatten());
-        let theirs = theirs.filter(|(name, _)| name.as_str().starts_with(header::PARAM));
-        let mut headers = theirs.map(|(name, value)| (name.clone(), value.clone())).collect();
-        let known = proofs.routed.server().known();
-        if let Some(tool) = proofs.routed.tool().and_then(|tool| known.catalog.get(tool)) {
-            tool.mirrors
-                .write(proofs.restored.arguments().map_or("{}", RawValue::get), &mut headers);
-        }
-        headers
     }
 
     async fn finish(&self, reply: &Reply) -> Verdict {
@@ -219,7 +176,14 @@ impl Forward<'_> {
     async fn watch(&self) -> Verdict {
         let server = self.recorded.proofs().routed.server();
         let (evidence, owner) = (self.call.evidence, self.call.caller.owner());
-        match server.subscribe(evidence.user(owner), evidence.abilities(), &self.target()).await? {
+        match server
+            .subscribe(
+                evidence.user(owner),
+                evidence.abilities(),
+                &outgoing::target(self.call, self.recorded.proofs()),
+            )
+            .await?
+        {
             Ok(subscription) => Ok(Answer::Watching(subscription)),
             Err(error) => self.finish(&Err(error)).await,
         }

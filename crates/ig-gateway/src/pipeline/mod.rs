@@ -16,6 +16,7 @@ mod ladder;
 mod list;
 mod local;
 mod news;
+mod outgoing;
 mod parking;
 mod policy;
 mod policy_input;

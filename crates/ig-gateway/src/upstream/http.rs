@@ -4,52 +4,22 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-
-use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
+use http::header::{CONTENT_TYPE, RETRY_AFTER};
 use http::response::Parts;
-use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode, Uri};
+use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Incoming as Body;
-use ig_client::transport::{self, HttpTransport, TransportError};
+use ig_client::transport::TransportError;
 use tokio::time::{sleep, timeout};
 
 use super::error::{UpstreamError, root_cause};
 use super::message::{Incoming, Outgoing, Reply};
 use super::session::COURTESY_TIMEOUT;
-use super::{events::Events, switchboard::Switchboard};
+use super::{events::Events, http_endpoint::HttpEndpoint, switchboard::Switchboard};
 use crate::protocol::header;
 
 const SESSION_ID: HeaderName = HeaderName::from_static(header::SESSION);
 const PROTOCOL_VERSION: HeaderName = HeaderName::from_static(header::VERSION);
-
-#[derive(Clone)]
-pub(super) struct HttpEndpoint {
-    url: Uri,
-    /// They go with every request, over any that a caller's request adds.
-    headers: HeaderMap,
-    transport: HttpTransport,
-}
-
-impl HttpEndpoint {
-    pub(super) fn new(url: &str) -> Result<Self, ig_client::Error> {
-        let url = transport::parse_url(url)?;
-        let headers = HeaderMap::from_iter([
-            (CONTENT_TYPE, HeaderValue::from_static("application/json")),
-            (ACCEPT, HeaderValue::from_static("application/json, text/event-stream")),
-        ]);
-        Ok(Self { transport: HttpTransport::for_url(&url)?, url, headers })
-    }
-
-    /// `None` if it is not a valid header.
-    pub(super) fn add_header(&mut self, name: &str, value: &str) -> Option<()> {
-        let (name, value) = (
-            HeaderName::try_from(name.trim()).ok()?,
-            transport::secret_header(value.trim().into()).ok()?,
-        );
-        self.headers.insert(name, value);
-        Some(())
-    }
-}
 
 pub(super) struct HttpLink {
     endpoint: HttpEndpoint,

@@ -7,6 +7,7 @@ mod error;
 mod events;
 mod exchange;
 mod http;
+mod http_endpoint;
 mod lanes;
 mod link;
 mod listen;

@@ -11,11 +11,11 @@ use tokio::sync::{Semaphore, watch};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::http::{HttpEndpoint, HttpLink};
 use super::link::{Link, cancellation};
 use super::message::{Outgoing, Reply};
 use super::process::Program;
 use super::{UpstreamError, listen, mirror, stdio::StdioLink};
+use super::{http::HttpLink, http_endpoint::HttpEndpoint};
 use super::{settings::Settings, switchboard::Switchboard};
 use crate::object::{ObjectText, quoted};
 use crate::protocol::{self, IDENTITY, LATEST_LEGACY, LEGACY, MODERN, meta};

@@ -7,7 +7,7 @@ use ig_core::SecretString;
 use serde_json::value::RawValue;
 
 use super::exchange::Patience;
-use super::http::HttpEndpoint;
+use super::http_endpoint::HttpEndpoint;
 use super::process::Program;
 
 use super::{Naming, session::Endpoint};

@@ -10,7 +10,7 @@ use tokio_postgres::types::ToSql;
 use super::failure::Result as Outcome;
 use super::pool::{Pool, TIME_LIMIT};
 use super::session::Session;
-use super::thread::Spawner;
+use crate::background::Spawner;
 
 /// How many rows a sweep takes in one transaction.
 const SWEEP_BATCH: i64 = 2000;

@@ -15,7 +15,7 @@ use super::database::bigint;
 use super::failure::{Failure, Result as Outcome};
 use super::pool::{LEAST_TIME, Pool, TIME_LIMIT};
 use super::session::Session;
-use super::thread::Spawner;
+use crate::background::Spawner;
 
 const MAX_BATCH: usize = 256;
 /// The second guess knows which calls have no room.

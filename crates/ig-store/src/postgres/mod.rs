@@ -13,7 +13,6 @@ mod revocations;
 mod schema;
 mod session;
 mod step_ups;
-mod thread;
 mod tls;
 mod url;
 mod vault;
@@ -22,12 +21,12 @@ use std::fmt;
 
 use ig_store_traits::StoreError;
 
+use crate::background::Background;
 use crate::mirror::Mirror;
 use database::Database;
 use group_commit::GroupCommit;
 use pool::Pool;
 use revocations::RevocationFeed;
-use thread::Thread;
 
 /// Commits and the mirror have one more each, so that a burst of other work cannot starve them.
 const SHARED_CONNECTIONS: usize = 6;
@@ -46,7 +45,7 @@ pub struct PostgresStore {
     commits: GroupCommit,
     mirror: Mirror<RevocationFeed>,
     warnings: Vec<String>,
-    _thread: Thread,
+    _thread: Background,
 }
 
 impl PostgresStore {
@@ -66,7 +65,7 @@ impl PostgresStore {
     pub async fn connect(url: &str) -> Result<Self, StoreError> {
         let server = url::parse(url)?;
         let pool = |size| Pool::new(server.clone(), size);
-        let thread = Thread::start()?;
+        let thread = Background::start("ig-postgres")?;
         let database = Database::new(pool(SHARED_CONNECTIONS)?, thread.spawner());
 
         schema::prepare(&database).await?;

@@ -11,8 +11,8 @@ use redis::{FromRedisValue, RedisError, RedisResult, Script, ToRedisArgs};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::background::{Spawner, stopped};
 use super::{format, settings};
+use crate::background::{Spawner, stopped};
 
 const DEADLINE: Duration = Duration::from_secs(2);
 const PAUSE_BETWEEN_ATTEMPTS: Duration = Duration::from_millis(100);
@@ -44,7 +44,7 @@ impl Link {
             )
         })?;
         let (report, status) = watch::channel(None);
-        spawner.detach(stay_connected(client, report));
+        spawner.spawn(stay_connected(client, report));
         Ok(Self { spawner, status })
     }
 
@@ -59,7 +59,7 @@ impl Link {
     ) -> Result<T, StoreError> {
         let mut command = redis::cmd(name);
         command.arg(arguments);
-        self.spawner.run(request(self.status.clone(), command, None)).await
+        self.spawner.run_while_awaited(request(self.status.clone(), command, None)).await
     }
 
     pub(super) async fn eval<T: FromRedisValue + Send + 'static>(
@@ -70,7 +70,7 @@ impl Link {
     ) -> Result<T, StoreError> {
         let mut command = redis::cmd("EVALSHA");
         command.arg(script.get_hash()).arg(keys.len()).arg(keys).arg(arguments);
-        self.spawner.run(request(self.status.clone(), command, Some(script))).await
+        self.spawner.run_while_awaited(request(self.status.clone(), command, Some(script))).await
     }
 }
 

@@ -1,5 +1,4 @@
 mod approvals;
-mod background;
 mod counters;
 mod feed;
 mod format;
@@ -17,7 +16,8 @@ use std::fmt;
 
 use ig_store_traits::StoreError;
 
-use self::{background::Background, feed::Feed, link::Link};
+use self::{feed::Feed, link::Link};
+use crate::background::Background;
 use crate::mirror::Mirror;
 
 /// A gateway's state, except its audit log, on one Redis server that replicas share.
@@ -48,10 +48,11 @@ impl RedisStore {
     /// `rediss://` is TLS, verified against the system's roots or those in `SSL_CERT_FILE`. It
     /// makes aws-lc-rs the process's rustls provider, unless one is installed.
     pub async fn connect(url: &str) -> Result<Self, StoreError> {
-        let background = Background::start()?;
+        let background = Background::start("ig-redis")?;
         let link = Link::start(url, background.spawner())?;
         let warnings = link.warnings().await?;
-        let mirror = background.spawner().run(Mirror::start(Feed(link.clone()))).await?;
+        let mirror =
+            background.spawner().run_while_awaited(Mirror::start(Feed(link.clone()))).await?;
         Ok(Self { link, mirror, warnings, _background: background })
     }
 
