@@ -4,6 +4,7 @@ mod accuracy;
 mod bench;
 mod conformance;
 mod interop;
+mod package;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
@@ -46,6 +47,12 @@ enum Task {
         #[arg(long)]
         list: bool,
     },
+    /// Package the crates, build each alone, and install and run igctl as a user would
+    Package {
+        /// Build nothing: check only the packages' files, metadata and dependencies
+        #[arg(long)]
+        quick: bool,
+    },
     /// Time the crates and igctl beside their limits and peers
     Bench(bench::Options),
 }
@@ -62,6 +69,7 @@ async fn main() -> ExitCode {
         }
         Task::Accuracy { dir } => accuracy::score(&dir),
         Task::Alarms { paths, list } => accuracy::count_alarms(&paths, list),
+        Task::Package { quick } => package::run(quick).await,
         Task::Bench(options) => bench::run(options),
     };
     outcome

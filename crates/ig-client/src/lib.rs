@@ -1,25 +1,4 @@
-//! The agent's side of the gateway: call tools, cite memory and delegate.
-//!
-//! ```no_run
-//! use ig_client::{Client, Error, Restrictions, Token, ToolCall};
-//! use serde_json::json;
-//!
-//! # async fn run(token: &str) -> Result<(), Box<dyn std::error::Error>> {
-//! let client = Client::new("http://127.0.0.1:8080")?.with_token(token)?;
-//! let call = ToolCall::new("read_text_file").arguments(&json!({"path": "notes.txt"}));
-//! match client.tool_call(call).await {
-//!     Ok(result) => println!("{}", result.text()),
-//!     Err(Error::Budget(_)) => println!("out of calls"),
-//!     Err(other) => return Err(other.into()),
-//! }
-//!
-//! // A sub-agent gets one call, without the gateway being asked.
-//! let narrower = Token::decode(token)?.attenuate(Restrictions::new().max_calls(1))?;
-//! let sub_agent = client.clone().with_token(narrower.encode())?;
-//! # Ok(()) }
-//! ```
-//!
-//! A call is sent at most once. Whether to repeat one that failed is the caller's decision.
+#![doc = include_str!("../README.md")]
 
 mod admin;
 mod approvals;

@@ -1,16 +1,4 @@
-//! Secrets, HMAC, HKDF and the wire encodings that the other crates share.
-//!
-//! The crate is `no_std` and never reads a clock or a random source by itself. The `std` feature
-//! adds the `system` module for callers who want the operating system's.
-//!
-//! ```
-//! use ig_core::{KeyRing, MasterKey};
-//!
-//! let current = MasterKey::from_base64("MDEyMzQ1Njc4OWFiY2RlZg")?;
-//! let keys = KeyRing::new(current).with_previous(MasterKey::from_bytes(&[7; 32])?);
-//! assert_eq!(keys.iter().count(), 2);
-//! # Ok::<(), ig_core::KeyError>(())
-//! ```
+#![doc = include_str!("../README.md")]
 #![no_std]
 
 extern crate alloc;

@@ -28,6 +28,15 @@ pub trait AuthPlugin: Send + Sync {
 }
 
 /// The claims of a credential that an [`AuthPlugin`] has verified. Clones are cheap.
+///
+/// `sub` names the caller, who is anonymous without it. `scope` lists their scopes, with spaces
+/// between. The gateway also keeps callers with another `iss` apart, and revokes by `jti`.
+///
+/// ```
+/// # use ig_gate_traits::VerifiedClaims;
+/// let claims = VerifiedClaims::from_iter([("sub", "bot"), ("scope", "orders:read refunds")]);
+/// assert_eq!(claims.get("sub"), Some(&"bot".into()));
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct VerifiedClaims(Arc<Map<String, Value>>);
 
@@ -45,6 +54,12 @@ impl VerifiedClaims {
     /// Every claim.
     pub fn all(&self) -> &Map<String, Value> {
         &self.0
+    }
+}
+
+impl<K: Into<String>, V: Into<Value>> FromIterator<(K, V)> for VerifiedClaims {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(claims: I) -> Self {
+        Self::new(claims.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
     }
 }
 

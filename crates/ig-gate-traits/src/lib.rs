@@ -1,6 +1,4 @@
-//! What you implement to plug into `ig-gate`.
-//!
-//! Use the re-exported [`macro@async_trait`] attribute. No trait needs a particular runtime.
+#![doc = include_str!("../README.md")]
 
 mod auth;
 mod binding;

@@ -1,38 +1,4 @@
-//! Exposes your service's actions to agents, behind one gate with a fixed order of refusals:
-//! 404, 401, 403 for a scope, 403 or 503 for a live entitlement, then 429.
-//!
-//! ```
-//! use ig_gate::*;
-//!
-//! struct Clock;
-//!
-//! #[async_trait]
-//! impl LiveBinding for Clock {
-//!     fn tag(&self) -> &str {
-//!         "clock"
-//!     }
-//!
-//!     async fn call_action(&self, _name: &str, _arguments: Vec<Value>) -> Result<Value, ActionError> {
-//!         Ok(json!("noon"))
-//!     }
-//! }
-//!
-//! # #[tokio::main(flavor = "current_thread")]
-//! # async fn main() -> Result<(), SetupError> {
-//! let registry = BindingRegistry::default();
-//! registry.mount(Clock);
-//! let service = AgentService::builder(registry.view())
-//!     .agent(AgentMetadata::new("clock").action("tell", json!({})))
-//!     .build()?;
-//!
-//! let anonymous = RequestContext::default();
-//! let told = service.handle_tool_call("clock/tell", Value::Null, &anonymous).await;
-//! assert_eq!(told, Envelope::Result(json!("noon")));
-//! assert_eq!(service.handle_tool_call("clock/set", Value::Null, &anonymous).await.status(), 404);
-//! # Ok(()) }
-//! ```
-//!
-//! The crate needs no particular runtime. The features are `jwt`, `jwks-url` and `tower`.
+#![doc = include_str!("../README.md")]
 
 #[cfg(any(feature = "jwt", feature = "tower"))]
 mod bearer;

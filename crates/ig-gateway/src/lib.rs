@@ -1,19 +1,4 @@
-//! A gateway that lets a call through to an MCP server only if its caller, the prompt, the memories
-//! that it cites, the policy and its budget all allow it, and keeps personal data out of the result.
-//!
-//! ```no_run
-//! use ig_gateway::{Config, Gateway, StateDir};
-//!
-//! # async fn run() -> Result<(), Box<dyn std::error::Error>> {
-//! let mut config = Config::default();
-//! config.upstream.set_url("http://127.0.0.1:3001/mcp");
-//! let listener = config.bind().await?;
-//!
-//! let state = StateDir::locate()?;
-//! let gateway = Gateway::start(config, state.keys_or_generate()?, state.open_stores().await?).await?;
-//! gateway.serve(listener, std::future::pending()).await;
-//! # Ok(()) }
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod approvals;
 mod audit;

@@ -19,6 +19,20 @@ pub trait AsyncDetector: Send + Sync {
     async fn detect(&self, text: &str) -> Result<Vec<Detection>, DetectorError>;
 }
 
+// So that several policies can share one loaded detector.
+impl<T: Detector + ?Sized> Detector for Arc<T> {
+    fn detect(&self, text: &str, found: &mut Vec<Detection>) -> Result<(), DetectorError> {
+        T::detect(self, text, found)
+    }
+}
+
+#[async_trait]
+impl<T: AsyncDetector + ?Sized> AsyncDetector for Arc<T> {
+    async fn detect(&self, text: &str) -> Result<Vec<Detection>, DetectorError> {
+        T::detect(self, text).await
+    }
+}
+
 /// One value in a text. It does not hold the value, so it is safe to log.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

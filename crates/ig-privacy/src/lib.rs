@@ -1,22 +1,4 @@
-//! Finds personal data, swaps it for reversible placeholders, and restores it by grant.
-//!
-//! ```
-//! use ig_privacy::{EntityType, Privacy, RestoreOptions};
-//! use serde_json::json;
-//!
-//! let session = Privacy::new()?.session("conversation-7");
-//! let record = json!({"email": "ines@fernmail.net", "ssn": 536904399, "password": "hunter2"});
-//! assert_eq!(
-//!     session.protect_sync(&record)?,
-//!     json!({"email": "[EMAIL_1]", "ssn": "[US_SSN_1]", "password": "[BLOCKED_PASSWORD]"}),
-//! );
-//!
-//! let mailer = RestoreOptions::allow([EntityType::EMAIL]).principal("send_mail");
-//! assert_eq!(session.restore("[EMAIL_1], [US_SSN_1]", &mailer)?, "ines@fernmail.net, [US_SSN_1]");
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-//!
-//! The crate needs no particular async runtime.
+#![doc = include_str!("../README.md")]
 
 mod audit;
 mod builder;

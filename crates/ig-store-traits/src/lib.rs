@@ -1,7 +1,4 @@
-//! What a database must offer to hold the gateway's state, an agent's memory or a vault.
-//!
-//! Stores see opaque names and records, and make no decisions. Implement the traits with the
-//! re-exported [`macro@async_trait`] attribute; they need no particular runtime.
+#![doc = include_str!("../README.md")]
 
 mod approval;
 mod audit;

@@ -25,7 +25,7 @@ pub trait VaultStore: Send + Sync {
     async fn read(&self, scope: ScopeId, from: u64) -> Result<VaultLog, StoreError>;
 
     /// If the scope holds exactly `held`, adds `records` to it and keeps it until `expires_at` at
-    /// least. With no records, this only extends its life.
+    /// least, in Unix milliseconds. With no records, this only extends its life.
     ///
     /// # Atomicity
     ///

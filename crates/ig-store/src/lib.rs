@@ -1,4 +1,4 @@
-//! Databases behind the traits of `ig-store-traits`, a feature each.
+#![doc = include_str!("../README.md")]
 
 #[cfg(any(feature = "postgres", feature = "redis"))]
 mod background;

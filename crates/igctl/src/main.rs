@@ -1,7 +1,11 @@
 //! The command line: flags and output for the library crates.
 
 mod admin;
+mod completions;
 mod demo;
+#[cfg(test)]
+mod examples;
+mod failure;
 mod flags;
 mod go_flags;
 mod logging;
@@ -9,24 +13,26 @@ mod logging;
 mod otlp;
 mod output;
 mod privacy;
-
 mod serve;
 mod settings;
 mod signals;
 mod tokens;
 mod verify;
 
-use std::{io, process::ExitCode};
+use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, error::ErrorKind};
-use ig_core::Printable;
 use tokio::runtime::Builder;
 
-/// Guards an MCP server with capability tokens, signed memory and budgets.
+/// Guards MCP servers with capability tokens, policy, placeholders for personal data and an audit.
 #[derive(Parser)]
-#[command(name = "igctl", version, after_help = "Start with: igctl demo")]
+#[command(name = "igctl", version)]
+#[command(after_help = "Examples:
+  igctl demo
+  igctl serve -- npx -y @modelcontextprotocol/server-filesystem DIR")]
 enum Command {
     /// Run a gateway, a small MCP server and an agent, and show what is allowed and refused
+    #[command(after_help = "Example:\n  igctl demo")]
     Demo,
     Serve(serve::Serve),
     Check(settings::Check),
@@ -47,6 +53,7 @@ enum Command {
     Protect(privacy::Protect),
     Restore(privacy::Restore),
     Forget(privacy::Forget),
+    Completions(completions::Completions),
     /// The demo's MCP server, on standard input and output
     #[command(hide = true)]
     DemoServer,
@@ -66,16 +73,7 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    match run(command) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
-            if !error.downcast_ref().is_some_and(is_closed_pipe) {
-                output::note(format_args!("error: {}", Printable(format_args!("{error:#}"))));
-            }
-            ExitCode::FAILURE
-        }
-    }
+    run(command).map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
 }
 
 fn run(command: Command) -> anyhow::Result<()> {
@@ -97,6 +95,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Protect(protect) => block_on(protect.run()),
         Command::Restore(restore) => block_on(restore.run()),
         Command::Forget(forget) => block_on(forget.run()),
+        Command::Completions(completions) => completions.run(Command::command()),
         Command::DemoServer => block_on(demo::server::run()),
     }
 }

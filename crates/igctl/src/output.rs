@@ -16,7 +16,7 @@ pub(crate) fn note(line: impl Display) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
-/// The token as indented JSON, in the wire's order of  fields.
+/// The token as indented JSON, in the wire's order of fields.
 pub(crate) fn indented(token: &Token) -> anyhow::Result<String> {
     indent(token.to_json().expose())
 }

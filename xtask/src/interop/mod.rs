@@ -5,7 +5,7 @@ mod client;
 mod matrix;
 pub(crate) mod peers;
 pub(crate) mod postgres;
-mod process;
+pub(crate) mod process;
 pub(crate) mod redis;
 mod redis_store;
 mod replicas;

@@ -10,17 +10,17 @@ use tempfile::TempDir;
 
 use crate::{output, run};
 
-pub(super) struct Igctl {
+pub(crate) struct Igctl {
     program: PathBuf,
     state: TempDir,
 }
 
 impl Igctl {
-    pub(super) fn new(program: &Path) -> Result<Self> {
+    pub(crate) fn new(program: &Path) -> Result<Self> {
         Ok(Self { program: program.into(), state: tempfile::tempdir()? })
     }
 
-    pub(super) fn command(&self) -> Command {
+    pub(crate) fn command(&self) -> Command {
         let mut igctl = Command::new(&self.program);
         self.configure(&mut igctl);
         igctl
@@ -36,13 +36,13 @@ impl Igctl {
         command.env("INTENTGATE_STATE_DIR", self.state.path());
     }
 
-    pub(super) fn serve(&self) -> Command {
+    pub(crate) fn serve(&self) -> Command {
         let mut serve = self.command();
         serve.args(["serve", "--listen", "127.0.0.1:0"]);
         serve
     }
 
-    pub(super) fn mint(&self, flags: &[&str]) -> Result<String> {
+    pub(crate) fn mint(&self, flags: &[&str]) -> Result<String> {
         output(self.command().args(["mint", "--subject", "bot"]).args(flags))
     }
 
@@ -55,8 +55,8 @@ impl Igctl {
 }
 
 /// A gateway or tool server on loopback.
-pub(super) struct Server {
-    pub(super) url: String,
+pub(crate) struct Server {
+    pub(crate) url: String,
     /// What it logged before its address.
     pub(super) opening_log: String,
     process: KillOnDrop,
@@ -68,7 +68,7 @@ impl Server {
     }
 
     /// Its log is shown only if it does not start.
-    pub(super) fn start_quietly(command: &mut Command) -> Result<Self> {
+    pub(crate) fn start_quietly(command: &mut Command) -> Result<Self> {
         Self::start_logging_to(command, io::sink())
     }
 

@@ -1,5 +1,6 @@
 use clap::{Args, Subcommand};
 use ig_client::{Approval, ApprovalQuery, ApprovalStatus, Client, Decision, DecisionRequest};
+use ig_client::{Error, GatewayError};
 use ig_core::Printable;
 
 use super::{Place, explain};
@@ -20,6 +21,7 @@ pub(crate) struct Approvals {
 #[derive(Subcommand)]
 enum Action {
     /// Show the latest 1000 that are pending, newest first
+    #[command(after_help = "Example:\n  igctl approvals list --all")]
     List {
         /// Also those that were decided or have expired
         #[arg(long)]
@@ -29,8 +31,10 @@ enum Action {
         json: bool,
     },
     /// Let a call run, once
+    #[command(after_help = "Example:\n  igctl approvals approve \"$ID\" --by ines")]
     Approve(Verdict),
     /// Refuse a call
+    #[command(after_help = "Example:\n  igctl approvals reject \"$ID\" --note 'too much'")]
     Reject(Verdict),
 }
 
@@ -75,7 +79,15 @@ async fn list(client: &Client, all: bool, json: bool) -> anyhow::Result<()> {
 impl Verdict {
     async fn give(self, client: &Client, decision: Decision) -> anyhow::Result<()> {
         let request = DecisionRequest { decision, decided_by: self.by, note: self.note };
-        let approval = client.decide(self.id.trim(), &request).await.map_err(explain)?;
+        let approval =
+            client.decide(self.id.trim(), &request).await.map_err(|error| match error {
+                Error::Gateway(GatewayError::Status { status: 404 | 409, message, .. })
+                    if !message.is_empty() =>
+                {
+                    anyhow::anyhow!("{message}; see `igctl approvals list --all`")
+                }
+                error => explain(error),
+            })?;
         output::note(Printable(describe(&approval)));
         Ok(())
     }

@@ -25,8 +25,10 @@ pub(crate) struct Audit {
 #[derive(Subcommand)]
 enum Action {
     /// Print the latest records, oldest first
+    #[command(after_help = "Example:\n  igctl audit tail -n 50 --follow")]
     Tail(Tail),
     /// Check that no record was edited, removed, reordered or cut off; exits 1 if one was
+    #[command(after_help = "Example:\n  igctl audit verify")]
     Verify,
 }
 
@@ -60,7 +62,8 @@ async fn verify(client: Client) -> anyhow::Result<()> {
     if !report.ok {
         let AuditBreak { id, reason, .. } = report.broken_at.unwrap_or_default();
         bail!(
-            "the audit is broken at record {id}: {reason} ({} records are sound)",
+            "the audit is broken at record {id}: {reason} ({} records are sound); keep a copy \
+             of the state, and compare `igctl audit tail --json` with a backup",
             report.verified
         );
     }

@@ -22,10 +22,13 @@ pub(crate) struct Kill {
 #[derive(Subcommand)]
 enum Action {
     /// Halt calls
+    #[command(after_help = "Example:\n  igctl kill-switch engage --agent bot --reason looping")]
     Engage(Whom),
     /// Remove the switch with exactly this target
+    #[command(after_help = "Example:\n  igctl kill-switch release --agent bot")]
     Release(Whom),
     /// Show the switches that are engaged
+    #[command(after_help = "Example:\n  igctl kill-switch list")]
     List,
 }
 

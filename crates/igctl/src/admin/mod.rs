@@ -73,6 +73,9 @@ fn explain(error: Error) -> anyhow::Error {
         Error::Gateway(GatewayError::Status { status: 404, message, .. }) if message.is_empty() => {
             anyhow::anyhow!("there is no admin API there; the gateway needs INTENTGATE_ADMIN_TOKEN")
         }
+        Error::Gateway(GatewayError::Status { status: 401, message, .. }) => {
+            anyhow::anyhow!("{message}; give --admin-token the gateway's INTENTGATE_ADMIN_TOKEN")
+        }
         Error::Gateway(GatewayError::Status { status: 400..=404 | 409 | 503, message, .. }) => {
             anyhow::anyhow!(message)
         }

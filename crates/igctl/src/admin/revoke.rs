@@ -40,7 +40,7 @@ impl Revoke {
         }
         let id = self.jti.as_deref().unwrap_or_default().trim();
         if id.is_empty() {
-            bail!("--jti is empty");
+            bail!("--jti is empty; `igctl decode` shows a token's id");
         } else if let Ok(token) = Token::decode(id) {
             bail!("--jti takes a token's id, not the token; this one's is {:?}", token.header().id);
         }

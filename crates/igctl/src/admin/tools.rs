@@ -21,8 +21,10 @@ pub(crate) struct Tools {
 enum Action {
     /// Show what changed
     #[command(alias = "list")]
+    #[command(after_help = "Example:\n  igctl tools diff crm.lookup")]
     Diff(Names),
     /// Show what changed, and let agents have the tools again
+    #[command(after_help = "Example:\n  igctl tools accept crm.lookup")]
     Accept(Names),
 }
 

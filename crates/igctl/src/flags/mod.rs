@@ -31,7 +31,7 @@ pub(crate) fn read_token(argument: SecretString) -> anyhow::Result<Token> {
         _ => argument,
     };
     let text = text.expose().trim_start_matches('\u{feff}').trim();
-    ensure!(!text.is_empty(), "the token is empty");
+    ensure!(!text.is_empty(), "the token is empty; `igctl mint` makes one");
     Ok(Token::decode(text)?)
 }
 

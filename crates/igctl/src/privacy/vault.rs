@@ -152,7 +152,10 @@ impl Forget {
         let opened = privacy.open(&self.scope.name).await;
         let is_empty = opened.is_ok_and(|session| session.summary().values.is_empty());
         privacy.destroy(&self.scope.name).await?;
-        ensure!(!is_empty, "this scope has no values; it is new, expired or misspelt");
+        ensure!(
+            !is_empty,
+            "this scope has no values; it is new, expired or misspelt, so check --scope"
+        );
         Ok(())
     }
 }

@@ -32,11 +32,16 @@ impl User {
         self
     }
 
-    pub(crate) fn spawn(&self, arguments: &[&str]) -> Child {
-        let mut command = Command::new(IGCTL);
+    pub(crate) fn command(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(arguments).env_clear().envs(self.env.clone()).env("HOME", self.home.path());
         command.env("PATH", std::env::var_os("PATH").unwrap());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub(crate) fn spawn(&self, arguments: &[&str]) -> Child {
+        self.command(IGCTL, arguments).spawn().unwrap()
     }
 
     pub(crate) fn run_with_input(&self, arguments: &[&str], input: &str) -> Outcome {

@@ -4,6 +4,7 @@
 #[cfg(feature = "otlp")]
 mod collector;
 mod harness;
+mod manners;
 mod operating;
 mod privacy;
 mod serve;
