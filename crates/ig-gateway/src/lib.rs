@@ -1,9 +1,12 @@
 #![doc = include_str!("../README.md")]
+#![expect(unexpected_cfgs, reason = "`xtask/fuzz` sets `fuzzing`")]
 
 mod approvals;
 mod audit;
 mod config;
 mod controls;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod gateway;
 mod intent;
 mod issue;

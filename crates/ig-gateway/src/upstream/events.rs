@@ -1,5 +1,6 @@
 //! A server's event stream, which may be endless though no event of it is.
 
+use std::error::Error;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -7,14 +8,14 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream::BoxStream};
 use http::HeaderValue;
 use http_body_util::BodyExt;
-use hyper::body::Incoming as Body;
+use hyper::body::{Body, Bytes};
 use sse_stream::{Sse, SseStream};
 
 use super::error::{UpstreamError, root_cause};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
 
-pub(super) struct Events {
+pub(crate) struct Events {
     stream: BoxStream<'static, Result<Sse, sse_stream::Error>>,
     /// The bytes that have come since the last whole event.
     unfinished: Arc<AtomicUsize>,
@@ -24,14 +25,20 @@ pub(super) struct Events {
 }
 
 impl Events {
-    pub(super) fn new(body: Body, limit: usize) -> Self {
+    pub(crate) fn new(
+        body: impl Body<Data = Bytes, Error: Error + 'static> + Send + 'static,
+        limit: usize,
+    ) -> Self {
         let (stream, unfinished) = (futures_util::stream::empty().boxed(), Arc::default());
         let mut events = Self { stream, unfinished, limit, last_id: None, pause: SHORTEST_PAUSE };
         events.go_on_with(body);
         events
     }
 
-    pub(super) fn go_on_with(&mut self, body: Body) {
+    pub(super) fn go_on_with(
+        &mut self,
+        body: impl Body<Data = Bytes, Error: Error + 'static> + Send + 'static,
+    ) {
         let (unfinished, limit) = (Arc::clone(&self.unfinished), self.limit);
         let chunks = body.into_data_stream().map(move |chunk| {
             let chunk = chunk.map_err(|error| UpstreamError::Interrupted(root_cause(&error)))?;
@@ -42,7 +49,7 @@ impl Events {
     }
 
     /// The next message's JSON.
-    pub(super) async fn next(&mut self) -> Result<String, UpstreamError> {
+    pub(crate) async fn next(&mut self) -> Result<String, UpstreamError> {
         while let Some(event) = self.stream.next().await {
             let event = event.map_err(|error| match error {
                 sse_stream::Error::Body(cause) => {

@@ -34,7 +34,7 @@ impl Outgoing {
     }
 }
 
-pub(super) enum Incoming {
+pub(crate) enum Incoming {
     /// `id` is `None` when it is not one that the gateway could have sent.
     Reply {
         id: Option<u64>,
@@ -44,13 +44,13 @@ pub(super) enum Incoming {
 }
 
 /// A request of the server's own, or without an id a notification.
-pub(super) struct Aside {
+pub(crate) struct Aside {
     pub(super) id: Option<Box<RawValue>>,
-    pub(super) message: Message,
+    pub(crate) message: Message,
 }
 
 impl Incoming {
-    pub(super) fn read(json: &[u8]) -> Result<Self, UpstreamError> {
+    pub(crate) fn read(json: &[u8]) -> Result<Self, UpstreamError> {
         #[derive(Deserialize)]
         struct Fields<'a> {
             #[serde(borrow)]

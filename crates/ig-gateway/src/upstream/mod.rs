@@ -43,6 +43,8 @@ use switchboard::Newsdesk;
 pub(crate) use switchboard::{News, Owner, lock};
 use tokio::sync::{Notify, broadcast};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
+#[cfg(fuzzing)]
+pub(crate) use {events::Events, message::Incoming};
 
 use crate::object::ObjectText;
 use crate::privacy::Redactor;
