@@ -27,8 +27,20 @@ pub(super) fn at(text: &str, start: usize) -> Option<Detection> {
 /// The country's length says where it ends, so the next word is never drawn into the checksum.
 fn checked_end(text: &str, start: usize, expected: usize) -> Option<usize> {
     let last = groups(text, start).find(|group| group.length_so_far >= expected)?;
-    (last.length_so_far == expected && checksum::is_iban(text.piece(start..last.end)))
+    let written = text.piece(start..last.end);
+    (last.length_so_far == expected && checksum::is_iban(written) && !is_hex_id(written))
         .then_some(last.end)
+}
+
+/// Of the countries whose code is hexadecimal, only Andorra has letters in its accounts.
+fn is_hex_id(written: &str) -> bool {
+    let is_andorran = written.after(0, 2).eq_ignore_ascii_case("AD");
+    is_hexadecimal(written) && !is_andorran
+}
+
+fn is_hexadecimal(written: &str) -> bool {
+    written.bytes().all(|byte| is_hex(byte) || !is_letter(byte))
+        && written.bytes().skip(2).any(is_letter)
 }
 
 /// One that fails its checksum still counts if a cue or its form says what it was meant to be.
@@ -43,9 +55,8 @@ fn mistyped(text: &str, start: usize, expected: Option<usize>) -> Option<(usize,
     if cue.suggests(EntityType::IBAN) || is_about_right && cue.suggests(EntityType::BANK_ACCOUNT) {
         return Some((end, confidence::CUED));
     }
-    let is_hexadecimal = written.bytes().all(|byte| is_hex(byte) || !is_letter(byte))
-        && written.bytes().skip(2).any(is_letter);
-    let has_form = is_about_right && !is_hexadecimal && !written.contains(char::is_lowercase);
+    let has_form =
+        is_about_right && !is_hexadecimal(written) && !written.contains(char::is_lowercase);
     (has_form && cue != Cue::Impersonal).then_some((end, confidence::SHAPED))
 }
 

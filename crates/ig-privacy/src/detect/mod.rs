@@ -9,6 +9,7 @@ mod cue;
 mod date;
 mod email;
 mod health;
+mod hex_id;
 mod iban;
 mod identifiers;
 mod ip;
@@ -100,9 +101,10 @@ impl BuiltInDetector {
         if self.extras.names {
             names::find(text, found);
         }
-        if !self.unwanted.is_empty() {
-            found.extract_if(first.., |each| self.unwanted.contains(&each.entity)).for_each(drop);
-        }
+        let is_dropped = |each: &mut Detection| {
+            self.unwanted.contains(&each.entity) || hex_id::is_cut_from_one(text, each)
+        };
+        found.extract_if(first.., is_dropped).for_each(drop);
         overlaps::settle(found, first);
     }
 }
