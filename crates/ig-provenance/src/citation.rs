@@ -1,9 +1,9 @@
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::{collections::BTreeSet, vec::Vec};
 
 use ig_core::base64url;
 use ig_core::canonical_json::{ObjectWriter, write_array};
-use ig_core::strict::Object;
+use ig_core::strict::{Object, unquoted};
 use serde::Deserialize;
 
 use crate::{Entry, EntryError, Envelope, ProvenanceError, SessionKey, verify_chain};
@@ -40,7 +40,7 @@ impl Citation {
         let entries: Option<Vec<Option<Object<WireEntry>>>> = match value {
             [] => None,
             _ => serde_json::from_slice(&json)
-                .map_err(|error| ProvenanceError::Malformed(error.to_string()))?,
+                .map_err(|error| ProvenanceError::Malformed(unquoted(error)))?,
         };
         let envelopes = entries.into_iter().flatten().enumerate().map(|(index, entry)| {
             entry.unwrap_or_default().0.into_envelope().map_err(|problem| problem.at(index))

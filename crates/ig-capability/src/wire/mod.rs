@@ -7,7 +7,7 @@ mod usual_spelling;
 
 use alloc::{string::ToString, vec::Vec};
 
-use ig_core::Secret;
+use ig_core::{Secret, strict::unquoted};
 
 use crate::{Token, TokenError};
 pub(crate) use transcript::Transcript;
@@ -20,12 +20,5 @@ pub(crate) fn read(json: Vec<u8>) -> Result<Token, TokenError> {
 }
 
 fn malformed(cause: impl ToString) -> TokenError {
-    let cause = cause.to_string();
-    // The parser quotes a misplaced string, which may be a whole token that was encoded twice.
-    let after_string =
-        cause.strip_prefix("invalid type: string").and_then(|it| it.rsplit_once('"'));
-    TokenError::Malformed(match after_string {
-        Some((_, expectation)) => ["invalid type: string", expectation].concat(),
-        None => cause,
-    })
+    TokenError::Malformed(unquoted(cause))
 }

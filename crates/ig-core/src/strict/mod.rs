@@ -2,6 +2,7 @@
 
 mod members;
 mod unambiguous;
+mod unquoted;
 
 use core::{fmt, marker::PhantomData};
 
@@ -9,6 +10,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor, value::MapAccessD
 
 pub use members::Members;
 pub use unambiguous::Unambiguous;
+pub use unquoted::unquoted;
 
 /// Reads `T` from an object only. A derived struct would also take an array of its fields.
 #[derive(Debug, Default)]

@@ -1,0 +1,26 @@
+use alloc::string::{String, ToString};
+
+/// No key or token is a word this short.
+const LONGEST_NAME: usize = 16;
+
+/// Serde's report of an error, less the input that it quotes, which may be a secret.
+///
+/// A misspelled field's name is kept.
+///
+/// ```
+/// let error = serde_json::from_str::<u8>(r#""hunter2""#).unwrap_err();
+/// assert_eq!(
+///     ig_core::strict::unquoted(error),
+///     "invalid type: string, expected u8 at line 1 column 9",
+/// );
+/// ```
+pub fn unquoted(error: impl ToString) -> String {
+    let report = error.to_string();
+    let Some((found, expected)) = report.rsplit_once(", expected ") else { return report };
+    let Some((kind, quoted)) = found.split_once(['"', '`']) else { return report };
+    let name = quoted.strip_suffix('`').filter(|_| kind == "unknown field ");
+    let is_name = name.is_some_and(|name| {
+        name.len() <= LONGEST_NAME && name.bytes().all(|it| it.is_ascii_alphabetic() || it == b'_')
+    });
+    if is_name { report } else { [kind.trim_end(), ", expected ", expected].concat() }
+}
