@@ -5,7 +5,7 @@ use ig_core::crypto::sha256;
 use ig_privacy::Privacy;
 
 fn found(privacy: &Privacy, text: &str) -> Vec<String> {
-    privacy.detect(text).unwrap().into_iter().map(|it| text[it.range].into()).collect()
+    privacy.detect(text).unwrap().into_iter().map(|it| text.get(it.range).unwrap().into()).collect()
 }
 
 #[test]
@@ -31,7 +31,7 @@ fn groups_that_pass_a_checksum_are_nothing() {
 fn uuids_that_start_like_ibans_or_are_mostly_digits_are_nothing() {
     let privacy = Privacy::new().unwrap();
     for seed in 0..6000_usize {
-        let mut id = hex::encode(&sha256(&seed.to_be_bytes())[..16]);
+        let mut id = hex::encode(sha256(&seed.to_be_bytes()).split_at(16).0);
         if seed % 2 == 0 {
             id = id.replace(['a', 'b', 'c'], "4").replace(['d', 'e'], "0");
         }

@@ -1,13 +1,19 @@
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{io::ErrorKind, mem, pin::pin, sync::Arc, time::Duration};
 
-use axum::body::Body;
+use axum::{body::Body, response::Response};
+use futures_util::TryFutureExt;
+use http::StatusCode;
+use http::header::{CONNECTION, HeaderValue, RETRY_AFTER};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::TcpListener;
+use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
+use super::connection::{Connection, Meter, Room};
+use super::message;
 use crate::Gateway;
 
 /// How long a connection may idle or take over its headers. It outlasts a client's pool.
@@ -25,13 +31,15 @@ pub(crate) async fn serve(
     shutdown: impl Future<Output = ()>,
 ) {
     let (router, limits) = (Arc::new(gateway.router()), &gateway.0.pipeline.limits);
-    let header_bytes = limits.token_bytes.saturating_add(limits.provenance_bytes);
+    let header_bytes = limits
+        .token_bytes
+        .saturating_add(limits.provenance_bytes)
+        .saturating_add(OTHER_HEADER_BYTES);
+    let room = Room::new(header_bytes.saturating_add(limits.request_bytes));
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new())
-        .header_read_timeout(HEADER_TIMEOUT)
-        .max_buf_size(header_bytes.saturating_add(OTHER_HEADER_BYTES));
+    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_buf_size(header_bytes);
 
-    let connections = GracefulShutdown::new();
+    let (mut connections, mut closing) = (GracefulShutdown::new(), JoinSet::new());
     let mut shutdown = pin!(shutdown);
     loop {
         let accepted = tokio::select! {
@@ -42,21 +50,37 @@ pub(crate) async fn serve(
             Ok((stream, peer)) => {
                 let _ = stream.set_nodelay(true);
                 let (gateway, router) = (gateway.clone(), Arc::clone(&router));
+                let meter = Meter::new(&room);
+                let stream = TokioIo::new(Connection::new(stream, &meter));
                 let service = service_fn(move |mut request: http::Request<_>| {
                     request.extensions_mut().insert(peer);
+                    let meter = Arc::clone(&meter);
                     super::respond(gateway.clone(), Arc::clone(&router), request.map(Body::new))
+                        .map_ok(move |response| close_if_large(response, &meter))
                 });
-                tokio::spawn(
-                    connections.watch(http.serve_connection(TokioIo::new(stream), service)),
-                );
+                tokio::spawn(connections.watch(http.serve_connection(stream, service)));
             }
+            Err(error) if error.kind() == ErrorKind::ConnectionAborted => {}
             Err(error) => {
-                // Usually the process is out of file descriptors until a connection ends.
-                tracing::warn!("cannot accept a connection: {error}");
+                // Usually the process is out of file descriptors. Calls in flight still finish.
+                tracing::warn!("cannot accept a connection, so idle ones are closed: {error}");
+                while closing.try_join_next().is_some() {}
+                closing.spawn(mem::take(&mut connections).shutdown());
                 sleep(Duration::from_millis(100)).await;
             }
         }
     }
     drop(listener);
-    let _ = timeout(DRAIN_TIMEOUT, connections.shutdown()).await;
+    closing.spawn(connections.shutdown());
+    let _ = timeout(DRAIN_TIMEOUT, closing.join_all()).await;
+}
+
+fn close_if_large(mut response: Response, meter: &Meter) -> Response {
+    if meter.try_reset() {
+        return response;
+    }
+    response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    let is_crowded_out = response.status() == StatusCode::SERVICE_UNAVAILABLE
+        && !response.headers().contains_key(RETRY_AFTER);
+    message::retry_after(response, is_crowded_out.then_some(1))
 }

@@ -1,13 +1,13 @@
 //! Reading an HTTP request's parts, and writing JSON responses.
 
-use std::time::Duration;
+use std::{error::Error, io, iter, time::Duration};
 
 use axum::body::{Body, HttpBody};
 use axum::response::Response;
 use bytes::Bytes;
 use http::header::{CONTENT_TYPE, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue, StatusCode};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http_body_util::BodyExt;
 use tokio::time::timeout;
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
@@ -32,12 +32,10 @@ pub(super) fn single<'a>(
 
 pub(super) async fn read_body(mut body: Body, limit: usize) -> Result<Bytes, Rejection> {
     if body.size_hint().lower() <= limit as u64 {
-        match timeout(BODY_TIMEOUT, Limited::new(&mut body, limit).collect()).await {
-            Ok(Ok(whole)) => return Ok(whole.to_bytes()),
-            Ok(Err(error)) if error.is::<LengthLimitError>() => {}
-            Ok(Err(_)) => {
-                return Err(Rejection(StatusCode::BAD_REQUEST, "the body is cut off".into()));
-            }
+        match timeout(BODY_TIMEOUT, collect(&mut body, limit)).await {
+            Ok(Ok(Some(whole))) => return Ok(whole),
+            Ok(Ok(None)) => {}
+            Ok(Err(error)) => return Err(unreadable(&error)),
             Err(_) => {
                 let reason = format!("the body took longer than {BODY_TIMEOUT:?}");
                 return Err(Rejection(StatusCode::REQUEST_TIMEOUT, reason));
@@ -50,6 +48,32 @@ pub(super) async fn read_body(mut body: Body, limit: usize) -> Result<Bytes, Rej
         async move { while let Some(Ok(_)) = body.frame().await {} },
     ));
     Err(Rejection(StatusCode::PAYLOAD_TOO_LARGE, crate::request::too_long(limit)))
+}
+
+/// `None` if it is over the limit. Frames are copied, since each would keep a whole buffer alive.
+async fn collect(body: &mut Body, limit: usize) -> Result<Option<Bytes>, axum::Error> {
+    let mut whole = Vec::new();
+    while let Some(frame) = body.frame().await {
+        let data = frame?.into_data().unwrap_or_default();
+        if data.len() > limit - whole.len() {
+            return Ok(None);
+        }
+        if whole.is_empty() && body.is_end_stream() {
+            return Ok(Some(data));
+        }
+        whole.extend_from_slice(&data);
+    }
+    Ok(Some(whole.into()))
+}
+
+fn unreadable(error: &(dyn Error + 'static)) -> Rejection {
+    let mut causes = iter::successors(Some(error), |&error| error.source());
+    match causes.find_map(|cause| cause.downcast_ref()).map(io::Error::kind) {
+        Some(io::ErrorKind::OutOfMemory) => {
+            Rejection(StatusCode::SERVICE_UNAVAILABLE, "too many large requests at once".into())
+        }
+        _ => Rejection(StatusCode::BAD_REQUEST, "the body is cut off".into()),
+    }
 }
 
 pub(super) fn json(status: StatusCode, body: impl Into<Body>) -> Response {

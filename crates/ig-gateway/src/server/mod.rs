@@ -1,6 +1,7 @@
 //! The HTTP side: routes, and the loop that accepts connections.
 
 mod admin;
+mod connection;
 mod incoming;
 mod listen;
 mod message;

@@ -7,6 +7,7 @@ mod audit;
 mod budgets;
 mod config;
 mod harness;
+mod hostile;
 mod http_upstream;
 #[cfg(unix)]
 mod mcp;

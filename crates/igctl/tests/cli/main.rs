@@ -4,6 +4,8 @@
 #[cfg(feature = "otlp")]
 mod collector;
 mod harness;
+#[cfg(unix)]
+mod hostile;
 mod manners;
 mod operating;
 mod privacy;

@@ -1,0 +1,157 @@
+//! Bounds the memory that clients can make the gateway hold, before anything says who they are.
+
+use std::io::{self, ErrorKind, IoSlice};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::time::{Sleep, sleep};
+
+/// A request of up to this size needs no room, so that large ones cannot crowd it out.
+const SMALL_BYTES: usize = 64 << 10;
+
+/// How many requests of the largest size there is room for.
+const LARGEST_AT_ONCE: usize = 32;
+
+/// How long a client may take nothing of a reply.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// The bytes that all large requests share.
+pub(super) struct Room {
+    free: AtomicUsize,
+    largest: usize,
+}
+
+impl Room {
+    pub(super) fn new(largest: usize) -> Arc<Self> {
+        Arc::new(Self { free: largest.saturating_mul(LARGEST_AT_ONCE).into(), largest })
+    }
+}
+
+/// Counts the bytes of one connection's current request.
+pub(super) struct Meter {
+    room: Arc<Room>,
+    read: AtomicUsize,
+    taken: AtomicUsize,
+}
+
+impl Meter {
+    pub(super) fn new(room: &Arc<Room>) -> Arc<Self> {
+        Arc::new(Self { room: Arc::clone(room), read: 0.into(), taken: 0.into() })
+    }
+
+    /// Starts on the next request, unless this one was large. Then the connection must be closed,
+    /// as nothing else frees its buffers.
+    pub(super) fn try_reset(&self) -> bool {
+        let was_small = self.read.load(Relaxed) <= SMALL_BYTES;
+        if was_small {
+            self.read.store(0, Relaxed);
+        }
+        was_small
+    }
+
+    fn add(&self, bytes: usize) -> io::Result<()> {
+        // Only the connection's own task counts, so these need not be single steps.
+        let read = self.read.load(Relaxed).saturating_add(bytes);
+        self.read.store(read, Relaxed);
+        if read > SMALL_BYTES {
+            // Whatever comes beyond the largest size is thrown away.
+            let more = read.min(self.room.largest) - self.taken.load(Relaxed);
+            let taken = self.room.free.try_update(Relaxed, Relaxed, |free| free.checked_sub(more));
+            taken.map_err(|_| ErrorKind::OutOfMemory)?;
+            self.taken.fetch_add(more, Relaxed);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        self.room.free.fetch_add(*self.taken.get_mut(), Relaxed);
+    }
+}
+
+/// A stream whose reads fail with `OutOfMemory` when there is no room, and whose writes time out.
+pub(super) struct Connection<S> {
+    stream: S,
+    meter: Arc<Meter>,
+    stalled: Option<Pin<Box<Sleep>>>,
+}
+
+impl<S> Connection<S> {
+    pub(super) fn new(stream: S, meter: &Arc<Meter>) -> Self {
+        Self { stream, meter: Arc::clone(meter), stalled: None }
+    }
+}
+
+impl<S: AsyncRead + Unpin> AsyncRead for Connection<S> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let before = buffer.filled().len();
+        ready!(Pin::new(&mut self.stream).poll_read(context, buffer))?;
+        Poll::Ready(self.meter.add(buffer.filled().len() - before))
+    }
+}
+
+impl<S: AsyncWrite + Unpin> AsyncWrite for Connection<S> {
+    fn poll_write(
+        self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        self.poll_write_vectored(context, &[IoSlice::new(bytes)])
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        slices: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        let written = Pin::new(&mut self.stream).poll_write_vectored(context, slices);
+        if written.is_ready() {
+            self.stalled = None;
+            return written;
+        }
+        let deadline = self.stalled.get_or_insert_with(|| Box::pin(sleep(WRITE_TIMEOUT)));
+        deadline.as_mut().poll(context).map(|()| Err(ErrorKind::TimedOut.into()))
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        self.stream.is_write_vectored()
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_shutdown(context)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt, duplex};
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_slow_reader_is_served_and_one_that_stops_is_not() {
+        let (ours, mut theirs) = duplex(1);
+        let mut connection = Connection::new(ours, &Meter::new(&Room::new(0)));
+        let read_slowly = async {
+            for _ in 0..4 {
+                sleep(WRITE_TIMEOUT / 2).await;
+                theirs.read_u8().await.unwrap();
+            }
+        };
+        tokio::join!(connection.write_all(b"slow"), read_slowly).0.unwrap();
+        assert_eq!(connection.write_all(b"stop").await.unwrap_err().kind(), ErrorKind::TimedOut);
+    }
+}
