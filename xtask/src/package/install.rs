@@ -16,7 +16,16 @@ pub(super) async fn from_git(workspace: &Workspace) -> Result<()> {
     let url = format!("file://{}", root().display());
     let mut cargo = builder(workspace);
     cargo.args(["install", "--locked", "--git", &url, "--rev", &commit, "igctl"]);
-    install_and_run(cargo, "git").await
+    // Cargo files its checkout's artefacts under the workspace's names, and takes that checkout
+    // for unchanged. Neither build may find the other's.
+    clean(workspace)?;
+    let outcome = install_and_run(cargo, "git").await;
+    clean(workspace).and(outcome)
+}
+
+fn clean(workspace: &Workspace) -> Result<()> {
+    let packages = workspace.packages.iter().flat_map(|it| ["--package", it.name.as_str()]);
+    crate::run(builder(workspace).arg("clean").args(packages))
 }
 
 /// The unpacked libraries stand in for the registry's.
