@@ -4,6 +4,7 @@
 use ig_store_traits::StoreError;
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::oneshot;
+use tokio::task::{JoinError, unconstrained};
 
 /// Dropping it ends the thread, its tasks and their connections.
 pub(crate) struct Background {
@@ -46,7 +47,7 @@ impl Spawner {
         &self,
         work: impl Future<Output = Result<T, StoreError>> + Send + 'static,
     ) -> Result<T, StoreError> {
-        self.0.spawn(work).await.map_err(|_| stopped())?
+        finished(self.0.spawn(work)).await
     }
 
     #[cfg(feature = "redis")]
@@ -54,8 +55,15 @@ impl Spawner {
         &self,
         work: impl Future<Output = Result<T, StoreError>> + Send + 'static,
     ) -> Result<T, StoreError> {
-        tokio_util::task::AbortOnDropHandle::new(self.0.spawn(work)).await.map_err(|_| stopped())?
+        finished(tokio_util::task::AbortOnDropHandle::new(self.0.spawn(work))).await
     }
+}
+
+/// Unconstrained, as a caller that blocks inside a task would never get its share of turns renewed.
+async fn finished<T>(
+    task: impl Future<Output = Result<Result<T, StoreError>, JoinError>>,
+) -> Result<T, StoreError> {
+    unconstrained(task).await.map_err(|_| stopped())?
 }
 
 pub(crate) fn stopped() -> StoreError {

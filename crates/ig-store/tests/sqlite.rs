@@ -126,3 +126,19 @@ async fn a_cleared_record_is_in_no_file() {
     store.clear([1; 32]).await.unwrap();
     assert!(!is_on_disk());
 }
+
+/// tokio holds back a task that has been ready 128 times in a row, until it yields.
+#[tokio::test]
+async fn a_caller_can_block_on_the_vault_inside_a_task_again_and_again() {
+    use std::task::{Context, Waker};
+
+    let folder = tempfile::tempdir().unwrap();
+    let (store, started) =
+        (SqliteStore::open(folder.path().join("db")).unwrap(), std::time::Instant::now());
+    for _ in 0..300 {
+        let mut read = ig_store_traits::VaultStore::read(&store, [0; 32], 0);
+        while read.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {
+            assert!(started.elapsed().as_secs() < 20, "it hangs");
+        }
+    }
+}

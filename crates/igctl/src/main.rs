@@ -92,9 +92,9 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Tools(tools) => block_on(tools.run()),
         Command::Check(check) => block_on(check.run()),
         Command::Detect(detect) => detect.run(),
-        Command::Protect(protect) => block_on(protect.run()),
-        Command::Restore(restore) => block_on(restore.run()),
-        Command::Forget(forget) => block_on(forget.run()),
+        Command::Protect(protect) => pollster::block_on(protect.run()),
+        Command::Restore(restore) => pollster::block_on(restore.run()),
+        Command::Forget(forget) => pollster::block_on(forget.run()),
         Command::Completions(completions) => completions.run(Command::command()),
         Command::DemoServer => block_on(demo::server::run()),
     }

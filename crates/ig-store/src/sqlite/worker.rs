@@ -78,7 +78,8 @@ impl Worker {
                 reply,
             }),
         );
-        answer.await.map_err(stopped)?
+        // A caller that blocks inside a task would never get its share of turns renewed.
+        tokio::task::unconstrained(answer).await.map_err(stopped)?
     }
 
     /// Runs a job of some microseconds on this thread, since waking another would take longer. If it
