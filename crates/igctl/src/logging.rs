@@ -21,7 +21,8 @@ impl Logging {
     pub(crate) fn start() -> anyhow::Result<Self> {
         // The filter is this layer's alone. It hides the spans, which are at the debug level.
         let ours = ["igctl", "ig_gateway", "ig_gate"].map(|target| (target, Level::INFO));
-        let log = fmt::layer().with_writer(io::stderr).with_target(false);
+        // Another crate may turn colour on, and it would then reach pipes too.
+        let log = fmt::layer().with_ansi(false).with_writer(io::stderr).with_target(false);
         let subscriber =
             tracing_subscriber::registry().with(log.with_filter(Targets::new().with_targets(ours)));
         let collector = COLLECTOR_VARIABLES.into_iter().find_map(|variable| {

@@ -61,8 +61,8 @@ async fn a_call_is_traced_over_tls_without_its_secrets_and_flushed_at_shutdown()
         });
         [texts(&request.attributes).join(" "), stages.collect::<Vec<_>>().join(" ")]
     });
-    let every_stage = "identity ladder caveats intent provenance restore arguments policy \
-                       approval budget audit upstream protect";
+    let every_stage = "identity ladder caveats route intent provenance restore arguments policy \
+                       approval audit upstream protect";
     assert_eq!(
         requests.collect::<Vec<_>>(),
         [
