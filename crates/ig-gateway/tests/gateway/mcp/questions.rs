@@ -269,3 +269,35 @@ async fn a_url_goes_only_to_a_client_that_takes_one_and_with_the_id_that_its_era
         assert_eq!(call.next().await["params"]["elicitationId"].is_string(), takes_it);
     }
 }
+
+#[tokio::test]
+async fn a_server_may_ask_32_times_in_one_call() {
+    let (harness, server) = one(Kind::ModernHttp).await;
+    let peer = able(&harness, Era::Modern, &any_tool()).await;
+    let mut call = peer.call("read");
+    for _ in 0..32 {
+        put(Kind::ModernHttp, &server.hear().await, form()).await;
+        call = again(&peer, &call.next().await, accept("a"));
+    }
+    put(Kind::ModernHttp, &server.hear().await, form()).await;
+    assert!(
+        call.next().await["error"]["data"]["detail"].as_str().unwrap().contains("over 32 times")
+    );
+}
+
+#[tokio::test]
+async fn a_callers_65th_open_call_cancels_its_oldest() {
+    let (harness, server) = one(Kind::LegacyHttp).await;
+    let (peer, mut open) = (able(&harness, Era::Modern, &any_tool()).await, Vec::new());
+    for _ in 0..65 {
+        let (mut call, heard) = (peer.call("read"), server.hear().await);
+        assert_eq!(heard.message["method"], "tools/call");
+        put(Kind::LegacyHttp, &heard, form()).await;
+        open.push((call.next().await, heard));
+    }
+    let told = [server.hear().await, server.hear().await];
+    assert!(told.iter().any(|it| it.params()["requestId"] == open[0].1.message["id"]));
+    assert_eq!(again(&peer, &open[0].0, accept("a")).error().await.1, -32602);
+    let _second = again(&peer, &open[1].0, accept("a"));
+    assert_eq!(server.hear().await.message["result"], accept("a"));
+}
