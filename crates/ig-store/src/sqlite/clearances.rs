@@ -66,6 +66,10 @@ impl Clearances {
         Ok(state.callers.contains(caller))
     }
 
+    pub(super) fn forget(&self) {
+        *lock(&self.state) = State::default();
+    }
+
     /// Call it in the transaction of [`renew`](Self::renew).
     pub(super) fn add(&self, caller: Caller) {
         lock(&self.state).callers.insert(caller);

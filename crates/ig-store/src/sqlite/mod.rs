@@ -61,7 +61,8 @@ impl SqliteStore {
         values: impl Params + Send + 'static,
     ) -> Result<bool, StoreError> {
         let work = move |connection: &Connection| connection.prepare_cached(sql)?.execute(values);
-        Ok(self.worker.run(access, work).await? > 0)
+        // A caller may have been cleared against a change that was then rolled back.
+        Ok(self.worker.run(access, work).await.inspect_err(|_| self.clearances.forget())? > 0)
     }
 
     /// Repeats a deletion, which takes a time and a number of rows, until it finds no more.

@@ -68,7 +68,7 @@ fn beside(peer: Scan, report: &mut Report) -> Result<()> {
     }
     report.at_least("Detecting six types / Datadog, at worst", worst.0, TARGETS.0, "x");
     report.at_least("Detecting all types / Datadog, at worst", worst.1, TARGETS.1, "x");
-    report.headline("Detection, at worst,", "Datadog's scanner", worst.0, Some(TARGETS.0));
+    report.headline("Six types, at worst,", "Datadog's scanner", worst.0, Some(TARGETS.0));
     Ok(())
 }
 
