@@ -14,6 +14,8 @@ mod postgres;
 mod redis;
 #[cfg(feature = "sqlite")]
 mod sqlite;
+#[cfg(any(feature = "postgres", feature = "sqlite"))]
+mod target_columns;
 
 #[cfg(feature = "in-memory")]
 pub use in_memory::InMemoryStore;

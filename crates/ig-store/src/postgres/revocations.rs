@@ -6,6 +6,7 @@ use tokio_postgres::Row;
 use super::database::{Database, Values, bigint, bytes, text, values};
 use super::{PostgresStore, failure::Result as Outcome, pool::TIME_LIMIT, session::Session};
 use crate::mirror::{Changes, Source};
+use crate::target_columns;
 
 const FEED_PAGE: usize = 10_000;
 
@@ -143,18 +144,10 @@ fn revoked(row: &Row) -> Outcome<(String, Option<String>)> {
 }
 
 fn columns(target: Target) -> (Vec<u8>, Vec<u8>) {
-    match target {
-        Target::Global => Default::default(),
-        Target::Tenant(tenant) => (bytes(tenant), Vec::new()),
-        Target::Agent { tenant, agent } => (bytes(tenant), bytes(agent)),
-    }
+    let (tenant, agent) = target_columns::columns(target);
+    (bytes(tenant), bytes(agent))
 }
 
 fn target(row: &Row) -> Outcome<Target> {
-    let (tenant, agent) = (text(row, "tenant")?, text(row, "agent")?);
-    Ok(match (tenant.is_empty(), agent.is_empty()) {
-        (true, _) => Target::Global,
-        (false, true) => Target::Tenant(tenant),
-        (false, false) => Target::Agent { tenant, agent },
-    })
+    Ok(target_columns::target_of(text(row, "tenant")?, text(row, "agent")?))
 }

@@ -6,6 +6,7 @@ use rusqlite::{Connection, OptionalExtension, Row};
 
 use super::SqliteStore;
 use super::worker::{Access, Worker};
+use crate::target_columns::{columns, target_of};
 
 #[async_trait]
 impl RevocationStore for SqliteStore {
@@ -108,19 +109,6 @@ fn obstacle(
     Ok(None)
 }
 
-fn columns(target: Target) -> (String, String) {
-    match target {
-        Target::Global => Default::default(),
-        Target::Tenant(tenant) => (tenant, String::new()),
-        Target::Agent { tenant, agent } => (tenant, agent),
-    }
-}
-
 fn target(row: &Row<'_>) -> rusqlite::Result<Target> {
-    let (tenant, agent): (String, String) = (row.get(0)?, row.get(1)?);
-    Ok(match (tenant.is_empty(), agent.is_empty()) {
-        (true, _) => Target::Global,
-        (false, true) => Target::Tenant(tenant),
-        (false, false) => Target::Agent { tenant, agent },
-    })
+    Ok(target_of(row.get(0)?, row.get(1)?))
 }
