@@ -1,13 +1,16 @@
 #![doc = include_str!("../README.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+mod address;
 mod body;
+mod checked;
 mod error;
 mod header;
 mod pooled;
 mod transport;
 mod url;
 
+pub use address::{AddressPolicy, AddressRefused};
 pub use body::{BodyError, read_body, read_body_with};
 pub use error::{InvalidInput, SendError, TransportError, root_cause};
 pub use header::secret_header;

@@ -14,7 +14,9 @@ use hyper_util::rt::{TokioExecutor, TokioTimer};
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 use rustls::{ClientConfig, ConfigBuilder, RootCertStore, WantsVerifier};
 
+use crate::address::AddressPolicy;
 use crate::body::{BodyError, read_body};
+use crate::checked::CheckedTcp;
 use crate::error::{InvalidInput, SendError, TransportError};
 use crate::transport::Transport;
 
@@ -44,6 +46,7 @@ pub struct HttpTransport {
 #[derive(Clone, Debug)]
 enum Pool {
     Direct(Box<PoolOver<HttpConnector>>),
+    Checked(Box<PoolOver<CheckedTcp>>),
     #[cfg(feature = "proxy")]
     Proxied(Box<PoolOver<Tunnel<HttpsConnector<HttpConnector>>>>),
 }
@@ -84,6 +87,18 @@ impl HttpTransport {
             tunnel = tunnel.with_auth(credential.clone());
         }
         let pool = Pool::Proxied(Box::new(new_pool(with_tls(tunnel, tls))));
+        Ok(Self { pool, max_reply_bytes: DEFAULT_MAX_REPLY_BYTES })
+    }
+
+    /// Makes a transport for URLs that a stranger has named. It connects only to the addresses that
+    /// `policy` allows, and trusts the system's certificate authorities.
+    ///
+    /// # Errors
+    ///
+    /// The system has no authorities.
+    pub fn checked(policy: AddressPolicy) -> Result<Self, InvalidInput> {
+        let tls = tls_builder()?.with_native_roots().map_err(no_tls)?.with_no_client_auth();
+        let pool = Pool::Checked(Box::new(new_pool(with_tls(CheckedTcp::new(policy), tls))));
         Ok(Self { pool, max_reply_bytes: DEFAULT_MAX_REPLY_BYTES })
     }
 
@@ -128,6 +143,7 @@ impl HttpTransport {
         let request = request.map(Full::new);
         let response = match &self.pool {
             Pool::Direct(pool) => pool.request(request),
+            Pool::Checked(pool) => pool.request(request),
             #[cfg(feature = "proxy")]
             Pool::Proxied(pool) => pool.request(request),
         };

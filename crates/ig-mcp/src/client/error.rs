@@ -14,6 +14,9 @@ pub enum UpstreamError {
     /// The server answered the handshake with this error.
     #[error("the tool server is unavailable: {}", Printable(.0))]
     Refused(String),
+    /// The server takes no request until someone has logged in. The text says how.
+    #[error("the tool server needs a login: {}", Printable(.0))]
+    NeedsLogin(String),
     /// The caller withdrew the call.
     #[error("the call was cancelled")]
     Cancelled,
@@ -50,6 +53,7 @@ impl UpstreamError {
     pub fn may_have_run(&self) -> bool {
         match self {
             Self::Unavailable(_) | Self::Refused(_) | Self::SessionEnded => false,
+            Self::NeedsLogin(_) => false,
             // These turn a request away before anything acts on it.
             Self::Status { status, .. } => {
                 !matches!(status, 307 | 308 | 401 | 403..=406 | 413 | 415 | 429)
@@ -63,6 +67,7 @@ impl UpstreamError {
         match *self {
             Self::Status { status: 408 | 429 | 500.., retry_after } => retry_after.or(Some(1)),
             Self::Status { .. } | Self::TooLong(_) | Self::Cancelled | Self::Unanswered => None,
+            Self::NeedsLogin(_) => None,
             _ => Some(1),
         }
     }

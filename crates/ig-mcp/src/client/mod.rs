@@ -25,4 +25,5 @@ pub use pool::{Exchange, Lease, Question, SessionPool, Step, Subscription};
 pub use request::{Input, InputRequired, OutgoingRequest};
 pub use server_info::ServerInfo;
 pub use tool::{Tool, ToolList};
+pub use transport::{Authorizer, Credential, Rejection};
 pub use transport::{Command, Endpoint, EventReader, HttpEndpoint, Inherit, InvalidEndpoint};

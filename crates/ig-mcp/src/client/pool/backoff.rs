@@ -24,7 +24,9 @@ struct Attempt {
 
 impl Backoff {
     pub(super) fn record(&mut self, error: Option<UpstreamError>) {
-        self.attempts = self.attempts.saturating_add(1);
+        if !matches!(error, Some(UpstreamError::NeedsLogin(_))) {
+            self.attempts = self.attempts.saturating_add(1);
+        }
         self.last = Some(Attempt { ended_at: Instant::now(), error });
     }
 
@@ -42,6 +44,10 @@ impl Backoff {
     }
 
     fn pause_after(&self, last: &Attempt) -> Duration {
+        // A login may come at any moment, and to look for one costs the server nothing.
+        if let Some(UpstreamError::NeedsLogin(_)) = last.error {
+            return Duration::ZERO;
+        }
         // A session that did open is given its first restart at once.
         let first_to_pause = if last.error.is_some() { 1 } else { 2 };
         match self.attempts.checked_sub(first_to_pause) {

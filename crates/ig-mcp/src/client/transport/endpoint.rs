@@ -2,12 +2,14 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use ig_core::SecretString;
 use ig_http::{HttpTransport, InvalidInput};
 
+use super::authorizer::Authorizer;
 use super::environment::Inherit;
 
 /// How to reach a tool server. Make one from a [`Command`] or an [`HttpEndpoint`].
@@ -62,6 +64,7 @@ pub struct HttpEndpoint {
     /// They win over any that a request brings.
     pub(super) headers: HeaderMap,
     pub(super) client: HttpTransport,
+    pub(super) authorizer: Option<Arc<dyn Authorizer>>,
 }
 
 /// Why an [`HttpEndpoint`] cannot be used. The message quotes neither a URL nor a header.
@@ -113,7 +116,7 @@ impl HttpEndpoint {
             (CONTENT_TYPE, HeaderValue::from_static("application/json")),
             (ACCEPT, HeaderValue::from_static("application/json, text/event-stream")),
         ]);
-        Ok(Self { url, headers, client })
+        Ok(Self { url, headers, client, authorizer: None })
     }
 
     /// Sets a header for every request. Its value is treated as a secret.
@@ -126,6 +129,11 @@ impl HttpEndpoint {
         let value = ig_http::secret_header(value.trim().into());
         self.headers.insert(name, value.map_err(|_| InvalidEndpoint::Header)?);
         Ok(())
+    }
+
+    /// Has `authorizer` supply the `Authorization` header, and deal with a 401 or 403.
+    pub fn set_authorizer(&mut self, authorizer: Arc<dyn Authorizer>) {
+        self.authorizer = Some(authorizer);
     }
 }
 

@@ -1,5 +1,6 @@
 //! How messages reach a server and come back: over a child's pipes, or over Streamable HTTP.
 
+mod authorizer;
 mod either;
 mod endpoint;
 mod environment;
@@ -11,6 +12,7 @@ mod process;
 mod stdio;
 mod streamable;
 
+pub use authorizer::{Authorizer, Credential, Rejection};
 pub(super) use either::Transport;
 pub use endpoint::{Command, Endpoint, HttpEndpoint, InvalidEndpoint};
 pub use environment::Inherit;

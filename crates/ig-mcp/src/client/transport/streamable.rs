@@ -11,6 +11,7 @@ use hyper::body::Incoming;
 use ig_http::{BodyError, read_body, root_cause};
 use tokio::time::{sleep, timeout};
 
+use super::authorizer::SessionLogin;
 use super::endpoint::HttpEndpoint;
 use super::events::EventReader;
 use super::outgoing::OutgoingMessage;
@@ -35,6 +36,7 @@ pub(crate) struct StreamableHttp {
     session_id: OnceLock<Option<HeaderValue>>,
     /// The revision that a handshake has agreed on.
     revision: OnceLock<HeaderValue>,
+    login: SessionLogin,
     has_ended: AtomicBool,
 }
 
@@ -46,6 +48,7 @@ impl StreamableHttp {
             router,
             session_id: OnceLock::new(),
             revision: OnceLock::new(),
+            login: SessionLogin::default(),
             has_ended: AtomicBool::new(false),
         }
     }
@@ -232,6 +235,23 @@ impl StreamableHttp {
 
     /// Every HTTP request to the server passes through here.
     async fn round_trip(
+        &self,
+        method: http::Method,
+        body: Bytes,
+        headers: HeaderMap,
+    ) -> Result<Response<Incoming>, UpstreamError> {
+        let Some(authorizer) = &self.endpoint.authorizer else {
+            return self.transmit(method, body, headers).await;
+        };
+        let transmit = |headers| self.transmit(method.clone(), body.clone(), headers);
+        let outcome = self.login.send(&**authorizer, headers, transmit).await;
+        if let Err(UpstreamError::SessionEnded) = outcome {
+            self.end();
+        }
+        outcome
+    }
+
+    async fn transmit(
         &self,
         method: http::Method,
         body: Bytes,

@@ -1,0 +1,91 @@
+//! Opens TCP connections only to the addresses that a policy allows.
+//!
+//! The check is on the very addresses that are connected to, so a name that resolves differently a
+//! second time gains nothing.
+
+use std::future::ready;
+use std::net::{IpAddr, SocketAddr};
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::vec;
+
+use http::Uri;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::client::legacy::connect::dns::{GaiResolver, Name};
+use tower_service::Service;
+
+use crate::address::AddressPolicy;
+use crate::error::TransportError;
+
+type Pending<T> = Pin<Box<dyn Future<Output = Result<T, TransportError>> + Send>>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct CheckedTcp {
+    policy: AddressPolicy,
+    tcp: HttpConnector<CheckedResolver>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct CheckedResolver(AddressPolicy);
+
+impl CheckedTcp {
+    pub(crate) fn new(policy: AddressPolicy) -> Self {
+        let mut tcp = HttpConnector::new_with_resolver(CheckedResolver(policy.clone()));
+        tcp.enforce_http(false);
+        tcp.set_nodelay(true);
+        Self { policy, tcp }
+    }
+}
+
+impl Service<Uri> for CheckedTcp {
+    type Response = <HttpConnector as Service<Uri>>::Response;
+    type Error = TransportError;
+    type Future = Pending<Self::Response>;
+
+    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), TransportError>> {
+        self.tcp.poll_ready(context).map_err(Into::into)
+    }
+
+    fn call(&mut self, url: Uri) -> Self::Future {
+        // A host that is an address already never reaches the resolver.
+        if let Some(Err(refusal)) = literal_address(&url).map(|it| self.policy.check(it)) {
+            return Box::pin(ready(Err(refusal.into())));
+        }
+        let connecting = self.tcp.call(url);
+        Box::pin(async { Ok(connecting.await?) })
+    }
+}
+
+impl Service<Name> for CheckedResolver {
+    type Response = vec::IntoIter<SocketAddr>;
+    type Error = TransportError;
+    type Future = Pending<Self::Response>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), TransportError>> {
+        Poll::Ready(Ok(()))
+    }
+
+    /// Leaves out the addresses that are not allowed, and fails if that is all of them.
+    fn call(&mut self, name: Name) -> Self::Future {
+        let policy = self.0.clone();
+        Box::pin(async move {
+            let mut allowed = Vec::new();
+            let mut refusal = None;
+            for address in GaiResolver::new().call(name).await? {
+                match policy.check(address.ip()) {
+                    Ok(()) => allowed.push(address),
+                    Err(refused) => refusal = Some(refused),
+                }
+            }
+            match refusal {
+                Some(refusal) if allowed.is_empty() => Err(refusal.into()),
+                _ => Ok(allowed.into_iter()),
+            }
+        })
+    }
+}
+
+/// The URL's host, if it is an address and no name.
+pub(crate) fn literal_address(url: &Uri) -> Option<IpAddr> {
+    url.host()?.trim_matches(['[', ']']).parse().ok()
+}

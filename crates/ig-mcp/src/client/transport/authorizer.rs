@@ -1,0 +1,101 @@
+//! Credentials that change while a server is in use, as OAuth's access tokens do.
+
+use std::sync::OnceLock;
+
+use async_trait::async_trait;
+use http::header::AUTHORIZATION;
+use http::{HeaderMap, HeaderValue, Response, StatusCode};
+
+use crate::client::error::UpstreamError;
+
+/// One more attempt is for a token that has lapsed, and one for a wider scope.
+const MAX_RETRIES: usize = 2;
+
+/// Supplies the `Authorization` header of each request to one server.
+#[async_trait]
+pub trait Authorizer: Send + Sync {
+    /// The credential for a request that is about to be sent, or `None` to send it without one.
+    ///
+    /// # Errors
+    ///
+    /// An error fails the request, which is then not sent.
+    async fn credential(&self) -> Result<Option<Credential>, UpstreamError>;
+
+    /// The server has answered 401 or 403. Returns whether to send the request again.
+    ///
+    /// # Errors
+    ///
+    /// An error is reported in place of the server's status.
+    async fn rejected(&self, rejection: Rejection<'_>) -> Result<bool, UpstreamError>;
+}
+
+/// The value of an `Authorization` header, and the login that it comes from.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Credential {
+    /// The header's value.
+    pub header: HeaderValue,
+    /// Stays the same when a token is refreshed. A session ends when it changes, since the next
+    /// login may be someone else's.
+    pub login: u64,
+}
+
+/// A response with the status 401 or 403.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Rejection<'a> {
+    /// What the request carried.
+    pub sent: Option<&'a Credential>,
+    /// The response's status.
+    pub status: StatusCode,
+    /// The response's headers, with its `WWW-Authenticate`.
+    pub headers: &'a HeaderMap,
+}
+
+impl Credential {
+    /// A header's value that comes from `login`.
+    pub fn new(header: HeaderValue, login: u64) -> Self {
+        Self { header, login }
+    }
+}
+
+/// The login under which a session runs, once it has used one.
+#[derive(Default)]
+pub(super) struct SessionLogin(OnceLock<u64>);
+
+impl SessionLogin {
+    /// Has `send` make a request with `headers` and a credential, again if that may help.
+    ///
+    /// Fails with [`UpstreamError::SessionEnded`] if the login is no longer the session's.
+    pub(super) async fn send<B, F: Future<Output = Result<Response<B>, UpstreamError>>>(
+        &self,
+        authorizer: &dyn Authorizer,
+        headers: HeaderMap,
+        send: impl Fn(HeaderMap) -> F,
+    ) -> Result<Response<B>, UpstreamError> {
+        let mut retries = 0;
+        loop {
+            let credential = authorizer.credential().await?;
+            if !self.admits(credential.as_ref()) {
+                return Err(UpstreamError::SessionEnded);
+            }
+            let mut headers = headers.clone();
+            headers.extend(credential.as_ref().map(|it| (AUTHORIZATION, it.header.clone())));
+            let (head, body) = send(headers).await?.into_parts();
+            let status = head.status;
+            let is_rejected = matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
+            let rejection = Rejection { sent: credential.as_ref(), status, headers: &head.headers };
+            if !is_rejected || retries == MAX_RETRIES || !authorizer.rejected(rejection).await? {
+                return Ok(Response::from_parts(head, body));
+            }
+            retries += 1;
+        }
+    }
+
+    fn admits(&self, credential: Option<&Credential>) -> bool {
+        match credential {
+            Some(credential) => *self.0.get_or_init(|| credential.login) == credential.login,
+            None => self.0.get().is_none(),
+        }
+    }
+}
