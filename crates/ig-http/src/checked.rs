@@ -4,7 +4,7 @@
 //! second time gains nothing.
 
 use std::future::ready;
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::vec;
@@ -16,6 +16,7 @@ use tower_service::Service;
 
 use crate::address::AddressPolicy;
 use crate::error::TransportError;
+use crate::url::literal_address;
 
 type Pending<T> = Pin<Box<dyn Future<Output = Result<T, TransportError>> + Send>>;
 
@@ -34,6 +35,19 @@ impl CheckedTcp {
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
         Self { policy, tcp }
+    }
+
+    /// Checks a URL that a proxy is to connect to. The proxy may pick any of the host's addresses,
+    /// so all must pass. A name that only the proxy can resolve is left to the proxy's own rules.
+    pub(crate) async fn check_for_proxy(&self, url: &Uri) -> Result<(), TransportError> {
+        if let Some(address) = literal_address(url) {
+            return Ok(self.policy.check(address)?);
+        }
+        let name: Name = url.host().unwrap_or_default().parse()?;
+        for address in GaiResolver::new().call(name).await.into_iter().flatten() {
+            self.policy.check(address.ip())?;
+        }
+        Ok(())
     }
 }
 
@@ -83,9 +97,4 @@ impl Service<Name> for CheckedResolver {
             }
         })
     }
-}
-
-/// The URL's host, if it is an address and no name.
-pub(crate) fn literal_address(url: &Uri) -> Option<IpAddr> {
-    url.host()?.trim_matches(['[', ']']).parse().ok()
 }

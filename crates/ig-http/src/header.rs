@@ -4,6 +4,10 @@ use ig_core::SecretString;
 
 use crate::error::InvalidInput;
 
+/// Common firewalls refuse a request that has no `User-Agent`.
+pub(crate) const DEFAULT_USER_AGENT: HeaderValue =
+    HeaderValue::from_static(concat!("ig-http/", env!("CARGO_PKG_VERSION")));
+
 /// Makes a header value that is hidden from `Debug`, and wiped when its last clone is dropped.
 ///
 /// # Errors

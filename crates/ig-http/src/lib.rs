@@ -1,12 +1,15 @@
 #![doc = include_str!("../README.md")]
-#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod address;
 mod body;
 mod checked;
+mod connector;
 mod error;
 mod header;
 mod pooled;
+mod proxy;
+mod response;
+mod tls;
 mod transport;
 mod url;
 
@@ -15,6 +18,7 @@ pub use body::{BodyError, read_body, read_body_with};
 pub use error::{InvalidInput, SendError, TransportError, root_cause};
 pub use header::secret_header;
 pub use pooled::HttpTransport;
+pub use response::ResponseBody;
 pub use transport::Transport;
 pub use url::parse_url;
-pub use {async_trait::async_trait, bytes::Bytes, http, hyper::body::Incoming, rustls};
+pub use {async_trait::async_trait, bytes::Bytes, http, rustls};

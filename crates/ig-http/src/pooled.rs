@@ -1,24 +1,26 @@
-use std::{fmt, sync::Arc, time::Duration};
+use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use http::{Request, Response, Uri};
+use http::header::{ACCEPT_ENCODING, PROXY_AUTHORIZATION, USER_AGENT};
+use http::{HeaderValue, Request, Response, Uri};
 use http_body_util::Full;
-use hyper::body::Incoming;
-use hyper_rustls::{ConfigBuilderExt, HttpsConnector, HttpsConnectorBuilder};
+use hyper_rustls::HttpsConnector;
 use hyper_util::client::legacy::Client;
-use hyper_util::client::legacy::connect::{Connect, HttpConnector};
-#[cfg(feature = "proxy")]
-use hyper_util::client::{legacy::connect::proxy::Tunnel, proxy::matcher::Matcher};
 use hyper_util::rt::{TokioExecutor, TokioTimer};
-use rustls::pki_types::{CertificateDer, pem::PemObject};
-use rustls::{ClientConfig, ConfigBuilder, RootCertStore, WantsVerifier};
+use rustls::{ClientConfig, RootCertStore};
 
 use crate::address::AddressPolicy;
 use crate::body::{BodyError, read_body};
-use crate::checked::CheckedTcp;
+use crate::connector::Connector;
 use crate::error::{InvalidInput, SendError, TransportError};
+use crate::header::DEFAULT_USER_AGENT;
+use crate::proxy::Proxies;
+use crate::response::{self, ResponseBody};
+use crate::tls;
 use crate::transport::Transport;
+use crate::url::is_https;
 
 /// The gateway's limit on a tool's reply, and room for what it adds.
 const DEFAULT_MAX_REPLY_BYTES: usize = 65 << 20;
@@ -26,7 +28,7 @@ const DEFAULT_MAX_REPLY_BYTES: usize = 65 << 20;
 /// HTTP/1.1 over pooled connections, with rustls for `https`.
 ///
 /// It follows no redirect, and never sends a request again once a byte of it has been written. It
-/// uses no proxy unless it is made for one.
+/// goes through the proxy that the environment names, and asks for replies in gzip.
 ///
 /// ```no_run
 /// use ig_http::{Bytes, HttpTransport, Transport, http::Request};
@@ -39,55 +41,28 @@ const DEFAULT_MAX_REPLY_BYTES: usize = 65 << 20;
 /// ```
 #[derive(Clone, Debug)]
 pub struct HttpTransport {
-    pool: Pool,
+    pool: Box<Client<HttpsConnector<Connector>, Full<Bytes>>>,
+    tls: Arc<ClientConfig>,
+    proxies: Proxies,
     max_reply_bytes: usize,
 }
 
-#[derive(Clone, Debug)]
-enum Pool {
-    Direct(Box<PoolOver<HttpConnector>>),
-    Checked(Box<PoolOver<CheckedTcp>>),
-    #[cfg(feature = "proxy")]
-    Proxied(Box<PoolOver<Tunnel<HttpsConnector<HttpConnector>>>>),
-}
-
-type PoolOver<C> = Client<HttpsConnector<C>, Full<Bytes>>;
-
 impl HttpTransport {
     /// Makes a transport that trusts the system's certificate authorities, which it loads only if
-    /// `url` is `https`. `SSL_CERT_FILE` and `SSL_CERT_DIR` replace them.
+    /// `url` or its proxy is `https`. `SSL_CERT_FILE` and `SSL_CERT_DIR` replace them.
     ///
     /// # Errors
     ///
-    /// The URL is `https`, and the system has no authorities.
+    /// They are needed, and the system has none.
     pub fn for_url(url: &Uri) -> Result<Self, InvalidInput> {
-        Ok(Self::with_tls(tls_for(url)?))
-    }
-
-    /// As [`for_url`](Self::for_url), but reaches an `https` URL through the HTTP proxy that
-    /// `HTTPS_PROXY` or `ALL_PROXY` names, unless `NO_PROXY` exempts its host.
-    ///
-    /// # Errors
-    ///
-    /// The URL is `https`, and the system has no authorities.
-    #[cfg(feature = "proxy")]
-    pub fn for_url_through_proxy(url: &Uri) -> Result<Self, InvalidInput> {
-        Self::through(&Matcher::from_env(), url)
-    }
-
-    #[cfg(feature = "proxy")]
-    fn through(proxies: &Matcher, url: &Uri) -> Result<Self, InvalidInput> {
-        let proxy = match proxies.intercept(url) {
-            Some(proxy) if is_https(url) && is_http_or_https(proxy.uri()) => proxy,
-            _ => return Self::for_url(url),
+        let proxies = Proxies::from_env();
+        let has_tls_proxy = proxies.for_url(url).is_some_and(|proxy| is_https(proxy.uri()));
+        let tls = if is_https(url) || has_tls_proxy {
+            tls::system_config()?
+        } else {
+            tls::config(RootCertStore::empty())?
         };
-        let tls = tls_for(url)?;
-        let mut tunnel = Tunnel::new(proxy.uri().clone(), with_tls(tcp(), tls.clone()));
-        if let Some(credential) = proxy.basic_auth() {
-            tunnel = tunnel.with_auth(credential.clone());
-        }
-        let pool = Pool::Proxied(Box::new(new_pool(with_tls(tunnel, tls))));
-        Ok(Self { pool, max_reply_bytes: DEFAULT_MAX_REPLY_BYTES })
+        Ok(Self::new(tls, proxies, None))
     }
 
     /// Makes a transport for URLs that a stranger has named. It connects only to the addresses that
@@ -97,9 +72,14 @@ impl HttpTransport {
     ///
     /// The system has no authorities.
     pub fn checked(policy: AddressPolicy) -> Result<Self, InvalidInput> {
-        let tls = tls_builder()?.with_native_roots().map_err(no_tls)?.with_no_client_auth();
-        let pool = Pool::Checked(Box::new(new_pool(with_tls(CheckedTcp::new(policy), tls))));
-        Ok(Self { pool, max_reply_bytes: DEFAULT_MAX_REPLY_BYTES })
+        Ok(Self::new(tls::system_config()?, Proxies::from_env(), Some(policy)))
+    }
+
+    /// A transport that trusts what this one does, and connects only to what `policy` allows.
+    #[must_use]
+    pub fn checking(&self, policy: AddressPolicy) -> Self {
+        Self::new(ClientConfig::clone(&self.tls), self.proxies.clone(), Some(policy))
+            .with_max_reply_bytes(self.max_reply_bytes)
     }
 
     /// Makes a transport that trusts only the certificate authorities in `pem`.
@@ -108,24 +88,41 @@ impl HttpTransport {
     ///
     /// The text holds no certificate, or one that is malformed.
     pub fn trusting(pem: impl AsRef<[u8]>) -> Result<Self, InvalidInput> {
-        let malformed = || no_tls("a certificate is malformed");
-        let mut roots = RootCertStore::empty();
-        for certificate in CertificateDer::pem_slice_iter(pem.as_ref()) {
-            roots.add(certificate.map_err(|_| malformed())?).map_err(|_| malformed())?;
-        }
-        if roots.is_empty() {
-            return Err(no_tls("the PEM text holds no certificate"));
-        }
-        Ok(Self::with_tls(tls_builder()?.with_root_certificates(roots).with_no_client_auth()))
+        Ok(Self::with_tls(tls::config(tls::roots_in(pem.as_ref())?)?))
+    }
+
+    /// Makes a transport that trusts the certificate authorities in `pem`, and the system's too.
+    ///
+    /// # Errors
+    ///
+    /// The text holds no certificate, or one that is malformed.
+    pub fn also_trusting(pem: impl AsRef<[u8]>) -> Result<Self, InvalidInput> {
+        let mut roots = tls::roots_in(pem.as_ref())?;
+        roots.extend(tls::system_roots().roots);
+        Ok(Self::with_tls(tls::config(roots)?))
     }
 
     /// Makes a transport with your own settings for rustls, such as a client certificate.
     pub fn with_tls(tls: ClientConfig) -> Self {
-        let pool = Pool::Direct(Box::new(new_pool(with_tls(tcp(), tls))));
-        Self { pool, max_reply_bytes: DEFAULT_MAX_REPLY_BYTES }
+        Self::new(tls, Proxies::from_env(), None)
     }
 
-    /// Sets the longest reply that [`send`](Transport::send) reads. The default is 65 MiB.
+    fn new(tls: ClientConfig, proxies: Proxies, policy: Option<AddressPolicy>) -> Self {
+        let connector = Connector::new(tls.clone(), proxies.clone(), policy);
+        let pool = Client::builder(TokioExecutor::new())
+            .pool_timer(TokioTimer::new())
+            .pool_idle_timeout(Duration::from_secs(60))
+            .build(tls::wrap(connector, tls.clone()));
+        Self {
+            pool: Box::new(pool),
+            tls: Arc::new(tls),
+            proxies,
+            max_reply_bytes: DEFAULT_MAX_REPLY_BYTES,
+        }
+    }
+
+    /// Sets the longest reply that [`send`](Transport::send) reads, counted after decompression.
+    /// The default is 65 MiB.
     #[must_use]
     pub fn with_max_reply_bytes(self, max_reply_bytes: usize) -> Self {
         Self { max_reply_bytes, ..self }
@@ -138,16 +135,20 @@ impl HttpTransport {
     /// No connection could be made, or it broke before the response's head arrived.
     pub fn stream(
         &self,
-        request: Request<Bytes>,
-    ) -> impl Future<Output = Result<Response<Incoming>, SendError>> + Send + use<> {
-        let request = request.map(Full::new);
-        let response = match &self.pool {
-            Pool::Direct(pool) => pool.request(request),
-            Pool::Checked(pool) => pool.request(request),
-            #[cfg(feature = "proxy")]
-            Pool::Proxied(pool) => pool.request(request),
-        };
-        async { response.await.map_err(SendError) }
+        mut request: Request<Bytes>,
+    ) -> impl Future<Output = Result<Response<ResponseBody>, SendError>> + Send + use<> {
+        self.add_headers(&mut request);
+        let response = self.pool.request(request.map(Full::new));
+        async { response.await.map(response::decode).map_err(SendError) }
+    }
+
+    fn add_headers(&self, request: &mut Request<Bytes>) {
+        if let Some(credential) = self.proxies.credential_in_request(request.uri()) {
+            request.headers_mut().insert(PROXY_AUTHORIZATION, credential);
+        }
+        let headers = request.headers_mut();
+        headers.entry(USER_AGENT).or_insert(DEFAULT_USER_AGENT);
+        headers.entry(ACCEPT_ENCODING).or_insert(const { HeaderValue::from_static("gzip") });
     }
 }
 
@@ -165,93 +166,79 @@ impl Transport for HttpTransport {
     }
 }
 
-fn tls_builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>, InvalidInput> {
-    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let builder = ClientConfig::builder_with_provider(provider);
-    builder.with_safe_default_protocol_versions().map_err(no_tls)
-}
-
-fn tls_for(url: &Uri) -> Result<ClientConfig, InvalidInput> {
-    let builder = tls_builder()?;
-    let builder = if is_https(url) {
-        builder.with_native_roots().map_err(no_tls)?
-    } else {
-        builder.with_root_certificates(RootCertStore::empty())
-    };
-    Ok(builder.with_no_client_auth())
-}
-
-fn no_tls(cause: impl fmt::Display) -> InvalidInput {
-    InvalidInput(format!("no TLS: {cause}"))
-}
-
-fn is_https(url: &Uri) -> bool {
-    url.scheme_str() == Some("https")
-}
-
-#[cfg(feature = "proxy")]
-fn is_http_or_https(url: &Uri) -> bool {
-    matches!(url.scheme_str(), Some("http" | "https"))
-}
-
-fn tcp() -> HttpConnector {
-    let mut tcp = HttpConnector::new();
-    tcp.enforce_http(false);
-    tcp.set_nodelay(true);
-    tcp
-}
-
-fn with_tls<C>(connector: C, mut tls: ClientConfig) -> HttpsConnector<C> {
-    // The builder chooses the protocols, and panics if they are set already.
-    tls.alpn_protocols.clear();
-    let builder = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
-    builder.enable_http1().wrap_connector(connector)
-}
-
-fn new_pool<C: Connect + Clone>(connector: C) -> Client<C, Full<Bytes>> {
-    Client::builder(TokioExecutor::new())
-        .pool_timer(TokioTimer::new())
-        .pool_idle_timeout(Duration::from_secs(60))
-        .build(connector)
-}
-
 #[cfg(test)]
-#[cfg(feature = "proxy")]
 mod tests {
-    use tokio::io::AsyncReadExt;
+    use hyper_util::client::proxy::matcher::Matcher;
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
     use tokio::net::TcpListener;
 
     use super::*;
+    use crate::root_cause;
 
-    /// Returns the first bytes that `listener` gets, and hangs up.
-    async fn first_bytes(listener: &TcpListener, transport: HttpTransport, url: &Uri) -> String {
-        let request = Request::get(url).body(Bytes::new()).unwrap();
+    const CREDENTIAL: &str = "basic yw5uonnly3jlda==";
+
+    fn through(proxy: &str) -> HttpTransport {
+        let proxies = Matcher::builder().all(proxy).build_lossy().into();
+        HttpTransport::new(tls::config(RootCertStore::empty()).unwrap(), proxies, None)
+    }
+
+    /// Fetches `url` through a proxy that wants another login, and returns what the proxy got.
+    async fn refused_by_proxy(url: &str) -> (String, Result<Response<Bytes>, TransportError>) {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let transport = through(&format!("http://ann:secret@{}", listener.local_addr().unwrap()));
         let receive = async {
+            let mut socket = listener.accept().await.unwrap().0;
             let mut received = Vec::with_capacity(4096);
-            listener.accept().await.unwrap().0.read_buf(&mut received).await.unwrap();
-            String::from_utf8_lossy(&received).into_owned()
+            socket.read_buf(&mut received).await.unwrap();
+            socket.write_all(b"HTTP/1.1 407 No\r\ncontent-length: 0\r\n\r\n").await.unwrap();
+            String::from_utf8_lossy(&received).to_lowercase()
         };
-        let (response, received) = tokio::join!(transport.send(request), receive);
-        assert!(response.is_err());
-        received
+        tokio::join!(receive, transport.send(Request::get(url).body(Bytes::new()).unwrap()))
     }
 
     #[tokio::test]
-    async fn only_https_goes_through_the_proxy() {
-        // One listener plays both the proxy and the server.
+    async fn https_asks_the_proxy_for_a_tunnel() {
+        let (received, outcome) = refused_by_proxy("https://tools.test/mcp?key=1").await;
+        assert!(received.starts_with("connect tools.test:443 "), "{received}");
+        assert!(received.contains(CREDENTIAL) && !received.contains("key"), "{received}");
+        let error = root_cause(&*outcome.unwrap_err());
+        assert!(error.starts_with("the proxy http://127.0.0.1:"), "{error}");
+        assert!(error.ends_with("proxy authorization required"), "{error}");
+    }
+
+    #[tokio::test]
+    async fn http_is_handed_to_the_proxy_with_its_whole_url() {
+        let (received, outcome) = refused_by_proxy("http://tools.test/mcp").await;
+        assert!(received.starts_with("get http://tools.test/mcp "), "{received}");
+        assert!(received.contains(CREDENTIAL), "{received}");
+        assert_eq!(outcome.unwrap().status(), 407);
+    }
+
+    #[test]
+    fn the_server_never_gets_the_proxys_credential() {
+        for url in ["https://tools.test/", "http://localhost/"] {
+            let mut request = Request::get(url).body(Bytes::new()).unwrap();
+            through("http://ann:secret@proxy.test").add_headers(&mut request);
+            assert!(!request.headers().contains_key(PROXY_AUTHORIZATION), "{url}");
+        }
+    }
+
+    #[tokio::test]
+    async fn a_proxy_is_not_asked_for_an_address_that_is_not_allowed() {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
-        let proxies = Matcher::builder().all(format!("http://ann:secret@{address}")).build_lossy();
+        let transport = through(&address.to_string()).checking(AddressPolicy::default());
+        for host in ["127.0.0.1", "localhost", "127.1"] {
+            let request = Request::get(format!("https://{host}:{}/", address.port()));
+            let error = transport.send(request.body(Bytes::new()).unwrap()).await.unwrap_err();
+            assert!(crate::AddressRefused::within(&*error).is_some(), "{host}: {error:?}");
+        }
+    }
 
-        let url = format!("https://{address}/keys").parse().unwrap();
-        let transport = HttpTransport::through(&proxies, &url).unwrap();
-        let received = first_bytes(&listener, transport, &url).await;
-        assert!(received.starts_with(&format!("CONNECT {address} ")), "{received}");
-        assert!(received.contains("Basic YW5uOnNlY3JldA=="), "{received}");
-
-        let url = format!("http://{address}/keys").parse().unwrap();
-        let transport = HttpTransport::through(&proxies, &url).unwrap();
-        let received = first_bytes(&listener, transport, &url).await;
-        assert!(received.starts_with("GET /keys "), "{received}");
+    #[tokio::test]
+    async fn a_socks_proxy_is_refused_and_not_bypassed() {
+        let request = Request::get("https://tools.test/").body(Bytes::new()).unwrap();
+        let error = through("socks5://proxy.test").send(request).await.unwrap_err();
+        assert!(root_cause(&*error).contains("SOCKS is not supported"));
     }
 }

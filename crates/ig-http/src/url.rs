@@ -1,3 +1,5 @@
+use std::net::IpAddr;
+
 use http::Uri;
 
 use crate::error::InvalidInput;
@@ -24,4 +26,13 @@ pub fn parse_url(url: &str) -> Result<Uri, InvalidInput> {
         return Err(invalid("has an invalid port"));
     }
     Ok(url)
+}
+
+pub(crate) fn is_https(url: &Uri) -> bool {
+    url.scheme_str() == Some("https")
+}
+
+/// The URL's host, if it is an address and no name.
+pub(crate) fn literal_address(url: &Uri) -> Option<IpAddr> {
+    url.host()?.trim_matches(['[', ']']).parse().ok()
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ig_http::http::header::{ACCEPT, USER_AGENT};
+use ig_http::http::header::ACCEPT;
 use ig_http::http::{Request, Response, Uri};
 use ig_http::{Bytes, HttpTransport, Transport};
 
@@ -43,12 +43,10 @@ impl JwksUrl {
     }
 
     async fn get(&self) -> Result<Response<Bytes>, JwtError> {
-        let transport = HttpTransport::for_url_through_proxy(&self.0).map_err(JwtError::jwks)?;
+        let transport = HttpTransport::for_url(&self.0).map_err(JwtError::jwks)?;
         let transport = transport.with_max_reply_bytes(MAX_BYTES);
-        // Firewalls in front of some issuers refuse a request that lacks these headers.
-        let request = Request::get(&self.0)
-            .header(USER_AGENT, concat!("ig-gate/", env!("CARGO_PKG_VERSION")))
-            .header(ACCEPT, "*/*");
+        // Firewalls in front of some issuers refuse a request that lacks this header.
+        let request = Request::get(&self.0).header(ACCEPT, "*/*");
         let request = request.body(Bytes::new()).map_err(JwtError::jwks)?;
         match tokio::time::timeout(TIMEOUT, transport.send(request)).await {
             Ok(response) => response.map_err(|error| JwtError::Jwks(ig_http::root_cause(&*error))),

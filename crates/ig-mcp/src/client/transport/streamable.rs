@@ -7,8 +7,7 @@ use bytes::Bytes;
 use http::header::{CONTENT_TYPE, RETRY_AFTER};
 use http::{HeaderMap, HeaderName, HeaderValue, Request, Response, StatusCode};
 use http_body_util::BodyExt;
-use hyper::body::Incoming;
-use ig_http::{BodyError, read_body, root_cause};
+use ig_http::{BodyError, ResponseBody, read_body, root_cause};
 use tokio::time::{sleep, timeout};
 
 use super::authorizer::SessionLogin;
@@ -94,7 +93,7 @@ impl StreamableHttp {
     async fn error_reply(
         &self,
         id: u64,
-        response: Response<Incoming>,
+        response: Response<ResponseBody>,
         refusal: UpstreamError,
     ) -> Result<Reply, UpstreamError> {
         let is_verdict = refusal.may_have_run() || response.status() == StatusCode::NOT_FOUND;
@@ -108,7 +107,7 @@ impl StreamableHttp {
         }
     }
 
-    async fn read_message(&self, mut body: Incoming) -> Result<ServerMessage, UpstreamError> {
+    async fn read_message(&self, mut body: ResponseBody) -> Result<ServerMessage, UpstreamError> {
         match read_body(&mut body, self.reply_limit).await {
             Ok(json) => Ok(ServerMessage::read(&json)?),
             Err(BodyError::TooLong(limit)) => Err(UpstreamError::TooLong(limit)),
@@ -117,7 +116,7 @@ impl StreamableHttp {
     }
 
     /// Reads a request's event stream up to its reply, and resumes the stream if it is cut off.
-    async fn follow(&self, id: u64, body: Incoming) -> Result<Reply, UpstreamError> {
+    async fn follow(&self, id: u64, body: ResponseBody) -> Result<Reply, UpstreamError> {
         let mut events = EventReader::new(body.into_data_stream(), self.reply_limit);
         loop {
             let error = match self.read_events(&mut events, Some(id)).await {
@@ -207,7 +206,7 @@ impl StreamableHttp {
         }
     }
 
-    async fn get(&self, last_event: Option<HeaderValue>) -> Result<Incoming, UpstreamError> {
+    async fn get(&self, last_event: Option<HeaderValue>) -> Result<ResponseBody, UpstreamError> {
         let headers = last_event.map(|id| (LAST_EVENT_ID, id)).into_iter().collect();
         let response = self.round_trip(http::Method::GET, Bytes::new(), headers).await?;
         check_status(&response)?;
@@ -221,7 +220,7 @@ impl StreamableHttp {
         &self,
         message: OutgoingMessage,
         headers: HeaderMap,
-    ) -> Result<Response<Incoming>, UpstreamError> {
+    ) -> Result<Response<ResponseBody>, UpstreamError> {
         let response = self.round_trip(http::Method::POST, message.into_bytes(), headers).await?;
         if response.status() == StatusCode::NOT_FOUND && self.session_id().is_some() {
             self.end();
@@ -239,7 +238,7 @@ impl StreamableHttp {
         method: http::Method,
         body: Bytes,
         headers: HeaderMap,
-    ) -> Result<Response<Incoming>, UpstreamError> {
+    ) -> Result<Response<ResponseBody>, UpstreamError> {
         let Some(authorizer) = &self.endpoint.authorizer else {
             return self.transmit(method, body, headers).await;
         };
@@ -256,7 +255,7 @@ impl StreamableHttp {
         method: http::Method,
         body: Bytes,
         mut headers: HeaderMap,
-    ) -> Result<Response<Incoming>, UpstreamError> {
+    ) -> Result<Response<ResponseBody>, UpstreamError> {
         for (name, value) in &self.endpoint.headers {
             headers.insert(name, value.clone());
         }
@@ -281,7 +280,7 @@ impl StreamableHttp {
     }
 }
 
-fn check_status(response: &Response<Incoming>) -> Result<(), UpstreamError> {
+fn check_status(response: &Response<ResponseBody>) -> Result<(), UpstreamError> {
     if response.status().is_success() {
         return Ok(());
     }
@@ -300,7 +299,7 @@ fn answers<E>(request: u64, id: Option<u64>, reply: &Result<Reply, E>) -> bool {
     }
 }
 
-fn is_event_stream(response: &Response<Incoming>) -> bool {
+fn is_event_stream(response: &Response<ResponseBody>) -> bool {
     let Some(content_type) = response.headers().get(CONTENT_TYPE) else { return false };
     let media_type = content_type.as_bytes().split(|byte| *byte == b';').next();
     media_type.is_some_and(|name| name.trim_ascii().eq_ignore_ascii_case(b"text/event-stream"))
