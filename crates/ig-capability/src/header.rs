@@ -33,6 +33,14 @@ impl Header {
     /// The tenant of a token or caller that names none.
     pub const DEFAULT_TENANT: &str = "default";
 
+    /// What `iss` starts with if the subject has signed in. The rest names their provider.
+    pub const SIGN_IN_PREFIX: &str = "signin:";
+
+    /// The identity provider that vouched for the subject, if the token comes from a sign-in.
+    pub fn signed_in_with(&self) -> Option<&str> {
+        self.issuer.strip_prefix(Self::SIGN_IN_PREFIX)
+    }
+
     /// The ids whose revocation ends this token: its own and its root's.
     pub fn revocation_ids(&self) -> Vec<&str> {
         let mut ids = vec![self.id.as_str(), self.root_id.as_str()];

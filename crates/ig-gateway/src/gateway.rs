@@ -148,6 +148,8 @@ impl Gateway {
             admin: Arc::new(admin),
             bodies: BodyReader::new(&limits),
             allowed_origins: config.allowed_origins.clone(),
+            #[cfg(feature = "signin")]
+            openid: config.openid_provider(&dispatcher.pipeline.keys)?,
         });
         let upkeep = Upkeep::start(&dispatcher, sessions, clock);
         let gateway = Self { dispatcher, server, upkeep, started_with: Arc::new(config) };
@@ -226,6 +228,12 @@ impl Gateway {
         server::router(Arc::clone(&self.server))
     }
 
+    /// The provider that people sign in with, if `[openid]` and `public_url` are set.
+    #[cfg(feature = "signin")]
+    pub fn openid(&self) -> Option<&ig_signin::OpenId> {
+        self.server.openid.as_ref()
+    }
+
     /// Serves until `shutdown` completes, then finishes the calls in flight and closes.
     pub async fn serve(self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
         let shutdown = async {
@@ -297,6 +305,7 @@ async fn prepare(
 ) -> Result<(Controls, Admins), ConfigError> {
     let prepared = async {
         config.limits.validate()?;
+        config.check_signin()?;
         ServerSettings::all(config)?;
         Ok((Controls::new(config, vault, previous).await?, Admins::new(config)?))
     };

@@ -19,6 +19,9 @@ pub enum IssueError {
     /// The gateway would refuse the token.
     #[error(transparent)]
     Unusable(#[from] TokenError),
+    /// The token would speak for a person, or outlast their sign-in.
+    #[error("a token whose issuer starts with \"signin:\" comes only from signing in")]
+    SignIn,
     /// The token to renew is revoked or halted, for this reason.
     #[error("{0}")]
     Stopped(String),
@@ -39,6 +42,7 @@ pub(crate) fn mint(
         .zone(&name(&request.zone))
         .restrict(request.restrictions(system::unix_seconds()))
         .issue(key)?;
+    refuse_sign_in(&token)?;
     token.fits(limits)?;
     Ok(token)
 }
@@ -48,7 +52,8 @@ pub(crate) fn mint(
 ///
 /// # Errors
 ///
-/// Fails if the token is forged, revoked or halted, or if it has no lifetime and is given none.
+/// Fails if the token is forged, revoked, halted or of a sign-in, or if it has no lifetime and is
+/// given none.
 ///
 /// [`VerifiedToken::renew`]: ig_capability::VerifiedToken::renew
 pub async fn renew<'a>(
@@ -57,6 +62,7 @@ pub async fn renew<'a>(
     keys: &'a KeyRing,
     stores: Option<&Stores>,
 ) -> Result<(Token, &'a MasterKey), IssueError> {
+    refuse_sign_in(&token)?;
     let old = token.verify(keys)?;
     let key = keys.iter().nth(old.key_index()).unwrap_or(keys.current());
     let renewed = old.renew(key, lifetime, system::unix_seconds())?;
@@ -69,4 +75,11 @@ pub async fn renew<'a>(
         }
     }
     Ok((renewed, key))
+}
+
+fn refuse_sign_in(token: &Token) -> Result<(), IssueError> {
+    match token.header().signed_in_with() {
+        Some(_) => Err(IssueError::SignIn),
+        None => Ok(()),
+    }
 }

@@ -1,1 +1,15 @@
 #![doc = include_str!("../README.md")]
+
+mod cookies;
+mod error;
+mod openid;
+mod page;
+mod person;
+mod public_url;
+mod random;
+
+pub use error::InvalidSetting;
+pub use openid::{Login, LoginError, OpenId, OpenIdConfig};
+pub use page::Page;
+pub use person::{Person, person_id};
+pub use public_url::PublicUrl;

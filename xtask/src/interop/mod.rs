@@ -9,6 +9,7 @@ mod opa;
 pub(crate) mod peers;
 pub(crate) mod postgres;
 pub(crate) mod process;
+mod provider;
 pub(crate) mod redis;
 mod redis_store;
 mod replicas;

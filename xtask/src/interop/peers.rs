@@ -13,12 +13,14 @@ pub(super) const EVERYTHING_SERVER: &str = "mcp-server-everything";
 pub(super) const FILESYSTEM_SERVER: &str = "mcp-server-filesystem";
 pub(super) const MEMORY_SERVER: &str = "mcp-server-memory";
 
-const NPM_PACKAGES: [&str; 5] = [
+const NPM_PACKAGES: [&str; 7] = [
     "@modelcontextprotocol/client@2.6.0",
     "@modelcontextprotocol/conformance@0.2.0-alpha.12",
     "@modelcontextprotocol/server-everything@2026.8.31",
     "@modelcontextprotocol/server-filesystem@2026.8.31",
     "@modelcontextprotocol/server-memory@2026.8.31",
+    "oidc-provider@9.16.1",
+    "playwright-core@1.66.1",
 ];
 /// The oldest Node that the conformance suite runs on, and what to install in place of an older one.
 const NODE_MAJOR: u32 = 22;
@@ -65,7 +67,12 @@ impl Peers {
     }
 
     pub(super) fn typescript_client(&self) -> Command {
-        self.node_on(&self.npm_prefix.join(TYPESCRIPT_CLIENT))
+        self.node_script(TYPESCRIPT_CLIENT)
+    }
+
+    /// Runs a `.mjs` file of `xtask/interop`, which can import the others and the npm packages.
+    pub(super) fn node_script(&self, name: &str) -> Command {
+        self.node_on(&self.npm_prefix.join(name))
     }
 
     fn node_on(&self, script: &Path) -> Command {
@@ -110,7 +117,12 @@ fn install_node(prefix: &Path) -> Result<PathBuf> {
 
     fs::create_dir_all(prefix)?;
     // Node looks for a script's imports beside the script.
-    fs::copy(sources().join(TYPESCRIPT_CLIENT), prefix.join(TYPESCRIPT_CLIENT))?;
+    for source in fs::read_dir(sources())? {
+        let source = source?;
+        if source.path().extension().is_some_and(|extension| extension == "mjs") {
+            fs::copy(source.path(), prefix.join(source.file_name()))?;
+        }
+    }
     let mut npm = Command::new("npm");
     npm.args(["install", "--loglevel=error", "--no-audit", "--no-fund", "--prefix"]).arg(prefix);
     run(npm.args(NPM_PACKAGES).args(is_too_old.then_some(NODE_PACKAGE)))?;

@@ -107,6 +107,18 @@ impl<'a> Caller<'a> {
         self.token().map_or_else(|| self.claim("sub"), |token| &token.header().subject)
     }
 
+    /// The [`Person::id`](ig_signin::Person::id) of whoever signed in for the token, or of the
+    /// JWT's subject. A minted token and an anonymous caller have none.
+    #[cfg(feature = "signin")]
+    pub(crate) fn person_id(&self) -> Option<String> {
+        let provider = match self.token() {
+            Some(token) => token.header().signed_in_with()?,
+            None => self.claim("iss"),
+        };
+        let subject = Some(self.agent()).filter(|subject| !subject.is_empty())?;
+        Some(ig_signin::person_id(&self.tenant, provider, subject))
+    }
+
     /// The `jti` of the token or JWT, or else an empty text.
     pub(crate) fn token_id(&self) -> &str {
         self.token().map_or_else(|| self.claim("jti"), |token| &token.header().id)

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use ig_capability::{Header, Limits, VerifiedToken};
+use ig_capability::{Header, Limits, Token, VerifiedToken};
 use ig_core::{KeyRing, crypto::sha256};
 use ig_guard::steps;
 use ig_mcp::client::Owner;
@@ -34,10 +34,19 @@ pub(crate) fn scope_of(header: &Header) -> String {
 fn names_of(token: &VerifiedToken) -> TokenNames {
     let scope = scope_of(token.header());
     TokenNames {
-        owner: token.token().fingerprint(),
+        owner: owner_of(token.token()),
         family: sha256(scope.as_bytes()),
         scope,
         renewal_id: OnceLock::new(),
+    }
+}
+
+/// A client refreshes a sign-in's token unasked, so its approvals and its sessions with the tool
+/// servers must not depend on the token's expiry.
+fn owner_of(token: &Token) -> Owner {
+    match token.header().signed_in_with() {
+        Some(_) => token.renewal_id(),
+        None => token.fingerprint(),
     }
 }
 

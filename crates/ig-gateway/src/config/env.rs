@@ -70,6 +70,7 @@ impl Config {
             "ADMIN_TOKEN" => self.admin_token = text.map(Into::into),
             "TENANT_ADMINS" => self.tenant_admins = tenant_admins(text.unwrap_or_default())?,
             "JWT_SECRET" => self.jwt_secret = text.map(Into::into),
+            "OPENID_CLIENT_SECRET" => self.openid_client_secret = text.map(Into::into),
             "POLICY_FILE" => self.policy = text.map(Into::into),
             "EXTRACTOR_URL" => self.intent.url = text.map(Into::into),
             "INTENT_API_KEY" => self.intent.api_key = text.map(Into::into),

@@ -7,6 +7,7 @@ mod file;
 mod limits;
 mod privacy_override;
 mod sections;
+mod signin;
 mod tool_rule;
 mod upstream;
 pub(crate) mod variables;
@@ -58,6 +59,13 @@ pub struct Config {
     pub limits: Limits,
     /// Whose JWTs are accepted.
     pub jwt: Option<JwtConfig>,
+    /// The address under which browsers and clients reach the gateway, such as `https://gate.example`.
+    pub public_url: Option<String>,
+    /// The provider that people sign in with.
+    #[cfg(feature = "signin")]
+    pub openid: Option<ig_signin::OpenIdConfig>,
+    #[cfg(not(feature = "signin"))]
+    openid: Option<serde::de::IgnoredAny>,
     /// The rules for tools, by name or glob.
     pub tools: BTreeMap<String, ToolRule>,
     /// How a call is checked against the user's prompt.
@@ -75,6 +83,9 @@ pub struct Config {
     /// The key of HS256 JWTs.
     #[serde(skip)]
     pub jwt_secret: Option<SecretString>,
+    /// The secret of the gateway's client at the OpenID provider.
+    #[serde(skip)]
+    pub openid_client_secret: Option<SecretString>,
     /// More secrets to block in what servers say, besides the keys and those in these settings.
     #[serde(skip)]
     pub other_secrets: Vec<SecretString>,
@@ -180,6 +191,8 @@ impl Config {
             ("upstream", self.upstream.starts_like(&running.upstream)),
             ("servers", has_same_servers),
             ("allow_roots", self.allow_roots == running.allow_roots),
+            ("public_url", self.public_url == running.public_url),
+            ("openid", self.openid == running.openid),
             ("limits", self.limits == running.limits),
             ("metrics", self.metrics == running.metrics),
             ("audit_to_stdout", self.audit_to_stdout == running.audit_to_stdout),
@@ -246,6 +259,8 @@ impl Default for Config {
             servers: BTreeMap::new(),
             limits: Limits::default(),
             jwt: None,
+            public_url: None,
+            openid: None,
             tools: BTreeMap::new(),
             intent: IntentConfig::default(),
             approvals: ApprovalsConfig::default(),
@@ -253,6 +268,7 @@ impl Default for Config {
             admin_token: None,
             tenant_admins: Vec::new(),
             jwt_secret: None,
+            openid_client_secret: None,
             other_secrets: Vec::new(),
             plugins: Plugins::default(),
             grant_flag: None,

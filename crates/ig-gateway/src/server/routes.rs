@@ -45,7 +45,12 @@ pub(crate) fn router(state: Arc<ServerState>) -> Router {
     if !state.admin.admins.is_empty() {
         routes = routes.merge(admin::routes(Arc::clone(&state.admin)));
     }
-    routes
-        .route_layer(middleware::from_fn_with_state(Arc::clone(&state), origin::refuse_foreign))
-        .with_state(state)
+    routes = routes
+        .route_layer(middleware::from_fn_with_state(Arc::clone(&state), origin::refuse_foreign));
+    // Pages come after that layer, since each guards itself against other sites.
+    #[cfg(feature = "signin")]
+    if let Some(openid) = &state.openid {
+        routes = routes.merge(openid.callback_route());
+    }
+    routes.with_state(state)
 }

@@ -13,4 +13,6 @@ pub(crate) struct ServerState {
     pub(crate) admin: Arc<AdminState>,
     pub(crate) bodies: BodyReader,
     pub(crate) allowed_origins: Vec<String>,
+    #[cfg(feature = "signin")]
+    pub(crate) openid: Option<ig_signin::OpenId>,
 }

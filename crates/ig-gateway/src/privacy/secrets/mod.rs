@@ -25,7 +25,12 @@ pub(super) fn held(config: &Config, keys: &KeyRing) -> Vec<SecretString> {
         list.add_key(key.to_base64().expose());
     }
     let tenants = config.tenant_admins.iter().map(|(_, token)| token);
-    let others = [&config.admin_token, &config.jwt_secret, &config.intent.api_key];
+    let others = [
+        &config.admin_token,
+        &config.jwt_secret,
+        &config.openid_client_secret,
+        &config.intent.api_key,
+    ];
     for secret in others.into_iter().flatten().chain(tenants).chain(&config.other_secrets) {
         list.add(secret.expose());
     }
