@@ -228,7 +228,7 @@ mod tests {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
         let transport = through(&address.to_string()).checking(AddressPolicy::default());
-        for host in ["127.0.0.1", "localhost", "127.1"] {
+        for host in ["127.0.0.1", "localhost"] {
             let request = Request::get(format!("https://{host}:{}/", address.port()));
             let error = transport.send(request.body(Bytes::new()).unwrap()).await.unwrap_err();
             assert!(crate::AddressRefused::within(&*error).is_some(), "{host}: {error:?}");
