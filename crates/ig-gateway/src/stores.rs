@@ -1,10 +1,11 @@
 use std::{fmt, path::PathBuf, sync::Arc};
 
 use ig_capability::Token;
+use ig_core::KeyRing;
 use ig_guard::steps::revocation_ids;
-use ig_store::SqliteStore;
+use ig_store::{RecordKeeper, SqliteStore};
 use ig_store_traits::{ApprovalStore, AuditStore, CounterStore, Ledger, RevocationStore};
-use ig_store_traits::{PinStore, StepUpStore, StoreError, VaultStore};
+use ig_store_traits::{PinStore, RecordStore, StepUpStore, StoreError, VaultStore};
 
 use crate::watch::{self, Contents, ENDED, Watch, WatchedStore};
 
@@ -27,6 +28,8 @@ pub struct Stores {
     pub vault: Arc<dyn VaultStore>,
     /// The definitions that tools are held to.
     pub pins: Arc<dyn PinStore>,
+    /// OAuth grants, sign-ins, the list of tokens and other small records.
+    pub records: Arc<dyn RecordStore>,
     /// The audit chain.
     pub audit: Arc<dyn AuditStore>,
     /// A file that names a recent audit record, so that a chain that was emptied or put back from a
@@ -60,6 +63,11 @@ impl Stores {
         self.audit = ledger.clone();
         self.ledger = Some(ledger);
         self.audit_probe = None;
+    }
+
+    /// The typed records in [`records`](Self::records), encrypted under `keys`.
+    pub fn record_keeper(&self, keys: &KeyRing) -> RecordKeeper {
+        RecordKeeper::new(Arc::clone(&self.records), keys)
     }
 
     pub(crate) fn warn_of_replaced_ledger(&self) {
@@ -103,7 +111,8 @@ pub(crate) fn explain_outage(error: &StoreError) -> String {
 
 impl<S> From<S> for Stores
 where
-    S: Ledger + RevocationStore + StepUpStore + ApprovalStore + VaultStore + PinStore + 'static,
+    S: Ledger + RevocationStore + StepUpStore + ApprovalStore,
+    S: VaultStore + PinStore + RecordStore + 'static,
 {
     fn from(store: S) -> Self {
         Self::all_in(Arc::new(store))
@@ -113,7 +122,8 @@ where
 impl Stores {
     pub(crate) fn all_in<S>(store: Arc<S>) -> Self
     where
-        S: Ledger + RevocationStore + StepUpStore + ApprovalStore + VaultStore + PinStore + 'static,
+        S: Ledger + RevocationStore + StepUpStore + ApprovalStore,
+        S: VaultStore + PinStore + RecordStore + 'static,
     {
         // With no folder for a witness, a loss is noticed only for as long as the process runs.
         let watch =
@@ -126,6 +136,7 @@ impl Stores {
             approvals: store.clone(),
             vault: store.clone(),
             pins: store.clone(),
+            records: store.clone(),
             audit: store.clone(),
             ledger: Some(store),
             audit_anchor: None,

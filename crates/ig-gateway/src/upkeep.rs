@@ -143,6 +143,7 @@ impl Upkeep {
         let outcomes = [
             stores.counters.sweep_counters(certain).await,
             stores.step_ups.sweep_step_ups(certain).await,
+            stores.records.sweep_records(certain).await,
             stores.approvals.sweep_approvals(ago(controls.approvals.retention_s)).await,
             stores.vault.sweep(likely.0).await,
             match controls.audit_retention_s {

@@ -15,6 +15,8 @@ mod mark_row;
 mod mirror;
 #[cfg(feature = "postgres")]
 mod postgres;
+#[cfg(feature = "records")]
+mod records;
 #[cfg(feature = "redis")]
 mod redis;
 #[cfg(feature = "sqlite")]
@@ -26,6 +28,8 @@ mod target_columns;
 pub use in_memory::InMemoryStore;
 #[cfg(feature = "postgres")]
 pub use postgres::PostgresStore;
+#[cfg(feature = "records")]
+pub use records::{RecordKeeper, Records, Versioned};
 #[cfg(feature = "redis")]
 pub use redis::RedisStore;
 #[cfg(feature = "sqlite")]

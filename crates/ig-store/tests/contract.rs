@@ -17,6 +17,7 @@ fn the_in_memory_stores_keep_the_contract() -> Result<(), Violation> {
         contract::audited_charges(&store, &store).await?;
         contract::counters(&store, &store).await?;
         contract::pins(&store, &store).await?;
+        contract::records(&store, &store).await?;
         contract::revocations(&store, &store).await?;
         contract::step_ups(&store, &store).await?;
         contract::vault(&store, &store).await?;

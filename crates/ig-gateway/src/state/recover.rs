@@ -181,6 +181,7 @@ fn describe(findings: &[Finding<'_>]) -> Recovery {
                 "Approvals and step-ups. A call that was approved and has run may be approved still.",
                 "Placeholders' values. Those that are gone no longer restore.",
                 "Tool pins. A tool that has none is trusted as it is now.",
+                "Logins to servers, sign-ins and the list of tokens.",
             ]);
         }
         if budgets {

@@ -67,6 +67,7 @@ impl Servers {
                 stores.approvals = store.clone();
                 stores.vault = store.clone();
                 stores.pins = store.clone();
+                stores.records = store.clone();
             }
             let contents = Contents { budgets: true, decisions: !contents.decisions, audit: false };
             let witness =

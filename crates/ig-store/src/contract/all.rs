@@ -1,8 +1,8 @@
 use ig_store_traits::{ApprovalStore, Ledger, MemoryBackend, PinStore};
-use ig_store_traits::{RevocationStore, StepUpStore, VaultStore};
+use ig_store_traits::{RecordStore, RevocationStore, StepUpStore, VaultStore};
 
 use super::{Violation, approvals, audit, audited_charges, counters};
-use super::{memory, pins, revocations, step_ups, vault};
+use super::{memory, pins, records, revocations, step_ups, vault};
 
 /// Runs every check but the optional [`marks`](super::marks()), and stops at the first violation.
 ///
@@ -23,7 +23,7 @@ use super::{memory, pins, revocations, step_ups, vault};
 pub async fn all<S>(a: &S, b: &S) -> Result<(), Violation>
 where
     S: ApprovalStore + Ledger + MemoryBackend,
-    S: PinStore + RevocationStore + StepUpStore + VaultStore,
+    S: PinStore + RecordStore + RevocationStore + StepUpStore + VaultStore,
 {
     approvals(a, b).await?;
     audit(a, b).await?;
@@ -31,6 +31,7 @@ where
     audited_charges(a, b).await?;
     memory(a, b).await?;
     pins(a, b).await?;
+    records(a, b).await?;
     revocations(a, b).await?;
     step_ups(a, b).await?;
     vault(a, b).await

@@ -2,6 +2,7 @@ mod approvals;
 mod audit;
 mod counters;
 mod pins;
+mod records;
 mod revocations;
 mod step_ups;
 mod store;

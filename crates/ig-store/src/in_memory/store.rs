@@ -3,7 +3,7 @@ use std::fmt;
 use std::sync::Mutex;
 
 use ig_store_traits::{AuditHead, AuditRecord, Count, KillSwitch, Page, Revocation};
-use ig_store_traits::{ScopeId, StoredApproval, UnixMillis, UnixSeconds, VaultLog};
+use ig_store_traits::{ScopeId, StoredApproval, StoredRecord, UnixMillis, UnixSeconds, VaultLog};
 
 /// A gateway's state for as long as the process lasts. It needs no runtime.
 ///
@@ -23,6 +23,8 @@ pub struct InMemoryStore {
     pub(super) audit: Mutex<AuditChain>,
     pub(super) counters: Mutex<HashMap<[u8; 32], Counter>>,
     pub(super) pins: Mutex<BTreeMap<(String, String), Pin>>,
+    /// By kind, then by id.
+    pub(super) records: Mutex<HashMap<String, BTreeMap<String, StoredRecord>>>,
     pub(super) revocations: Mutex<Obstacles>,
     pub(super) step_ups: Mutex<HashMap<[u8; 32], Option<UnixSeconds>>>,
     pub(super) vault: Mutex<HashMap<ScopeId, VaultLog>>,

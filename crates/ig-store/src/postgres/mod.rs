@@ -11,6 +11,7 @@ mod marks;
 mod memory;
 mod pins;
 mod pool;
+mod records;
 mod revocations;
 mod schema;
 mod session;

@@ -10,8 +10,10 @@ use super::pool::TIME_LIMIT;
 use super::session::Session;
 
 /// Step `n` takes a database from format `n` to `n + 1`. A released step never changes.
-const MIGRATIONS: [&str; 1] =
-    [concat!(include_str!("format_1/tables.sql"), include_str!("format_1/commit.sql"))];
+const MIGRATIONS: [&str; 2] = [
+    concat!(include_str!("format_1/tables.sql"), include_str!("format_1/commit.sql")),
+    include_str!("format_2/records.sql"),
+];
 
 const FORMAT: usize = MIGRATIONS.len();
 

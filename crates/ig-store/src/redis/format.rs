@@ -19,8 +19,8 @@ pub(super) async fn claim(connection: &mut MultiplexedConnection) -> RedisResult
 
 pub(super) fn check(stored: &[u8]) -> Result<(), StoreError> {
     match str::from_utf8(stored).ok().and_then(|text| text.parse::<u64>().ok()) {
-        Some(format) if format == FORMAT.into() => Ok(()),
-        Some(format) if format > FORMAT.into() => Err(StoreError::new(format!(
+        Some(format) if format == u64::from(FORMAT) => Ok(()),
+        Some(format) if format > u64::from(FORMAT) => Err(StoreError::new(format!(
             "the data in Redis has format {format}, and this release reads up to {FORMAT}; \
              upgrade to use it"
         ))),

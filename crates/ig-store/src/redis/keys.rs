@@ -33,6 +33,9 @@ pub(super) const PINS: &str = "ig:pins";
 /// The same for the definitions that were last seen to differ.
 pub(super) const PIN_CHANGES: &str = "ig:pins:changed";
 
+/// How the keys of records and their indexes start. Their scripts name the rest.
+pub(super) const RECORDS: &str = "ig:records";
+
 /// A list of one scope's records.
 pub(super) const VAULT_RECORDS_OF: &str = "ig:vault:records:";
 /// A hash of each cleared scope's first position. Nothing is ever removed from it.

@@ -7,6 +7,7 @@ mod link;
 mod marks;
 mod memory;
 mod pins;
+mod records;
 mod revocation_records;
 mod revocations;
 mod settings;

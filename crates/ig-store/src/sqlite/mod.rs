@@ -14,6 +14,7 @@ mod mark_record;
 mod marks;
 mod memory;
 mod pins;
+mod records;
 mod revocations;
 mod schema;
 mod step_ups;

@@ -2,10 +2,14 @@ use std::{thread, time::Duration, time::Instant};
 
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
-const TABLES: &str = include_str!("tables.sql");
+/// The steps that lead to each format from the one before. A released step never changes.
+const MIGRATIONS: [(u32, &str); 2] =
+    [(FIRST_FORMAT, include_str!("format_4.sql")), (FORMAT, include_str!("format_5.sql"))];
 
-/// It is also the first format that was released.
-const FORMAT: u32 = 4;
+/// The first format that was released.
+const FIRST_FORMAT: u32 = 4;
+
+const FORMAT: u32 = 5;
 
 /// The format of a file that has no tables yet.
 pub(super) const EMPTY: u32 = 0;
@@ -28,18 +32,19 @@ pub(super) enum OpenError {
     Sqlite(#[from] rusqlite::Error),
 }
 
-/// Creates the tables if there are none, and sets the connection up.
+/// Creates or upgrades the tables, and sets the connection up.
 pub(super) fn prepare(connection: &mut Connection) -> Result<(), OpenError> {
     connection.set_prepared_statement_cache_capacity(64);
-    let is_empty = format(connection)? == EMPTY;
+    let is_current = format(connection)? == FORMAT;
     // A copy of a database has tables and no log.
     enable_write_ahead_log(connection)?;
-    if is_empty {
+    if !is_current {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        // Another process may have created them while this one waited for the lock.
-        if format(&transaction)? == EMPTY {
-            transaction.execute_batch(TABLES)?;
-            transaction.pragma_update(None, "user_version", FORMAT)?;
+        // Another process may have migrated while this one waited for the lock.
+        let found = format(&transaction)?;
+        for (format, step) in MIGRATIONS.into_iter().filter(|(format, _)| *format > found) {
+            transaction.execute_batch(step)?;
+            transaction.pragma_update(None, "user_version", format)?;
         }
         transaction.commit()?;
     }
@@ -55,8 +60,8 @@ pub(super) fn format(connection: &Connection) -> Result<u32, OpenError> {
     let format =
         connection.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))?;
     match format {
-        EMPTY | FORMAT => Ok(format),
-        1..FORMAT => Err(OpenError::UnreleasedFormat(format)),
+        EMPTY | FIRST_FORMAT..=FORMAT => Ok(format),
+        1..FIRST_FORMAT => Err(OpenError::UnreleasedFormat(format)),
         _ => Err(OpenError::NewerFormat(format)),
     }
 }

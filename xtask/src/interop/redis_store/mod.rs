@@ -21,6 +21,7 @@ pub(super) async fn run(tally: &mut Tally) -> Result<()> {
         ("memory", contract::memory(a, b).await),
         ("pins", contract::pins(a, b).await),
         ("revocations", contract::revocations(a, b).await),
+        ("records", contract::records(a, b).await),
         ("step-ups", contract::step_ups(a, b).await),
         ("vault", contract::vault(a, b).await),
     ] {
