@@ -1,5 +1,7 @@
 //! The admin calls for approvals.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -112,6 +114,49 @@ pub enum Decision {
     Reject,
 }
 
+/// The reply of `POST /v1/admin/approvals/{id}/reveal`. Show it to a person, and never to the model.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct RevealedApproval {
+    /// The arguments as JSON, with each value in place of its placeholder.
+    pub args: String,
+    /// Each placeholder in the arguments.
+    pub values: Vec<RevealedValue>,
+}
+
+/// What one placeholder in a call stands for.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct RevealedValue {
+    /// The keys that lead to it, joined by dots.
+    pub argument: String,
+    /// The placeholder.
+    pub placeholder: String,
+    /// The value's type.
+    #[serde(rename = "type")]
+    pub entity: String,
+    /// `None` for a secret, which is shown to nobody, and for a value that has expired.
+    pub value: Option<String>,
+    /// Every place where the value was seen.
+    pub origins: Vec<ValueOrigin>,
+}
+
+/// A tool's result that held a value.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ValueOrigin {
+    /// The server.
+    pub server: String,
+    /// The tool.
+    pub tool: String,
+    /// The field that the value filled. `None` if it stood in free text, which anyone may have written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+}
+
 impl Client {
     /// Lists approvals, newest first. It needs an admin token.
     ///
@@ -134,11 +179,37 @@ impl Client {
     /// The id is unknown or already decided, the gateway refused the admin token, or it gave no
     /// usable answer.
     pub async fn decide(&self, id: &str, request: &DecisionRequest) -> Result<Approval, Error> {
-        // Anything else could change the path.
-        if id.is_empty() || !id.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it))
-        {
-            return Err(Error::invalid_input("an approval's id has letters, digits, - and _ only"));
-        }
-        self.post(&format!("/v1/admin/approvals/{id}/decide"), request).await
+        self.post(&path_of(id, "decide")?, request).await
+    }
+
+    /// The values behind the placeholders in an approval's arguments, and where each came from. It
+    /// needs an admin token, and is recorded in the audit.
+    ///
+    /// # Errors
+    ///
+    /// The id is unknown, the gateway refused the admin token, or it gave no usable answer.
+    pub async fn reveal_approval(&self, id: &str) -> Result<RevealedApproval, Error> {
+        self.post(&path_of(id, "reveal")?, &serde_json::Map::new()).await
+    }
+}
+
+fn path_of(id: &str, action: &str) -> Result<String, Error> {
+    // Anything else could change the path.
+    if id.is_empty() || !id.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it)) {
+        return Err(Error::invalid_input("an approval's id has letters, digits, - and _ only"));
+    }
+    Ok(format!("/v1/admin/approvals/{id}/{action}"))
+}
+
+impl fmt::Debug for RevealedApproval {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RevealedApproval").field("values", &self.values).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for RevealedValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut value = f.debug_struct("RevealedValue");
+        value.field("placeholder", &self.placeholder).finish_non_exhaustive()
     }
 }

@@ -3,7 +3,7 @@
 use ig_core::canonical_json::ObjectWriter;
 use serde::{Deserialize, Serialize};
 
-use crate::{Client, Error};
+use crate::{Client, Error, Finding};
 
 /// One decision or admin action, with IntentGate's field names. What does not apply is empty or zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -32,7 +32,7 @@ pub struct AuditEvent {
     pub session_id: String,
     /// The tool, or an admin action such as `admin/revoke`.
     pub tool: String,
-    /// The names of the arguments. Their values are never recorded.
+    /// The names of the arguments.
     pub arg_keys: Vec<String>,
     /// The type and origin of each placeholder in the arguments. The Go gateway has none.
     pub origins: Vec<String>,
@@ -62,6 +62,25 @@ pub struct AuditEvent {
     pub bundle_id: String,
     /// That bundle's digest.
     pub bundle_digest: String,
+    /// The [name](crate::Stage::name) of the stage at which a call was decided. This field and
+    /// those below are not the Go gateway's.
+    pub stage: String,
+    /// Which of `intent`, `provenance`, `destinations` and `policy` had something to check.
+    /// [`stage_results`](Self::stage_results) reads it.
+    pub checked: Vec<String>,
+    /// The types of the values that were put back into the arguments.
+    pub restored: Vec<String>,
+    /// The types of the values that were hidden in the result. They are known only after the record
+    /// is sealed, so they are kept beside the chain.
+    pub hidden: Vec<String>,
+    /// What the operator could change to allow a call that was refused.
+    pub remedy: String,
+    /// The arguments as JSON, protected and shortened, if the gateway is set to keep them.
+    pub arguments: String,
+    /// What the tool's rule says that a call costs.
+    pub price_cents: i64,
+    /// What would have stopped the call, had the gateway not been observing.
+    pub observed: Vec<Finding>,
 }
 
 /// The query of `GET /v1/admin/audit`. Each field that is set must match.
@@ -172,7 +191,20 @@ impl AuditEvent {
             .omit_empty("elevation_id", &self.elevation_id)
             .omit_empty("bundle_id", &self.bundle_id)
             .omit_empty("bundle_digest", &self.bundle_digest)
+            .omit_empty("stage", &self.stage)
+            .omit_empty_list("checked", &self.checked)
+            .omit_empty_list("restored", &self.restored)
+            .omit_empty_list("hidden", &self.hidden)
+            .omit_empty("remedy", &self.remedy)
+            .omit_empty("arguments", &self.arguments)
+            .omit_zero("price_cents", self.price_cents)
             .finish();
+        if !self.observed.is_empty()
+            && let Ok(observed) = serde_json::to_string(&self.observed)
+        {
+            // It goes before the closing brace.
+            json.insert_str(json.len() - 1, &format!(r#","observed":{observed}"#));
+        }
         json
     }
 }
