@@ -42,6 +42,7 @@ def main() -> None:
     keys: dict[str, PrivateKey] = {
         "RS256": rsa.generate_private_key(65537, 2048),
         "ES256": ec.generate_private_key(ec.SECP256R1()),
+        "ES384": ec.generate_private_key(ec.SECP384R1()),
         "EdDSA": ed25519.Ed25519PrivateKey.generate(),
     }
     public: dict[str, Any] = {name: key.public_key() for name, key in keys.items()}
@@ -53,7 +54,7 @@ def main() -> None:
         "pem": {name: pem(key) for name, key in keys.items()},
         "unusable_pem": {
             "2048 bits": pem(rsa.generate_private_key(65537, 1024)),
-            "curve": pem(ec.generate_private_key(ec.SECP384R1())),
+            "curve": pem(ec.generate_private_key(ec.SECP521R1())),
         },
         "jwk": {
             name: jwt.get_algorithm_by_name(name).to_jwk(key, as_dict=True) | {"kid": name}
@@ -63,6 +64,10 @@ def main() -> None:
         "also_good": {
             "no kid": sign(es256, "ES256", None),
             "audience in a list": sign(es256, "ES256", "ES256", aud=["other", "shop"]),
+            "PS256": sign(keys["RS256"], "PS256", "RS256"),
+            "client_id and no aud": sign(es256, "ES256", "ES256", aud=None, client_id="shop"),
+            "scope as a list": sign(es256, "ES256", "ES256", scp=None, scope=["read", "write"]),
+            "roles and no scope": sign(es256, "ES256", "ES256", scp=None, roles=["write"]),
             "nbf in the past": sign(es256, "ES256", "ES256", nbf=1),
             "fractional exp": sign(es256, "ES256", "ES256", exp=YEAR_2100 + 0.5),
         },
@@ -73,6 +78,8 @@ def main() -> None:
             "other iss": sign(es256, "ES256", "ES256", iss="issuer/"),
             "iss in a list": sign(es256, "ES256", "ES256", iss=["issuer"]),
             "other aud": sign(es256, "ES256", "ES256", aud="other"),
+            "other client_id": sign(es256, "ES256", "ES256", aud=None, client_id="other"),
+            "client_id beside an aud": sign(es256, "ES256", "ES256", aud="other", client_id="shop"),
             "empty aud": sign(es256, "ES256", "ES256", aud=[]),
             "expired": sign(es256, "ES256", "ES256", exp=1),
             "exp as text": sign(es256, "ES256", "ES256", exp=str(YEAR_2100)),

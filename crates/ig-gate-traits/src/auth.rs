@@ -61,7 +61,8 @@ pub trait AuthPlugin: Send + Sync {
 /// The claims of a credential that an [`AuthPlugin`] has verified. Clones are cheap.
 ///
 /// `sub` names the caller, who is anonymous without it. `scope` lists their scopes, with spaces
-/// between. The gateway also keeps callers with another `iss` apart, and revokes by `jti`.
+/// between. The gateway also keeps callers with another `iss` apart, and revokes by `jti` or
+/// `uti`.
 ///
 /// ```
 /// # use ig_gate_traits::VerifiedClaims;
@@ -80,6 +81,37 @@ impl VerifiedClaims {
     /// One claim.
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.0.get(name)
+    }
+
+    /// The groups and roles in the claim that `name` gives, which is a string or a list.
+    ///
+    /// Without a name, they come from where the common providers put them: `groups`, `roles`,
+    /// `cognito:groups` and Keycloak's `realm_access.roles`.
+    ///
+    /// ```
+    /// # use ig_gate_traits::VerifiedClaims;
+    /// let claims = VerifiedClaims::from_iter([("groups", ["staff"]), ("roles", ["auditor"])]);
+    /// assert_eq!(claims.groups(None), ["staff", "auditor"]);
+    /// assert_eq!(claims.groups(Some("roles")), ["auditor"]);
+    /// ```
+    pub fn groups(&self, name: Option<&str>) -> Vec<&str> {
+        let usual = ["groups", "roles", "cognito:groups", "realm_access.roles"];
+        let names = if name.is_some() { name.as_slice() } else { &usual };
+        let mut groups = Vec::new();
+        for claim in names.iter().filter_map(|name| self.get_nested(name)) {
+            let values = claim.as_array().map_or(std::slice::from_ref(claim), Vec::as_slice);
+            groups.extend(values.iter().filter_map(Value::as_str));
+        }
+        groups
+    }
+
+    /// The claim with this very name, which may be a URL, or else the one at this dotted path.
+    fn get_nested(&self, name: &str) -> Option<&Value> {
+        self.get(name).or_else(|| {
+            let mut path = name.split('.');
+            let outer = self.get(path.next()?)?;
+            path.try_fold(outer, |value, key| value.get(key))
+        })
     }
 
     /// Every claim.

@@ -73,15 +73,16 @@ impl Ladder<'_> {
         principal: &Principal,
         query: EmissionQuery<'q>,
     ) -> Result<(), Denial<'q>> {
-        let claims = principal.entitled().and_then(|principal| principal.claims);
-        let has_scope = |scope: &str| {
-            let is_listed = principal.has_scope(scope);
-            match (self.auth, claims) {
-                (Some(auth), Some(claims)) => auth.check_scope(claims, scope, is_listed),
-                _ => is_listed,
-            }
-        };
-        decide_emission_with(principal, query, has_scope).outcome
+        decide_emission_with(principal, query, |scope| self.has_scope(principal, scope)).outcome
+    }
+
+    /// Whether `principal` has `scope`, by its own list and by the auth plugin's last word.
+    pub fn has_scope(&self, principal: &Principal, scope: &str) -> bool {
+        let is_listed = principal.has_scope(scope);
+        match (self.auth, principal.agent()) {
+            (Some(auth), Some(agent)) => auth.check_scope(agent.claims(), scope, is_listed),
+            _ => is_listed,
+        }
     }
 
     /// Checks the policy and the scopes, and then that each live scope is still in force.

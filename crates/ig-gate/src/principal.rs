@@ -102,7 +102,10 @@ pub async fn resolve_principal(
         (Some(auth), Some(jwt)) => match auth.try_verify(jwt).await {
             Ok(Some(claims)) => match Principal::from_claims(claims) {
                 Some(agent) => return agent,
-                None => CredentialFailure::NoSubject,
+                None => {
+                    tracing::warn!("refused a credential: it has no usable `sub`");
+                    CredentialFailure::NoSubject
+                }
             },
             Ok(None) => CredentialFailure::InvalidCredential,
             Err(cause) => {
@@ -182,14 +185,16 @@ impl Agent {
         self.0.get("sub").and_then(Value::as_str).unwrap_or_default()
     }
 
-    /// The scopes in the first of these that is present, even if it is empty: `scope` as a string,
-    /// `scp` as a list or a string, and `scopes` as a list.
+    /// The scopes in the first of these that is present, even if it is empty: `scope` or `scp` as a
+    /// string or a list, then `scopes` or `roles` as a list. Entra gives an application its
+    /// permissions as `roles`.
     pub fn scopes(&self) -> impl Iterator<Item = &str> {
-        let claim = match (self.0.get("scope"), self.0.get("scp")) {
-            (Some(scope @ Value::String(_)), _) => Some(scope),
-            (_, Some(scp @ (Value::String(_) | Value::Array(_)))) => Some(scp),
-            _ => self.0.get("scopes").filter(|scopes| scopes.is_array()),
-        };
+        let list = |name| self.0.get(name).filter(|claim| claim.is_array());
+        let either = |name| self.0.get(name).filter(|claim| claim.is_string() || claim.is_array());
+        let claim = either("scope")
+            .or_else(|| either("scp"))
+            .or_else(|| list("scopes"))
+            .or_else(|| list("roles"));
         // The claim is a string or a list, so one of these two is empty.
         let spaced = claim.and_then(Value::as_str).unwrap_or_default();
         let listed = claim.and_then(Value::as_array).map(Vec::as_slice).unwrap_or_default();

@@ -20,7 +20,7 @@ use crate::mcp::{self, Sessions};
 use crate::metrics::Metrics;
 use crate::pipeline::{Pipeline, tool_summaries};
 use crate::privacy::Redactor;
-use crate::server::{self, AdminState, Admins, BodyReader, ServerState};
+use crate::server::{self, AdminState, Admins, BodyReader, Port, ServerState, TrustedProxies};
 use crate::state::StateError;
 use crate::stores::Stores;
 use crate::upkeep::Upkeep;
@@ -76,7 +76,7 @@ impl Gateway {
     ///
     /// Names the first setting that cannot work.
     pub async fn check(config: &Config) -> Result<(), ConfigError> {
-        config.check_address().await?;
+        config.check_addresses().await?;
         prepare(config, Privacy::builder(), None).await.map(drop)
     }
 
@@ -148,6 +148,8 @@ impl Gateway {
             admin: Arc::new(admin),
             bodies: BodyReader::new(&limits),
             allowed_origins: config.allowed_origins.clone(),
+            proxies: TrustedProxies::new(&config)?,
+            has_admin_port: config.admin_listen.is_some(),
             #[cfg(feature = "signin")]
             openid: config.openid_provider(&dispatcher.pipeline.keys)?,
         });
@@ -163,7 +165,7 @@ impl Gateway {
 
     /// Applies `config` to the calls that start from now on. If it has a mistake, nothing changes.
     ///
-    /// The address, origins, tool servers, limits, admin tokens, `allow_roots`, `metrics` and
+    /// The addresses, origins, proxies, tool servers, limits, admin tokens, `allow_roots`, `metrics` and
     /// `audit_to_stdout` stay as they were. A server's `include_tools`, `exclude_tools` and `privacy`
     /// do change.
     ///
@@ -225,7 +227,19 @@ impl Gateway {
     /// # }
     /// ```
     pub fn router(&self) -> axum::Router {
-        server::router(Arc::clone(&self.server))
+        server::router(Arc::clone(&self.server), Port::Main)
+    }
+
+    /// The admin API and metrics. [`router`](Self::router) has them too, unless
+    /// [`Config::admin_listen`] is set.
+    pub fn admin_router(&self) -> axum::Router {
+        server::router(Arc::clone(&self.server), Port::Admin)
+    }
+
+    /// Serves the [admin routes](Self::admin_router) until the gateway closes.
+    pub async fn serve_admin(self, listener: TcpListener) {
+        server::serve(&self.server, Port::Admin, listener, self.dispatcher.closing.cancelled())
+            .await;
     }
 
     /// The provider that people sign in with, if `[openid]` and `public_url` are set.
@@ -240,7 +254,7 @@ impl Gateway {
             shutdown.await;
             self.dispatcher.closing.cancel();
         };
-        server::serve(&self.server, listener, shutdown).await;
+        server::serve(&self.server, Port::Main, listener, shutdown).await;
         self.close().await;
     }
 
@@ -307,6 +321,7 @@ async fn prepare(
         config.limits.validate()?;
         config.check_signin()?;
         ServerSettings::all(config)?;
+        TrustedProxies::new(config)?;
         Ok((Controls::new(config, vault, previous).await?, Admins::new(config)?))
     };
     prepared.await.map_err(|error| config.locate(error))

@@ -14,7 +14,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// A change counts once it has stood for this long, since an editor may write a file in steps.
 const SETTLING_TIME: Duration = Duration::from_millis(250);
 
-/// Watches the settings, the policy and the JWT key that a [`Config`] was read from.
+/// Watches the settings, the policy, the JWT key and the TLS files that a [`Config`] was read from.
 pub struct Reloader<F> {
     load: F,
     files: Vec<PathBuf>,

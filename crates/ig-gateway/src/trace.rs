@@ -9,7 +9,7 @@ use ig_store_traits::StoreError;
 use tracing::{Span, debug_span, field};
 
 use crate::audit::Audit;
-use crate::caller::{Caller, Evidence};
+use crate::caller::{Caller, Evidence, remote_ip};
 use crate::metrics::Metrics;
 use crate::refusals::RefusalCounts;
 use crate::request::ToolCall;
@@ -97,7 +97,7 @@ impl<'a> Trace<'a> {
     ) -> Self {
         let mut event = AuditEvent::default();
         event.tool = message.map(name_of).unwrap_or_default().into();
-        event.remote_ip = evidence.peer.map(|peer| peer.to_string()).unwrap_or_default();
+        event.remote_ip = evidence.peer.map(remote_ip).unwrap_or_default();
         let call = message.and_then(ClientMessage::call);
         if let Some(call) = call.filter(|call| call.kind == CallKind::Tool) {
             event.arg_keys = argument_keys(&call.arguments);
@@ -183,7 +183,10 @@ impl<'a> Trace<'a> {
     ) -> Denial {
         self.time_stage();
         let outcome = match &denial {
-            Denial::Refused { .. } | Denial::BadCredential { .. } | Denial::Protocol(_) => "block",
+            Denial::Refused { .. }
+            | Denial::BadCredential { .. }
+            | Denial::LacksScope { .. }
+            | Denial::Protocol(_) => "block",
             Denial::Pending { .. } => "escalate",
             Denial::Outage { .. } | Denial::Upstream(_) => "outage",
         };
@@ -225,9 +228,9 @@ impl<'a> Trace<'a> {
             // Asking the same store again would only double the wait.
             Denial::Outage { part: Part::Store | Part::Commit | Part::State, .. } => return Ok(()),
             Denial::Outage { part, .. } => ("block", format!("{part} unavailable")),
-            Denial::Refused { reason, .. } | Denial::BadCredential { reason, .. } => {
-                ("block", reason.clone())
-            }
+            Denial::Refused { reason, .. }
+            | Denial::BadCredential { reason, .. }
+            | Denial::LacksScope { reason, .. } => ("block", reason.clone()),
             Denial::Protocol(error) => ("block", error.to_string()),
             Denial::Pending { .. } => ("escalate", "approval pending".into()),
             Denial::Upstream(failure) => {

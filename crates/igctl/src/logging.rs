@@ -24,7 +24,7 @@ impl Logging {
     /// Logs to standard error, and exports traces if the environment names a collector.
     pub(crate) fn start() -> anyhow::Result<Self> {
         // The filter is this layer's alone. It hides the spans, which are at the debug level.
-        let ours = ["igctl", "ig_gateway", "ig_gate"].map(|target| (target, Level::INFO));
+        let ours = ["igctl", "ig_"].map(|target| (target, Level::INFO));
         // Another crate may turn colour on, and it would then reach pipes too.
         let log = fmt::layer().with_ansi(false).with_writer(io::stderr).with_target(false);
         let throttle = Throttle::default();

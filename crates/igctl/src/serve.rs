@@ -65,10 +65,15 @@ impl Serve {
         } else {
             Transport::Http(config.bind().await?)
         };
+        let admin_listener = config.bind_admin().await?;
+        let admin_address = admin_listener.as_ref().map(TcpListener::local_addr).transpose()?;
         let gateway = tokio::select! {
             started = Gateway::start(config.clone(), keys, stores) => started?,
             () = signals.next() => bail!("stopped before the tool server was ready"),
         };
+        if let Some(listener) = admin_listener {
+            tokio::spawn(gateway.clone().serve_admin(listener));
+        }
         let (stop, stopped) = oneshot::channel::<()>();
         let serving = async {
             let gateway = gateway.clone();
@@ -80,7 +85,7 @@ impl Serve {
                         .await?
                 }
                 Transport::Http(listener) => {
-                    announce(listener.local_addr()?, &gateway, &state, &config);
+                    announce(listener.local_addr()?, admin_address, &gateway, &state, &config);
                     gateway.serve(listener, shutdown).await;
                 }
             }
@@ -127,7 +132,13 @@ impl Serve {
     }
 }
 
-fn announce(address: SocketAddr, gateway: &Gateway, state: &StateDir, config: &Config) {
+fn announce(
+    address: SocketAddr,
+    admin_address: Option<SocketAddr>,
+    gateway: &Gateway,
+    state: &StateDir,
+    config: &Config,
+) {
     let tools = gateway.tools();
     let has_admin = config.admin_token.is_some() || !config.tenant_admins.is_empty();
     let offer = match config.servers.len() {
@@ -137,14 +148,19 @@ fn announce(address: SocketAddr, gateway: &Gateway, state: &StateDir, config: &C
             Vec::from_iter(config.servers.keys().map(String::as_str)).join(", ")
         ),
     };
+    let scheme = if config.tls_cert.is_some() { "https" } else { "http" };
     let admin = if has_admin { "on" } else { "off (set INTENTGATE_ADMIN_TOKEN to turn it on)" };
+    let admin_port = admin_address
+        .map(|address| format!("Admin port: {scheme}://{address}\n"))
+        .unwrap_or_default();
     let is_shell_safe =
         |name: &&String| name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
     let example = tools.iter().find(is_shell_safe).map_or("TOOL", String::as_str);
     output::note(format_args!(
-        "Listening on http://{address} (/mcp and /v1/mcp)\n\
+        "Listening on {scheme}://{address} (/mcp and /v1/mcp)\n\
          {offer}\n\
          Checks on: {}\n\
+         {admin_port}\
          Admin API: {admin}\n\
          State: {}\n\
          Master key: {}\n\n\

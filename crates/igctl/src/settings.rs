@@ -16,6 +16,15 @@ pub(crate) struct Settings {
     /// The address to listen on [default: 127.0.0.1:8080]
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
+    /// Serve the admin API and metrics here, and not on the agents' port
+    #[arg(long, value_name = "ADDR")]
+    admin_listen: Option<String>,
+    /// Speak TLS with this PEM certificate chain, which is reloaded when it changes
+    #[arg(long, value_name = "FILE")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key, in PEM
+    #[arg(long, value_name = "FILE")]
+    tls_key: Option<PathBuf>,
     /// The tool server's Streamable HTTP endpoint
     #[arg(long, value_name = "URL", conflicts_with = "command")]
     upstream: Option<String>,
@@ -62,6 +71,9 @@ impl Settings {
         if let Some(address) = &self.listen {
             config.listen.clone_from(address);
         }
+        config.admin_listen = self.admin_listen.clone().or(config.admin_listen);
+        config.tls_cert = self.tls_cert.clone().or(config.tls_cert);
+        config.tls_key = self.tls_key.clone().or(config.tls_key);
         if let Some(path) = &self.policy {
             config.policy = Some(path.clone());
         }

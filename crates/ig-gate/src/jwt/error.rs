@@ -23,3 +23,57 @@ impl JwtError {
         Self::Jwks(cause.to_string())
     }
 }
+
+/// Which check a JWT failed. It is for the operator, and quotes nothing that could be used again.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum JwtRefusal {
+    /// It is too long, or is not a signed JWT that this plugin can read.
+    #[error("it is not a signed JWT of up to 32 KiB with a known algorithm and no `crit` header")]
+    Malformed,
+    /// None of the keys has its id and its algorithm.
+    #[error("the issuer has no key for the algorithm {algorithm} and the kid {id:?}")]
+    NoKey {
+        /// The `alg` of its header.
+        algorithm: String,
+        /// The start of the `kid` of its header.
+        id: String,
+    },
+    /// The key that it names could not be looked for. This is an outage, not a verdict.
+    #[error(transparent)]
+    Unavailable(JwtError),
+    /// It was not signed by the key that it names.
+    #[error("its signature does not verify")]
+    Signature,
+    /// It lacks this claim, or has it with the wrong type.
+    #[error("it has no usable `{0}`")]
+    Claim(&'static str),
+    /// It is from another issuer.
+    #[error("its `iss` is {:.300}, and the issuer is set to {expected:?}", Printable(found).to_string())]
+    Issuer {
+        /// The claim, as JSON.
+        found: String,
+        /// What it must be.
+        expected: String,
+    },
+    /// It is for another service.
+    #[error("it is for {:.300}, and the audience is set to {expected:?}", Printable(found).to_string())]
+    Audience {
+        /// Its `aud`, or else its `client_id`, as JSON.
+        found: String,
+        /// What it must include.
+        expected: String,
+    },
+    /// Its `exp` has passed.
+    #[error("it expired {seconds} seconds ago")]
+    Expired {
+        /// How long ago.
+        seconds: u64,
+    },
+    /// Its `nbf` is still to come.
+    #[error("it is not valid for another {seconds} seconds; check the clocks")]
+    NotYetValid {
+        /// How long until then.
+        seconds: u64,
+    },
+}

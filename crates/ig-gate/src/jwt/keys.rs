@@ -71,7 +71,8 @@ impl Keys {
         Ok(Self::new(vec![Key::from_secret(secret.as_ref())?], None))
     }
 
-    /// The first public key or certificate in `pem`: RSA for RS256, P-256 for ES256, or Ed25519 for EdDSA.
+    /// The first public key or certificate in `pem`: RSA for RS256 and PS256, P-256 for ES256, P-384
+    /// for ES384, or Ed25519 for EdDSA.
     ///
     /// # Errors
     ///
@@ -109,6 +110,21 @@ impl Keys {
         let url = super::fetch::JwksUrl::parse(url)?;
         let load = move || Key::all_from_jwks(&url.fetch()?, AllowSecrets(false));
         Self::loaded_by(Box::new(load)).await
+    }
+
+    /// The key set that the metadata of `issuer` names, found by OpenID discovery or RFC 8414.
+    ///
+    /// # Errors
+    ///
+    /// As for [`jwks_url`](Self::jwks_url), or the metadata is that of another issuer.
+    #[cfg(feature = "jwks-url")]
+    pub async fn discover(issuer: &str) -> Result<Self, JwtError> {
+        let issuer = issuer.to_owned();
+        Self::loaded_by(Box::new(move || {
+            let url = super::discovery::jwks_url(&issuer)?;
+            Key::all_from_jwks(&url.fetch()?, AllowSecrets(false))
+        }))
+        .await
     }
 
     /// Loads a JWKS again at this age, so that a key which the issuer removed stops working. The

@@ -1,4 +1,5 @@
-//! An [`AuthPlugin`] for JWTs signed with HS256, RS256, ES256 or EdDSA.
+//! An [`AuthPlugin`] for JWTs signed with HS256, RSA (RS256, PS256 and their longer forms), ES256,
+//! ES384 or EdDSA.
 //!
 //! ```no_run
 //! use ig_gate::jwt::{JwtAuth, Keys};
@@ -9,6 +10,9 @@
 //! # Ok(()) }
 //! ```
 
+mod claims;
+#[cfg(feature = "jwks-url")]
+mod discovery;
 mod error;
 #[cfg(feature = "jwks-url")]
 mod fetch;
@@ -19,23 +23,24 @@ use std::{fmt, time::Duration};
 
 use ig_core::{crypto::sha256, header::bearer_token_any_case, system};
 use ig_gate_traits::{AuthPlugin, Map, PluginError, Value, VerifiedClaims, async_trait};
+use jsonwebtoken::Validation;
 use jsonwebtoken::crypto::{CryptoProvider, aws_lc};
-use jsonwebtoken::{Algorithm, Validation};
 use quick_cache::sync::Cache;
 
-pub use error::JwtError;
+use claims::{Expected, Lifetime};
+pub use error::{JwtError, JwtRefusal};
 pub use keys::Keys;
 
 const MAX_TOKEN_BYTES: usize = 32 << 10;
 
 /// Verifies JWTs of one issuer for one audience.
 ///
-/// `iss`, `aud` and `exp` are required, and `nbf` is checked. Each key verifies one algorithm, so a
-/// token cannot choose another. Tokens that passed are remembered until they expire or the keys
-/// change.
+/// `iss`, `aud` and `exp` are required, and `nbf` is checked. A token with no `aud` may have the
+/// audience as its `client_id`, as Cognito's do. The key decides which algorithms a token may use.
+/// Tokens that passed are remembered until they expire or the keys change.
 pub struct JwtAuth {
     keys: Keys,
-    validations: [Validation; 4],
+    expected: Expected,
     leeway: f64,
     /// The cache is keyed by the token's hash, so that it holds no credential.
     cache: Cache<[u8; 32], VerifiedJwt>,
@@ -44,13 +49,15 @@ pub struct JwtAuth {
 #[derive(Clone)]
 struct VerifiedJwt {
     claims: VerifiedClaims,
-    not_before: f64,
-    expires: f64,
+    lifetime: Lifetime,
     /// The version of the keys that verified it.
     version: u64,
 }
 
 impl JwtAuth {
+    /// How far the issuer's clock may be off, unless [`leeway`](Self::leeway) says otherwise.
+    pub const DEFAULT_LEEWAY: Duration = Duration::from_secs(30);
+
     /// Accepts tokens that one of `keys` signed, with exactly this `iss` and with this `aud`.
     ///
     /// # Errors
@@ -64,20 +71,15 @@ impl JwtAuth {
         if CryptoProvider::try_get_default().is_none() {
             let _ = aws_lc::DEFAULT_PROVIDER.install_default();
         }
-        let algorithms = [Algorithm::HS256, Algorithm::RS256, Algorithm::ES256, Algorithm::EdDSA];
-        let validations = algorithms.map(|algorithm| {
-            let mut validation = Validation::new(algorithm);
-            validation.set_required_spec_claims(&["iss", "aud"]);
-            validation.set_issuer(&[issuer]);
-            validation.set_audience(&[audience]);
-            // Times are checked here instead, in one way for new and remembered tokens.
-            validation.validate_exp = false;
-            validation
-        });
-        Ok(Self { keys, validations, leeway: 0.0, cache: Cache::new(10_000) })
+        Ok(Self {
+            keys,
+            expected: Expected { issuer: issuer.into(), audience: audience.into() },
+            leeway: Self::DEFAULT_LEEWAY.as_secs_f64(),
+            cache: Cache::new(10_000),
+        })
     }
 
-    /// Allows for clocks that differ by this much. The default is none.
+    /// Allows for clocks that differ by this much.
     #[must_use]
     pub fn leeway(self, leeway: Duration) -> Self {
         Self { leeway: leeway.as_secs_f64(), ..self }
@@ -89,32 +91,59 @@ impl JwtAuth {
         Self { cache: Cache::new(tokens), ..self }
     }
 
-    /// Why the key that `token` names could not be looked for, if it could not.
-    fn outage_behind(&self, token: &str) -> Option<JwtError> {
-        self.keys.failure_to_find(&jsonwebtoken::decode_header(token).ok()?.kid?)
+    /// The claims of `token`.
+    ///
+    /// # Errors
+    ///
+    /// Says which check the token failed.
+    pub async fn check(&self, token: &str) -> Result<VerifiedClaims, JwtRefusal> {
+        if token.len() > MAX_TOKEN_BYTES {
+            return Err(JwtRefusal::Malformed);
+        }
+        let hash = sha256(token.as_bytes());
+        let version = self.keys.version().await;
+        let jwt = match self.cache.get(&hash).filter(|jwt| jwt.version == version) {
+            Some(jwt) => jwt,
+            None => {
+                let jwt = self.verify_anew(token).await?;
+                self.cache.insert(hash, jwt.clone());
+                jwt
+            }
+        };
+        let now = system::unix_millis() as f64 / 1000.0;
+        jwt.lifetime.check(now, self.leeway)?;
+        Ok(jwt.claims)
     }
 
-    async fn verify_signature(&self, token: &str) -> Option<VerifiedJwt> {
-        let header =
-            jsonwebtoken::decode_header(token).ok().filter(|header| header.crit.is_none())?;
-        let validation = self.validations.iter().find(|it| it.algorithms == [header.alg])?;
-        let keys = self.keys.with_id(header.kid.as_deref()).await;
-        let mut candidates =
-            keys.keys.iter().filter(|key| key.fits(header.alg, header.kid.as_deref()));
-        let claims: Map<String, Value> = candidates
-            .find_map(|key| jsonwebtoken::decode(token, &key.material, validation).ok())?
-            .claims;
+    async fn verify_anew(&self, token: &str) -> Result<VerifiedJwt, JwtRefusal> {
+        let header = jsonwebtoken::decode_header(token).ok().filter(|header| header.crit.is_none());
+        let header = header.ok_or(JwtRefusal::Malformed)?;
+        let id = header.kid.as_deref();
+        let keys = self.keys.with_id(id).await;
+        let mut candidates = keys.keys.iter().filter(|key| key.fits(header.alg, id)).peekable();
+        let refusal = if candidates.peek().is_some() {
+            JwtRefusal::Signature
+        } else {
+            let algorithm = format!("{:?}", header.alg);
+            JwtRefusal::NoKey { algorithm, id: format!("{:.64}", id.unwrap_or_default()) }
+        };
 
-        // The library also takes a list of issuers, which RFC 7519 does not allow.
-        claims.get("iss")?.as_str()?;
-        let expires = claims.get("exp")?.as_f64()?;
-        let not_before = claims.get("nbf").map_or(Some(f64::MIN), Value::as_f64)?;
-        Some(VerifiedJwt {
-            claims: VerifiedClaims::new(claims),
-            not_before,
-            expires,
-            version: keys.version,
-        })
+        // The library checks the signature alone. Its errors do not say what a claim held.
+        let mut validation = Validation::new(header.alg);
+        validation.required_spec_claims.clear();
+        validation.validate_aud = false;
+        validation.validate_exp = false;
+        let decoded =
+            candidates.find_map(|key| jsonwebtoken::decode(token, &key.material, &validation).ok());
+        let Some(decoded) = decoded else {
+            let outage = id.and_then(|id| self.keys.failure_to_find(id));
+            return Err(outage.map_or(refusal, JwtRefusal::Unavailable));
+        };
+
+        let claims: Map<String, Value> = decoded.claims;
+        self.expected.check(&claims)?;
+        let lifetime = Lifetime::of(&claims)?;
+        Ok(VerifiedJwt { claims: VerifiedClaims::new(claims), lifetime, version: keys.version })
     }
 }
 
@@ -124,27 +153,18 @@ impl AuthPlugin for JwtAuth {
         self.try_verify(credential).await.ok()?
     }
 
-    /// It is an outage when a token names an unknown key, and the key set cannot be loaded.
+    /// It is an outage when a token names an unknown key, and the key set cannot be loaded. The
+    /// reason for a refusal is logged as a warning.
     async fn try_verify(&self, credential: &str) -> Result<Option<VerifiedClaims>, PluginError> {
         let token = bearer_token_any_case(credential).unwrap_or(credential.trim());
-        if token.len() > MAX_TOKEN_BYTES {
-            return Ok(None);
-        }
-        let hash = sha256(token.as_bytes());
-        let version = self.keys.version().await;
-        let jwt = match self.cache.get(&hash).filter(|jwt| jwt.version == version) {
-            Some(jwt) => jwt,
-            None => {
-                let Some(jwt) = self.verify_signature(token).await else {
-                    return self.outage_behind(token).map_or(Ok(None), |cause| Err(cause.into()));
-                };
-                self.cache.insert(hash, jwt.clone());
-                jwt
+        match self.check(token).await {
+            Ok(claims) => Ok(Some(claims)),
+            Err(JwtRefusal::Unavailable(cause)) => Err(cause.into()),
+            Err(refusal) => {
+                tracing::warn!("refused a JWT: {refusal}");
+                Ok(None)
             }
-        };
-        let now = system::unix_millis() as f64 / 1000.0;
-        let lifetime = jwt.not_before - self.leeway..jwt.expires + self.leeway;
-        Ok(lifetime.contains(&now).then_some(jwt.claims))
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use crate::doubles::Log;
 
 static MADE: LazyLock<Value> =
     LazyLock::new(|| serde_json::from_str(include_str!("pyjwt.json")).unwrap());
-const ALGORITHMS: [&str; 4] = ["HS256", "RS256", "ES256", "EdDSA"];
+const ALGORITHMS: [&str; 5] = ["HS256", "RS256", "ES256", "ES384", "EdDSA"];
 const NEVER: Duration = Duration::from_hours(1000);
 
 fn made(group: &str, name: &str) -> &'static str {
@@ -152,7 +152,7 @@ async fn weak_or_mistaken_keys_fail_at_start_up() {
     );
 
     let marked = |mark: &str| jwks(&["RS256"]).replace(r#""kid""#, &format!(r#"{mark},"kid""#));
-    for json in [marked(r#""use":"enc""#), marked(r#""alg":"RS512""#), jwks(&[]), "<html>".into()] {
+    for json in [marked(r#""use":"enc""#), marked(r#""alg":"HS256""#), jwks(&[]), "<html>".into()] {
         assert!(from_file(&json).await.is_err(), "{json}");
     }
     assert!(
@@ -259,4 +259,56 @@ async fn an_unknown_key_is_an_outage_only_while_the_issuer_is_down() {
 
     issuer.serve(200, jwks(&["RS256", "ES256"]));
     assert!(auth.try_verify(of_new_key).await.unwrap().is_some());
+}
+
+#[tokio::test]
+async fn an_rsa_key_that_names_its_algorithm_verifies_no_other() {
+    let named = jwks(&["RS256"]).replace(r#""kid""#, r#""alg":"PS256","kid""#);
+    let auth = auth(from_file(&named).await.unwrap());
+    assert!(auth.check(made("also_good", "PS256")).await.is_ok());
+    assert!(!accepts(&auth, "RS256").await);
+}
+
+#[tokio::test]
+async fn a_refusal_says_which_check_failed() {
+    let auth = auth(from_file(&jwks(&ALGORITHMS)).await.unwrap());
+    for (name, reason) in [
+        ("no aud", "no usable `aud`"),
+        ("exp as text", "no usable `exp`"),
+        ("other iss", r#"is "issuer/", and the issuer is set to "issuer""#),
+        ("other client_id", r#"for "other", and the audience is set to "shop""#),
+        ("expired", "it expired"),
+        ("nbf in the future", "check the clocks"),
+        ("other key", "signature"),
+        ("another's kid", r#"algorithm ES256 and the kid "RS256""#),
+        ("no algorithm", "not a signed JWT"),
+    ] {
+        let refusal = auth.check(made("bad", name)).await.unwrap_err().to_string();
+        assert!(refusal.contains(reason), "{name}: {refusal}");
+    }
+}
+
+#[tokio::test]
+async fn the_keys_are_found_from_the_issuer_alone() {
+    let keys = Issuer::start(&["ES256"]).await;
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let origin = format!("http://{}", listener.local_addr().unwrap());
+    let mut routes = Router::new();
+    for (issuer, path) in [
+        ("/openid/", "/openid/.well-known/openid-configuration"),
+        ("/oauth", "/.well-known/oauth-authorization-server/oauth"),
+    ] {
+        let metadata = json!({"issuer": format!("{origin}{issuer}"), "jwks_uri": keys.url});
+        routes = routes.route(path, get(metadata.to_string()));
+    }
+    tokio::spawn(axum::serve(listener, routes).into_future());
+
+    for issuer in ["/openid/", "/oauth"] {
+        let found = Keys::discover(&format!("{origin}{issuer}")).await.unwrap();
+        assert!(accepts(&auth(found), "ES256").await, "{issuer}");
+    }
+    for (issuer, reason) in [("/openid", "calls itself"), ("/none", "openid-configuration")] {
+        let error = Keys::discover(&format!("{origin}{issuer}")).await.unwrap_err();
+        assert!(error.to_string().contains(reason), "{error}");
+    }
 }

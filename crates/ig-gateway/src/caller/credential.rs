@@ -119,9 +119,13 @@ impl<'a> Caller<'a> {
         Some(ig_signin::person_id(&self.tenant, provider, subject))
     }
 
-    /// The `jti` of the token or JWT, or else an empty text.
+    /// The `jti` of the token or JWT, or else an empty text. Entra calls it `uti`.
     pub(crate) fn token_id(&self) -> &str {
-        self.token().map_or_else(|| self.claim("jti"), |token| &token.header().id)
+        match (self.token(), self.claim("jti")) {
+            (Some(token), _) => &token.header().id,
+            (None, "") => self.claim("uti"),
+            (None, id) => id,
+        }
     }
 
     /// The id of the token's first ancestor. It is empty without a capability token.

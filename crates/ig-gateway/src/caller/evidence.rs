@@ -91,3 +91,8 @@ impl<'a> Evidence<'a> {
         owner.or(self.session.map(|session| session.id))
     }
 }
+
+/// A client's address as the audit has it. A proxy seldom passes the port on.
+pub(crate) fn remote_ip(peer: SocketAddr) -> String {
+    if peer.port() == 0 { peer.ip().to_string() } else { peer.to_string() }
+}

@@ -6,6 +6,6 @@ mod open_requests;
 mod token_cache;
 
 pub(crate) use credential::{Caller, Credential};
-pub(crate) use evidence::{Binding, Channel, Client, Evidence};
+pub(crate) use evidence::{Binding, Channel, Client, Evidence, remote_ip};
 pub(crate) use open_requests::OpenRequests;
 pub(crate) use token_cache::{TokenCache, scope_of, token_cache};

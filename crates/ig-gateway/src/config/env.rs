@@ -62,6 +62,9 @@ impl Config {
         let not_a_number = |_| "must be a whole number";
         match setting {
             "ADDR" => self.listen = value.into(),
+            "ADMIN_ADDR" => self.admin_listen = text.map(Into::into),
+            "TLS_CERT" => self.tls_cert = text.map(Into::into),
+            "TLS_KEY" => self.tls_key = text.map(Into::into),
             "UPSTREAM_URL" => self.upstream.set_url(value),
             "UPSTREAM_AUTH_HEADER" => self.upstream.auth_header = Some(value.into()),
             "UPSTREAM_TIMEOUT_MS" => {

@@ -1,5 +1,6 @@
 //! The settings as they are read, from a file, from variables or from a desktop client.
 
+mod address;
 mod desktop;
 mod env;
 mod error;
@@ -24,7 +25,6 @@ pub use limits::Limits;
 pub use privacy_override::PrivacyOverride;
 pub use sections::{ApprovalsConfig, JwtConfig, Plugins, PrivacyConfig};
 use serde::Deserialize;
-use tokio::net::TcpListener;
 pub use tool_rule::ToolRule;
 pub use upstream::UpstreamConfig;
 
@@ -37,7 +37,15 @@ use crate::IntentConfig;
 pub struct Config {
     /// The host and port to listen on.
     pub listen: String,
-    /// Web origins, such as `https://app.example`, whose requests are not refused as foreign.
+    /// Where to serve the admin API and metrics. Without it, they share `listen`.
+    pub admin_listen: Option<String>,
+    /// A PEM file of the certificate chain. With it, every port speaks TLS alone.
+    pub tls_cert: Option<PathBuf>,
+    /// A PEM file of the certificate's private key.
+    pub tls_key: Option<PathBuf>,
+    /// The addresses and networks of proxies whose `X-Forwarded-For` names the client.
+    pub trusted_proxies: Vec<String>,
+    /// Web origins, such as `https://app.example`, whose pages may call the gateway.
     pub allowed_origins: Vec<String>,
     /// A Rego file that judges every call.
     pub policy: Option<PathBuf>,
@@ -125,7 +133,7 @@ impl Config {
     pub fn from_file(path: &Path) -> Result<Self, ConfigError> {
         let (mut config, source) = SettingsFile::read::<Self>(path)?;
         let folder = path.parent().unwrap_or(path);
-        let mut files = vec![&mut config.policy];
+        let mut files = vec![&mut config.policy, &mut config.tls_cert, &mut config.tls_key];
         if let Some(jwt) = &mut config.jwt {
             files.extend([&mut jwt.jwks_file, &mut jwt.public_key_file]);
         }
@@ -153,33 +161,6 @@ impl Config {
         Ok(())
     }
 
-    /// Opens [`listen`](Self::listen). As in Go, `:8080` means every interface.
-    ///
-    /// # Errors
-    ///
-    /// Fails if the address is malformed or in use.
-    pub async fn bind(&self) -> Result<TcpListener, ConfigError> {
-        TcpListener::bind(self.address()).await.map_err(|error| self.unusable_address(error))
-    }
-
-    pub(crate) async fn check_address(&self) -> Result<(), ConfigError> {
-        let found = tokio::net::lookup_host(self.address()).await;
-        found.map(drop).map_err(|error| self.unusable_address(error))
-    }
-
-    fn address(&self) -> String {
-        if self.listen.starts_with(':') {
-            format!("0.0.0.0{}", self.listen)
-        } else {
-            self.listen.clone()
-        }
-    }
-
-    fn unusable_address(&self, error: io::Error) -> ConfigError {
-        let problem = format_args!("cannot use {:?}: {error}", self.listen);
-        self.locate(ConfigError::invalid("listen", problem))
-    }
-
     /// The settings that differ from `running`, and that a reload does not apply.
     pub(crate) fn needs_restart_from(&self, running: &Self) -> impl Iterator<Item = &'static str> {
         let mut pairs = self.servers.values().zip(running.servers.values());
@@ -187,6 +168,8 @@ impl Config {
             && pairs.all(|(new, old)| new.starts_like(old));
         let all = [
             ("listen", self.listen == running.listen),
+            ("admin_listen", self.admin_listen == running.admin_listen),
+            ("trusted_proxies", self.trusted_proxies == running.trusted_proxies),
             ("allowed_origins", self.allowed_origins == running.allowed_origins),
             ("upstream", self.upstream.starts_like(&running.upstream)),
             ("servers", has_same_servers),
@@ -204,7 +187,9 @@ impl Config {
     pub(crate) fn files(&self) -> Vec<PathBuf> {
         let public_key = self.jwt.as_ref().and_then(|jwt| jwt.public_key_file.as_ref());
         let own = self.source.as_ref().map(|source| &source.path);
-        [own, self.policy.as_ref(), public_key].into_iter().flatten().cloned().collect()
+        let files =
+            [own, self.policy.as_ref(), public_key, self.tls_cert.as_ref(), self.tls_key.as_ref()];
+        files.into_iter().flatten().cloned().collect()
     }
 
     /// Holds the files to these hashes, so that what a reload has checked is what it applies.
@@ -248,6 +233,10 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             listen: "127.0.0.1:8080".into(),
+            admin_listen: None,
+            tls_cert: None,
+            tls_key: None,
+            trusted_proxies: Vec::new(),
             allowed_origins: Vec::new(),
             policy: None,
             policy_timeout_ms: 100,

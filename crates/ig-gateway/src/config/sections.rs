@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, sync::Arc};
 
+use ig_gate::jwt::JwtAuth;
 use ig_gate::{AuthPlugin, IntentExtractor, PolicyEngine, RateLimiter};
 use ig_privacy::{PlaceholderStyle, PolicyConfig};
 use serde::Deserialize;
@@ -10,16 +11,17 @@ use serde::Deserialize;
 use super::error::ConfigError;
 use super::file::SettingsFile;
 
-/// Whose JWTs are accepted. Exactly one source of keys must be set, or [`Config::jwt_secret`].
+/// Whose JWTs are accepted. The keys come from the issuer's own metadata, unless one other source
+/// is set here or in [`Config::jwt_secret`].
 ///
 /// [`Config::jwt_secret`]: crate::Config::jwt_secret
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct JwtConfig {
     /// The `iss` that a token must have.
     pub issuer: String,
-    /// The `aud` that a token must have.
+    /// The `aud` that a token must have, or its `client_id` if it has no `aud`.
     pub audience: String,
     /// An `https` URL of the issuer's keys.
     pub jwks_url: Option<String>,
@@ -33,6 +35,24 @@ pub struct JwtConfig {
     pub tenant_claim: Option<String>,
     /// The gateway's public URL, for its RFC 9728 metadata.
     pub resource: Option<String>,
+    /// The claim that lists the caller's groups. Without it, the common providers' claims are read.
+    pub groups_claim: Option<String>,
+}
+
+impl Default for JwtConfig {
+    fn default() -> Self {
+        Self {
+            issuer: String::new(),
+            audience: String::new(),
+            jwks_url: None,
+            jwks_file: None,
+            public_key_file: None,
+            leeway_s: JwtAuth::DEFAULT_LEEWAY.as_secs(),
+            tenant_claim: None,
+            resource: None,
+            groups_claim: None,
+        }
+    }
 }
 
 /// What happens when the policy escalates.

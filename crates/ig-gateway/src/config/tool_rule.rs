@@ -20,6 +20,11 @@ pub struct ToolRule {
     /// A scope that a JWT must have. It opens the tool to those that do.
     #[serde(deserialize_with = "scope")]
     pub scope: Option<ScopeValue>,
+    /// Or else several scopes, of which a JWT must have one.
+    #[serde(deserialize_with = "scopes")]
+    pub any_scope: Option<Vec<ScopeValue>>,
+    /// Groups or roles, of which a JWT must name one. They open the tool to those that do.
+    pub groups: Option<Vec<String>>,
     /// Where to ask whether a JWT's scope is still in force.
     pub entitlement_url: Option<String>,
     /// How often each caller may call each of the tools.
@@ -48,6 +53,13 @@ pub struct ToolRule {
     pub privacy: Option<PrivacyOverride>,
 }
 
+impl ToolRule {
+    /// The scopes of which a JWT needs one, whether `scope` or `any_scope` names them.
+    pub(crate) fn scope_choices(&self) -> Option<&[ScopeValue]> {
+        self.scope.as_ref().map(std::slice::from_ref).or(self.any_scope.as_deref())
+    }
+}
+
 fn call_policy<'de, D: Deserializer<'de>>(from: D) -> Result<Option<CallPolicy>, D::Error> {
     let value = Value::deserialize(from)?;
     let policy = CallPolicy::from_json(&value);
@@ -62,9 +74,17 @@ fn call_policy<'de, D: Deserializer<'de>>(from: D) -> Result<Option<CallPolicy>,
 }
 
 fn scope<'de, D: Deserializer<'de>>(from: D) -> Result<Option<ScopeValue>, D::Error> {
-    let name = String::deserialize(from)?;
-    let scope = ScopeValue::new(&name).filter(|_| !name.contains(char::is_whitespace));
-    scope.map(Some).ok_or_else(|| Error::custom("a scope is one word"))
+    parse_scope(&String::deserialize(from)?).map(Some)
+}
+
+fn scopes<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Vec<ScopeValue>>, D::Error> {
+    let names = Vec::<String>::deserialize(from)?;
+    names.iter().map(|name| parse_scope(name)).collect::<Result<_, _>>().map(Some)
+}
+
+fn parse_scope<E: Error>(name: &str) -> Result<ScopeValue, E> {
+    let scope = ScopeValue::new(name).filter(|_| !name.contains(char::is_whitespace));
+    scope.ok_or_else(|| E::custom("a scope is one word"))
 }
 
 fn rate_limit<'de, D: Deserializer<'de>>(from: D) -> Result<Option<RateSpec>, D::Error> {

@@ -32,6 +32,10 @@ async fn keys(jwt: &JwtConfig, config: &Config) -> Result<Keys, ConfigError> {
                 feature: "jwks-url",
             });
         }
+        #[cfg(feature = "jwks-url")]
+        (None, None, None, None) if jwt.issuer.contains("://") => {
+            ("jwt.issuer", Keys::discover(&jwt.issuer).await)
+        }
         (None, Some(path), None, None) => ("jwt.jwks_file", Keys::jwks_file(path).await),
         (None, None, Some(path), None) => {
             let setting = "jwt.public_key_file";
@@ -43,8 +47,8 @@ async fn keys(jwt: &JwtConfig, config: &Config) -> Result<Keys, ConfigError> {
             ("INTENTGATE_JWT_SECRET", Keys::secret(secret.expose()))
         }
         _ => {
-            let problem =
-                "set one of jwks_url, jwks_file, public_key_file and INTENTGATE_JWT_SECRET";
+            let problem = "set one of jwks_url, jwks_file, public_key_file and INTENTGATE_JWT_SECRET, \
+                           or none of them if the issuer is a provider's URL";
             return Err(ConfigError::invalid("jwt", problem));
         }
     };

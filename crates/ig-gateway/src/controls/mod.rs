@@ -7,6 +7,7 @@ mod policy;
 mod returning;
 mod rules;
 mod store_limiter;
+mod tls;
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use ig_privacy::{Grant, PrivacyBuilder};
 use returning::Returning;
 pub(crate) use rules::{Rule, Rules};
 pub(crate) use store_limiter::StoreLimiter;
+use tokio_rustls::TlsAcceptor;
 
 use crate::privacy::PrivacyControls;
 use crate::{ApprovalsConfig, Config, ConfigError, JwtConfig};
@@ -33,6 +35,8 @@ pub(crate) struct Controls {
     /// `None` if privacy is off for every server and tool.
     pub(crate) privacy: Option<PrivacyControls>,
     pub(crate) returning: Returning,
+    /// `None` if the ports speak plain HTTP.
+    pub(crate) tls: Option<TlsAcceptor>,
     grant_flag: Option<&'static str>,
 }
 
@@ -64,8 +68,13 @@ impl Controls {
                 "it is true, and a rule has call = \"anonymous\"",
             ));
         }
+        let tls = tls::acceptor(config)?;
+        if previous.is_some_and(|previous| previous.tls.is_some() != tls.is_some()) {
+            return Err(ConfigError::invalid("tls_cert", "only a restart turns TLS on or off"));
+        }
         Ok(Self {
             rules,
+            tls,
             intent: intent(config)?,
             policy: policy::engine(config)?,
             auth: jwt::auth(config).await?,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use ig_capability::Glob;
-use ig_gate::{CallPolicy, EmissionQuery, Entitlements, LiveScope, RateSpec};
+use ig_gate::{CallPolicy, EmissionQuery, Entitlements, LiveScope, RateSpec, ScopeValue};
 use ig_privacy::Grant;
 
 use super::destinations::AllowedDestinations;
@@ -25,7 +25,10 @@ struct Entry {
 #[derive(Default)]
 pub(crate) struct Rule<'a> {
     call: Option<&'a CallPolicy>,
-    scope: Option<&'a str>,
+    /// A JWT needs one of these.
+    scope_choices: Option<&'a [ScopeValue]>,
+    /// A JWT must name one of these.
+    pub(crate) groups: Option<&'a [String]>,
     pub(crate) entitlements: Option<&'a Entitlements>,
     pub(crate) rate_limit: Option<RateSpec>,
     pub(crate) price_cents: Option<u64>,
@@ -67,11 +70,12 @@ impl Rules {
             let Entry { tools, rule, entitlements, destinations_allow } = entry;
             sum.call = match &rule.call {
                 Some(CallPolicy::None) if tools != "*" => rule.call.as_ref(),
-                // A more exact scope opens the tool, against a `*` that closes all others.
-                Some(CallPolicy::None) if sum.scope.is_some() => sum.call,
+                // A more exact scope or group opens the tool, against a `*` that closes all others.
+                Some(CallPolicy::None) if sum.names_callers() => sum.call,
                 call => sum.call.or(call.as_ref()),
             };
-            sum.scope = sum.scope.or(rule.scope.as_ref().map(|scope| scope.as_str()));
+            sum.scope_choices = sum.scope_choices.or(rule.scope_choices());
+            sum.groups = sum.groups.or(rule.groups.as_deref());
 
             sum.entitlements = sum.entitlements.or(entitlements.as_ref());
             sum.rate_limit = sum.rate_limit.or(rule.rate_limit);
@@ -84,7 +88,7 @@ impl Rules {
             sum.destinations_allow = sum.destinations_allow.or(destinations_allow.as_ref());
             sum.grants.extend(&rule.grant);
         }
-        sum.call = sum.call.or(sum.scope.map(|_| &CallPolicy::Verified));
+        sum.call = sum.call.or(sum.names_callers().then_some(&CallPolicy::Verified));
         sum
     }
 
@@ -131,10 +135,18 @@ impl Rule<'_> {
     }
 
     /// What the gate asks of a caller with no capability token. A tool that no rule opens is closed.
-    pub(crate) fn query(&self) -> EmissionQuery<'_> {
+    ///
+    /// Where any of several scopes will do, it asks for one that the caller has, or else the first.
+    pub(crate) fn query(&self, has_scope: impl Fn(&str) -> bool) -> EmissionQuery<'_> {
         let policy = self.call.unwrap_or(&CallPolicy::None);
+        let mut choices = self.scope_choices.into_iter().flatten().map(ScopeValue::as_str);
+        let member_scope = choices.clone().find(|scope| has_scope(scope)).or(choices.next());
         // The gateway counts anonymous callers too, so a rate limit needs no principal.
-        EmissionQuery::Call { policy, member_scope: self.scope, member_rate_limited: false }
+        EmissionQuery::Call { policy, member_scope, member_rate_limited: false }
+    }
+
+    fn names_callers(&self) -> bool {
+        self.scope_choices.is_some() || self.groups.is_some()
     }
 }
 
@@ -144,9 +156,7 @@ impl Entry {
             ConfigError::invalid(&format!("tools.{tools}{key}"), problem.to_string())
         };
         Glob::new(tools).map_err(|error| invalid("", &error))?;
-        if rule.call == Some(CallPolicy::Anonymous) && rule.scope.is_some() {
-            return Err(invalid(".scope", &"an anonymous caller has no scope"));
-        }
+        check_callers(rule).map_err(|(key, problem)| invalid(key, &problem))?;
         let live = |url: &String| {
             if scopes(rule).next().is_none() {
                 return Err(invalid(".entitlement_url", &"the rule needs a scope to ask about"));
@@ -183,8 +193,31 @@ fn matches(tools: &str, tool: &str) -> bool {
         || is_glob(tools) && Glob::new(tools).is_ok_and(|glob| glob.matches_across_slashes(tool))
 }
 
+/// Returns the key that is wrong, and what is wrong with it.
+fn check_callers(rule: &ToolRule) -> Result<(), (&'static str, &'static str)> {
+    let is_open = rule.call == Some(CallPolicy::Anonymous);
+    if is_open && rule.scope_choices().is_some() {
+        return Err((".scope", "an anonymous caller has no scope"));
+    }
+    if is_open && rule.groups.is_some() {
+        return Err((".groups", "an anonymous caller is in no group"));
+    }
+    if rule.scope.is_some() && rule.any_scope.is_some() {
+        return Err((".any_scope", "set either scope or any_scope"));
+    }
+    if rule.any_scope.as_ref().is_some_and(Vec::is_empty) {
+        return Err((".any_scope", "name at least one scope"));
+    }
+    if rule.groups.as_ref().is_some_and(Vec::is_empty) {
+        return Err((".groups", "name at least one group"));
+    }
+    Ok(())
+}
+
 fn scopes(rule: &ToolRule) -> impl Iterator<Item = &str> {
-    let policy = rule.call.as_ref().unwrap_or(&CallPolicy::None);
-    let member_scope = rule.scope.as_ref().map(|scope| scope.as_str());
-    EmissionQuery::Call { policy, member_scope, member_rate_limited: false }.scopes()
+    let of_call = match &rule.call {
+        Some(CallPolicy::Scope(scope)) => Some(scope),
+        _ => None,
+    };
+    of_call.into_iter().chain(rule.scope_choices().into_iter().flatten()).map(ScopeValue::as_str)
 }

@@ -95,7 +95,9 @@ impl<'a> NotificationStream<'a> {
                     interests.subscribe(uri, subscription)?;
                 }
                 // The acknowledgement tells the client which were granted.
-                Ok(_) | Err(Denial::Refused { .. } | Denial::Upstream(_)) => {}
+                Ok(_)
+                | Err(Denial::Refused { .. } | Denial::LacksScope { .. } | Denial::Upstream(_)) => {
+                }
                 Err(denial) => return Err(denial),
             }
         }

@@ -14,9 +14,11 @@ use crate::verdict::{Answer, Denial, Verdict};
 pub(crate) struct Rendered {
     pub(crate) message: Option<String>,
     pub(crate) is_success: bool,
-    // These two are for HTTP.
+    // These three are for HTTP.
     pub(crate) status: StatusCode,
     pub(crate) retry_after: Option<u64>,
+    /// The scopes to ask for, if the caller was refused for lack of one.
+    pub(crate) needed_scopes: Option<String>,
 }
 
 /// Why the gateway decided against a request.
@@ -35,7 +37,7 @@ impl Rendered {
     }
 
     pub(crate) fn bare(status: StatusCode) -> Self {
-        Self { message: None, is_success: true, status, retry_after: None }
+        Self { message: None, is_success: true, status, retry_after: None, needed_scopes: None }
     }
 
     /// The refusal of a request that has no message, or whose message was not read.
@@ -50,6 +52,12 @@ impl Rendered {
         let write_result = |result| adapter.write_result(envelope, result, &IDENTITY);
         let write_error = |error| jsonrpc::error(envelope.reply_id(), &error);
         let mut status = StatusCode::OK;
+        let mut needed_scopes = None;
+        if let Err(Denial::LacksScope { scopes, .. }) = &verdict {
+            // The status tells a client to ask for the scopes, and the body is for one that cannot.
+            status = StatusCode::FORBIDDEN;
+            needed_scopes = Some(scopes.clone());
+        }
         let message = match verdict {
             Ok(Answer::Result(fields)) => {
                 let mut result = ResultParts::complete(fields);
@@ -77,7 +85,7 @@ impl Rendered {
                 }
             },
         };
-        Self { message: Some(message), is_success, status, retry_after }
+        Self { message: Some(message), is_success, status, retry_after, needed_scopes }
     }
 }
 
@@ -87,6 +95,9 @@ impl Explanation {
         match denial {
             Denial::Refused { code, reason, retry_after } => {
                 Some(Self::new(*code, reason, retry_after.map(|it| ("retryAfter", json!(it)))))
+            }
+            Denial::LacksScope { reason, .. } => {
+                Some(Self::new(ErrorCode::Forbidden, reason, None))
             }
             Denial::Pending { id } => {
                 let detail = format!(
@@ -160,6 +171,7 @@ fn error_of(denial: &Denial) -> ErrorObject {
 fn status_of(denial: &Denial, envelope: &Envelope<'_>, adapter: ClientAdapter) -> StatusCode {
     match denial {
         Denial::BadCredential { .. } => StatusCode::UNAUTHORIZED,
+        Denial::LacksScope { .. } => StatusCode::FORBIDDEN,
         Denial::Protocol(error) => error.status(),
         Denial::Refused { code, .. } if let Some(status) = adapter.status_of_refusal(*code) => {
             status

@@ -1,8 +1,8 @@
-//! Applies the tool's rule with the gate's [`Ladder`]: 404, 401, 403 for a scope, 403 or 503 for
+//! Applies the tool's rule with the gate's [`Ladder`]: 404, 401, 403 for a group or a scope, 403 or 503 for
 //! a live entitlement, then 429.
 
 use ig_core::{ErrorCode, seconds_rounded_up};
-use ig_gate::{Ladder, QuotaError, RateKey, RateSpec, Reason};
+use ig_gate::{EmissionQuery, Ladder, Principal, QuotaError, RateKey, RateSpec, Reason};
 use ig_store_traits::{ApprovalStore, CounterStore, StoreError};
 use serde_json::json;
 
@@ -31,7 +31,10 @@ pub(super) async fn climb(
     };
 
     if let Credential::Principal(principal) = call.caller.credential() {
-        ladder.admit(principal, call.rule.query()).await.map_err(refuse)?;
+        let query = call.rule.query(|scope| ladder.has_scope(principal, scope));
+        // A wider scope would not help a caller who is in the wrong group, so that is said first.
+        check_groups(call.controls, &call.rule, principal)?;
+        ladder.admit(principal, query).await.map_err(|denial| refuse_query(denial, query))?;
     } else {
         admits_token(&call.rule).map_err(refuse)?;
     }
@@ -48,16 +51,25 @@ pub(super) async fn climb(
 }
 
 /// Makes only the checks that wait for nothing, which decide whether a tool is listed.
-pub(super) fn admits<'a>(
-    controls: &Controls,
-    rule: &'a Rule<'_>,
-    caller: &Caller<'_>,
-) -> Result<(), ig_gate::Denial<'a>> {
+pub(super) fn admits(controls: &Controls, rule: &Rule<'_>, caller: &Caller<'_>) -> bool {
     let Credential::Principal(principal) = caller.credential() else {
-        return admits_token(rule);
+        return admits_token(rule).is_ok();
     };
     let ladder = Ladder { auth: controls.auth.as_deref(), ..Ladder::default() };
-    ladder.check_policy(principal, rule.query())
+    let query = rule.query(|scope| ladder.has_scope(principal, scope));
+    ladder.check_policy(principal, query).is_ok() && check_groups(controls, rule, principal).is_ok()
+}
+
+fn check_groups(controls: &Controls, rule: &Rule<'_>, principal: &Principal) -> Result<(), Denial> {
+    // A closed tool is refused as unknown, whoever asks.
+    let Some(allowed) = rule.groups.filter(|_| !rule.is_closed()) else { return Ok(()) };
+    let agent = principal.agent().ok_or_else(|| refuse(Reason::AuthRequired.into()))?;
+    let groups = agent.claims().groups(controls.jwt.groups_claim.as_deref());
+    if allowed.iter().any(|group| groups.contains(&group.as_str())) {
+        return Ok(());
+    }
+    let reason = format_args!("GROUP_DENIED: the caller is in none of the groups {allowed:?}");
+    Err(Denial::refused(ErrorCode::Forbidden, reason))
 }
 
 /// A capability token is its own grant, so only a closed tool refuses it.
@@ -94,6 +106,14 @@ fn rate_subject(call: &Call<'_>) -> String {
         agent => json!([caller.token().is_some(), caller.tenant(), agent]),
     };
     subject.to_string()
+}
+
+fn refuse_query(denial: ig_gate::Denial<'_>, query: EmissionQuery<'_>) -> Denial {
+    if denial.reason != Reason::ScopeDenied {
+        return refuse(denial);
+    }
+    let scopes = Vec::from_iter(query.scopes()).join(" ");
+    Denial::LacksScope { reason: denial.to_string(), scopes }
 }
 
 fn refuse(denial: ig_gate::Denial<'_>) -> Denial {

@@ -41,6 +41,7 @@ pub(super) fn refusal(Rejection(status, reason): Rejection) -> Rendered {
         message: Some(jsonrpc::error(&RequestId::NULL, &error)),
         status,
         retry_after: (status == StatusCode::SERVICE_UNAVAILABLE).then_some(1),
+        needed_scopes: None,
         is_success: false,
     }
 }

@@ -1,43 +1,57 @@
-//! Keeps web pages from using a browser to reach the gateway.
+//! Lets the pages of allowed origins use a browser to reach the gateway, and no others.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::extract::{Request, State};
 use axum::{middleware::Next, response::Response};
-use http::header::{HOST, ORIGIN};
-use http::{HeaderMap, HeaderValue, StatusCode, uri::Authority};
+use http::header::{HOST, ORIGIN, RETRY_AFTER, WWW_AUTHENTICATE};
+use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, uri::Authority};
+use ig_mcp::header;
+use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 use super::message;
 use super::state::ServerState;
+
+/// How long a browser may keep the answer to a preflight.
+const PREFLIGHT_LIFETIME: Duration = Duration::from_mins(10);
 
 pub(super) async fn refuse_foreign(
     state: State<Arc<ServerState>>,
     request: Request,
     next: Next,
 ) -> Response {
-    match refusal(&state, request.headers()) {
-        Some(refusal) => refusal,
-        None => next.run(request).await,
+    let headers = request.headers();
+    let is_known = |origin| is_allowed(&state, origin) || is_own(origin, headers).unwrap_or(false);
+    if !headers.get_all(ORIGIN).iter().all(is_known) {
+        let reason = "this Origin is not in the gateway's allowed_origins";
+        return message::error(StatusCode::FORBIDDEN, reason);
     }
+    next.run(request).await
 }
 
-pub(super) fn refusal(state: &ServerState, headers: &HeaderMap) -> Option<Response> {
-    let allowed = &state.allowed_origins;
-    let is_known = |origin: &HeaderValue| {
-        origin.to_str().is_ok_and(|origin| {
-            allowed.iter().any(|allowed| allowed.trim_end_matches('/').eq_ignore_ascii_case(origin))
-                || is_own(origin, headers).unwrap_or(false)
-        })
+/// Answers preflights, and lets a page read its replies. No cookie is ever allowed with them.
+pub(super) fn cors(state: Arc<ServerState>) -> CorsLayer {
+    CorsLayer::new()
+        .allow_origin(AllowOrigin::predicate(move |origin, _| is_allowed(&state, origin)))
+        .allow_methods([Method::GET, Method::POST, Method::DELETE])
+        // A tool can ask for arguments to be mirrored in headers of any name.
+        .allow_headers(AllowHeaders::mirror_request())
+        .expose_headers([HeaderName::from_static(header::SESSION), RETRY_AFTER, WWW_AUTHENTICATE])
+        .max_age(PREFLIGHT_LIFETIME)
+}
+
+fn is_allowed(state: &ServerState, origin: &HeaderValue) -> bool {
+    let is_same = |allowed: &String| {
+        allowed.trim_end_matches('/').as_bytes().eq_ignore_ascii_case(origin.as_bytes())
     };
-    let is_foreign = !headers.get_all(ORIGIN).iter().all(is_known);
-    is_foreign.then(|| {
-        message::error(StatusCode::FORBIDDEN, "this Origin is not in the gateway's allowed_origins")
-    })
+    state.allowed_origins.iter().any(is_same)
 }
 
 /// Only a loopback name counts: with DNS rebinding, any other can match the `Host` header.
-fn is_own(origin: &str, headers: &HeaderMap) -> Option<bool> {
-    let origin: Authority = origin.strip_prefix("http://")?.parse().ok()?;
+fn is_own(origin: &HeaderValue, headers: &HeaderMap) -> Option<bool> {
+    let origin = origin.to_str().ok()?;
+    let origin = origin.strip_prefix("http://").or(origin.strip_prefix("https://"))?;
+    let origin: Authority = origin.parse().ok()?;
     let host: Authority = headers.get(HOST)?.as_bytes().try_into().ok()?;
     Some(
         matches!(origin.host(), "localhost" | "127.0.0.1" | "[::1]")

@@ -5,7 +5,7 @@ use std::{convert::Infallible, sync::Arc};
 use axum::extract::{Request, State};
 use axum::routing::{get, post};
 use axum::{Router, middleware, response::Response};
-use http::Method;
+use http::{Method, header::ORIGIN};
 use tower_service::Service;
 
 use super::state::ServerState;
@@ -15,42 +15,75 @@ use super::{admin, origin, standard, status, v1};
 const STANDARD: &str = "/mcp";
 const V1: &str = "/v1/mcp";
 
+/// Whom a listener serves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Port {
+    /// Agents, and also the operator if there is no admin port.
+    Main,
+    Admin,
+}
+
 /// Tool calls go round the router, whose layers cost as much as checking a token.
 pub(super) async fn respond(
     state: Arc<ServerState>,
+    port: Port,
     router: Arc<Router>,
-    request: Request,
+    mut request: Request,
 ) -> Result<Response, Infallible> {
-    let is_plain_post =
-        request.method() == Method::POST && origin::refusal(&state, request.headers()).is_none();
+    let is_plain_post = port == Port::Main
+        && request.method() == Method::POST
+        && !request.headers().contains_key(ORIGIN);
     match request.uri().path() {
-        STANDARD if is_plain_post => Ok(standard::handle(State(state), request).await),
-        V1 if is_plain_post => Ok(v1::handle(State(state), request).await),
+        STANDARD if is_plain_post => {
+            state.proxies.apply(&mut request);
+            Ok(standard::handle(State(state), request).await)
+        }
+        V1 if is_plain_post => {
+            state.proxies.apply(&mut request);
+            Ok(v1::handle(State(state), request).await)
+        }
         _ => Router::clone(&router).call(request).await,
     }
 }
 
-pub(crate) fn router(state: Arc<ServerState>) -> Router {
+pub(crate) fn router(state: Arc<ServerState>, port: Port) -> Router {
     let mut routes = Router::new()
+        .route("/healthz", get(status::health))
+        .route("/readyz", get(status::readiness));
+    if port == Port::Main {
+        routes = routes.merge(agent_routes(&state));
+    }
+    if port == Port::Admin || !state.has_admin_port {
+        routes = routes.merge(admin_routes(&state));
+    }
+    routes
+        .route_layer(origin::cors(Arc::clone(&state)))
+        .route_layer(middleware::from_fn_with_state(Arc::clone(&state), origin::refuse_foreign))
+        .layer(middleware::map_request_with_state(Arc::clone(&state), find_client))
+        .with_state(state)
+}
+
+fn agent_routes(state: &ServerState) -> Router<Arc<ServerState>> {
+    Router::new()
         .route(STANDARD, post(standard::handle).get(standard::handle).delete(standard::handle))
         .route(V1, post(v1::handle))
-        .route("/healthz", get(status::health))
-        .route("/readyz", get(status::readiness))
         .route(RESOURCE_METADATA, get(status::resource_metadata))
         .route(&format!("{RESOURCE_METADATA}/{{*path}}"), get(status::resource_metadata))
-        .merge(admin::reveal_route(Arc::clone(&state.admin)));
+        .merge(admin::reveal_route(Arc::clone(&state.admin)))
+}
+
+fn admin_routes(state: &ServerState) -> Router<Arc<ServerState>> {
+    let mut routes = Router::new();
     if state.dispatcher.metrics.is_some() {
         routes = routes.route("/metrics", get(status::metrics));
     }
     if !state.admin.admins.is_empty() {
         routes = routes.merge(admin::routes(Arc::clone(&state.admin)));
     }
-    routes = routes
-        .route_layer(middleware::from_fn_with_state(Arc::clone(&state), origin::refuse_foreign));
-    // Pages come after that layer, since each guards itself against other sites.
-    #[cfg(feature = "signin")]
-    if let Some(openid) = &state.openid {
-        routes = routes.merge(openid.callback_route());
-    }
-    routes.with_state(state)
+    routes
+}
+
+async fn find_client(State(state): State<Arc<ServerState>>, mut request: Request) -> Request {
+    state.proxies.apply(&mut request);
+    request
 }

@@ -57,10 +57,11 @@ pub(super) async fn handle(State(state): State<Arc<ServerState>>, request: Reque
     streaming::respond(outcome, frames, may_stream).await
 }
 
-/// Adds the header that a 401 needs.
+/// Adds the header that a 401 needs, or a 403 for a missing scope.
 fn with_challenge(mut outcome: Outcome, state: &ServerState, head: &Parts) -> Outcome {
-    if outcome.reply.status == StatusCode::UNAUTHORIZED {
-        outcome.header = Some((WWW_AUTHENTICATE, status::challenge(state, head)));
+    let needed_scopes = outcome.reply.needed_scopes.as_deref();
+    if outcome.reply.status == StatusCode::UNAUTHORIZED || needed_scopes.is_some() {
+        outcome.header = Some((WWW_AUTHENTICATE, status::challenge(state, head, needed_scopes)));
     }
     outcome
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use http::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
-use http::{HeaderMap, HeaderValue, StatusCode, Uri, request::Parts};
+use http::{HeaderValue, StatusCode, Uri, request::Parts, uri::Scheme};
 use ig_store_traits::{Charge, StoreError, UnixMillis};
 use serde_json::json;
 use tokio::time::timeout;
@@ -68,14 +68,13 @@ pub(super) async fn metrics(State(state): State<Arc<ServerState>>) -> Response {
 /// RFC 9728: where to get a JWT for this gateway.
 pub(super) async fn resource_metadata(
     State(state): State<Arc<ServerState>>,
-    uri: Uri,
-    headers: HeaderMap,
+    head: Parts,
 ) -> Response {
     let controls = state.dispatcher.pipeline.controls();
     let jwt = &controls.jwt;
-    let path = uri.path().strip_prefix(RESOURCE_METADATA).unwrap_or_default();
+    let path = head.uri.path().strip_prefix(RESOURCE_METADATA).unwrap_or_default();
     let mut metadata = json!({
-        "resource": resource(jwt, &headers, path),
+        "resource": resource(jwt, &head, path),
         "authorization_servers": Vec::from_iter(Some(&jwt.issuer).filter(|it| !it.is_empty())),
         "scopes_supported": controls.rules.scopes(),
         "bearer_methods_supported": ["header"],
@@ -88,11 +87,17 @@ pub(super) async fn resource_metadata(
 }
 
 /// The `WWW-Authenticate` that leads a client to the metadata.
-pub(super) fn challenge(state: &ServerState, head: &Parts) -> HeaderValue {
-    let resource =
-        resource(&state.dispatcher.pipeline.controls().jwt, &head.headers, head.uri.path());
-    let error =
-        if head.headers.contains_key(AUTHORIZATION) { r#"error="invalid_token", "# } else { "" };
+pub(super) fn challenge(
+    state: &ServerState,
+    head: &Parts,
+    needed_scopes: Option<&str>,
+) -> HeaderValue {
+    let resource = resource(&state.dispatcher.pipeline.controls().jwt, head, head.uri.path());
+    let error = match needed_scopes {
+        Some(scopes) => format!(r#"error="insufficient_scope", scope={scopes:?}, "#),
+        None if head.headers.contains_key(AUTHORIZATION) => r#"error="invalid_token", "#.into(),
+        None => String::new(),
+    };
     let challenge = resource.parse::<Uri>().ok().and_then(|uri| {
         let path = uri.path().trim_end_matches('/');
         let url = format!("{}://{}{RESOURCE_METADATA}{path}", uri.scheme()?, uri.authority()?);
@@ -102,8 +107,13 @@ pub(super) fn challenge(state: &ServerState, head: &Parts) -> HeaderValue {
 }
 
 /// The gateway's public URL, if the settings tell it, or else the one that was asked for.
-fn resource(jwt: &JwtConfig, headers: &HeaderMap, path: &str) -> String {
+fn resource(jwt: &JwtConfig, head: &Parts, path: &str) -> String {
     let audience = Some(&jwt.audience).filter(|it| ig_client::transport::parse_url(it).is_ok());
-    let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
-    jwt.resource.as_ref().or(audience).cloned().unwrap_or_else(|| format!("http://{host}{path}"))
+    let scheme = head.extensions.get().unwrap_or(&Scheme::HTTP);
+    let host = head.headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+    jwt.resource
+        .as_ref()
+        .or(audience)
+        .cloned()
+        .unwrap_or_else(|| format!("{scheme}://{host}{path}"))
 }

@@ -14,6 +14,8 @@ pub(crate) enum Denial {
     Refused { code: ErrorCode, reason: String, retry_after: Option<u64> },
     /// The credential is missing, or good for nothing.
     BadCredential { code: ErrorCode, reason: String },
+    /// The JWT lacks a scope. `scopes` are all that the request needs, with spaces between.
+    LacksScope { reason: String, scopes: String },
     /// The client broke a rule of MCP.
     Protocol(ProtocolError),
     /// A person must decide first.

@@ -14,6 +14,9 @@ impl Denial {
             Self::Refused { code, reason, .. } | Self::BadCredential { code, reason } => {
                 error(*code, code.message(), json!(reason))
             }
+            Self::LacksScope { reason, .. } => {
+                error(ErrorCode::Forbidden, ErrorCode::Forbidden.message(), json!(reason))
+            }
             Self::Protocol(broken_rule) => broken_rule.to_error_object(),
             Self::Pending { id } => {
                 let data = json!({
@@ -45,7 +48,10 @@ impl Denial {
             Self::Refused { retry_after, .. } => *retry_after,
             Self::Outage { .. } => Some(1),
             Self::Upstream(failure) => failure.retry_after(),
-            Self::BadCredential { .. } | Self::Protocol(_) | Self::Pending { .. } => None,
+            Self::BadCredential { .. }
+            | Self::LacksScope { .. }
+            | Self::Protocol(_)
+            | Self::Pending { .. } => None,
         }
     }
 }

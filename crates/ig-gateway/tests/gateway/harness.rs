@@ -43,7 +43,9 @@ pub(crate) fn bearer(token: &Token) -> String {
 pub(crate) fn jwt(mut claims: Value) -> String {
     (claims["iss"], claims["aud"]) =
         ("https://id.example".into(), "https://gate.example/mcp".into());
-    claims["exp"] = 4_000_000_000_u64.into();
+    if claims["exp"].is_null() {
+        claims["exp"] = 4_000_000_000_u64.into();
+    }
     let signed = [r#"{"alg":"HS256"}"#, &claims.to_string()]
         .map(|it| base64url::encode(it.as_bytes()))
         .join(".");

@@ -18,6 +18,7 @@ mod operating;
 mod policy;
 mod principals;
 mod privacy;
+mod providers;
 mod rate_limiters;
 mod renewal;
 mod requests;

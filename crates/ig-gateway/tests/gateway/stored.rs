@@ -80,13 +80,13 @@ async fn a_folder_of_format_4_shows_a_loss_and_a_wrong_key_before_it_has_a_witne
 }
 
 #[test]
-fn a_new_database_has_the_tables_that_format_4_was_released_with() {
+fn a_migrated_database_has_the_tables_of_a_new_one() {
     let folder = tempfile::tempdir().unwrap();
     let [old, new] = ["old.db", "new.db"].map(|name| folder.path().join(name));
     fs::copy(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/states/4/state.db"), &old).unwrap();
-    drop(SqliteStore::open(&new).unwrap());
 
     let [old, new] = [old, new].map(|path| {
+        drop(SqliteStore::open(&path).unwrap());
         let sql = "SELECT group_concat(name || ifnull(sql, '') ORDER BY name) FROM sqlite_schema";
         let file = rusqlite::Connection::open(path).unwrap();
         let schema: String = file.query_row(sql, [], |row| row.get(0)).unwrap();

@@ -79,15 +79,17 @@ impl User {
     }
 
     pub(crate) fn serve_with(&self, flags: &[&str], command: &[&str]) -> Server {
-        let mut child =
-            self.spawn(&[&["serve", "--listen", "127.0.0.1:0"], flags, &["--"], command].concat());
+        self.start(&[&["serve", "--listen", "127.0.0.1:0"], flags, &["--"], command].concat())
+    }
+
+    pub(crate) fn start(&self, arguments: &[&str]) -> Server {
+        let mut child = self.spawn(arguments);
         let mut log = BufReader::new(child.stderr.as_mut().unwrap());
         let mut banner = String::new();
         while !banner.contains("igctl mint") {
             assert_ne!(log.read_line(&mut banner).unwrap(), 0, "{banner}");
         }
-        let url =
-            banner.split_whitespace().find(|word| word.starts_with("http://")).unwrap().into();
+        let url = banner.split_whitespace().find(|word| word.starts_with("http")).unwrap().into();
         Server { child, url, banner }
     }
 }

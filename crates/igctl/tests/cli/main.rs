@@ -5,6 +5,7 @@
 mod children;
 #[cfg(feature = "otlp")]
 mod collector;
+mod deploying;
 mod files;
 mod harness;
 #[cfg(unix)]

@@ -20,6 +20,9 @@ impl Sandbox {
         let keys = json!({"keys": [{"kty": "OKP", "crv": "Ed25519", "x": key}]});
         sandbox.write("servers.json", &servers.to_string());
         sandbox.write("jwks.json", &keys.to_string());
+        let identity = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
+        sandbox.write("fullchain.pem", &identity.cert.pem());
+        sandbox.write("privkey.pem", &identity.signing_key.serialize_pem());
         sandbox.write("customers.csv", "full_name,email\nInes Okafor,ines@fernmail.net\n");
         sandbox.write("reply.txt", "Write to [PERSON_1] at [EMAIL_1].\n");
         sandbox.write("texts.jsonl", "{\"text\":\"ines@fernmail.net\"}\n");

@@ -31,7 +31,7 @@ fn every_block_is_accepted_by_its_reader() {
                 "sh" | "text" | "mermaid" => continue,
                 other => panic!("nothing checks a block of {other:?} in {source}"),
             };
-            let would_fetch = text.lines().any(|line| line.starts_with("jwks_url"));
+            let would_fetch = text.contains("[jwt]") && !text.contains("\njwks_file");
             assert!(!would_fetch, "`check` would fetch the keys in {source}");
             sandbox.write("block", text);
             sandbox.run(&source, IGCTL, &Vec::from_iter(command.split(' ')));

@@ -1,6 +1,6 @@
 //! Who is at the admin routes, and which tenants they may see.
 
-use std::{net::SocketAddr, sync::Arc};
+use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use http::{StatusCode, request::Parts};
@@ -9,6 +9,7 @@ use ig_core::crypto::{constant_time_eq, sha256};
 use ig_core::header::bearer_token;
 
 use super::state::{AdminState, Admins};
+use crate::caller::remote_ip;
 use crate::server::message::{Rejection, single};
 
 const MAX_ELEVATION_ID_LEN: usize = 128;
@@ -63,7 +64,7 @@ impl Admin {
         let mut event = AuditEvent::default();
         event.decided_by = name;
         event.elevation_id = String::from_utf8_lossy(elevation).into();
-        event.remote_ip = request.extensions.get().map(SocketAddr::to_string).unwrap_or_default();
+        event.remote_ip = request.extensions.get().copied().map(remote_ip).unwrap_or_default();
         Ok(Self { state: Arc::clone(state), tenant, event })
     }
 
