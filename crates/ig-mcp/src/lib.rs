@@ -2,6 +2,7 @@
 
 pub mod client;
 mod client_capabilities;
+mod definition;
 mod edge;
 pub mod header;
 mod json;

@@ -2,7 +2,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Revision {
-    /// Accepted from servers, but not served to clients.
+    /// The first. Over HTTP it has a transport of its own, HTTP+SSE.
     V2024_11_05,
     /// The first with Streamable HTTP.
     V2025_03_26,
@@ -15,7 +15,8 @@ pub enum Revision {
 }
 
 /// The two families of revisions. A peer that knows only one cannot talk to the other.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[expect(clippy::exhaustive_enums, reason = "an adapter must handle every era")]
 pub enum Era {
     /// Up to 2025-11-25: a handshake opens a session, in which a server may send requests.
@@ -33,13 +34,17 @@ impl Revision {
     pub const LATEST_LEGACY: Self = Self::V2025_11_25;
 
     /// The revisions that clients are served in, the latest first.
-    pub const SERVED: [Self; 4] =
-        [Self::V2026_07_28, Self::V2025_11_25, Self::V2025_06_18, Self::V2025_03_26];
+    pub const SERVED: [Self; 5] = [
+        Self::V2026_07_28,
+        Self::V2025_11_25,
+        Self::V2025_06_18,
+        Self::V2025_03_26,
+        Self::V2024_11_05,
+    ];
 
     /// The revision with this date, if it is known.
     pub fn from_name(name: &str) -> Option<Self> {
-        let mut known = Self::SERVED.into_iter().chain([Self::V2024_11_05]);
-        known.find(|revision| revision.name() == name)
+        Self::SERVED.into_iter().find(|revision| revision.name() == name)
     }
 
     /// The revision with this date, if it is a legacy one that clients are served in.

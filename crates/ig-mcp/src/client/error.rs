@@ -74,7 +74,7 @@ impl UpstreamError {
 
     /// Whether the server is there, and would not take the request as it was put.
     pub(super) fn is_refusal(&self) -> bool {
-        matches!(self, Self::Refused(_) | Self::Status { status: 400 | 404, .. })
+        matches!(self, Self::Refused(_) | Self::Status { status: 400 | 404 | 405, .. })
     }
 
     /// The same failure in a handshake, when no call had been sent.
@@ -116,7 +116,9 @@ impl From<MalformedMessage> for UpstreamError {
 
 fn hint(status: u16) -> &'static str {
     match status {
-        300..=399 => "; redirects are not followed, so give the final URL",
+        300..=399 => {
+            "; only a 307 or 308 within the same origin is followed, so give the final URL"
+        }
         401 | 403 => "; check the credential that is sent to it",
         404 | 405 => "; an MCP endpoint's path is usually /mcp",
         _ => "",

@@ -4,6 +4,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use ig_core::header::{decode_text, encode_text};
 use serde_json::Value;
 
+use super::schema::HEADER_KEY;
 use crate::header;
 use crate::json::{Fields, Json};
 
@@ -29,7 +30,7 @@ impl Mirrors {
                 inner_path.push(key.clone());
                 unread.push((inner, inner_path));
             }
-            if let Some(name) = schema.get("x-mcp-header").and_then(Value::as_str)
+            if let Some(name) = schema.get(HEADER_KEY).and_then(Value::as_str)
                 && let Ok(header) = [header::PARAM, name].concat().parse()
             {
                 mirrors.push(Mirror { header, path });

@@ -1,4 +1,4 @@
-//! The client of a tool server, over stdio or Streamable HTTP and in either era.
+//! The client of a tool server, over stdio or HTTP and in either era.
 //!
 //! Start at [`SessionPool`]. It opens sessions, opens them again when they end, and decides which
 //! caller is served by which. A [`Lease`] on a session sends one request, and the [`Exchange`] that
@@ -13,6 +13,7 @@ mod pages;
 mod pool;
 mod request;
 mod routing;
+mod schema;
 mod server_info;
 mod session;
 mod tool;

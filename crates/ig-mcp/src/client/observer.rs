@@ -68,6 +68,8 @@ pub struct Discovered<'a> {
     pub info: &'a ServerInfo,
     /// The tools that any session lists. That session's come first, and win where names are equal.
     pub tools: &'a [Arc<Tool>],
+    /// A sentence for each tool of that session's that was repaired or left out.
+    pub faults: &'a [String],
     /// Whether that session's list differs from its last one, or the server said that it would.
     pub has_changed: bool,
 }

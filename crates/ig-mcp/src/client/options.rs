@@ -5,9 +5,13 @@ use std::time::Duration;
 use super::observer::{Observer, Unobserved};
 use crate::json::{Fields, RawObject};
 use crate::message::ErrorObject;
+use crate::revision::Era;
 
 /// How long a message that nobody waits for may take.
 pub(super) const COURTESY_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// However soon a server asks for something to be done again, there is this pause.
+pub(super) const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
 
 /// A time limit beyond this is as good as none, and adding it to an instant could overflow.
 pub(super) const FOREVER: Duration = Duration::from_hours(24 * 365 * 30);
@@ -33,6 +37,8 @@ pub struct Options {
     pub max_sessions: usize,
     /// The longest message, and the longest list with all its pages. The default is 64 MiB.
     pub max_reply_bytes: usize,
+    /// The era whose handshake comes first. By default the server is probed for the modern one.
+    pub era: Option<Era>,
     /// Whether a legacy server is told that it may ask for roots. By default it is not.
     pub declares_roots: bool,
     /// Who is told of the server's tools and notifications.
@@ -56,6 +62,7 @@ impl Default for Options {
             start_timeout: Duration::from_mins(1),
             max_sessions: 8,
             max_reply_bytes: 64 << 20,
+            era: None,
             declares_roots: false,
             observer: Arc::new(Unobserved),
             client_info: Fields::new()
@@ -74,6 +81,7 @@ impl fmt::Debug for Options {
             .field("start_timeout", &self.start_timeout)
             .field("max_sessions", &self.max_sessions)
             .field("max_reply_bytes", &self.max_reply_bytes)
+            .field("era", &self.era)
             .field("declares_roots", &self.declares_roots)
             .finish_non_exhaustive()
     }

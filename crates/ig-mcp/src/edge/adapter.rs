@@ -8,6 +8,7 @@ use serde_json::json;
 use super::envelope::{ClientMessage, Envelope};
 use super::error::{InvalidMessage, ProtocolError};
 use super::{request::ClientRequest, result::ResultParts};
+use crate::definition::make_input_an_object;
 use crate::json::{Fields, Json, RawObject};
 use crate::message::{ErrorObject, LogLevel, ServerRequest};
 use crate::method::Method;
@@ -105,7 +106,7 @@ impl ClientAdapter {
         }
     }
 
-    /// For the adapter towards a server, which prefers a session in the client's own era.
+    /// For the adapter towards a server, which may want a session in the client's own era.
     pub(crate) fn era(self) -> Era {
         self.0
     }
@@ -193,17 +194,13 @@ impl ClientAdapter {
 
     /// Makes a tool's schemas such as the era allows. Clients refuse a whole list for one that is not.
     pub fn fit_tool(self, tool: &mut Fields<'_>) {
-        let is_of_object =
-            |schema: &Fields<'_>| schema.get_string("type").as_deref() == Some("object");
         let output = tool.get_fields("outputSchema");
-        if self.0 == Era::Legacy && !output.is_some_and(|schema| is_of_object(&schema)) {
+        let is_of_object =
+            output.is_some_and(|schema| schema.get_string("type").as_deref() == Some("object"));
+        if self.0 == Era::Legacy && !is_of_object {
             tool.remove("outputSchema");
         }
-        let input = tool.get_fields("inputSchema").unwrap_or_default();
-        if !is_of_object(&input) {
-            let input = input.with_string("type", "object").to_object();
-            tool.set("inputSchema", input);
-        }
+        make_input_an_object(tool);
     }
 }
 

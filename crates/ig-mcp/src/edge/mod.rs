@@ -3,6 +3,7 @@
 mod adapter;
 mod arguments;
 mod call;
+mod content;
 mod envelope;
 mod error;
 mod filter;

@@ -1,9 +1,12 @@
 use super::adapter::ClientAdapter;
+use super::content;
 use super::envelope::Envelope;
 use super::request::ClientRequest;
 use crate::client_capabilities::ClientCapabilities;
+use crate::json::Fields;
 use crate::message::{LogLevel, Notification, ServerRequest};
 use crate::meta;
+use crate::revision::Revision;
 
 /// What a client can take part in. The default is a client that takes only a reply.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +20,8 @@ pub struct ClientProfile {
     pub log_level: Option<LogLevel>,
     /// What it can be asked.
     pub capabilities: ClientCapabilities,
+    /// The revision that its handshake asked for, if that is one that is served.
+    pub revision: Option<Revision>,
 }
 
 impl ClientProfile {
@@ -31,6 +36,8 @@ impl ClientProfile {
         if let Some(remembered) = of_session.filter(|_| adapter.has_sessions()) {
             if let Some(ClientRequest::Initialize(handshake)) = envelope.request() {
                 remembered.capabilities = handshake.capabilities.clone();
+                let asked = handshake.revision.as_deref().unwrap_or_default();
+                remembered.revision = Revision::served_legacy(asked.as_bytes());
             }
             return remembered.clone();
         }
@@ -40,6 +47,15 @@ impl ClientProfile {
             has_stream: false,
             log_level: envelope.log_level(),
             capabilities: capabilities.unwrap_or_default(),
+            revision: None,
+        }
+    }
+
+    /// Rewrites the blocks of a result that its revision does not have. A link to a resource becomes
+    /// text, and audio becomes an embedded resource.
+    pub fn fit_result(&self, result: &mut Fields<'_>) {
+        if let Some(revision) = self.revision {
+            content::fit_result(revision, result);
         }
     }
 

@@ -4,6 +4,7 @@ mod id;
 mod log_level;
 mod notification;
 mod reply;
+mod salvage;
 mod server;
 
 pub use id::RequestId;

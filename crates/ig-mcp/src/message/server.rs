@@ -4,9 +4,11 @@ use ig_core::strict::Object;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{id::RequestId, notification::Notification, reply::Reply};
+use super::{id::RequestId, notification::Notification, reply::Reply, salvage};
 use crate::json::RawObject;
 use crate::method::{NotificationMethod, ServerMethod};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Anything that a server sends.
 #[derive(Debug)]
@@ -54,6 +56,9 @@ pub enum MalformedMessage {
         /// Where the parser gave up.
         column: usize,
     },
+    /// It is in another encoding than UTF-8, or its text is damaged.
+    #[error("it is not UTF-8")]
+    NotUtf8,
     /// It has no method, and yet is no reply.
     #[error("it needs either a result or an error, as an object")]
     NoReply,
@@ -70,14 +75,37 @@ struct ServerEnvelope<'a> {
 }
 
 impl ServerMessage {
+    /// Reads a message, or each of a batch, as 2025-03-26 allows.
+    ///
+    /// A reply that cannot be read comes as a [`Response`](Self::Response) with the fault in it, if
+    /// its id can still be made out.
+    pub fn read_all(json: &[u8]) -> impl Iterator<Item = Result<Self, MalformedMessage>> {
+        let json = json.strip_prefix(BYTE_ORDER_MARK).unwrap_or(json);
+        let mut batch: Vec<&RawValue> = Vec::new();
+        if json.trim_ascii_start().starts_with(b"[") {
+            batch = serde_json::from_slice(json).unwrap_or_default();
+        }
+        let alone = batch.is_empty().then_some(json);
+        let texts = alone.into_iter().chain(batch.into_iter().map(|item| item.get().as_bytes()));
+        texts.map(|text| {
+            Self::read(text).or_else(|fault| {
+                let id = salvage::reply_id(&String::from_utf8_lossy(text)).ok_or(fault)?;
+                Ok(Self::Response { id: Some(id), reply: Err(fault) })
+            })
+        })
+    }
+
     /// Reads one message. Unknown fields are ignored, and so are `params` that are no object.
     ///
     /// # Errors
     ///
-    /// [`MalformedMessage::Syntax`] if it is not a JSON-RPC message at all.
+    /// If it is not a JSON-RPC message at all.
     pub fn read(json: &[u8]) -> Result<Self, MalformedMessage> {
-        let Object::<ServerEnvelope<'_>>(envelope) = serde_json::from_slice(json)
-            .map_err(|error| MalformedMessage::Syntax { column: error.column() })?;
+        let Object::<ServerEnvelope<'_>>(envelope) =
+            serde_json::from_slice(json).map_err(|error| match str::from_utf8(json) {
+                Ok(_) => MalformedMessage::Syntax { column: error.column() },
+                Err(_) => MalformedMessage::NotUtf8,
+            })?;
         let id = envelope.id.map(RequestId::new);
         let Some(method) = &envelope.method else {
             let id = id.and_then(|id| id.as_number());

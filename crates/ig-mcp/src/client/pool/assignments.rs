@@ -120,11 +120,11 @@ impl Assignments {
 mod tests {
     use super::*;
     use crate::client::observer::Unobserved;
+    use crate::client::pool::entry::Role;
     use crate::client::routing::Audience;
-    use crate::client::session::Negotiation;
 
     fn new_entry() -> Arc<Entry> {
-        Entry::new(Negotiation::Either, Audience::new(Arc::new(Unobserved), Arc::default()))
+        Entry::new(Role::Main, Audience::new(Arc::new(Unobserved), Arc::default()))
     }
 
     #[tokio::test(start_paused = true)]

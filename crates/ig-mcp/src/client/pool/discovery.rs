@@ -14,7 +14,7 @@ use crate::client::options::Options;
 use crate::client::pages::all_pages;
 use crate::client::server_info::ServerInfo;
 use crate::client::session::Session;
-use crate::client::tool::{Tool, ToolList};
+use crate::client::tool::ToolList;
 use crate::method::{Listing, Method};
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub(super) struct Discovery {
 /// A list of tools that a session has just given.
 pub(super) struct FreshList {
     info: Arc<ServerInfo>,
-    tools: Arc<ToolList>,
+    pub(super) tools: Arc<ToolList>,
     /// Whether it was asked for because the server said that its tools had changed.
     pub(super) was_announced: bool,
 }
@@ -44,7 +44,7 @@ impl FreshList {
                 return Err(UpstreamError::Unavailable(problem));
             }
         };
-        let tools = ToolList::new(definitions.into_iter().filter_map(Tool::read).map(Arc::new));
+        let tools = ToolList::read(definitions, session.mirrors_arguments());
         Ok(Self { info: Arc::clone(session.info()), tools: tools.into(), was_announced: false })
     }
 }
@@ -70,10 +70,15 @@ impl Discovery {
         let before = mem::replace(&mut *lock(&entry.tools), Arc::clone(&list.tools));
         let has_changed = list.was_announced || !before.is_like(&list.tools);
 
-        let mut lists = vec![list.tools];
+        let mut lists = vec![Arc::clone(&list.tools)];
         lists.extend(lock(assignments).all().iter().map(|entry| entry.listed_tools()));
         let all = ToolList::new(lists.iter().flat_map(|list| list.tools()).cloned());
-        let discovered = Discovered { info: &list.info, tools: all.tools(), has_changed };
+        let discovered = Discovered {
+            info: &list.info,
+            tools: all.tools(),
+            faults: list.tools.faults(),
+            has_changed,
+        };
         options.observer.discovered(discovered).await?;
         *lock(&self.info) = Some(list.info);
         Ok(())

@@ -12,12 +12,12 @@ use super::subscriptions::Subscriptions;
 use crate::client::error::UpstreamError;
 use crate::client::lock::lock;
 use crate::client::routing::Audience;
-use crate::client::session::{Negotiation, Session};
+use crate::client::session::Session;
 use crate::client::tool::ToolList;
 
 /// A session, and all that outlives it when it is replaced.
 pub(super) struct Entry {
-    pub(super) negotiation: Negotiation,
+    pub(super) role: Role,
     pub(super) audience: Arc<Audience>,
     pub(super) subscriptions: Subscriptions,
     /// The tools that its session last listed.
@@ -27,6 +27,14 @@ pub(super) struct Entry {
     /// Locked while a session is opened.
     lifecycle: Arc<tokio::sync::Mutex<Lifecycle>>,
     reservations: AtomicUsize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Its tools are reported to the observer, and shown to callers.
+    Main,
+    /// Its session is a legacy one beside the modern ones. Its tools say only what it can serve.
+    Fallback,
 }
 
 /// A listing of tools that is under way.
@@ -47,9 +55,9 @@ struct Lifecycle {
 pub(super) struct Reservation(Arc<Entry>);
 
 impl Entry {
-    pub(super) fn new(negotiation: Negotiation, audience: Audience) -> Arc<Self> {
+    pub(super) fn new(role: Role, audience: Audience) -> Arc<Self> {
         Arc::new(Self {
-            negotiation,
+            role,
             audience: Arc::new(audience),
             subscriptions: Subscriptions::default(),
             tools: Mutex::default(),

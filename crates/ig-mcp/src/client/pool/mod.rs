@@ -5,6 +5,7 @@ mod backoff;
 mod discovery;
 mod entry;
 mod exchange;
+mod fallback;
 mod lease;
 mod session_pool;
 mod state;

@@ -30,6 +30,9 @@ use crate::method::{Listing, Method};
 /// session that ends is opened again when it is next needed, after a pause if it keeps ending. A
 /// request that may have run is never sent again.
 ///
+/// A server that speaks both eras is used in the modern one. Only a legacy client that can be asked
+/// questions gets a legacy session with it as well.
+///
 /// ```no_run
 /// use ig_mcp::RawObject;
 /// use ig_mcp::client::{HttpEndpoint, Options, SessionPool};
@@ -185,7 +188,22 @@ impl SessionPool {
         owner: Option<Owner>,
         client: &ClientProfile,
     ) -> Result<Lease, UpstreamError> {
-        self.0.lease(owner, client).await
+        self.0.lease(owner, client, None).await
+    }
+
+    /// As [`lease`](Self::lease), for a call of `tool`. A server that speaks both eras may offer
+    /// the tool only in the modern one.
+    ///
+    /// # Errors
+    ///
+    /// As [`lease`](Self::lease).
+    pub async fn lease_for_tool(
+        &self,
+        owner: Option<Owner>,
+        client: &ClientProfile,
+        tool: &str,
+    ) -> Result<Lease, UpstreamError> {
+        self.0.lease(owner, client, Some(tool)).await
     }
 
     /// The items on every page of a list, or else the server's error. It goes by the caller's

@@ -9,12 +9,13 @@ use tokio_util::sync::CancellationToken;
 
 use super::assignments::Assignments;
 use super::discovery::{Discovery, FreshList};
-use super::entry::{Entry, Reservation};
+use super::entry::{Entry, Reservation, Role};
+use super::fallback::Fallback;
 use super::lease::Lease;
 use crate::client::error::UpstreamError;
 use crate::client::lock::lock;
 use crate::client::observer::Owner;
-use crate::client::options::{COURTESY_TIMEOUT, Options};
+use crate::client::options::Options;
 use crate::client::routing::Audience;
 use crate::client::session::{Negotiation, Session, needs_own_session};
 use crate::client::transport::Endpoint;
@@ -24,8 +25,7 @@ pub(super) struct PoolState {
     pub(super) endpoint: Endpoint,
     pub(super) options: Options,
     pub(super) assignments: Mutex<Assignments>,
-    /// An entry with another handshake, for all the clients that it suits. It lists no tools.
-    pub(super) alternative: Option<Arc<Entry>>,
+    pub(super) fallback: Fallback,
     pub(super) discovery: Discovery,
     pub(super) startup: watch::Sender<Startup>,
     /// Notified when a session says that its tools have changed.
@@ -44,11 +44,14 @@ pub(super) enum Startup {
 impl PoolState {
     pub(super) fn new(endpoint: Endpoint, options: Options) -> Arc<Self> {
         let tools_changed = Arc::default();
-        let shared = new_entry(Negotiation::Either, &options, &tools_changed);
-        let alternative = Negotiation::alternative(&endpoint);
+        let shared = new_entry(Role::Main, &options, &tools_changed);
+        let legacy = new_entry(Role::Fallback, &options, &tools_changed);
+        // The shared session of the modern era is one of those that there may be.
+        let legacy_sessions = options.max_sessions.saturating_sub(1);
+        let has_no_room = legacy_sessions == 0 && endpoint.is_child();
         Arc::new(Self {
             assignments: Mutex::new(Assignments::new(shared, options.max_sessions)),
-            alternative: alternative.map(|it| new_entry(it, &options, &tools_changed)),
+            fallback: Fallback::new(Assignments::new(legacy, legacy_sessions), has_no_room),
             discovery: Discovery::default(),
             startup: watch::Sender::new(Startup::UnderWay),
             closing: CancellationToken::new(),
@@ -58,38 +61,48 @@ impl PoolState {
         })
     }
 
+    /// `tool` is the one that is to be called, if any.
     pub(super) async fn lease(
         self: &Arc<Self>,
         owner: Option<Owner>,
         client: &ClientProfile,
+        tool: Option<&str>,
     ) -> Result<Lease, UpstreamError> {
-        if let Some(lease) = self.lease_alternative(client).await {
-            return Ok(lease);
+        let mut fallback = None;
+        if client.takes_requests() {
+            fallback = Box::pin(self.lease_fallback(owner, client, tool)).await;
         }
-        let wants_own = client.is_interactive()
-            && needs_own_session(self.discovery.info().as_deref(), &self.endpoint, client);
-        let another = || new_entry(Negotiation::Either, &self.options, &self.tools_changed);
-        let entry = lock(&self.assignments).assign(owner, wants_own, another);
-        let lease = self.lease_entry(entry).await?;
-        // It may be another entry than the one that was assigned.
-        lease.entry.audience.add(owner);
+        let lease = match fallback {
+            Some(lease) => lease,
+            None => self.lease_main(owner, client).await?,
+        };
         if let Some(level) = client.log_level {
             lease.session.want_logs(level).await;
         }
         Ok(lease)
     }
 
-    async fn lease_alternative(self: &Arc<Self>, client: &ClientProfile) -> Option<Lease> {
-        let entry = self.alternative.as_ref().filter(|entry| entry.negotiation.suits(client))?;
-        let entry = entry.reserve();
-        let session = match entry.running() {
-            Some(session) => session,
-            None if self.discovery.has_answered() => {
-                timeout(COURTESY_TIMEOUT, self.session(&entry)).await.ok()?.ok()?
-            }
-            None => return None,
-        };
-        Some(Lease::new(entry, session, &self.options))
+    async fn lease_main(
+        self: &Arc<Self>,
+        owner: Option<Owner>,
+        client: &ClientProfile,
+    ) -> Result<Lease, UpstreamError> {
+        // Until the shared session has listed its tools, nobody may take it over.
+        let wants_own = client.is_interactive()
+            && self
+                .discovery
+                .info()
+                .is_some_and(|it| needs_own_session(&it, &self.endpoint, client));
+        let another = || self.new_entry(Role::Main);
+        let entry = lock(&self.assignments).assign(owner, wants_own, another);
+        let lease = self.lease_entry(entry).await?;
+        // It may be another entry than the one that was assigned.
+        lease.entry.audience.add(owner);
+        Ok(lease)
+    }
+
+    pub(super) fn new_entry(&self, role: Role) -> Arc<Entry> {
+        new_entry(role, &self.options, &self.tools_changed)
     }
 
     /// A child that holds a lock or a port runs only once, so another entry may have to serve.
@@ -140,12 +153,19 @@ impl PoolState {
 
     async fn open(&self, entry: &Entry) -> Result<Arc<Session>, UpstreamError> {
         let audience = Arc::clone(&entry.audience);
-        let session =
-            Session::open(&self.endpoint, &self.options, entry.negotiation, audience).await?;
-        if !self.is_alternative(entry) {
-            self.report(FreshList::fetch(&session, &self.options).await?, entry).await?;
-        }
+        let negotiation = self.negotiation(entry.role);
+        let session = Session::open(&self.endpoint, &self.options, negotiation, audience).await?;
+        self.report(FreshList::fetch(&session, &self.options).await?, entry).await?;
         Ok(Arc::new(session))
+    }
+
+    /// A server is probed only until it has answered, so that all its main sessions are of one era.
+    fn negotiation(&self, role: Role) -> Negotiation {
+        if role == Role::Fallback {
+            return Negotiation::LegacyOnly;
+        }
+        let era = self.discovery.info().map(|server| server.era).or(self.options.era);
+        era.map_or(Negotiation::Probe, Negotiation::Expecting)
     }
 
     /// Lists an entry's tools again.
@@ -155,8 +175,11 @@ impl PoolState {
         was_announced: bool,
     ) -> Result<(), UpstreamError> {
         let attempt = async || {
-            let lease = self.lease_entry(entry.clone()).await?;
-            let mut list = FreshList::fetch(&lease.session, &self.options).await?;
+            let session = match entry.role {
+                Role::Main => self.lease_entry(entry.clone()).await?.session,
+                Role::Fallback => self.session(entry).await?,
+            };
+            let mut list = FreshList::fetch(&session, &self.options).await?;
             list.was_announced = was_announced;
             self.report(list, entry).await
         };
@@ -164,6 +187,10 @@ impl PoolState {
     }
 
     async fn report(&self, list: FreshList, entry: &Entry) -> Result<(), UpstreamError> {
+        if entry.role == Role::Fallback {
+            *lock(&entry.tools) = list.tools;
+            return Ok(());
+        }
         self.discovery.report(list, entry, &self.assignments, &self.options).await
     }
 
@@ -183,12 +210,8 @@ impl PoolState {
 
     pub(super) fn entries(&self) -> Vec<Reservation> {
         let mut entries = lock(&self.assignments).all();
-        entries.extend(self.alternative.as_ref().map(Entry::reserve));
+        entries.extend(lock(&self.fallback.assignments).all());
         entries
-    }
-
-    pub(super) fn is_alternative(&self, entry: &Entry) -> bool {
-        self.alternative.as_ref().is_some_and(|it| it.negotiation == entry.negotiation)
     }
 
     pub(super) async fn close(&self) {
@@ -207,10 +230,6 @@ pub(super) async fn renewing<T, F: Future<Output = Result<T, UpstreamError>>>(
     }
 }
 
-fn new_entry(
-    negotiation: Negotiation,
-    options: &Options,
-    tools_changed: &Arc<Notify>,
-) -> Arc<Entry> {
-    Entry::new(negotiation, Audience::new(Arc::clone(&options.observer), Arc::clone(tools_changed)))
+fn new_entry(role: Role, options: &Options, tools_changed: &Arc<Notify>) -> Arc<Entry> {
+    Entry::new(role, Audience::new(Arc::clone(&options.observer), Arc::clone(tools_changed)))
 }

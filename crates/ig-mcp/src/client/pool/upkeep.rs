@@ -6,15 +6,13 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use tokio::time::{sleep, timeout};
 
-use super::entry::Reservation;
+use super::entry::{Reservation, Role};
 use super::state::{PoolState, Startup};
 use crate::client::error::UpstreamError;
 use crate::client::lock::lock;
+use crate::client::options::SHORTEST_PAUSE;
 
 const INTERVAL: Duration = Duration::from_secs(1);
-
-/// However often a server says that its tools have changed, they are not listed without this pause.
-const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
 
 /// Starts the server until it has once answered. From then on it lists the tools when the server
 /// says that they changed, and otherwise tidies. It ends when the pool is closed or dropped.
@@ -55,9 +53,11 @@ pub(super) async fn run(pool: Weak<PoolState>) {
 async fn follow_changes(pool: &Arc<PoolState>) -> Result<(), UpstreamError> {
     for entry in pool.entries() {
         if entry.audience.take_new_tools() {
-            // The alternative's callers get the shared entry's list.
-            let entry = if pool.is_alternative(&entry) { pool.entry_of(None) } else { entry };
             pool.refresh(&entry, true).await?;
+            if entry.role == Role::Fallback {
+                // Its callers are shown the shared entry's list.
+                pool.refresh(&pool.entry_of(None), true).await?;
+            }
         }
     }
     Ok(())
@@ -66,6 +66,7 @@ async fn follow_changes(pool: &Arc<PoolState>) -> Result<(), UpstreamError> {
 /// Ends what nobody uses, and renews the subscriptions of a session that has ended.
 async fn tidy(pool: &Arc<PoolState>) -> Result<(), UpstreamError> {
     lock(&pool.assignments).retire_idle();
+    lock(&pool.fallback.assignments).retire_idle();
     pool.options.observer.upkeep().await?;
     let entries = pool.entries();
     let renewals = entries.iter().map(|entry| pool.in_time(|| renew_subscriptions(pool, entry)));

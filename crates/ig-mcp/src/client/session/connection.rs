@@ -1,7 +1,7 @@
 //! JSON-RPC over a transport, the same in every era.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use http::HeaderMap;
@@ -27,6 +27,8 @@ const DELIVERY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) struct Connection {
     pub(crate) transport: Transport,
+    /// The `server/discover` that a modern server has answered.
+    pub(crate) discovery: OnceLock<EncodedRequest>,
     next_id: AtomicU64,
     unsent: Arc<Semaphore>,
 }
@@ -35,26 +37,20 @@ pub(crate) struct Connection {
 #[derive(Clone)]
 pub(crate) struct EncodedRequest {
     id: u64,
-    method: Method,
     message: OutgoingMessage,
     headers: HeaderMap,
 }
 
 impl EncodedRequest {
     pub(crate) fn new(id: u64, method: Method, params: &Fields<'_>, headers: HeaderMap) -> Self {
-        Self {
-            id,
-            method,
-            message: OutgoingMessage::new(jsonrpc::request(id, method, params)),
-            headers,
-        }
+        Self { id, message: OutgoingMessage::new(jsonrpc::request(id, method, params)), headers }
     }
 }
 
 impl Connection {
     pub(crate) fn new(transport: Transport) -> Self {
         let unsent = Arc::new(Semaphore::new(UNSENT_BYTES as usize));
-        Self { transport, next_id: AtomicU64::new(1), unsent }
+        Self { transport, discovery: OnceLock::new(), next_id: AtomicU64::new(1), unsent }
     }
 
     /// Callers' own ids never reach the server, so that theirs cannot collide.
@@ -64,25 +60,28 @@ impl Connection {
 
     pub(crate) async fn request(&self, request: EncodedRequest) -> Result<Reply, UpstreamError> {
         let outcome = self.transport.request(request.id, request.message, request.headers).await;
-        if let Err(UpstreamError::Status { status: 400, .. }) = outcome
-            && let Some(http) = self.transport.as_http()
-        {
-            Box::pin(http.end_if_forgotten(self.new_id())).await;
+        if let Err(UpstreamError::Status { status: 400, .. }) = outcome {
+            Box::pin(self.end_if_forgotten()).await;
         }
         outcome
     }
 
-    /// Sends a handshake's request, and returns its result.
-    pub(crate) async fn handshake(
-        &self,
-        request: EncodedRequest,
-        options: &Options,
-    ) -> Result<RawObject<'static>, UpstreamError> {
-        let method = request.method.name();
-        let result = self.request(request).await?.into_result();
-        result.map_err(|error| {
-            UpstreamError::Refused(format!("{method} failed: {}", options.quote(&error)))
-        })
+    /// MCP asks for 404 on an unknown session, but many servers say 400, as they do to a bad
+    /// request. So does a server that has gone back to the legacy era. A request that cannot be bad
+    /// tells which it was, so that one caller cannot end everyone's session.
+    async fn end_if_forgotten(&self) {
+        let Some(http) = self.transport.as_http() else { return };
+        let check = match self.discovery.get() {
+            Some(discovery) => discovery.clone(),
+            None if http.is_initialized() => {
+                EncodedRequest::new(self.new_id(), Method::Ping, &Fields::new(), HeaderMap::new())
+            }
+            None => return,
+        };
+        let outcome = self.transport.request(check.id, check.message, check.headers).await;
+        if let Err(UpstreamError::Status { status: 400, .. }) = outcome {
+            http.end();
+        }
     }
 
     pub(crate) async fn notify(&self, notification: &Notification) -> Result<(), UpstreamError> {
@@ -107,4 +106,15 @@ impl Connection {
             drop(room);
         });
     }
+}
+
+/// The result of a handshake's request. The server's error counts as a refusal.
+pub(crate) fn accepted(
+    method: Method,
+    reply: Reply,
+    options: &Options,
+) -> Result<RawObject<'static>, UpstreamError> {
+    reply.into_result().map_err(|error| {
+        UpstreamError::Refused(format!("{} failed: {}", method.name(), options.quote(&error)))
+    })
 }

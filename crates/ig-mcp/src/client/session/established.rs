@@ -4,13 +4,13 @@ use futures_util::future::BoxFuture;
 use tokio::task::JoinHandle;
 
 use super::connection::Connection;
-use super::era::{Negotiation, Outcome, ServerAdapter};
+use super::era::{Negotiation, Negotiator, Outcome, ServerAdapter};
 use crate::client::error::UpstreamError;
 use crate::client::options::Options;
 use crate::client::request::OutgoingRequest;
 use crate::client::routing::{Audience, Router};
 use crate::client::server_info::ServerInfo;
-use crate::client::transport::{Endpoint, Transport};
+use crate::client::transport::Endpoint;
 use crate::json::Fields;
 use crate::message::{ErrorObject, LogLevel, Reply};
 use crate::method::Method;
@@ -33,19 +33,15 @@ impl Session {
         audience: Arc<Audience>,
     ) -> Result<Self, UpstreamError> {
         let router = Arc::new(Router::new(audience));
-        let transport = Transport::open(endpoint, options, Arc::clone(&router))?;
-        let connection = Arc::new(Connection::new(transport));
-        match ServerAdapter::shake_hands(&connection, negotiation, options).await {
-            Ok(adapter) => {
-                let listener = adapter.spawn_listener();
-                Ok(Self { connection, adapter, router, listener })
-            }
-            Err(error) => {
-                // Waiting also lets a child's last words reach the operator.
-                connection.transport.close().await;
-                Err(error)
-            }
-        }
+        let adapter = Negotiator { endpoint, options, router: &router }.run(negotiation).await?;
+        let connection = Arc::clone(adapter.connection());
+        let listener = adapter.spawn_listener();
+        Ok(Self { connection, adapter, router, listener })
+    }
+
+    /// Whether `Mcp-Param-*` headers reach the server, which then checks them.
+    pub(crate) fn mirrors_arguments(&self) -> bool {
+        self.adapter.mirrors_arguments()
     }
 
     pub(crate) fn info(&self) -> &Arc<ServerInfo> {

@@ -4,5 +4,5 @@ mod connection;
 mod era;
 mod established;
 
-pub(super) use era::{Negotiation, Outcome, needs_own_session};
+pub(super) use era::{Negotiation, Outcome, may_need_legacy_session, needs_own_session};
 pub(super) use established::Session;

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use http::HeaderMap;
 
 use super::endpoint::Endpoint;
+use super::http_sse::HttpSse;
 use super::outgoing::OutgoingMessage;
 use super::stdio::StdioTransport;
 use super::streamable::StreamableHttp;
@@ -15,6 +16,7 @@ use crate::message::Reply;
 pub(crate) enum Transport {
     Stdio(StdioTransport),
     Http(Box<StreamableHttp>),
+    HttpSse(HttpSse),
 }
 
 impl Transport {
@@ -34,9 +36,20 @@ impl Transport {
         })
     }
 
+    /// Opens the event stream of a server on the HTTP+SSE transport, if that is what it is.
+    pub(crate) async fn open_http_sse(
+        endpoint: &Endpoint,
+        options: &Options,
+        router: Arc<Router>,
+    ) -> Result<Option<Self>, UpstreamError> {
+        let Endpoint::Http(endpoint) = endpoint else { return Ok(None) };
+        Ok(HttpSse::open(endpoint, options.max_reply_bytes, router).await?.map(Self::HttpSse))
+    }
+
+    /// `None` unless it is Streamable HTTP. The others have one channel for all messages.
     pub(crate) fn as_http(&self) -> Option<&StreamableHttp> {
         match self {
-            Self::Stdio(_) => None,
+            Self::Stdio(_) | Self::HttpSse(_) => None,
             Self::Http(http) => Some(http),
         }
     }
@@ -46,6 +59,7 @@ impl Transport {
         match self {
             Self::Stdio(stdio) => stdio.send(message).await,
             Self::Http(http) => http.send(message).await,
+            Self::HttpSse(sse) => Box::pin(sse.send(message)).await,
         }
     }
 
@@ -59,6 +73,7 @@ impl Transport {
         match self {
             Self::Stdio(stdio) => stdio.request(id, request).await,
             Self::Http(http) => http.request(id, request, headers).await,
+            Self::HttpSse(sse) => Box::pin(sse.request(id, request)).await,
         }
     }
 
@@ -66,6 +81,7 @@ impl Transport {
         match self {
             Self::Stdio(stdio) => stdio.has_ended(),
             Self::Http(http) => http.has_ended(),
+            Self::HttpSse(sse) => sse.has_ended(),
         }
     }
 
@@ -73,6 +89,7 @@ impl Transport {
         match self {
             Self::Stdio(stdio) => stdio.close().await,
             Self::Http(http) => http.close().await,
+            Self::HttpSse(sse) => sse.close(),
         }
     }
 }

@@ -4,8 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use http::header::{ACCEPT, CONTENT_TYPE};
-use http::{HeaderMap, HeaderName, HeaderValue, Uri};
+use http::{HeaderMap, HeaderName, Uri};
 use ig_core::SecretString;
 use ig_http::{HttpTransport, InvalidInput};
 
@@ -18,7 +17,7 @@ use super::environment::Inherit;
 pub enum Endpoint {
     /// Each session is a child process.
     Stdio(Command),
-    /// The server is behind Streamable HTTP.
+    /// The server is behind Streamable HTTP, or the older HTTP+SSE transport.
     Http(Box<HttpEndpoint>),
 }
 
@@ -64,6 +63,7 @@ pub struct HttpEndpoint {
     /// They win over any that a request brings.
     pub(super) headers: HeaderMap,
     pub(super) client: HttpTransport,
+    authorities: Option<Arc<[u8]>>,
     pub(super) authorizer: Option<Arc<dyn Authorizer>>,
 }
 
@@ -74,6 +74,9 @@ pub enum InvalidEndpoint {
     /// The URL is wrong, or TLS cannot be set up for it.
     #[error(transparent)]
     Url(InvalidInput),
+    /// The certificates of a private authority cannot be used.
+    #[error(transparent)]
+    Authorities(InvalidInput),
     /// A header's name or value has a character that HTTP does not allow.
     #[error("it is not a valid header")]
     Header,
@@ -104,7 +107,8 @@ impl Command {
 }
 
 impl HttpEndpoint {
-    /// A server at an `http` or `https` URL. Redirects are not followed, and no proxy is used.
+    /// A server at an `http` or `https` URL. It is reached through the proxy that the environment
+    /// names, and its 307 and 308 redirects are followed within its origin.
     ///
     /// # Errors
     ///
@@ -112,11 +116,24 @@ impl HttpEndpoint {
     pub fn new(url: &str) -> Result<Self, InvalidEndpoint> {
         let url = ig_http::parse_url(url).map_err(InvalidEndpoint::Url)?;
         let client = HttpTransport::for_url(&url).map_err(InvalidEndpoint::Url)?;
-        let headers = HeaderMap::from_iter([
-            (CONTENT_TYPE, HeaderValue::from_static("application/json")),
-            (ACCEPT, HeaderValue::from_static("application/json, text/event-stream")),
-        ]);
-        Ok(Self { url, headers, client, authorizer: None })
+        Ok(Self { url, headers: HeaderMap::new(), client, authorities: None, authorizer: None })
+    }
+
+    /// As [`new`](Self::new), and trusts the certificate authorities in `pem` beside the system's.
+    ///
+    /// # Errors
+    ///
+    /// If the URL is malformed or holds a login, or `pem` holds no certificate or a malformed one.
+    pub fn also_trusting(url: &str, pem: &[u8]) -> Result<Self, InvalidEndpoint> {
+        let url = ig_http::parse_url(url).map_err(InvalidEndpoint::Url)?;
+        let client = HttpTransport::also_trusting(pem).map_err(InvalidEndpoint::Authorities)?;
+        let authorities = Some(pem.into());
+        Ok(Self { url, headers: HeaderMap::new(), client, authorities, authorizer: None })
+    }
+
+    /// The private certificate authorities that it trusts, as PEM.
+    pub fn authorities(&self) -> Option<&[u8]> {
+        self.authorities.as_deref()
     }
 
     /// Sets a header for every request. Its value is treated as a secret.

@@ -13,8 +13,8 @@ use ig_http::root_cause;
 use sse_stream::{Sse, SseStream};
 
 use crate::client::error::UpstreamError;
-
-const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
+use crate::client::options::SHORTEST_PAUSE;
+use crate::message::MalformedMessage;
 
 /// Reads the messages of a stream of server-sent events, in bounded memory.
 ///
@@ -31,13 +31,15 @@ pub struct EventReader {
     unfinished: Arc<AtomicUsize>,
     limit: usize,
     last_id: Option<HeaderValue>,
-    pause: Duration,
+    retry: Option<Duration>,
+    /// Whether a stream has been opened since the last pause.
+    was_opened: bool,
 }
 
-/// Where to take a stream up again, and how long to wait first.
-pub(super) struct Resumption {
-    pub(super) last_id: HeaderValue,
-    pub(super) pause: Duration,
+pub(super) enum Event {
+    Message(String),
+    /// On the HTTP+SSE transport, the URL to post messages to.
+    Endpoint(String),
 }
 
 impl EventReader {
@@ -46,21 +48,28 @@ impl EventReader {
         chunks: impl Stream<Item = Result<Bytes, E>> + Send + 'static,
         limit: usize,
     ) -> Self {
-        let mut reader = Self {
+        let mut reader = Self::unopened(limit);
+        reader.go_on_with(chunks);
+        reader
+    }
+
+    pub(super) fn unopened(limit: usize) -> Self {
+        Self {
             events: futures_util::stream::empty().boxed(),
             unfinished: Arc::default(),
             limit,
             last_id: None,
-            pause: SHORTEST_PAUSE,
-        };
-        reader.go_on_with(chunks);
-        reader
+            retry: None,
+            was_opened: false,
+        }
     }
 
     pub(super) fn go_on_with<E: Error + 'static>(
         &mut self,
         chunks: impl Stream<Item = Result<Bytes, E>> + Send + 'static,
     ) {
+        self.was_opened = true;
+        self.unfinished.store(0, Relaxed);
         let unfinished = Arc::clone(&self.unfinished);
         let limit = self.limit;
         let bounded = chunks.map(move |chunk| {
@@ -77,25 +86,53 @@ impl EventReader {
     ///
     /// If the stream ends or breaks, or an event is malformed or too long.
     pub async fn next(&mut self) -> Result<String, UpstreamError> {
+        loop {
+            if let Event::Message(text) = self.next_event().await? {
+                return Ok(text);
+            }
+        }
+    }
+
+    pub(super) async fn next_event(&mut self) -> Result<Event, UpstreamError> {
         while let Some(event) = self.events.next().await {
             let event = event.map_err(explain)?;
             self.unfinished.store(0, Relaxed);
-            if let Some(id) = event.id.and_then(|id| id.try_into().ok()) {
-                self.last_id = Some(id);
+            if let Some(id) = event.id {
+                // An empty id takes back the one before it.
+                self.last_id = HeaderValue::try_from(id).ok().filter(|id| !id.is_empty());
             }
             if let Some(millis) = event.retry {
-                self.pause = Duration::from_millis(millis).max(SHORTEST_PAUSE);
+                self.retry = Some(Duration::from_millis(millis).max(SHORTEST_PAUSE));
             }
-            let is_message = matches!(event.event.as_deref(), None | Some("" | "message"));
-            if let Some(data) = event.data.filter(|data| is_message && !data.trim().is_empty()) {
-                return Ok(data);
+            let Some(data) = event.data.filter(|data| !data.trim().is_empty()) else { continue };
+            match event.event.as_deref() {
+                None | Some("" | "message") => return Ok(Event::Message(data)),
+                Some("endpoint") => return Ok(Event::Endpoint(data)),
+                Some(_) => {}
             }
         }
         Err(UpstreamError::Interrupted("its event stream ended".into()))
     }
 
-    pub(super) fn resumption(&self) -> Option<Resumption> {
-        Some(Resumption { last_id: self.last_id.clone()?, pause: self.pause })
+    /// Where to take the stream up again.
+    pub(super) fn last_id(&self) -> Option<&HeaderValue> {
+        self.last_id.as_ref()
+    }
+
+    pub(super) fn forget_last_id(&mut self) {
+        self.last_id = None;
+    }
+
+    /// How long the server wants a client to wait before it opens the stream again.
+    pub(super) fn retry(&self) -> Option<Duration> {
+        self.retry
+    }
+
+    /// The server's own pause, or else `usual`. After a failure to open the stream it is no shorter
+    /// than `usual`, so that a server that is down is not called on twenty times a second.
+    pub(super) fn next_pause(&mut self, usual: Duration) -> Duration {
+        let pause = self.retry.unwrap_or(usual);
+        if std::mem::take(&mut self.was_opened) { pause } else { pause.max(usual) }
     }
 
     pub(super) async fn drain(mut self) {
@@ -108,6 +145,7 @@ fn explain(error: sse_stream::Error) -> UpstreamError {
         sse_stream::Error::Body(cause) => {
             cause.downcast().map_or_else(UpstreamError::malformed, |ours| *ours)
         }
+        sse_stream::Error::Utf8Parse(_) => MalformedMessage::NotUtf8.into(),
         _ => UpstreamError::malformed("its event stream cannot be read"),
     }
 }

@@ -1,11 +1,16 @@
-//! How messages reach a server and come back: over a child's pipes, or over Streamable HTTP.
+//! How messages reach a server and come back: over a child's pipes, or over HTTP.
 
 mod authorizer;
 mod either;
 mod endpoint;
 mod environment;
 mod events;
+mod http_sse;
+mod json_body;
+mod link;
+mod location;
 mod outgoing;
+mod pending;
 #[cfg(target_os = "linux")]
 mod privileges;
 mod process;

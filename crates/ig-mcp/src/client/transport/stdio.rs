@@ -1,23 +1,22 @@
 //! MCP over a child's standard input and output: one message on each line, many calls at once.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::{io, pin::pin, time::Duration};
 
 use tokio::io::{AsyncWriteExt, BufReader, BufWriter};
 use tokio::process::{ChildStdin, ChildStdout};
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 
 use super::endpoint::Command;
 use super::outgoing::OutgoingMessage;
+use super::pending::PendingRequests;
 use super::process::{Process, Spawned};
 use crate::client::error::UpstreamError;
-use crate::client::lock::lock;
 use crate::client::options::Options;
-use crate::client::routing::{Routed, Router};
+use crate::client::routing::Router;
 use crate::lines::{Line, LineReader};
-use crate::message::{Reply, ServerMessage};
+use crate::message::Reply;
 
 const QUEUED_MESSAGES: usize = 64;
 const PIPE_BUFFER: usize = 64 << 10;
@@ -54,7 +53,7 @@ impl StdioTransport {
         let Spawned { mut process, stdin, stdout } = spawned;
         let (outbox, queue) = mpsc::channel(QUEUED_MESSAGES);
         let (stop, mut stopping) = watch::channel(());
-        let pending = Arc::new(PendingRequests::new());
+        let pending = Arc::new(PendingRequests::new(ENDED));
         let transport = Self { outbox: outbox.clone(), pending: Arc::clone(&pending), stop };
         let limit = options.max_reply_bytes;
 
@@ -81,10 +80,9 @@ impl StdioTransport {
         id: u64,
         message: OutgoingMessage,
     ) -> Result<Reply, UpstreamError> {
-        let (sender, reply) = oneshot::channel();
-        let _waiting = self.pending.add(id, sender)?;
+        let waiting = self.pending.add(id)?;
         self.enqueue(Queued { request: Some(id), message }).await?;
-        reply.await.map_err(|_| UpstreamError::Interrupted(ENDED.into()))?
+        waiting.reply().await
     }
 
     pub(super) async fn send(&self, message: OutgoingMessage) -> Result<(), UpstreamError> {
@@ -102,53 +100,6 @@ impl StdioTransport {
     pub(super) async fn close(&self) {
         self.stop.send_replace(());
         self.stop.closed().await;
-    }
-}
-
-type ReplySender = oneshot::Sender<Result<Reply, UpstreamError>>;
-
-/// The requests that await a reply, or `None` once none can come.
-struct PendingRequests(Mutex<Option<HashMap<u64, ReplySender>>>);
-
-/// Keeps a request pending until it is dropped.
-struct Waiting<'a> {
-    pending: &'a PendingRequests,
-    id: u64,
-}
-
-impl PendingRequests {
-    fn new() -> Self {
-        Self(Mutex::new(Some(HashMap::new())))
-    }
-
-    fn add(&self, id: u64, sender: ReplySender) -> Result<Waiting<'_>, UpstreamError> {
-        let mut senders = lock(&self.0);
-        senders.as_mut().ok_or_else(|| UpstreamError::unavailable(ENDED))?.insert(id, sender);
-        Ok(Waiting { pending: self, id })
-    }
-
-    fn contains(&self, id: u64) -> bool {
-        lock(&self.0).as_ref().is_some_and(|senders| senders.contains_key(&id))
-    }
-
-    fn remove(&self, id: u64) -> Option<ReplySender> {
-        lock(&self.0).as_mut()?.remove(&id)
-    }
-
-    fn fail_all(&self, error: &UpstreamError) {
-        for (_, sender) in lock(&self.0).iter_mut().flat_map(HashMap::drain) {
-            let _ = sender.send(Err(error.clone()));
-        }
-    }
-
-    fn close(&self) {
-        *lock(&self.0) = None;
-    }
-}
-
-impl Drop for Waiting<'_> {
-    fn drop(&mut self) {
-        self.pending.remove(self.id);
     }
 }
 
@@ -185,24 +136,9 @@ async fn read_messages(
             pending.fail_all(&UpstreamError::TooLong(limit));
             continue;
         };
-        match ServerMessage::read(&line).map(|message| router.route(message, None)) {
-            Ok(Routed::Response { id: Some(id), reply }) => {
-                if let Some(sender) = pending.remove(id) {
-                    let _ = sender.send(reply);
-                }
-            }
-            Ok(Routed::Response { id: None, .. }) => {
-                tracing::warn!("the tool server sent a reply without a usable id");
-            }
-            Ok(Routed::Answer(answer)) => {
-                // Waiting for room here could deadlock with a child that waits to be read.
-                let _ = outbox
-                    .try_send(Queued { request: None, message: OutgoingMessage::new(answer) });
-                tokio::task::yield_now().await;
-            }
-            // The call's reader gets its turn.
-            Ok(Routed::Nothing) => tokio::task::yield_now().await,
-            Err(error) => tracing::warn!("skipped a line: {}", UpstreamError::from(error)),
+        for message in pending.deliver(&line, router).await {
+            // Waiting for room here could deadlock with a child that waits to be read.
+            let _ = outbox.try_send(Queued { request: None, message });
         }
     }
     Ok(())

@@ -1,54 +1,56 @@
 //! Streamable HTTP: one POST for each message, answered with JSON or with an event stream.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use http::header::{CONTENT_TYPE, RETRY_AFTER};
-use http::{HeaderMap, HeaderName, HeaderValue, Request, Response, StatusCode};
+use futures_util::FutureExt;
+use http::{HeaderMap, HeaderName, HeaderValue, Method, Response, StatusCode};
 use http_body_util::BodyExt;
-use ig_http::{BodyError, ResponseBody, read_body, root_cause};
+use ig_http::{ResponseBody, read_body};
 use tokio::time::{sleep, timeout};
 
-use super::authorizer::SessionLogin;
 use super::endpoint::HttpEndpoint;
-use super::events::EventReader;
+use super::events::{Event, EventReader};
+use super::json_body::JsonBody;
+use super::link::{HttpLink, check_status, is_event_stream};
 use super::outgoing::OutgoingMessage;
 use crate::client::error::UpstreamError;
-use crate::client::options::COURTESY_TIMEOUT;
+use crate::client::options::{COURTESY_TIMEOUT, SHORTEST_PAUSE};
 use crate::client::routing::{Routed, Router};
-use crate::json::Fields;
-use crate::message::{Reply, ServerMessage};
-use crate::method::Method;
+use crate::header;
+use crate::message::{MalformedMessage, Reply, ServerMessage};
 use crate::revision::Revision;
-use crate::{header, jsonrpc};
 
 const SESSION_ID: HeaderName = HeaderName::from_static(header::SESSION);
 const PROTOCOL_VERSION: HeaderName = HeaderName::from_static(header::VERSION);
 const LAST_EVENT_ID: HeaderName = HeaderName::from_static("last-event-id");
 
 pub(crate) struct StreamableHttp {
-    endpoint: HttpEndpoint,
+    link: HttpLink,
     reply_limit: usize,
     router: Arc<Router>,
     /// What the first reply said, which may be that the server keeps no sessions.
     session_id: OnceLock<Option<HeaderValue>>,
-    /// The revision that a handshake has agreed on.
+    /// The revision that a handshake has agreed on. The modern era has none.
     revision: OnceLock<HeaderValue>,
-    login: SessionLogin,
-    has_ended: AtomicBool,
+}
+
+/// The search for one request's reply, among all else that its response holds.
+struct Search {
+    /// `None` on the standing stream, which belongs to no request.
+    request: Option<u64>,
+    /// What was wrong with the last thing that was skipped. It may have been the reply.
+    skipped: Option<MalformedMessage>,
 }
 
 impl StreamableHttp {
     pub(super) fn new(endpoint: &HttpEndpoint, reply_limit: usize, router: Arc<Router>) -> Self {
         Self {
-            endpoint: endpoint.clone(),
+            link: HttpLink::new(endpoint),
             reply_limit,
             router,
             session_id: OnceLock::new(),
             revision: OnceLock::new(),
-            login: SessionLogin::default(),
-            has_ended: AtomicBool::new(false),
         }
     }
 
@@ -56,12 +58,17 @@ impl StreamableHttp {
         self.revision.get_or_init(|| HeaderValue::from_static(revision.name()));
     }
 
-    pub(super) fn has_ended(&self) -> bool {
-        self.has_ended.load(Relaxed)
+    /// Whether a legacy handshake is done.
+    pub(crate) fn is_initialized(&self) -> bool {
+        self.revision.get().is_some()
     }
 
-    fn end(&self) {
-        self.has_ended.store(true, Relaxed);
+    pub(crate) fn end(&self) {
+        self.link.end();
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        self.link.has_ended()
     }
 
     pub(super) async fn send(&self, message: OutgoingMessage) -> Result<(), UpstreamError> {
@@ -81,23 +88,19 @@ impl StreamableHttp {
         if is_event_stream(&response) {
             return Box::pin(self.follow(id, response.into_body())).await;
         }
-        match self.read_message(response.into_body()).await? {
-            ServerMessage::Response { id: found, reply } if answers(id, found, &reply) => {
-                Ok(reply?)
-            }
-            _ => Err(UpstreamError::malformed("it does not answer the request")),
-        }
+        self.read_json(id, response.into_body()).await
     }
 
     /// Some servers give an HTTP error status to a JSON-RPC error, as all modern ones do.
     async fn error_reply(
         &self,
         id: u64,
-        response: Response<ResponseBody>,
+        mut response: Response<ResponseBody>,
         refusal: UpstreamError,
     ) -> Result<Reply, UpstreamError> {
         let is_verdict = refusal.may_have_run() || response.status() == StatusCode::NOT_FOUND;
-        match self.read_message(response.into_body()).await {
+        let json = read_body(response.body_mut(), self.reply_limit).await.unwrap_or_default();
+        match ServerMessage::read(&json) {
             Ok(ServerMessage::Response { id: found, reply: Ok(error @ Reply::Error(_)) })
                 if found == Some(id) && is_verdict =>
             {
@@ -107,113 +110,138 @@ impl StreamableHttp {
         }
     }
 
-    async fn read_message(&self, mut body: ResponseBody) -> Result<ServerMessage, UpstreamError> {
-        match read_body(&mut body, self.reply_limit).await {
-            Ok(json) => Ok(ServerMessage::read(&json)?),
-            Err(BodyError::TooLong(limit)) => Err(UpstreamError::TooLong(limit)),
-            Err(error) => Err(UpstreamError::Interrupted(root_cause(&error))),
+    async fn read_json(&self, id: u64, body: ResponseBody) -> Result<Reply, UpstreamError> {
+        let mut body = JsonBody::new(body.into_data_stream(), self.reply_limit);
+        let mut search = Search { request: Some(id), skipped: None };
+        while let Some(json) = body.next().await? {
+            if let Some(reply) = self.deliver(&json, &mut search).await {
+                finish(body.drain());
+                return reply;
+            }
         }
+        let unanswered = || UpstreamError::malformed("it does not answer the request");
+        Err(search.skipped.map_or_else(unanswered, UpstreamError::from))
     }
 
     /// Reads a request's event stream up to its reply, and resumes the stream if it is cut off.
     async fn follow(&self, id: u64, body: ResponseBody) -> Result<Reply, UpstreamError> {
         let mut events = EventReader::new(body.into_data_stream(), self.reply_limit);
+        let mut search = Search { request: Some(id), skipped: None };
         loop {
-            let error = match self.read_events(&mut events, Some(id)).await {
+            let error = match self.read_events(&mut events, &mut search).await {
                 Ok(reply) => {
-                    // Only a stream that is read to its end frees its connection for reuse.
-                    tokio::spawn(timeout(COURTESY_TIMEOUT, events.drain()));
+                    finish(events.drain());
                     return Ok(reply);
                 }
-                Err(error) => error,
+                Err(error @ UpstreamError::Interrupted(_)) => error,
+                Err(error) => return Err(error),
             };
-            let may_resume =
-                matches!(error, UpstreamError::Interrupted(_)) && self.session_id().is_some();
-            let Some(resumption) = events.resumption().filter(|_| may_resume) else {
-                return Err(error);
-            };
-            sleep(resumption.pause).await;
-            let body = self.get(Some(resumption.last_id)).await;
-            events.go_on_with(body.map_err(UpstreamError::once_under_way)?.into_data_stream());
+            let is_legacy = self.is_initialized() || self.session_id().is_some();
+            if !is_legacy || events.last_id().is_none() {
+                return Err(search.skipped.map_or(error, UpstreamError::from));
+            }
+            sleep(events.retry().unwrap_or(SHORTEST_PAUSE)).await;
+            self.reopen(&mut events).await.map_err(|error| {
+                UpstreamError::Interrupted(format!("its event stream was not resumed ({error})"))
+            })?;
         }
     }
 
     /// Reads what the server says outside any call, for as long as it offers that.
     pub(crate) async fn read_standing_stream(&self) {
+        let mut events = EventReader::unopened(self.reply_limit);
         let mut has_opened = false;
         while !self.has_ended() {
-            match self.get(None).await {
-                Ok(body) => {
+            match self.reopen(&mut events).await {
+                Ok(()) => {
                     has_opened = true;
-                    let mut events = EventReader::new(body.into_data_stream(), self.reply_limit);
-                    let _ = self.read_events(&mut events, None).await;
+                    let mut search = Search { request: None, skipped: None };
+                    let _ = self.read_events(&mut events, &mut search).await;
                 }
-                // At first, a 404 may only mean that there is no such route.
-                Err(UpstreamError::Status { status: 400 | 404, .. }) if has_opened => self.end(),
                 // The server or its proxy is busy, and may offer the stream later.
                 Err(UpstreamError::Status { status: 429 | 502..=504, .. }) => {}
+                // It may have forgotten only the event, and not the session.
+                Err(UpstreamError::Status { .. }) if events.last_id().is_some() => {
+                    events.forget_last_id();
+                }
+                // At first, a 404 may only mean that there is no such route.
+                Err(UpstreamError::Status { status: 400 | 404, .. }) if has_opened => {
+                    self.link.end();
+                }
                 Err(UpstreamError::Status { .. } | UpstreamError::Malformed(_)) if !has_opened => {
                     return;
                 }
                 Err(_) => {}
             }
-            sleep(COURTESY_TIMEOUT).await;
+            sleep(events.next_pause(COURTESY_TIMEOUT)).await;
         }
     }
 
-    /// Returns with the reply to `request`, or when the stream fails.
+    /// Returns with the reply that is searched for, or when the stream fails.
     async fn read_events(
         &self,
         events: &mut EventReader,
-        request: Option<u64>,
+        search: &mut Search,
     ) -> Result<Reply, UpstreamError> {
         loop {
-            let message = ServerMessage::read(events.next().await?.as_bytes())?;
-            match self.router.route(message, request) {
-                Routed::Response { id, reply } => {
-                    if request.is_some_and(|request| answers(request, id, &reply)) {
-                        return reply;
-                    }
+            let Event::Message(text) = events.next_event().await? else {
+                if search.request.is_none() || self.is_initialized() {
+                    continue;
                 }
-                Routed::Answer(answer) => {
-                    // The call is under way, so a failure here must not pass for "never sent".
-                    let _ = self.send(OutgoingMessage::new(answer)).await;
-                }
-                // The call's reader gets its turn, and so slows a server that is faster than it.
-                Routed::Nothing => tokio::task::yield_now().await,
+                // A server on HTTP+SSE has taken the handshake's POST for a GET.
+                return Err(UpstreamError::Status { status: 405, retry_after: None });
+            };
+            if let Some(reply) = self.deliver(text.as_bytes(), search).await {
+                return reply;
             }
         }
     }
 
-    /// MCP asks for 404 on an unknown session, but many servers say 400, as they do to a bad
-    /// request. A ping tells which it was, so that one caller cannot end everyone's session.
-    pub(crate) async fn end_if_forgotten(&self, ping_id: u64) {
-        if self.revision.get().is_none() {
-            return;
+    /// Takes the messages of one event or document to where they belong, and returns the reply if
+    /// it is among them.
+    async fn deliver(
+        &self,
+        json: &[u8],
+        search: &mut Search,
+    ) -> Option<Result<Reply, UpstreamError>> {
+        let mut found = None;
+        for message in ServerMessage::read_all(json) {
+            match message.map(|message| self.router.route(message, search.request)) {
+                Ok(Routed::Response { id, reply }) => {
+                    if search.request.is_some_and(|request| answers(request, id, &reply)) {
+                        found.get_or_insert(reply);
+                        continue;
+                    }
+                }
+                Ok(Routed::Answer(answer)) => {
+                    // The call is under way, so a failure here must not pass for "never sent".
+                    let _ = Box::pin(self.send(OutgoingMessage::new(answer))).await;
+                }
+                Ok(Routed::Nothing) => {}
+                Err(malformed) => search.skipped = Some(malformed),
+            }
+            // The call's reader gets its turn, and so slows a server that is faster than it.
+            tokio::task::yield_now().await;
         }
-        let ping = OutgoingMessage::new(jsonrpc::request(ping_id, Method::Ping, &Fields::new()));
-        let outcome = self.request(ping_id, ping, HeaderMap::new()).await;
-        if let Err(UpstreamError::Status { status: 400, .. }) = outcome {
-            self.end();
-        }
+        found
     }
 
     /// Tells the server that it may forget the session.
     pub(super) async fn close(&self) {
         if self.session_id().is_some() {
-            let delete = self.round_trip(http::Method::DELETE, Bytes::new(), HeaderMap::new());
+            let headers = self.with_session(HeaderMap::new());
+            let delete =
+                self.link.round_trip(Method::DELETE, self.link.url(), Bytes::new(), headers);
             let _ = timeout(COURTESY_TIMEOUT, delete).await;
         }
     }
 
-    async fn get(&self, last_event: Option<HeaderValue>) -> Result<ResponseBody, UpstreamError> {
-        let headers = last_event.map(|id| (LAST_EVENT_ID, id)).into_iter().collect();
-        let response = self.round_trip(http::Method::GET, Bytes::new(), headers).await?;
-        check_status(&response)?;
-        if !is_event_stream(&response) {
-            return Err(UpstreamError::malformed("it is no event stream"));
-        }
-        Ok(response.into_body())
+    /// Has `events` go on with a new stream, from its last event if that had an id.
+    async fn reopen(&self, events: &mut EventReader) -> Result<(), UpstreamError> {
+        let headers = events.last_id().map(|id| (LAST_EVENT_ID, id.clone())).into_iter().collect();
+        let body = self.link.get_events(self.with_session(headers)).await?;
+        events.go_on_with(body.into_data_stream());
+        Ok(())
     }
 
     async fn post(
@@ -221,9 +249,11 @@ impl StreamableHttp {
         message: OutgoingMessage,
         headers: HeaderMap,
     ) -> Result<Response<ResponseBody>, UpstreamError> {
-        let response = self.round_trip(http::Method::POST, message.into_bytes(), headers).await?;
+        let headers = self.with_session(headers);
+        let body = message.into_bytes();
+        let response = self.link.round_trip(Method::POST, self.link.url(), body, headers).await?;
         if response.status() == StatusCode::NOT_FOUND && self.session_id().is_some() {
-            self.end();
+            self.link.end();
             return Err(UpstreamError::SessionEnded);
         }
         if response.status().is_success() {
@@ -232,47 +262,10 @@ impl StreamableHttp {
         Ok(response)
     }
 
-    /// Every HTTP request to the server passes through here.
-    async fn round_trip(
-        &self,
-        method: http::Method,
-        body: Bytes,
-        headers: HeaderMap,
-    ) -> Result<Response<ResponseBody>, UpstreamError> {
-        let Some(authorizer) = &self.endpoint.authorizer else {
-            return self.transmit(method, body, headers).await;
-        };
-        let transmit = |headers| self.transmit(method.clone(), body.clone(), headers);
-        let outcome = self.login.send(&**authorizer, headers, transmit).await;
-        if let Err(UpstreamError::SessionEnded) = outcome {
-            self.end();
-        }
-        outcome
-    }
-
-    async fn transmit(
-        &self,
-        method: http::Method,
-        body: Bytes,
-        mut headers: HeaderMap,
-    ) -> Result<Response<ResponseBody>, UpstreamError> {
-        for (name, value) in &self.endpoint.headers {
-            headers.insert(name, value.clone());
-        }
+    fn with_session(&self, mut headers: HeaderMap) -> HeaderMap {
         headers.extend(self.session_id().map(|id| (SESSION_ID, id.clone())));
         headers.extend(self.revision.get().map(|revision| (PROTOCOL_VERSION, revision.clone())));
-        let mut request = Request::new(body);
-        *request.method_mut() = method;
-        *request.uri_mut() = self.endpoint.url.clone();
-        *request.headers_mut() = headers;
-
-        self.endpoint.client.stream(request).await.map_err(|error| {
-            if error.is_connect() {
-                UpstreamError::Unavailable(root_cause(&error))
-            } else {
-                UpstreamError::Interrupted(root_cause(&error))
-            }
-        })
+        headers
     }
 
     fn session_id(&self) -> Option<&HeaderValue> {
@@ -280,15 +273,13 @@ impl StreamableHttp {
     }
 }
 
-fn check_status(response: &Response<ResponseBody>) -> Result<(), UpstreamError> {
-    if response.status().is_success() {
-        return Ok(());
+/// Only a body that is read to its end frees its connection for reuse. That takes a task of its own
+/// only if the end has not yet arrived.
+fn finish(reading: impl Future<Output = ()> + Send + 'static) {
+    let mut reading = Box::pin(reading);
+    if (&mut reading).now_or_never().is_none() {
+        tokio::spawn(timeout(COURTESY_TIMEOUT, reading));
     }
-    let retry_after = response.headers().get(RETRY_AFTER);
-    Err(UpstreamError::Status {
-        status: response.status().as_u16(),
-        retry_after: retry_after.and_then(|value| value.to_str().ok()?.parse().ok()),
-    })
 }
 
 /// Whether a reply that bears `id` is for `request`. An error without an id can only be for it.
@@ -297,10 +288,4 @@ fn answers<E>(request: u64, id: Option<u64>, reply: &Result<Reply, E>) -> bool {
         Some(id) => id == request,
         None => matches!(reply, Ok(Reply::Error(_))),
     }
-}
-
-fn is_event_stream(response: &Response<ResponseBody>) -> bool {
-    let Some(content_type) = response.headers().get(CONTENT_TYPE) else { return false };
-    let media_type = content_type.as_bytes().split(|byte| *byte == b';').next();
-    media_type.is_some_and(|name| name.trim_ascii().eq_ignore_ascii_case(b"text/event-stream"))
 }

@@ -5,7 +5,6 @@ use tokio::task::JoinHandle;
 use super::legacy::LegacyServer;
 use super::modern::{self, ModernServer};
 use crate::client::error::UpstreamError;
-use crate::client::options::Options;
 use crate::client::request::{InputRequired, OutgoingRequest};
 use crate::client::server_info::ServerInfo;
 use crate::client::session::connection::{Connection, EncodedRequest};
@@ -22,64 +21,42 @@ pub(crate) enum ServerAdapter {
     Modern(ModernServer),
 }
 
-/// Which handshakes to try.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Negotiation {
-    /// `initialize` first, since some legacy servers exit on any other first request.
-    Either,
-    ModernOnly,
-}
-
 /// What a reply means for its request.
 pub(crate) enum Outcome {
     Complete(Reply),
     InputRequired(InputRequired),
 }
 
-impl Negotiation {
-    /// The handshake of a second session, for the clients that it suits. Over HTTP a second era
-    /// costs nothing, and a server's own way of serving it is the best.
-    pub(crate) fn alternative(endpoint: &Endpoint) -> Option<Self> {
-        (!endpoint.is_child()).then_some(Self::ModernOnly)
-    }
-
-    pub(crate) fn suits(self, client: &ClientProfile) -> bool {
-        match self {
-            Self::Either => true,
-            Self::ModernOnly => client.adapter.era() == Era::Modern,
-        }
-    }
+/// Whether a server that is used in the modern era may be able to ask this client questions only
+/// in the legacy one.
+pub(crate) fn may_need_legacy_session(server: &ServerInfo, client: &ClientProfile) -> bool {
+    server.era == Era::Modern && client.adapter.era() == Era::Legacy && client.takes_requests()
 }
 
 /// Whether only a session of its own can tell this client's messages from other clients'.
-/// `server` is `None` until it has answered.
 pub(crate) fn needs_own_session(
-    server: Option<&ServerInfo>,
+    server: &ServerInfo,
     endpoint: &Endpoint,
     client: &ClientProfile,
 ) -> bool {
-    match server.map(|server| server.era) {
-        Some(Era::Legacy) | None => client.is_interactive(),
+    match server.era {
+        Era::Legacy => client.is_interactive(),
         // It asks in its results, so only log messages on a shared pipe could go astray.
-        Some(Era::Modern) => endpoint.is_child() && client.log_level.is_some(),
+        Era::Modern => endpoint.is_child() && client.log_level.is_some(),
     }
 }
 
 impl ServerAdapter {
-    pub(crate) async fn shake_hands(
-        connection: &Arc<Connection>,
-        negotiation: Negotiation,
-        options: &Options,
-    ) -> Result<Self, UpstreamError> {
-        let discover = async || ModernServer::discover(connection, options).await.map(Self::Modern);
-        match negotiation {
-            Negotiation::ModernOnly => discover().await,
-            Negotiation::Either => match LegacyServer::initialize(connection, options).await {
-                Ok(server) => Ok(Self::Legacy(server)),
-                Err(error) if error.is_refusal() => discover().await.map_err(|_| error),
-                Err(error) => Err(error),
-            },
+    pub(crate) fn connection(&self) -> &Arc<Connection> {
+        match self {
+            Self::Legacy(server) => &server.connection,
+            Self::Modern(server) => &server.connection,
         }
+    }
+
+    /// Whether `Mcp-Param-*` headers reach the server, which then checks them.
+    pub(crate) fn mirrors_arguments(&self) -> bool {
+        matches!(self, Self::Modern(server) if server.connection.transport.as_http().is_some())
     }
 
     pub(crate) fn info(&self) -> &Arc<ServerInfo> {

@@ -11,7 +11,7 @@ use crate::client::lock::lock;
 use crate::client::options::{COURTESY_TIMEOUT, Options};
 use crate::client::request::OutgoingRequest;
 use crate::client::server_info::ServerInfo;
-use crate::client::session::connection::{Connection, EncodedRequest};
+use crate::client::session::connection::{Connection, EncodedRequest, accepted};
 use crate::json::{Fields, RawObject};
 use crate::message::{ErrorObject, LogLevel, Notification};
 use crate::method::{ClientCapability, Method, NotificationMethod};
@@ -34,7 +34,7 @@ impl LegacyServer {
             .with("capabilities", capabilities(options))
             .with("clientInfo", &options.client_info);
         let request = own_request(connection, Method::Initialize, &params);
-        let result = connection.handshake(request, options).await?;
+        let result = accepted(Method::Initialize, connection.request(request).await?, options)?;
         let result = result.fields();
 
         let spoken: String = result.get_as("protocolVersion").unwrap_or_default();
@@ -54,7 +54,7 @@ impl LegacyServer {
         })
     }
 
-    /// On stdio, the transport reads all messages already.
+    /// The other transports read all messages already.
     pub(super) fn spawn_listener(&self) -> JoinHandle<()> {
         let connection = Arc::clone(&self.connection);
         tokio::spawn(async move {

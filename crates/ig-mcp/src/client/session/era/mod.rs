@@ -1,9 +1,13 @@
-//! The differences between the eras of MCP. Only `adapter` asks which era a server is in.
+//! The differences between the eras of MCP. `negotiation` finds out which era a server is in, and
+//! only `adapter` asks after that.
 
 mod adapter;
 mod legacy;
 mod listen;
 mod modern;
+mod negotiation;
 
 pub(super) use adapter::ServerAdapter;
-pub(crate) use adapter::{Negotiation, Outcome, needs_own_session};
+pub(crate) use adapter::{Outcome, may_need_legacy_session, needs_own_session};
+pub(crate) use negotiation::Negotiation;
+pub(super) use negotiation::Negotiator;

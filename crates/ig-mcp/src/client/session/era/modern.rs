@@ -13,16 +13,16 @@ use crate::client::mirror::header_value;
 use crate::client::options::Options;
 use crate::client::request::{InputRequired, OutgoingRequest};
 use crate::client::server_info::ServerInfo;
-use crate::client::session::connection::{Connection, EncodedRequest};
+use crate::client::session::connection::{Connection, EncodedRequest, accepted};
 use crate::edge::ClientProfile;
 use crate::json::{Fields, Json, RawObject};
-use crate::message::ServerRequest;
+use crate::message::{ErrorObject, Reply, ServerRequest};
 use crate::method::{Method, ServerMethod};
 use crate::revision::{Era, Revision};
 use crate::{header, meta};
 
 pub(crate) struct ModernServer {
-    connection: Arc<Connection>,
+    pub(super) connection: Arc<Connection>,
     pub(super) info: Arc<ServerInfo>,
     client_info: RawObject<'static>,
     /// The resources that the server is to report on.
@@ -34,16 +34,24 @@ impl ModernServer {
         connection: &Arc<Connection>,
         options: &Options,
     ) -> Result<Self, UpstreamError> {
-        let request = OutgoingRequest::new(Method::Discover, Fields::new());
-        let request = encode(connection.new_id(), request, &options.client_info);
-        let result = connection.handshake(request, options).await?;
+        let ours = Revision::MODERN.name();
+        let discovery = || {
+            let request = OutgoingRequest::new(Method::Discover, Fields::new());
+            encode(connection.new_id(), request, &options.client_info)
+        };
+        let mut reply = connection.request(discovery()).await?;
+        // During a server's upgrade, one replica may refuse the revision that it says is supported.
+        if matches!(&reply, Reply::Error(error) if lists_as_supported(error, ours)) {
+            reply = connection.request(discovery()).await?;
+        }
+        let result = accepted(Method::Discover, reply, options)?;
         let result = result.fields();
 
-        let ours = Revision::MODERN.name();
         let spoken: Vec<String> = result.get_as("supportedVersions").unwrap_or_default();
         if !spoken.iter().any(|revision| revision == ours) {
             return Err(UpstreamError::unavailable(format_args!("it does not speak {ours}")));
         }
+        connection.discovery.get_or_init(discovery);
         Ok(Self {
             connection: Arc::clone(connection),
             info: ServerInfo::read(Era::Modern, &result).into(),
@@ -83,6 +91,13 @@ impl ModernServer {
             uris.remove(uri);
         });
     }
+}
+
+fn lists_as_supported(error: &ErrorObject, revision: &str) -> bool {
+    let fields = error.as_object().fields();
+    let supported = fields.get_fields("data").and_then(|it| it.get_as::<Vec<String>>("supported"));
+    error.code() == Some(ErrorObject::UNSUPPORTED_VERSION)
+        && supported.is_some_and(|names| names.iter().any(|name| name == revision))
 }
 
 fn encode(id: u64, request: OutgoingRequest<'_>, client_info: &RawObject<'_>) -> EncodedRequest {
