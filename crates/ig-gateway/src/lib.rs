@@ -42,7 +42,7 @@ mod watch;
 pub use config::{ApprovalsConfig, Config, ConfigError, JwtConfig, Limits, Plugins, PrivacyConfig};
 pub use config::{PrivacyOverride, ToolRule, UpstreamConfig};
 pub use gateway::{Gateway, StartError};
-pub use ig_mcp::client::UpstreamError;
+pub use ig_mcp::{Era, client::UpstreamError};
 #[cfg(feature = "rego")]
 pub use ig_rego::{RegoError, RegoPolicy};
 pub use intent::{ChatConfig, IntentConfig, IntentRule};

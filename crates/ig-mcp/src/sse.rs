@@ -1,4 +1,4 @@
-//! Writes the event streams of Streamable HTTP.
+//! Writes the event streams of both HTTP transports.
 //!
 //! ```
 //! use ig_mcp::sse::Frame;
@@ -19,6 +19,8 @@ pub const MEDIA_TYPE: &str = "text/event-stream";
 pub enum Frame {
     /// A whole JSON-RPC message.
     Message(String),
+    /// The first event on the HTTP+SSE transport: the URL to post messages to.
+    Endpoint(String),
     /// A comment, which opens a stream or shows that it is still alive.
     KeepAlive,
 }
@@ -29,6 +31,9 @@ impl Frame {
         match self {
             Self::Message(message) => {
                 [b"event: message\ndata: ", on_one_line(message).as_slice(), b"\n\n"].concat()
+            }
+            Self::Endpoint(url) => {
+                [b"event: endpoint\ndata: ", on_one_line(url).as_slice(), b"\n\n"].concat()
             }
             Self::KeepAlive => b":\n\n".into(),
         }

@@ -13,6 +13,8 @@ use tokio_util::sync::CancellationToken;
 #[derive(Clone, Copy)]
 pub(crate) struct Evidence<'a> {
     pub(crate) authorization: Option<&'a [u8]>,
+    /// Whether its scheme must be `Bearer` in exactly that case, as the Go gateway has it.
+    pub(crate) is_scheme_exact: bool,
     pub(crate) prompt: Option<&'a [u8]>,
     pub(crate) provenance: Option<&'a [u8]>,
     pub(crate) citation_mark: Option<&'a [u8]>,
@@ -56,6 +58,7 @@ impl<'a> Evidence<'a> {
     pub(crate) fn new(authorization: Option<&'a [u8]>, hung_up: &'a CancellationToken) -> Self {
         Self {
             authorization,
+            is_scheme_exact: false,
             prompt: None,
             provenance: None,
             citation_mark: None,

@@ -1,6 +1,7 @@
 use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 use ig_core::SecretString;
+use ig_mcp::Era;
 use serde::Deserialize;
 
 use super::PrivacyOverride;
@@ -10,7 +11,7 @@ use super::PrivacyOverride;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct UpstreamConfig {
-    /// A Streamable HTTP endpoint.
+    /// An endpoint of Streamable HTTP, or of the older HTTP+SSE transport.
     pub url: Option<String>,
     /// A program and its arguments, which speaks MCP on its standard input and output.
     pub command: Vec<String>,
@@ -20,6 +21,10 @@ pub struct UpstreamConfig {
     pub cwd: Option<PathBuf>,
     /// Headers for `url`, such as its credential. A `${NAME}` is filled in as for `env`.
     pub headers: BTreeMap<String, SecretString>,
+    /// A PEM file of certificate authorities that are trusted for `url`, beside the system's.
+    pub ca_file: Option<PathBuf>,
+    /// The era whose handshake comes first. Without it, the server is probed for the modern one.
+    pub era: Option<Era>,
     /// The only tools to offer, by the server's own names or by globs. Without it, all of them.
     pub include_tools: Option<Vec<String>>,
     /// Tools to leave out, even if `include_tools` has them.
@@ -90,6 +95,8 @@ impl Default for UpstreamConfig {
             env: BTreeMap::new(),
             cwd: None,
             headers: BTreeMap::new(),
+            ca_file: None,
+            era: None,
             include_tools: None,
             exclude_tools: Vec::new(),
             trust_new_tools: false,

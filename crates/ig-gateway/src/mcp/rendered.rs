@@ -164,7 +164,7 @@ fn error_of(denial: &Denial) -> ErrorObject {
         Denial::BadCredential { reason, .. } => {
             ErrorObject::new(ErrorCode::Capability.code(), reason)
         }
-        _ => denial.error_object(),
+        _ => denial.error_object_for_model(),
     }
 }
 

@@ -27,13 +27,18 @@ impl ClientSender {
         self.offer_frame(Frame::KeepAlive).await;
     }
 
+    /// Begins a stream of the HTTP+SSE transport.
+    pub(crate) async fn name_endpoint(&self, url: String) {
+        self.offer_frame(Frame::Endpoint(url)).await;
+    }
+
     /// Waits a while for room, and returns whether the message is on its way.
     pub(super) async fn offer(&self, message: String) -> bool {
         self.offer_frame(Frame::Message(message)).await
     }
 
     /// Waits for room for as long as the reader is there.
-    pub(super) async fn send(&self, message: String) {
+    pub(crate) async fn send(&self, message: String) {
         let _ = self.queue.send(Frame::Message(message)).await;
     }
 

@@ -2,14 +2,18 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use ig_mcp::{ClientProfile, NotificationMethod, Reply, RequestId};
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::interests::Interests;
+use super::sender::ClientSender;
 use crate::lock::lock;
+
+/// How many requests a client may have under way, where all replies share one channel.
+pub(crate) const MAX_IN_FLIGHT: usize = 256;
 
 pub(crate) struct Session {
     profile: Mutex<ClientProfile>,
@@ -21,7 +25,14 @@ pub(crate) struct Session {
     next_number: AtomicU64,
     /// Dropping it ends the standing stream.
     stream: Mutex<Option<DropGuard>>,
+    outlet: Option<Outlet>,
     ended: CancellationToken,
+}
+
+/// The one stream of a session on the HTTP+SSE transport.
+pub(crate) struct Outlet {
+    pub(crate) sender: Arc<ClientSender>,
+    pub(crate) in_flight: Semaphore,
 }
 
 struct OpenRequest {
@@ -45,8 +56,23 @@ impl Session {
             questions: Mutex::default(),
             next_number: AtomicU64::new(1),
             stream: Mutex::default(),
+            outlet: None,
             ended: CancellationToken::new(),
         }
+    }
+
+    pub(crate) fn with_outlet(sender: Arc<ClientSender>) -> Self {
+        let outlet = Outlet { sender, in_flight: Semaphore::new(MAX_IN_FLIGHT) };
+        Self { outlet: Some(outlet), ..Self::new() }
+    }
+
+    pub(crate) fn outlet(&self) -> Option<&Outlet> {
+        self.outlet.as_ref()
+    }
+
+    /// A token that is cancelled when the session ends.
+    pub(crate) fn ended(&self) -> CancellationToken {
+        self.ended.child_token()
     }
 
     pub(super) fn profile(&self) -> MutexGuard<'_, ClientProfile> {

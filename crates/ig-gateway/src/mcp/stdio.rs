@@ -15,13 +15,12 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::notifications::NotificationStream;
-use super::{sender::ClientSender, session::Session, turn::Turn};
+use super::session::{MAX_IN_FLIGHT, Session};
+use super::{sender::ClientSender, turn::Turn};
 use crate::caller::Evidence;
 use crate::dispatch::{DRAIN_TIMEOUT, Dispatcher};
 use crate::request;
 use crate::verdict::Denial;
-
-const MAX_IN_FLIGHT: usize = 256;
 
 struct PipeClient {
     dispatcher: Arc<Dispatcher>,

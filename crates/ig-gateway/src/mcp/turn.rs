@@ -50,6 +50,10 @@ impl Turn<'_> {
             Ok(Answer::ForSession(action)) => {
                 Box::pin(self.act(action, &evidence, cancelled)).await
             }
+            Ok(Answer::Result(mut result)) => {
+                profile.fit_result(&mut result);
+                Ok(Answer::Result(result))
+            }
             verdict => verdict,
         };
         if cancelled.is_cancelled() { Rendered::withdrawn() } else { self.render(verdict) }

@@ -2,7 +2,7 @@
 
 use ig_capability::Header;
 use ig_core::ErrorCode;
-use ig_core::header::{NotBearer, bearer_token};
+use ig_core::header::{NotBearer, bearer_token, bearer_token_any_case};
 use ig_gate::{Principal, PrincipalSource, Reason, Value, resolve_principal};
 use ig_guard::steps;
 use ig_mcp::ProtocolError;
@@ -20,8 +20,7 @@ pub(super) async fn verify<'a>(
     controls: &Controls,
     evidence: &Evidence<'_>,
 ) -> Result<Caller<'a>, Denial> {
-    let header = str::from_utf8(evidence.authorization.unwrap_or_default());
-    let bearer = header.map_err(|_| NotBearer).and_then(bearer_token).map_err(bad_token)?;
+    let bearer = bearer_of(evidence).map_err(bad_token)?;
     // A JWT has dots, and a capability token has none.
     let is_jwt = controls.auth.is_some() && bearer.contains('.');
     if !is_jwt {
@@ -38,6 +37,16 @@ pub(super) async fn verify<'a>(
         }
     }
     Box::pin(verify_principal(controls, bearer)).await.map_err(Denial::of_credential)
+}
+
+/// It is empty if the request has no credential.
+fn bearer_of<'a>(evidence: &Evidence<'a>) -> Result<&'a str, NotBearer> {
+    let header = evidence.authorization.unwrap_or_default();
+    let header = str::from_utf8(header).map_err(|_| NotBearer)?;
+    if evidence.is_scheme_exact || header.is_empty() {
+        return bearer_token(header);
+    }
+    bearer_token_any_case(header)
 }
 
 async fn verify_principal(controls: &Controls, bearer: &str) -> Result<Caller<'static>, Denial> {

@@ -6,9 +6,9 @@ use ig_mcp::client::{Exchange, Input, InputRequired, OutgoingRequest, Question, 
 use ig_mcp::{CallKind, Fields, Json, RawObject, Reply, ServerRequest};
 
 use super::conversation::{Conversation, Ending};
-use super::outgoing;
 use super::protect::{protect_error, protect_result};
 use super::suspended::{SuspendedCall, SuspendedCalls};
+use super::{app, outgoing};
 use crate::pipeline::{Call, Pipeline, Proofs, Recorded};
 use crate::request_state::{self, Allowance, NextStep, Progress, RequestState, RequestStateId};
 use crate::trace::{Stage, Trace};
@@ -135,7 +135,10 @@ impl Forward<'_> {
         let Self { call, proofs, .. } = *self;
         let client = call.evidence.profile();
         let server = proofs.routed.server();
-        let lease = server.pool.lease(call.user(), client).await?;
+        let lease = match proofs.routed.tool() {
+            Some(tool) => server.pool.lease_for_tool(call.user(), client, tool).await?,
+            None => server.pool.lease(call.user(), client).await?,
+        };
         // A new session may have listed the tool with another definition.
         proofs.routed.check_pin().await?;
         if call.evidence.is_cancelled() {
@@ -164,7 +167,9 @@ impl Forward<'_> {
         let schema = tool.and_then(|tool| tool.output_schema.as_ref());
         let with_schema = session.zip(schema).map(|(session, schema)| session.with_schema(schema));
         let session = with_schema.as_ref().or(session);
-        protect_result(server, session, result).await.map(Answer::Result)
+        let mut result = protect_result(server, session, result).await?;
+        app::rename_resource(&mut result, server.naming.uri_prefix());
+        Ok(Answer::Result(result))
     }
 
     async fn subscribe(&self) -> Verdict {

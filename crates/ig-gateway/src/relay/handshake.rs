@@ -35,7 +35,7 @@ pub(crate) async fn discover(view: &View<'_>) -> Verdict {
 }
 
 async fn offer(view: &View<'_>) -> Result<Fields<'static>, Denial> {
-    view.upstreams.settle().await;
+    view.upstreams.settle_briefly().await;
     let offer = Fields::new().with("capabilities", capabilities(view.upstreams));
     let instructions = instructions(view).await?;
     Ok(offer.with_some("instructions", instructions.as_deref().map(Json::string)))

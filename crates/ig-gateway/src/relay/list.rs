@@ -7,6 +7,7 @@ use ig_mcp::client::UpstreamError;
 use ig_mcp::{CallKind, ErrorObject, Fields, Json, Listing, RawObject};
 use tokio::time::timeout;
 
+use super::app;
 use super::protect::{malformed, protect_error, protect_result};
 use super::view::View;
 use crate::privacy::admitting_placeholders;
@@ -38,7 +39,7 @@ pub(crate) async fn list(view: &View<'_>, listing: Listing) -> Verdict {
             Ok(items) => items,
             Err(error) => return protect_error(server, session.as_ref(), &error).await,
         };
-        let items = items.iter().filter_map(|it| shown(view, server, kind, listing.id_key(), it));
+        let items = items.iter().filter_map(|it| shown(view, server, kind, listing, it));
         let page = page_of(listing, items).to_object();
         let page = protect_result(server, session.as_ref(), &page).await?;
         let items = page.get(listing.key()).and_then(Json::items);
@@ -68,7 +69,7 @@ async fn tools(view: &View<'_>) -> Verdict {
             // An MCP client passes the name on to a model's API.
             let is_mcp_client = view.evidence.client.is_some();
             let name = if is_mcp_client { server.naming.portable(tool.name()) } else { dotted };
-            let definition = definition(view, &tool, &name);
+            let definition = definition(view, server, &tool, &name);
             all.extend(definition.and_then(|it| server.redactor().without_secrets(it)));
         }
     }
@@ -76,8 +77,18 @@ async fn tools(view: &View<'_>) -> Verdict {
 }
 
 /// The tool as this caller's client can take it. It is `None` for one that runs only as a task.
-fn definition(view: &View<'_>, tool: &Tool, name: &str) -> Option<RawObject<'static>> {
-    let mut fields = tool.listed.definition().fields().with_string("name", name);
+fn definition(
+    view: &View<'_>,
+    server: &ToolServer,
+    tool: &Tool,
+    name: &str,
+) -> Option<RawObject<'static>> {
+    let definition = match view.evidence.client {
+        Some(_) => tool.listed.repaired_definition(),
+        None => tool.listed.definition(),
+    };
+    let mut fields = definition.fields().with_string("name", name);
+    app::rename_resource(&mut fields, server.naming.uri_prefix());
     if let Some(execution) = fields.get_fields("execution")
         && execution.get_string("taskSupport").as_deref() == Some("required")
     {
@@ -101,12 +112,16 @@ fn shown<'a>(
     view: &View<'_>,
     server: &ToolServer,
     kind: CallKind,
-    id_key: &'static str,
+    listing: Listing,
     item: &'a Json<'_>,
 ) -> Option<Fields<'a>> {
     let naming = &server.naming;
-    let fields = Fields::parse(item.text()).ok()?;
+    let id_key = listing.id_key();
+    let mut fields = Fields::parse(item.text()).ok()?;
     let inner: String = fields.get_as(id_key)?;
+    if view.evidence.client.is_some() {
+        server.repair(listing, &mut fields);
+    }
     let outer = if kind.is_of_resource() {
         [naming.uri_prefix(), &inner].concat()
     } else {

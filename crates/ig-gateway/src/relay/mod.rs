@@ -1,5 +1,6 @@
 //! Relays what the pipeline has allowed to the tool servers, and protects all that comes back.
 
+mod app;
 mod conversation;
 mod forward;
 mod handshake;

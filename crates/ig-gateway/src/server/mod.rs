@@ -3,6 +3,7 @@
 mod admin;
 mod body;
 mod connection;
+mod http_sse;
 mod incoming;
 mod listen;
 mod message;

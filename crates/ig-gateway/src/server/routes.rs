@@ -10,9 +10,10 @@ use tower_service::Service;
 
 use super::state::ServerState;
 use super::status::RESOURCE_METADATA;
-use super::{admin, origin, standard, status, v1};
+use super::{admin, http_sse, origin, standard, status, v1};
 
 const STANDARD: &str = "/mcp";
+const STANDARD_WITH_SLASH: &str = "/mcp/";
 const V1: &str = "/v1/mcp";
 
 /// Whom a listener serves.
@@ -64,8 +65,12 @@ pub(crate) fn router(state: Arc<ServerState>, port: Port) -> Router {
 }
 
 fn agent_routes(state: &ServerState) -> Router<Arc<ServerState>> {
+    let streamable = post(standard::handle).get(standard::handle).delete(standard::handle);
     Router::new()
-        .route(STANDARD, post(standard::handle).get(standard::handle).delete(standard::handle))
+        .route(STANDARD, streamable.clone())
+        .route(STANDARD_WITH_SLASH, streamable)
+        .route(http_sse::STREAM, get(http_sse::open))
+        .route(http_sse::MESSAGES, post(http_sse::post))
         .route(V1, post(v1::handle))
         .route(RESOURCE_METADATA, get(status::resource_metadata))
         .route(&format!("{RESOURCE_METADATA}/{{*path}}"), get(status::resource_metadata))

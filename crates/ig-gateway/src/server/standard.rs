@@ -1,4 +1,4 @@
-//! `/mcp`: Streamable HTTP, in every revision from 2025-03-26 on.
+//! `/mcp`: Streamable HTTP, in every revision.
 
 use std::sync::Arc;
 
@@ -33,13 +33,7 @@ pub(super) async fn handle(State(state): State<Arc<ServerState>>, request: Reque
     let (head, body) = request.into_parts();
     let body = match incoming::body(&state, &head, body).await {
         Ok(body) => body,
-        Err(unread) => {
-            let reply = match unread {
-                Unread::Rejected(rejection) => incoming::refusal(rejection),
-                Unread::Denied(denial) => Rendered::unread(denial),
-            };
-            return streaming::whole(with_challenge(reply.into(), &state, &head));
-        }
+        Err(cause) => return unread(cause, &state, &head),
     };
     let may_stream = sse::is_accepted(&head.headers);
     let (sender, frames) = ClientSender::new();
@@ -57,8 +51,17 @@ pub(super) async fn handle(State(state): State<Arc<ServerState>>, request: Reque
     streaming::respond(outcome, frames, may_stream).await
 }
 
+/// The response to a request whose body was not read.
+pub(super) fn unread(cause: Unread, state: &ServerState, head: &Parts) -> Response {
+    let reply = match cause {
+        Unread::Rejected(rejection) => incoming::refusal(rejection),
+        Unread::Denied(denial) => Rendered::unread(denial),
+    };
+    streaming::whole(with_challenge(reply.into(), state, head))
+}
+
 /// Adds the header that a 401 needs, or a 403 for a missing scope.
-fn with_challenge(mut outcome: Outcome, state: &ServerState, head: &Parts) -> Outcome {
+pub(super) fn with_challenge(mut outcome: Outcome, state: &ServerState, head: &Parts) -> Outcome {
     let needed_scopes = outcome.reply.needed_scopes.as_deref();
     if outcome.reply.status == StatusCode::UNAUTHORIZED || needed_scopes.is_some() {
         outcome.header = Some((WWW_AUTHENTICATE, status::challenge(state, head, needed_scopes)));

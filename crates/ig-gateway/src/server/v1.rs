@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::body::Unread;
 use super::state::ServerState;
 use super::{incoming, message, run_to_completion::RunToCompletion, streaming};
+use crate::caller::Evidence;
 use crate::request;
 use crate::verdict::{Answer, Denial};
 
@@ -33,7 +34,7 @@ async fn respond(
     let dispatcher = &state.dispatcher;
     let (head, body) = request.into_parts();
     let body = incoming::body(state, &head, body).await?;
-    let evidence = incoming::evidence(&head, hung_up)?;
+    let evidence = Evidence { is_scheme_exact: true, ..incoming::evidence(&head, hung_up)? };
     let started = Instant::now();
     let envelope = request::read(&body, &dispatcher.pipeline.limits, Dialect::ToolsOnly);
     let verdict = match &envelope.message {

@@ -1,6 +1,6 @@
 //! Turns what a server lists into what the gateway offers, by the pins and the operator's selection.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use ig_mcp::client::{Discovered, NotificationSource, Observer, UpstreamError};
@@ -15,7 +15,11 @@ use super::offer::Offer;
 use super::pins::Pins;
 use super::selection::Selection;
 use super::settings::{ServerSettings, explain};
+use crate::lock::lock;
 use crate::privacy::Redactor;
+
+/// A server that keeps making up new faults gets no more warnings than this.
+const MAX_WARNINGS: usize = 1000;
 
 /// Observes one server's pool, so no session serves a call before its tools have been checked.
 pub(super) struct ToolRegistry {
@@ -28,6 +32,8 @@ pub(super) struct ToolRegistry {
     selection: Mutex<Selection>,
     /// `None` until the server has first answered.
     offer: RwLock<Option<Arc<Offer>>>,
+    /// The faults in its lists that have been logged.
+    warned_of: std::sync::Mutex<HashSet<String>>,
 }
 
 impl ToolRegistry {
@@ -45,11 +51,20 @@ impl ToolRegistry {
             redactor,
             selection: Mutex::new(settings.selection.clone()),
             offer: RwLock::new(None),
+            warned_of: std::sync::Mutex::default(),
         }
     }
 
     pub(super) fn offer(&self) -> Option<Arc<Offer>> {
         self.offer.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Logs a fault in one of the server's lists, unless it has been logged before.
+    pub(super) fn warn_once(&self, fault: &str) {
+        let mut warned_of = lock(&self.warned_of);
+        if warned_of.len() < MAX_WARNINGS && warned_of.insert(fault.into()) {
+            tracing::warn!("server {:?}: {fault}", self.naming.server());
+        }
     }
 
     /// Learns whether the operator has accepted a withheld tool.
@@ -122,6 +137,9 @@ impl ToolRegistry {
 #[async_trait]
 impl Observer for ToolRegistry {
     async fn discovered(&self, discovered: Discovered<'_>) -> Result<(), UpstreamError> {
+        for fault in discovered.faults {
+            self.warn_once(fault);
+        }
         let selection = self.selection.lock().await;
         let catalog = self.catalog_of(&discovered);
         let offer = Offer {

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
 use ig_core::SecretString;
-use ig_mcp::client::{Command, Endpoint, HttpEndpoint, Inherit, Options, UpstreamError};
+use ig_mcp::client::{
+    Command, Endpoint, HttpEndpoint, Inherit, InvalidEndpoint, Options, UpstreamError,
+};
 
 use super::naming::Naming;
 use super::selection::Selection;
@@ -74,6 +77,9 @@ pub(crate) fn explain(error: &UpstreamError) -> String {
         UpstreamError::Status { status: 401 | 403, .. } => {
             format!("{error}, in its `headers` or {AUTH_HEADER}")
         }
+        UpstreamError::Unavailable(cause) if cause.contains("UnknownIssuer") => {
+            format!("{error}; if its certificate is from a private authority, set its `ca_file`")
+        }
         _ => error.to_string(),
     }
 }
@@ -109,6 +115,9 @@ impl ServerTable<'_> {
 
     fn endpoint(&self, hidden: &[String]) -> Result<Endpoint, ConfigError> {
         match (&self.server.url, self.server.command.split_first()) {
+            (None, Some(_)) if self.server.ca_file.is_some() => {
+                Err(self.invalid("ca_file", "is for a `url`; a child has its own settings for TLS"))
+            }
             (None, Some((program, arguments))) => {
                 Ok(self.command(program, arguments, hidden)?.into())
             }
@@ -137,7 +146,7 @@ impl ServerTable<'_> {
     }
 
     fn http_endpoint(&self, url: &str) -> Result<HttpEndpoint, ConfigError> {
-        let mut endpoint = HttpEndpoint::new(url).map_err(|error| self.invalid("url", error))?;
+        let mut endpoint = self.bare_http_endpoint(url)?;
         for (name, value) in self.filled("headers", &self.server.headers)? {
             let set = endpoint.set_header(&name, value.expose());
             set.map_err(|_| self.invalid("headers", "one is not a valid header"))?;
@@ -151,6 +160,19 @@ impl ServerTable<'_> {
         Ok(endpoint)
     }
 
+    fn bare_http_endpoint(&self, url: &str) -> Result<HttpEndpoint, ConfigError> {
+        let Some(path) = &self.server.ca_file else {
+            return HttpEndpoint::new(url).map_err(|error| self.invalid("url", error));
+        };
+        let invalid =
+            |error: &dyn Display| self.invalid("ca_file", format!("{}: {error}", path.display()));
+        let pem = std::fs::read(path).map_err(|error| invalid(&error))?;
+        HttpEndpoint::also_trusting(url, &pem).map_err(|error| match error {
+            InvalidEndpoint::Authorities(_) => invalid(&error),
+            _ => self.invalid("url", error),
+        })
+    }
+
     fn options(&self, config: &Config) -> Result<Options, ConfigError> {
         let mut options = Options::default();
         options.timeout = self.duration("timeout_ms", self.server.timeout_ms)?;
@@ -158,6 +180,7 @@ impl ServerTable<'_> {
             self.duration("max_call_ms", self.server.max_call_ms)?.max(options.timeout);
         options.start_timeout = self.duration("start_timeout_ms", self.server.start_timeout_ms)?;
         options.max_sessions = self.server.max_sessions;
+        options.era = self.server.era;
         options.max_reply_bytes = config.limits.reply_bytes;
         options.declares_roots = config.allow_roots;
         options.client_info = IDENTITY.clone();

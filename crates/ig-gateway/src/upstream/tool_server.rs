@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ig_mcp::client::{Owner, SessionPool, UpstreamError};
+use ig_mcp::{Fields, Listing};
 
 use super::catalog::Tool;
 use super::naming::Naming;
@@ -41,6 +42,16 @@ impl ToolServer {
         let offer = self.offer();
         let tools = listed.tools().iter().filter_map(|tool| offer.catalog.get(tool.name()));
         tools.filter(|tool| tool.is_served()).cloned().collect()
+    }
+
+    /// Mends a resource or a prompt that would make a client throw away its whole list.
+    pub(crate) fn repair(&self, listing: Listing, item: &mut Fields<'_>) {
+        // The item is not named, since a URI may hold a user's data.
+        for member in listing.repair(item) {
+            let list = listing.key();
+            let fault = format!("one of its {list} is repaired: its {member} broke MCP's rules");
+            self.registry.warn_once(&fault);
+        }
     }
 
     /// Lists the tools again for a call that names none of them, starting the server if need be.

@@ -16,7 +16,7 @@ use super::tool_server::ToolServer;
 use crate::config::{Config, ConfigError};
 use crate::privacy::Redactor;
 
-/// How long after start-up a list still waits for servers that are starting.
+/// How long after start-up a handshake still waits for servers that are starting.
 const STARTING_GRACE: Duration = Duration::from_secs(3);
 
 /// How long it waits while no server at all has answered.
@@ -84,12 +84,16 @@ impl Upstreams {
         self.notifications.subscribe()
     }
 
-    /// Waits for the servers that are still starting, but only just after start-up.
+    /// Waits for every server that is still starting, since many clients list only once. Each
+    /// server's `start_timeout_ms` bounds the wait.
     pub(crate) async fn settle(&self) {
-        let attempts = || join_all(self.servers.iter().map(|server| server.pool.first_attempt()));
+        join_all(self.servers.iter().map(|server| server.pool.first_attempt())).await;
+    }
+
+    /// As [`settle`](Self::settle), but only just after start-up. Clients allow a handshake less time.
+    pub(crate) async fn settle_briefly(&self) {
         let mut deadline = self.started + STARTING_GRACE;
-        // Many clients list only once, and an empty list is of no use to them.
-        while timeout_at(deadline, attempts()).await.is_err()
+        while timeout_at(deadline, self.settle()).await.is_err()
             && !self.servers.iter().any(ToolServer::has_answered)
             && deadline < self.started + LONGEST_START
         {

@@ -1,5 +1,6 @@
 //! The one outcome of a request, which each transport renders in its own way.
 
+mod advice;
 mod answer;
 mod denial;
 mod error_object;

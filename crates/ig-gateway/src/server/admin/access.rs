@@ -6,7 +6,7 @@ use axum::extract::FromRequestParts;
 use http::{StatusCode, request::Parts};
 use ig_client::AuditEvent;
 use ig_core::crypto::{constant_time_eq, sha256};
-use ig_core::header::bearer_token;
+use ig_core::header::bearer_token_any_case;
 
 use super::state::{AdminState, Admins};
 use crate::caller::remote_ip;
@@ -48,7 +48,10 @@ impl FromRequestParts<Arc<AdminState>> for Admin {
 /// It is empty if there is none.
 pub(super) fn bearer_of(request: &Parts) -> Result<&str, Rejection> {
     let header = single(&request.headers, "authorization")?.unwrap_or_default();
-    Ok(str::from_utf8(header).ok().and_then(|it| bearer_token(it).ok()).unwrap_or_default())
+    Ok(str::from_utf8(header)
+        .ok()
+        .and_then(|it| bearer_token_any_case(it).ok())
+        .unwrap_or_default())
 }
 
 impl Admin {

@@ -35,7 +35,8 @@ async fn progress_keeps_a_call_alive_and_other_chatter_does_not() {
     worker.text("done").await;
     assert_eq!(working.text().await, "done");
     assert!(
-        chatter.to.is_closed() && chatting.next().await["error"]["message"] == "upstream timeout"
+        chatter.to.is_closed()
+            && chatting.next().await["error"]["message"].to_string().contains("did not reply")
     );
 }
 

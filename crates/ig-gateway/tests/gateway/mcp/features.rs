@@ -111,7 +111,7 @@ async fn a_read_is_charged_and_held_to_argument_caveats_and_a_completion_is_free
         json!({"resources": [read("a://open"), read("a://shut")]}),
     )
     .await;
-    assert_eq!(listed["resources"], json!([read("a://open")]));
+    assert_eq!(listed["resources"], json!([{"uri": "a://open", "name": "a://open"}]));
     assert_eq!(peer.start("resources/read", read("a://shut")).error().await.1, -32010);
 
     let completion = json!({"ref": {"type": "ref/resource", "uri": "a://open"}, "argument": {"name": "n", "value": ""}});

@@ -4,6 +4,8 @@ mod callers;
 mod faults;
 mod features;
 mod news;
+mod oddities;
+mod old_clients;
 mod peer;
 mod pins;
 mod puppet;

@@ -23,7 +23,7 @@ pub(super) const ERAS: [Era; 2] = [Era::Legacy, Era::Modern];
 
 #[derive(Clone)]
 pub(super) struct Peer {
-    url: String,
+    pub(super) url: String,
     pub(super) era: Era,
     pub(super) headers: HeaderMap,
     capabilities: Value,
@@ -173,7 +173,12 @@ impl Peer {
                 .is_some_and(|kind| kind == "text/event-stream")
             {
                 true => SseStream::new(body)
-                    .filter_map(async |event| Some(event.unwrap().data?.parse().unwrap()))
+                    .filter_map(async |event| {
+                        let event = event.unwrap();
+                        let data = event.data?;
+                        let is_url = event.event.as_deref() == Some("endpoint");
+                        Some(if is_url { Value::String(data) } else { data.parse().unwrap() })
+                    })
                     .boxed(),
                 false => futures_util::stream::iter(serde_json::from_slice(
                     &body.collect().await.unwrap().to_bytes(),

@@ -9,7 +9,7 @@ use super::peer::{ERAS, Era, Peer};
 use super::puppet::{Kind, Puppet};
 use crate::harness::{Harness, any_tool, bearer, mint};
 
-async fn several(servers: Vec<(&str, UpstreamConfig)>) -> Harness {
+pub(super) async fn several(servers: Vec<(&str, UpstreamConfig)>) -> Harness {
     Harness::start_with(|config, _| {
         config.upstream = UpstreamConfig::default();
         config.servers = servers.into_iter().map(|(name, server)| (name.into(), server)).collect();
@@ -64,10 +64,13 @@ async fn a_dead_or_hanging_server_holds_up_nothing_else() {
         (config.timeout_ms, config.start_timeout_ms) = (600_000, 600_000);
         config
     };
+    // Only the first list waits for this one, and only until it is given up on.
+    let mut hung_at_start = patient(hung.config());
+    hung_at_start.start_timeout_ms = 4000;
     let harness = several(vec![
         ("dead", dead),
         ("good", good.config()),
-        ("hung", patient(hung.config())),
+        ("hung", hung_at_start),
         ("later", patient(later.config())),
     ])
     .await;

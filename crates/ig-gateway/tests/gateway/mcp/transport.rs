@@ -106,7 +106,7 @@ async fn each_legacy_revision_is_granted_and_tasks_are_not_offered() {
     let (harness, _server) = one(Kind::LegacyHttp).await;
     let peer = Peer::new(&harness, Era::Legacy, &any_tool()).await;
     for (asked, granted) in
-        [("2025-03-26", "2025-03-26"), ("2025-06-18", "2025-06-18"), ("2024-11-05", "2025-11-25")]
+        [("2025-03-26", "2025-03-26"), ("2025-06-18", "2025-06-18"), ("2024-11-05", "2024-11-05"), ("2024-10-07", "2025-11-25")]
     {
         let result =
             peer.ask("initialize", json!({"protocolVersion": asked})).await["result"].take();
