@@ -105,9 +105,12 @@ async fn a_session_is_its_makers_alone_until_it_ends() {
 async fn each_legacy_revision_is_granted_and_tasks_are_not_offered() {
     let (harness, _server) = one(Kind::LegacyHttp).await;
     let peer = Peer::new(&harness, Era::Legacy, &any_tool()).await;
-    for (asked, granted) in
-        [("2025-03-26", "2025-03-26"), ("2025-06-18", "2025-06-18"), ("2024-11-05", "2024-11-05"), ("2024-10-07", "2025-11-25")]
-    {
+    for (asked, granted) in [
+        ("2025-03-26", "2025-03-26"),
+        ("2025-06-18", "2025-06-18"),
+        ("2024-11-05", "2024-11-05"),
+        ("2024-10-07", "2025-11-25"),
+    ] {
         let result =
             peer.ask("initialize", json!({"protocolVersion": asked})).await["result"].take();
         let offered: Vec<_> = result["capabilities"].as_object().unwrap().keys().collect();
