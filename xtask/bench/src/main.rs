@@ -34,7 +34,7 @@ async fn run_all() -> Result<()> {
     let mut arguments = env::args().skip(1);
     while let Some(argument) = arguments.next() {
         match argument.as_str() {
-            gateway::stdio_server::FLAG => return gateway::stdio_server::serve(),
+            gateway::tool_server::FLAG => return gateway::tool_server::serve(arguments).await,
             "--quick" => setup.is_quick = true,
             "--chart" => chart = Some(arguments.next().context("--chart needs a file")?),
             _ => sections.push(argument),

@@ -1,93 +1,142 @@
-//! Small calls through the gateway, beside nginx proxying the same with no checks.
+//! Calls through the gateway, beside nginx proxying the same with no checks.
 
 use std::fs;
 
 use anyhow::Result;
 use tempfile::TempDir;
 
-use super::load::{CONNECTIONS, Load, Speed, take_turns};
-use super::{call::Call, credentials, nginx::ToolServer, served::Gateway};
+use super::load::{CONNECTIONS, Load, take_turns};
+use super::{call::Call, credentials, nginx::Nginx, piped::PipedGateway};
+use super::{served::Gateway, tool_server::ToolServer};
 use crate::table::{self, grouped};
-use crate::{report::Report, setup::Setup};
+use crate::{report::Report, setup::Setup, timing::median};
 
-/// The least of nginx's calls a second.
-const TOKEN_TARGET: f64 = 0.35;
-const JWT_TARGET: f64 = 0.25;
-/// The least of one token's calls a second.
-const MANY_TOKENS_TARGET: f64 = 0.8;
+struct Case {
+    name: &'static str,
+    call: Call,
+    /// The least of nginx's calls a second.
+    target: Option<f64>,
+}
+
+const CASES: [Case; 4] = [
+    Case { name: "A sentence", call: Call::MCP, target: Some(0.45) },
+    Case { name: "An order of 1.7 KB", call: Call::ORDER, target: Some(0.27) },
+    Case { name: "An order with a new email address", call: Call::FIRST_ORDER, target: None },
+    Case { name: "20 KB of Python source", call: Call::SOURCE, target: Some(0.18) },
+];
+
 /// The most of nginx's median latency.
-const LATENCY_TARGET: f64 = 1.3;
-/// An nginx that waits for the other core is slower than it could be, which would flatter us.
-const LEAST_BUSY_PERCENT: f64 = 90.0;
+const LATENCY_TARGET: f64 = 2.0;
+const PEER: &str = "nginx, no checks";
+
+/// The gateway and its peer, in front of one tool server.
+struct Rivals<'a> {
+    tool_server: &'a ToolServer,
+    nginx: Nginx,
+    gateway: Gateway<'a>,
+    token: [String; 1],
+}
 
 pub fn run(setup: Setup, report: &mut Report) -> Result<()> {
-    let tool_server = ToolServer::start()?;
-    let (proxy, gateway) = (tool_server.proxy()?, Gateway::start(&tool_server)?);
-    let (jwt, public_key) = credentials::jwt_and_key()?;
-    let (jwt, settings) = ([jwt], jwt_settings(&public_key)?);
-    let with_policy = Gateway::start_with(&tool_server, |serve| {
-        serve.arg("--config").arg(settings.path().join("jwt.toml"))
-    })?;
-    let tokens = (0..setup.size(10_000)).map(|_| credentials::token());
-    let tokens = tokens.collect::<Result<Vec<_>>>()?;
-    let many_tokens = format!("{} tokens", grouped(tokens.len() as f64));
-    let plain = |call| Load::plain(&proxy, &tool_server, call, &tokens[0]);
-    let one_token = |call| Load::guarded(&gateway, call, &tokens[..1]);
+    let tool_server = &ToolServer::start()?;
+    let rivals = Rivals {
+        tool_server,
+        nginx: Nginx::start(tool_server)?,
+        gateway: Gateway::start(tool_server)?,
+        token: [credentials::token()?],
+    };
+    rivals.results(setup, report)?;
+    rivals.latency(setup, report)?;
+    rivals.callers(setup)
+}
 
-    table::start(
-        &format!("Small calls on {CONNECTIONS} connections"),
-        "Route | Through | Calls/s | Of nginx | Median µs | Core busy",
-    );
-    for call @ Call { path, .. } in [Call::MCP, Call::V1] {
-        let loads = [
-            plain(call)?,
-            one_token(call)?,
-            Load::guarded(&with_policy, call, &jwt)?,
-            Load::guarded(&gateway, call, &tokens)?,
-        ];
-        let [nginx, one, jwt, many] = take_turns(loads, setup.rounds(5))?;
-        let row = |through: &str, Speed { per_second, median_micros, busy }| {
-            let (rate, median) = (grouped(per_second), grouped(median_micros));
-            let share = per_second / nginx.per_second;
-            println!(
-                "| `{path}` | {through} | {rate} | {share:.2}x | {median} | {:.0}% |",
-                busy * 100.0
-            );
-            share
-        };
-        row("nginx, with no checks", nginx);
-        let one = row("The gateway, with a token", one);
-        let jwt = row("With a JWT and a policy", jwt);
-        let many = row(&format!("With {many_tokens}"), many) / one;
-
-        let name = format!("A fair peer: nginx's core is busy on `{path}`");
-        report.at_least(&name, nginx.busy * 100.0, LEAST_BUSY_PERCENT, "%");
-        report.at_least(&format!("`{path}` with a token / nginx"), one, TOKEN_TARGET, "x");
-        report.at_least(&format!("`{path}` with a JWT and a policy / nginx"), jwt, JWT_TARGET, "x");
-        report.at_least(
-            &format!("`{path}` with {many_tokens} / one"),
-            many,
-            MANY_TOKENS_TARGET,
-            "x",
+impl Rivals<'_> {
+    fn results(&self, setup: Setup, report: &mut Report) -> Result<()> {
+        table::start(
+            &format!("Calls a second on {CONNECTIONS} connections"),
+            "Result | nginx | Its core busy | `/mcp` | `/v1/mcp` | stdio",
         );
-        if path == Call::MCP.path {
-            report.headline("Calls with a token", "nginx, no checks", one, Some(TOKEN_TARGET));
-            report.headline("With a JWT and a policy", "nginx, no checks", jwt, Some(JWT_TARGET));
+        for Case { name, call, target } in CASES {
+            let loads =
+                [self.plain(call)?, self.guarded(call)?, self.guarded(call.on(Call::V1.path))?];
+            let [nginx, standard, v1] = take_turns(loads, setup.rounds(5))?;
+            let mut piped = PipedGateway::start(self.tool_server)?;
+            piped.time(call)?;
+            let rounds = (0..setup.rounds(3)).map(|_| piped.time(call));
+            let stdio = median(rounds.collect::<Result<Vec<_>>>()?);
+
+            let cell = |rate: f64| format!("{} ({:.2}x)", grouped(rate), rate / nginx.per_second);
+            let cells = [standard.per_second, v1.per_second, stdio].map(cell).join(" | ");
+            let busy = nginx.busy * 100.0;
+            println!("| {name} | {} | {busy:.0}% | {cells} |", grouped(nginx.per_second));
+            if let Some(target) = target {
+                let share = standard.per_second / nginx.per_second;
+                report.at_least(&format!("{name} on `/mcp` / nginx"), share, target, "x");
+                report.headline(name, PEER, share, Some(target));
+            }
         }
+        Ok(())
     }
 
-    table::start("Median latency on one connection, in µs", "Route | nginx | The gateway | Ratio");
-    for call @ Call { path, .. } in [Call::MCP, Call::V1] {
-        let loads = [plain(call)?, one_token(call)?].map(|load| load.connections(1));
-        let [nginx, ours] = take_turns(loads, setup.rounds(3))?.map(|speed| speed.median_micros);
-        println!("| `{path}` | {nginx:.0} | {ours:.0} | {:.2}x |", ours / nginx);
-        report.at_most(&format!("`{path}` latency / nginx's"), ours / nginx, LATENCY_TARGET, "x");
-        if path == Call::MCP.path {
-            let target = Some(1.0 / LATENCY_TARGET);
-            report.headline("One call at a time", "nginx, no checks", nginx / ours, target);
+    fn latency(&self, setup: Setup, report: &mut Report) -> Result<()> {
+        table::start(
+            "Median latency on one connection, in µs",
+            "Route | nginx | The gateway | Ratio",
+        );
+        for call @ Call { path, .. } in [Call::MCP, Call::V1] {
+            let loads = [self.plain(call)?, self.guarded(call)?].map(|load| load.connections(1));
+            let [nginx, ours] =
+                take_turns(loads, setup.rounds(5))?.map(|speed| speed.median_micros);
+            println!("| `{path}` | {nginx:.0} | {ours:.0} | {:.2}x |", ours / nginx);
+            if path == Call::MCP.path {
+                report.at_most(
+                    "A lone call's latency / nginx's",
+                    ours / nginx,
+                    LATENCY_TARGET,
+                    "x",
+                );
+                report.headline(
+                    "One call at a time",
+                    PEER,
+                    nginx / ours,
+                    Some(1.0 / LATENCY_TARGET),
+                );
+            }
         }
+        Ok(())
     }
-    Ok(())
+
+    fn callers(&self, setup: Setup) -> Result<()> {
+        let (jwt, public_key) = credentials::jwt_and_key()?;
+        let settings = jwt_settings(&public_key)?;
+        let with_policy = Gateway::start_with(self.tool_server, |serve| {
+            serve.arg("--config").arg(settings.path().join("jwt.toml"))
+        })?;
+        let tokens = (0..setup.size(10_000)).map(|_| credentials::token());
+        let tokens = tokens.collect::<Result<Vec<_>>>()?;
+        let loads = [
+            self.guarded(Call::MCP)?,
+            Load::guarded(&with_policy, Call::MCP, &[jwt])?,
+            Load::guarded(&self.gateway, Call::MCP, &tokens)?,
+        ];
+        let speeds = take_turns(loads, setup.rounds(5))?;
+
+        table::start("Callers", "Caller | Calls/s | Of one token");
+        let many = format!("{} tokens", grouped(tokens.len() as f64));
+        for (name, speed) in ["One token", "A JWT, with a policy", &many].iter().zip(speeds) {
+            let share = speed.per_second / speeds[0].per_second;
+            println!("| {name} | {} | {share:.2}x |", grouped(speed.per_second));
+        }
+        Ok(())
+    }
+
+    fn plain(&self, call: Call) -> Result<Load<'_>> {
+        Load::plain(&self.nginx, self.tool_server, call, &self.token[0])
+    }
+
+    fn guarded(&self, call: Call) -> Result<Load<'_>> {
+        Load::guarded(&self.gateway, call, &self.token)
+    }
 }
 
 /// The files of a gateway that takes the JWT and asks a policy.

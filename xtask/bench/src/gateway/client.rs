@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use ig_client::{Client, ToolCall};
 use serde_json::json;
 
-use super::{credentials, nginx::ToolServer, served::Gateway, tools::INVOICE};
+use super::{credentials, served::Gateway, tool_server::INVOICE, tool_server::ToolServer};
 use crate::process::output;
 use crate::setup::{self, Setup};
 use crate::table::{self, grouped};

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::load::{CONNECTIONS, Load, take_turns};
-use super::{call::Call, credentials, nginx::ToolServer, served::Gateway};
+use super::{call::Call, credentials, served::Gateway, tool_server::ToolServer};
 use crate::table::{self, grouped};
 use crate::{report::Report, setup::Setup};
 

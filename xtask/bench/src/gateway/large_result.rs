@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use ig_privacy::{EntityType, Privacy};
 
-use super::{call::Call, credentials, nginx::ToolServer, served::Gateway};
+use super::{call::Call, credentials, served::Gateway, tool_server::ToolServer};
 use crate::privacy::corpus::{LOGS_AND_CODE, PROSE};
 use crate::privacy::filler::{Filler, Sample};
 use crate::{privacy::MB, report::Report, setup::Setup, table, timing::median};

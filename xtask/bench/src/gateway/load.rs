@@ -2,9 +2,9 @@
 
 use anyhow::{Result, ensure};
 
-use super::nginx::{Nginx, ToolServer};
 use super::wrk::{Run, Wrk};
 use super::{call::Call, served::Gateway};
+use super::{nginx::Nginx, tool_server::ToolServer};
 use crate::{process::Process, timing::median};
 
 pub const CONNECTIONS: u64 = 32;
@@ -47,7 +47,7 @@ impl<'a> Load<'a> {
     ) -> Result<Self> {
         Ok(Self {
             wrk: Wrk::new(proxy.address, [call.request(proxy.address, token)].into_iter())?,
-            expected: call.expected,
+            expected: call.unprotected().expected,
             connections: CONNECTIONS,
             measured: &proxy.process,
             gateway: None,
@@ -66,14 +66,14 @@ impl<'a> Load<'a> {
 
     /// A refusal is HTTP 200 too, so the replies must agree with the tool server and the audit.
     fn time(&self) -> Result<Speed> {
-        let requests_before = self.tool_server.map_or(Ok(0), ToolServer::requests)?;
+        let calls_before = self.tool_server.map_or(Ok(0), ToolServer::calls)?;
         let records_before = self.gateway.map_or(Ok(0), Gateway::records)?;
         let cpu_before = self.measured.cpu_seconds()?;
         let Run { replies, seconds, median_micros } = self.wrk.run(self.connections, None)?;
         let busy = (self.measured.cpu_seconds()? - cpu_before) / seconds;
 
         if let Some(tool_server) = self.tool_server {
-            let served = tool_server.requests()? - requests_before;
+            let served = tool_server.calls()? - calls_before;
             ensure!(served >= replies, "{replies} replies, but the tool server saw {served} calls");
         }
         if let Some(gateway) = self.gateway {

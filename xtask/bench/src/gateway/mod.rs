@@ -6,15 +6,15 @@ pub mod growth;
 pub mod large_result;
 pub mod origins;
 pub mod stdio;
-pub mod stdio_server;
 pub mod stores;
+pub mod tool_server;
 
 mod call;
 mod credentials;
 mod http;
 mod load;
 mod nginx;
+mod piped;
 mod relay;
 mod served;
-mod tools;
 mod wrk;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use ig_privacy::{JsonText, PlaceholderStyle, Privacy, Session, Source};
 
 use super::load::{Load, take_turns};
-use super::{call::Call, credentials, nginx::ToolServer, served::Gateway, tools};
+use super::{call::Call, credentials, served::Gateway, tool_server, tool_server::ToolServer};
 use crate::privacy::{corpus::TICKET, filler::Filler};
 use crate::timing::{median, median_of_each};
 use crate::{report::Report, setup::Setup, table};
@@ -19,7 +19,7 @@ const ARGUMENTS: &str = r#"{"invoice":"INV-1042"}"#;
 pub fn run(setup: Setup, report: &mut Report) -> Result<()> {
     let mut filler = Filler::new();
     let results: Vec<_> =
-        (0..500).map(|_| tools::result(&filler.fill(TICKET)).to_string()).collect();
+        (0..500).map(|_| tool_server::result(&filler.fill(TICKET)).to_string()).collect();
     let mut plain = Vec::new();
     let mut sourced = Vec::new();
     for _ in 0..setup.rounds(9) {

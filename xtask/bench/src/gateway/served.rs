@@ -2,14 +2,14 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
-use std::{env, net::SocketAddr, thread};
+use std::{net::SocketAddr, thread};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::{credentials, http, nginx::ToolServer, stdio_server};
+use super::{credentials, http, tool_server::ToolServer};
 use crate::igctl::Igctl;
-use crate::process::{Core, Process};
+use crate::process::Process;
 
 const ADMIN_TOKEN: &str = "the-admin-token-of-a-benchmark-on-loopback";
 
@@ -35,8 +35,7 @@ impl<'a> Gateway<'a> {
     }
 
     pub fn on_stdio() -> Result<Self> {
-        let mut child = Core::Other.command(env::current_exe()?)?;
-        child.arg(stdio_server::FLAG);
+        let child = ToolServer::on_stdio()?;
         Self::launch(None, |serve| serve.arg("--").arg(child.get_program()).args(child.get_args()))
     }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::load::{CONNECTIONS, Load, take_turns};
-use super::{call::Call, credentials, nginx::ToolServer, served::Gateway};
+use super::{call::Call, credentials, served::Gateway, tool_server::ToolServer};
 use crate::setup::Setup;
 use crate::table::{self, grouped};
 

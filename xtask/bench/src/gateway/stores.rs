@@ -5,7 +5,7 @@ use std::{thread, time::Instant};
 use anyhow::Result;
 
 use super::load::{CONNECTIONS, Load, take_turns};
-use super::{call::Call, credentials, nginx::ToolServer, relay::Relay, served::Gateway};
+use super::{call::Call, credentials, relay::Relay, served::Gateway, tool_server::ToolServer};
 use crate::report::Report;
 use crate::setup::{self, Setup};
 use crate::table::{self, grouped};
