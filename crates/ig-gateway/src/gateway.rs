@@ -142,6 +142,8 @@ impl Gateway {
         };
         let dispatcher = Arc::new(Dispatcher::new(pipeline, config.metrics.then(Metrics::new)));
         let sessions = Arc::new(Sessions::default());
+        #[cfg(feature = "signin")]
+        let openid = config.openid_provider(&dispatcher.pipeline.keys)?;
         let server = Arc::new(ServerState {
             dispatcher: Arc::clone(&dispatcher),
             sessions: Arc::clone(&sessions),
@@ -151,7 +153,9 @@ impl Gateway {
             proxies: TrustedProxies::new(&config)?,
             has_admin_port: config.admin_listen.is_some(),
             #[cfg(feature = "signin")]
-            openid: config.openid_provider(&dispatcher.pipeline.keys)?,
+            signin: crate::signin::start(&config, openid.as_ref(), &dispatcher)?,
+            #[cfg(feature = "signin")]
+            openid,
         });
         let upkeep = Upkeep::start(&dispatcher, sessions, clock);
         let gateway = Self { dispatcher, server, upkeep, started_with: Arc::new(config) };
@@ -179,6 +183,8 @@ impl Gateway {
         pipeline.upstreams.select_tools(config).await?;
         pipeline.redactor.configure(config, &pipeline.keys)?;
         pipeline.redactor.set_policy(controls.privacy.as_ref().map(|privacy| &privacy.policy));
+        #[cfg(feature = "signin")]
+        crate::signin::reload(self.server.signin.as_ref(), config)?;
         pipeline.replace_controls(controls);
         for setting in config.needs_restart_from(&self.started_with) {
             tracing::warn!("{setting} changes only on a restart");

@@ -30,6 +30,8 @@ mod request_state;
 mod reveal;
 mod server;
 mod shares;
+#[cfg(feature = "signin")]
+mod signin;
 mod state;
 mod stores;
 mod time;

@@ -6,10 +6,14 @@ mod openid;
 mod page;
 mod person;
 mod public_url;
-mod random;
+mod secrets;
+mod server;
+mod time;
 
 pub use error::InvalidSetting;
 pub use openid::{Login, LoginError, OpenId, OpenIdConfig};
 pub use page::Page;
 pub use person::{Person, person_id};
 pub use public_url::PublicUrl;
+pub use server::{AuthorizationServer, Host, JwtHolder, JwtRefusal, NewSignIn, Parts};
+pub use server::{Profile, Settings, SignInConfig};

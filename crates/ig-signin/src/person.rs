@@ -1,8 +1,9 @@
 //! Who has signed in, as the claims of a provider describe them.
 
 use ig_capability::Header;
+use ig_gate_traits::VerifiedClaims;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use crate::openid::OpenIdConfig;
 
@@ -44,7 +45,7 @@ impl Person {
 
     /// Reads claims that have been verified. An error says which one is missing.
     pub(crate) fn from_claims(
-        claims: &Map<String, Value>,
+        claims: &VerifiedClaims,
         config: &OpenIdConfig,
     ) -> Result<Self, String> {
         let required = |name: &str| {
@@ -63,7 +64,8 @@ impl Person {
         if let Some(tenant_claim) = &config.tenant_claim {
             person.tenant = required(tenant_claim)?.into();
         }
-        person.groups = groups(claims, &config.groups_claims);
+        let groups = claims.groups(config.groups_claim.as_deref());
+        person.groups = groups.into_iter().map(String::from).collect();
         Ok(person)
     }
 }
@@ -73,54 +75,31 @@ pub fn person_id(tenant: &str, issuer: &str, subject: &str) -> String {
     json!([tenant, issuer, subject]).to_string()
 }
 
-pub(crate) fn display_name(claims: &Map<String, Value>) -> Option<&str> {
+pub(crate) fn display_name(claims: &VerifiedClaims) -> Option<&str> {
     NAME_CLAIMS.iter().find_map(|name| text_claim(claims, name))
 }
 
-/// The names in all of these claims, each of which is a list or one name.
-pub(crate) fn groups(claims: &Map<String, Value>, names: &[String]) -> Vec<String> {
-    let values = names.iter().filter_map(|name| claim(claims, name));
-    let items = values.flat_map(|value| match value {
-        Value::Array(items) => items.as_slice(),
-        single => std::slice::from_ref(single),
-    });
-    items.filter_map(Value::as_str).map(String::from).collect()
-}
-
-fn text_claim<'a>(claims: &'a Map<String, Value>, name: &str) -> Option<&'a str> {
-    claim(claims, name)?.as_str().filter(|text| !text.is_empty())
-}
-
-/// A name that starts with a slash leads through objects, as in `/realm_access/roles`.
-fn claim<'a>(claims: &'a Map<String, Value>, name: &str) -> Option<&'a Value> {
-    let Some(path) = name.strip_prefix('/') else { return claims.get(name) };
-    let mut keys = path.split('/');
-    let outermost = claims.get(keys.next()?)?;
-    keys.try_fold(outermost, |value, key| value.get(key))
+fn text_claim<'a>(claims: &'a VerifiedClaims, name: &str) -> Option<&'a str> {
+    claims.get(name)?.as_str().filter(|text| !text.is_empty())
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::Value;
+
     use super::*;
 
     fn read(claims: Value, config: &OpenIdConfig) -> Result<Person, String> {
-        Person::from_claims(claims.as_object().ok_or("no object")?, config)
+        Person::from_claims(&VerifiedClaims::new(serde_json::from_value(claims).unwrap()), config)
     }
 
     #[test]
-    fn groups_and_roles_add_up_in_each_form_that_providers_use() {
+    fn groups_and_roles_add_up_unless_one_claim_is_named() {
+        let claims = json!({"sub": "u1", "groups": ["Support Desk"], "roles": "admin"});
         let mut config = OpenIdConfig::default();
-        config.groups_claims.push("/realm_access/roles".into());
-        config.groups_claims.push("https://corp.example/teams".into());
-        let claims = json!({
-            "sub": "u1",
-            "groups": ["Support Desk", 7],
-            "roles": "admin",
-            "realm_access": {"roles": ["ops"]},
-            "https://corp.example/teams": ["blue"],
-        });
-        let groups = read(claims, &config).map(|person| person.groups.join(","));
-        assert_eq!(groups.as_deref(), Ok("Support Desk,admin,ops,blue"));
+        assert_eq!(read(claims.clone(), &config).unwrap().groups, ["Support Desk", "admin"]);
+        config.groups_claim = Some("roles".into());
+        assert_eq!(read(claims, &config).unwrap().groups, ["admin"]);
     }
 
     #[test]

@@ -74,6 +74,11 @@ pub struct Config {
     pub openid: Option<ig_signin::OpenIdConfig>,
     #[cfg(not(feature = "signin"))]
     openid: Option<serde::de::IgnoredAny>,
+    /// Who gets a token by signing in, and what it allows.
+    #[cfg(feature = "signin")]
+    pub signin: Option<ig_signin::SignInConfig>,
+    #[cfg(not(feature = "signin"))]
+    signin: Option<serde::de::IgnoredAny>,
     /// The rules for tools, by name or glob.
     pub tools: BTreeMap<String, ToolRule>,
     /// How a call is checked against the user's prompt.
@@ -178,6 +183,7 @@ impl Config {
             ("allow_roots", self.allow_roots == running.allow_roots),
             ("public_url", self.public_url == running.public_url),
             ("openid", self.openid == running.openid),
+            ("whether there is a [signin]", self.signin.is_some() == running.signin.is_some()),
             ("limits", self.limits == running.limits),
             ("metrics", self.metrics == running.metrics),
             ("audit_to_stdout", self.audit_to_stdout == running.audit_to_stdout),
@@ -252,6 +258,7 @@ impl Default for Config {
             jwt: None,
             public_url: None,
             openid: None,
+            signin: None,
             tools: BTreeMap::new(),
             intent: IntentConfig::default(),
             approvals: ApprovalsConfig::default(),

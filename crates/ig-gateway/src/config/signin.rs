@@ -24,7 +24,22 @@ impl Config {
         Some(openid)
     }
 
+    /// `[signin]`, if there is one.
+    pub(crate) fn signin_settings(&self) -> Result<Option<ig_signin::Settings>, ConfigError> {
+        let Some(signin) = &self.signin else { return Ok(None) };
+        if self.openid.is_none() {
+            let problem = "it needs an [openid] table with the issuer and the client_id";
+            return Err(ConfigError::invalid("signin", problem));
+        }
+        if self.public_url.is_none() {
+            let problem = "it needs public_url, the address under which clients reach the gateway";
+            return Err(ConfigError::invalid("signin", problem));
+        }
+        Ok(Some(ig_signin::Settings::new(signin)?))
+    }
+
     pub(crate) fn check_signin(&self) -> Result<(), ConfigError> {
+        self.signin_settings()?;
         // Nothing is signed here, so any key will do.
         let key = ig_core::MasterKey::generate();
         let key = key.map_err(|error| ConfigError::invalid("openid", error))?;
@@ -35,8 +50,8 @@ impl Config {
 #[cfg(not(feature = "signin"))]
 impl Config {
     pub(crate) fn check_signin(&self) -> Result<(), ConfigError> {
-        match self.openid {
-            Some(_) => Err(ConfigError::MissingFeature { setting: "openid", feature: "signin" }),
+        match self.openid.map(|_| "openid").or(self.signin.map(|_| "signin")) {
+            Some(setting) => Err(ConfigError::MissingFeature { setting, feature: "signin" }),
             None => Ok(()),
         }
     }

@@ -57,16 +57,24 @@ pub(crate) fn router(state: Arc<ServerState>, port: Port) -> Router {
     if port == Port::Admin || !state.has_admin_port {
         routes = routes.merge(admin_routes(&state));
     }
-    routes
+    routes = routes
         .route_layer(origin::cors(Arc::clone(&state)))
-        .route_layer(middleware::from_fn_with_state(Arc::clone(&state), origin::refuse_foreign))
+        .route_layer(middleware::from_fn_with_state(Arc::clone(&state), origin::refuse_foreign));
+    #[cfg(feature = "signin")]
+    if port == Port::Main {
+        routes = routes.merge(page_routes(&state));
+    }
+    routes
         .layer(middleware::map_request_with_state(Arc::clone(&state), find_client))
         .with_state(state)
 }
 
 fn agent_routes(state: &ServerState) -> Router<Arc<ServerState>> {
     let streamable = post(standard::handle).get(standard::handle).delete(standard::handle);
-    Router::new()
+    let routes = Router::new();
+    #[cfg(feature = "signin")]
+    let routes = state.signin.as_ref().map_or(routes, |signin| signin.client_routes());
+    routes
         .route(STANDARD, streamable.clone())
         .route(STANDARD_WITH_SLASH, streamable)
         .route(http_sse::STREAM, get(http_sse::open))
@@ -75,6 +83,19 @@ fn agent_routes(state: &ServerState) -> Router<Arc<ServerState>> {
         .route(RESOURCE_METADATA, get(status::resource_metadata))
         .route(&format!("{RESOURCE_METADATA}/{{*path}}"), get(status::resource_metadata))
         .merge(admin::reveal_route(Arc::clone(&state.admin)))
+}
+
+/// Pages guard themselves against other sites, and `allowed_origins` does not loosen that.
+#[cfg(feature = "signin")]
+fn page_routes(state: &ServerState) -> Router<Arc<ServerState>> {
+    let mut routes = Router::new();
+    if let Some(openid) = &state.openid {
+        routes = routes.merge(openid.callback_route());
+    }
+    if let Some(signin) = &state.signin {
+        routes = routes.merge(signin.page_routes());
+    }
+    routes
 }
 
 fn admin_routes(state: &ServerState) -> Router<Arc<ServerState>> {

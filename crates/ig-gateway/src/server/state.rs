@@ -19,4 +19,16 @@ pub(crate) struct ServerState {
     pub(crate) has_admin_port: bool,
     #[cfg(feature = "signin")]
     pub(crate) openid: Option<ig_signin::OpenId>,
+    #[cfg(feature = "signin")]
+    pub(crate) signin: Option<ig_signin::AuthorizationServer>,
+}
+
+impl ServerState {
+    /// The gateway's public URL, if clients get their tokens there by signing in.
+    pub(super) fn signin_issuer(&self) -> Option<&str> {
+        core::cfg_select! {
+            feature = "signin" => { self.signin.as_ref().map(|server| server.issuer()) }
+            _ => { None }
+        }
+    }
 }

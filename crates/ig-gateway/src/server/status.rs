@@ -13,7 +13,7 @@ use tokio::time::timeout;
 
 use super::message;
 use super::state::ServerState;
-use crate::{config::JwtConfig, watch::LOST};
+use crate::watch::LOST;
 
 pub(super) const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
 
@@ -65,17 +65,18 @@ pub(super) async fn metrics(State(state): State<Arc<ServerState>>) -> Response {
     }
 }
 
-/// RFC 9728: where to get a JWT for this gateway.
+/// RFC 9728: where to get a token for this gateway.
 pub(super) async fn resource_metadata(
     State(state): State<Arc<ServerState>>,
     head: Parts,
 ) -> Response {
     let controls = state.dispatcher.pipeline.controls();
     let jwt = &controls.jwt;
+    let jwt_issuer = Some(jwt.issuer.as_str()).filter(|issuer| !issuer.is_empty());
     let path = head.uri.path().strip_prefix(RESOURCE_METADATA).unwrap_or_default();
     let mut metadata = json!({
-        "resource": resource(jwt, &head, path),
-        "authorization_servers": Vec::from_iter(Some(&jwt.issuer).filter(|it| !it.is_empty())),
+        "resource": resource(&state, &head, path),
+        "authorization_servers": Vec::from_iter(state.signin_issuer().or(jwt_issuer)),
         "scopes_supported": controls.rules.scopes(),
         "bearer_methods_supported": ["header"],
     });
@@ -92,7 +93,7 @@ pub(super) fn challenge(
     head: &Parts,
     needed_scopes: Option<&str>,
 ) -> HeaderValue {
-    let resource = resource(&state.dispatcher.pipeline.controls().jwt, head, head.uri.path());
+    let resource = resource(state, head, head.uri.path());
     let error = match needed_scopes {
         Some(scopes) => format!(r#"error="insufficient_scope", scope={scopes:?}, "#),
         None if head.headers.contains_key(AUTHORIZATION) => r#"error="invalid_token", "#.into(),
@@ -107,7 +108,12 @@ pub(super) fn challenge(
 }
 
 /// The gateway's public URL, if the settings tell it, or else the one that was asked for.
-fn resource(jwt: &JwtConfig, head: &Parts, path: &str) -> String {
+fn resource(state: &ServerState, head: &Parts, path: &str) -> String {
+    if let Some(public_url) = state.signin_issuer() {
+        return format!("{public_url}/mcp");
+    }
+    let controls = state.dispatcher.pipeline.controls();
+    let jwt = &controls.jwt;
     let audience = Some(&jwt.audience).filter(|it| ig_client::transport::parse_url(it).is_ok());
     let scheme = head.extensions.get().unwrap_or(&Scheme::HTTP);
     let host = head.headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();

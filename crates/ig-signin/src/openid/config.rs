@@ -20,9 +20,8 @@ pub struct OpenIdConfig {
     pub scopes: Option<Vec<String>>,
     /// The claim that identifies a person for good.
     pub subject_claim: String,
-    /// The claims that hold groups or roles. A name such as `/realm_access/roles` leads through
-    /// objects.
-    pub groups_claims: Vec<String>,
+    /// The claim that lists a person's groups. Without it, the common providers' claims are read.
+    pub groups_claim: Option<String>,
     /// The claim that names a person's tenant. Without it, all are in `default`.
     pub tenant_claim: Option<String>,
 }
@@ -35,7 +34,7 @@ impl Default for OpenIdConfig {
             client_secret: None,
             scopes: None,
             subject_claim: "sub".into(),
-            groups_claims: ["groups", "roles", "cognito:groups"].map(String::from).into(),
+            groups_claim: None,
             tenant_claim: None,
         }
     }

@@ -26,7 +26,7 @@ use crate::error::InvalidSetting;
 use crate::page::redirect;
 use crate::person::Person;
 use crate::public_url::PublicUrl;
-use crate::random::random_text;
+use crate::secrets::random_text;
 
 const CALLBACK_PATH: &str = "/oauth/callback";
 

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use ig_core::base64url;
+use ig_gate_traits::VerifiedClaims;
 use ig_http::HttpTransport;
 use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod};
 use openidconnect::core::{CoreGenderClaim, CoreIdToken, CoreProviderMetadata};
@@ -125,13 +126,15 @@ impl Provider {
         let subject = self.verify(&client, id_token, &proof.nonce)?;
 
         let mut claims = all_claims(id_token).unwrap_or_default();
-        if !self.is_complete(&claims) && client.user_info_url().is_some() {
+        if !self.is_complete(&VerifiedClaims::new(claims.clone()))
+            && client.user_info_url().is_some()
+        {
             let more = self.user_info(&client, tokens.access_token().clone(), subject).await?;
             for (name, value) in more {
                 claims.entry(name).or_insert(value);
             }
         }
-        Person::from_claims(&claims, &self.config).map_err(LoginError::Refused)
+        Person::from_claims(&VerifiedClaims::new(claims), &self.config).map_err(LoginError::Refused)
     }
 
     pub(super) async fn discover(&self) -> Result<CoreProviderMetadata, LoginError> {
@@ -201,7 +204,7 @@ impl Provider {
     }
 
     /// Many providers keep the ID token small, and give the other claims only when asked.
-    fn is_complete(&self, claims: &Map<String, Value>) -> bool {
+    fn is_complete(&self, claims: &VerifiedClaims) -> bool {
         let has_groups =
             Person::from_claims(claims, &self.config).is_ok_and(|person| !person.groups.is_empty());
         has_groups && display_name(claims).is_some()

@@ -1,0 +1,11 @@
+//! The applications that people sign in through.
+
+mod client;
+mod documents;
+mod redirect;
+mod registry;
+
+pub(super) use client::{Client, ClientIdentity, ClientMetadata, Credentials};
+pub(super) use documents::Documents;
+pub(super) use redirect::RedirectUri;
+pub(super) use registry::Registry;

@@ -1,0 +1,103 @@
+//! What every endpoint works with.
+
+use std::fmt;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use ig_core::KeyRing;
+use ig_store::{RecordKeeper, Records};
+use url::Url;
+
+use super::clients::{Client, Documents, Registry};
+use super::config::Settings;
+use super::error::OAuthError;
+use super::grants::{Codes, Request, Services, SignIns};
+use super::host::Host;
+use super::paths;
+use crate::{OpenId, Person, PublicUrl};
+
+/// What an [`AuthorizationServer`](crate::AuthorizationServer) is made of.
+#[expect(clippy::exhaustive_structs, reason = "callers write it as a literal")]
+pub struct Parts {
+    /// Where clients reach it. Its tokens are for `/mcp` there.
+    pub public_url: PublicUrl,
+    /// The provider that people sign in with. Serve its callback too.
+    pub openid: OpenId,
+    /// The keys that sign the tokens.
+    pub keys: KeyRing,
+    /// Where codes, registrations and sign-ins are kept. Replicas share it.
+    pub records: RecordKeeper,
+    /// The program that accepts the tokens.
+    pub host: Arc<dyn Host>,
+}
+
+pub(super) struct Shared {
+    pub(super) public_url: PublicUrl,
+    pub(super) openid: OpenId,
+    pub(super) registry: Registry,
+    documents: Documents,
+    pub(super) consents: Records<PendingConsent>,
+    pub(super) codes: Codes,
+    pub(super) sign_ins: SignIns,
+    pub(super) services: Services,
+    settings: RwLock<Arc<Settings>>,
+}
+
+/// A request that waits for its person to allow or deny it.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(super) struct PendingConsent {
+    pub(super) request: Request,
+    pub(super) person: Person,
+}
+
+impl Shared {
+    pub(super) fn new(parts: Parts, settings: Settings) -> Self {
+        let Parts { public_url, openid, keys, records, host } = parts;
+        Self {
+            public_url,
+            openid,
+            registry: Registry::new(&records),
+            documents: Documents::default(),
+            consents: records.records("signin-consent"),
+            codes: Codes::new(&records),
+            sign_ins: SignIns::new(&records, keys, host),
+            services: Services::new(&records),
+            settings: RwLock::new(Arc::new(settings)),
+        }
+    }
+
+    /// A request reads them once, so that a reload does not change them under it.
+    pub(super) fn settings(&self) -> Arc<Settings> {
+        Arc::clone(&self.settings.read().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub(super) fn replace_settings(&self, settings: Settings) {
+        *self.settings.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(settings);
+    }
+
+    /// The client with this id, from its metadata document or its registration.
+    pub(super) async fn client(&self, id: &str) -> Result<Client, OAuthError> {
+        if !Documents::is_named_by(id) {
+            return self.registry.find(id).await;
+        }
+        match &self.settings().documents {
+            Some(transport) => self.documents.fetch(transport, id).await,
+            None => Err(OAuthError::invalid_client("signin.client_metadata_documents is off")),
+        }
+    }
+
+    /// Refuses a `resource` other than the MCP endpoint. Older clients send none.
+    pub(super) fn check_resource(&self, resource: Option<&str>) -> Result<(), OAuthError> {
+        let Some(resource) = resource else { return Ok(()) };
+        let ours = self.public_url.join(paths::RESOURCE);
+        if Url::parse(resource).is_ok_and(|url| url.as_str().trim_end_matches('/') == ours) {
+            return Ok(());
+        }
+        Err(OAuthError::new("invalid_target", format_args!("tokens are only for {ours}")))
+    }
+}
+
+impl fmt::Debug for Parts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Parts").field("public_url", &self.public_url).finish_non_exhaustive()
+    }
+}
