@@ -11,8 +11,8 @@ use ig_store_traits::{Charge, StoreError, UnixMillis};
 use serde_json::json;
 use tokio::time::timeout;
 
-use super::message;
 use super::state::ServerState;
+use super::{http_sse, message};
 use crate::watch::LOST;
 
 pub(super) const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
@@ -110,7 +110,10 @@ pub(super) fn challenge(
 /// The gateway's public URL, if the settings tell it, or else the one that was asked for.
 fn resource(state: &ServerState, head: &Parts, path: &str) -> String {
     if let Some(public_url) = state.signin_issuer() {
-        return format!("{public_url}/mcp");
+        // A client compares the resource with the URL that it was given.
+        let is_old_transport = [http_sse::STREAM, http_sse::MESSAGES].contains(&path);
+        let path = if is_old_transport { http_sse::STREAM } else { "/mcp" };
+        return format!("{public_url}{path}");
     }
     let controls = state.dispatcher.pipeline.controls();
     let jwt = &controls.jwt;

@@ -21,6 +21,7 @@ pub(crate) fn start(
     let pipeline = &dispatcher.pipeline;
     let parts = Parts {
         public_url: config.public_url.as_deref().unwrap_or_default().parse()?,
+        resources: &["/mcp", "/sse"],
         openid: openid.clone(),
         keys: pipeline.keys.clone(),
         records: pipeline.stores.record_keeper(&pipeline.keys),

@@ -7,6 +7,3 @@ pub(super) const CONSENT: &str = "/oauth/consent";
 pub(super) const TOKEN: &str = "/oauth/token";
 pub(super) const REGISTER: &str = "/oauth/register";
 pub(super) const REVOKE: &str = "/oauth/revoke";
-
-/// The one resource that tokens are for.
-pub(super) const RESOURCE: &str = "/mcp";

@@ -12,14 +12,15 @@ use super::config::Settings;
 use super::error::OAuthError;
 use super::grants::{Codes, Request, Services, SignIns};
 use super::host::Host;
-use super::paths;
 use crate::{OpenId, Person, PublicUrl};
 
 /// What an [`AuthorizationServer`](crate::AuthorizationServer) is made of.
 #[expect(clippy::exhaustive_structs, reason = "callers write it as a literal")]
 pub struct Parts {
-    /// Where clients reach it. Its tokens are for `/mcp` there.
+    /// Where clients reach it.
     pub public_url: PublicUrl,
+    /// The paths there that accept its tokens, such as `/mcp`.
+    pub resources: &'static [&'static str],
     /// The provider that people sign in with. Serve its callback too.
     pub openid: OpenId,
     /// The keys that sign the tokens.
@@ -32,6 +33,7 @@ pub struct Parts {
 
 pub(super) struct Shared {
     pub(super) public_url: PublicUrl,
+    resources: &'static [&'static str],
     pub(super) openid: OpenId,
     pub(super) registry: Registry,
     documents: Documents,
@@ -51,9 +53,10 @@ pub(super) struct PendingConsent {
 
 impl Shared {
     pub(super) fn new(parts: Parts, settings: Settings) -> Self {
-        let Parts { public_url, openid, keys, records, host } = parts;
+        let Parts { public_url, resources, openid, keys, records, host } = parts;
         Self {
             public_url,
+            resources,
             openid,
             registry: Registry::new(&records),
             documents: Documents::default(),
@@ -85,14 +88,18 @@ impl Shared {
         }
     }
 
-    /// Refuses a `resource` other than the MCP endpoint. Older clients send none.
+    /// Refuses a `resource` that is not one of ours. Older clients send none.
     pub(super) fn check_resource(&self, resource: Option<&str>) -> Result<(), OAuthError> {
         let Some(resource) = resource else { return Ok(()) };
-        let ours = self.public_url.join(paths::RESOURCE);
-        if Url::parse(resource).is_ok_and(|url| url.as_str().trim_end_matches('/') == ours) {
+        let ours: Vec<_> = self.resources.iter().map(|path| self.public_url.join(path)).collect();
+        let is_ours = |url: Url| ours.iter().any(|it| it == url.as_str().trim_end_matches('/'));
+        if Url::parse(resource).is_ok_and(is_ours) {
             return Ok(());
         }
-        Err(OAuthError::new("invalid_target", format_args!("tokens are only for {ours}")))
+        Err(OAuthError::new(
+            "invalid_target",
+            format!("tokens are only for {}", ours.join(" and ")),
+        ))
     }
 }
 

@@ -152,7 +152,7 @@ impl SignIns {
         }
         Ok(Ok(Tokens {
             access_token,
-            expires_in: expires_at.saturating_sub(issued_at),
+            expires_in: announced_lifetime(expires_at.saturating_sub(issued_at)),
             companions,
         }))
     }
@@ -196,4 +196,11 @@ fn is_repeat(generation: u64, sign_in: &SignIn, settings: &Settings) -> bool {
 fn refresh_token(sign_in: &SignIn, parent: &Token, key: &MasterKey) -> SecretString {
     RefreshToken { sign_in_id: parent.header().id.clone(), generation: sign_in.generation }
         .sign(key)
+}
+
+/// A client is told that its token ends a little early. Some answer a 401 by opening the browser
+/// and not by refreshing, so they must never send one that expires on the way.
+fn announced_lifetime(seconds: i64) -> i64 {
+    let margin = 1 + (seconds / 10).min(30);
+    (seconds - margin).max(1)
 }
