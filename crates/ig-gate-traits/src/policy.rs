@@ -28,10 +28,26 @@ pub trait PolicyEngine: Send + Sync {
 
     /// Whether `reason` is a literal of the policy itself, and so cannot quote the call.
     ///
-    /// No other reason is kept in the audit, or shown once personal data was restored into the arguments.
+    /// No other reason is kept whole in the audit, or shown once personal data was restored into the
+    /// arguments.
     fn is_fixed_text(&self, reason: &str) -> bool {
         let _ = reason;
         false
+    }
+
+    /// What is left of a composed `reason` without all that it may have taken from the call. The
+    /// audit keeps this.
+    fn fixed_words(&self, reason: &str) -> Option<String> {
+        let _ = reason;
+        None
+    }
+
+    /// Where the policy decides on this call, such as `rule decision, policy.rego line 12`.
+    ///
+    /// It is asked only of a call that was not allowed, and is recorded, so it must not quote the input.
+    async fn locate(&self, input_json: &str) -> Option<String> {
+        let _ = input_json;
+        None
     }
 }
 

@@ -97,6 +97,18 @@ impl RateSpec {
     }
 }
 
+impl fmt::Display for RateSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let unit = match self.period.as_secs() {
+            1 => "sec",
+            60 => "min",
+            3600 => "hour",
+            _ => "day",
+        };
+        write!(f, "{}/{unit}", self.calls)
+    }
+}
+
 impl FromStr for RateSpec {
     type Err = MalformedRateSpec;
 

@@ -22,6 +22,12 @@ pub(crate) struct ApprovalRecord {
 pub(crate) struct ApprovalDetails {
     /// A hash of the caller, the tool and the arguments.
     pub(crate) call: String,
+    /// What a repeat of the call finds it by. Release 0.1 stored none.
+    #[serde(default)]
+    pub(crate) call_key: String,
+    /// Names the caller's placeholders.
+    #[serde(default)]
+    pub(crate) scope: Option<String>,
     /// How many milliseconds there are to decide, and then to use the decision.
     pub(crate) lifetime: u64,
     pub(crate) approval: Approval,
@@ -81,6 +87,17 @@ impl ApprovalRecord {
             ApprovalState::Approved => ApprovalStatus::Approved,
             _ => ApprovalStatus::Rejected,
         }
+    }
+
+    /// Whether it is pending, or granted and not yet used.
+    pub(crate) fn is_live(&self) -> bool {
+        self.state != ApprovalState::Used
+            && matches!(self.status(), ApprovalStatus::Pending | ApprovalStatus::Approved)
+    }
+
+    /// A no holds for as long as a yes would, so that an agent cannot simply ask again.
+    pub(crate) fn answers_a_repeat(&self) -> bool {
+        self.is_live() || (self.state == ApprovalState::Rejected && self.expires_at > time::now())
     }
 
     /// As the admin API shows it.

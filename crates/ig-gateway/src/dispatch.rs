@@ -1,12 +1,13 @@
 //! The one way from a request to a verdict, whichever transport carried it.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use ig_client::AuditEvent;
 use ig_mcp::{CallKind, ClientMessage, ClientRequest, RawObject};
 use tokio_util::sync::CancellationToken;
 
 use crate::caller::{Caller, Evidence, OpenRequests};
-use crate::controls::Controls;
+use crate::controls::{Controls, Mode};
 use crate::metrics::Metrics;
 use crate::pipeline::{self, Call, Pipeline, Spelling};
 use crate::refusals::RefusalCounts;
@@ -55,23 +56,41 @@ impl Dispatcher {
         message: &ClientMessage<'_>,
         evidence: &Evidence<'_>,
     ) -> Verdict {
+        let started = Instant::now();
         // A call stays open while it waits for a person.
         let mut open_call = None;
         match self.attempt(message, evidence, &mut open_call).await {
-            Err(Denial::Pending { id }) if !self.pipeline.controls().approvals.is_async => {
-                let is_abandoned = || {
-                    evidence.hung_up.is_cancelled()
-                        || evidence.is_cancelled()
-                        || self.closing.is_cancelled()
+            Err(Denial::Pending { id }) => {
+                let hold = self.pipeline.controls().approvals.hold(evidence.client.is_some());
+                let can_wait = || {
+                    started.elapsed() < hold
+                        && !evidence.hung_up.is_cancelled()
+                        && !evidence.is_cancelled()
+                        && !self.closing.is_cancelled()
                 };
                 let approvals = &*self.pipeline.stores.approvals;
-                pipeline::wait_for_decision(approvals, &id, is_abandoned).await?;
+                if !pipeline::wait_for_decision(approvals, &id, can_wait).await? {
+                    return Err(Denial::Pending { id });
+                }
                 // Meanwhile the token may have been revoked, or the policy changed.
                 let evidence =
                     Evidence { approval_id: Some(id.as_bytes()), was_held: true, ..*evidence };
                 Box::pin(self.attempt(message, &evidence, &mut open_call)).await
             }
             verdict => verdict,
+        }
+    }
+
+    /// Returns the record that a call would have, from a gateway that was started for a trial.
+    pub(crate) async fn try_out(
+        &self,
+        message: &ClientMessage<'_>,
+        evidence: &Evidence<'_>,
+    ) -> AuditEvent {
+        let mut trace = Trace::new(None, Some(message), evidence);
+        match self.answer(message, evidence, &mut None, &mut trace).await {
+            Ok(_) => trace.decided("allow", String::new()).clone(),
+            Err(denial) => trace.denied(&denial).clone(),
         }
     }
 
@@ -209,6 +228,9 @@ impl Dispatcher {
         let rule = controls.rules.of(request.name);
         let request_state = RequestState::presented(&self.pipeline.keys, caller, request)?;
         let call = Call { controls, evidence, caller, request, rule, server, request_state };
+        if controls.mode == Mode::Trial {
+            return Box::pin(self.pipeline.try_tool(&call, trace)).await.map(|()| Answer::Accepted);
+        }
         let recorded = self.pipeline.call_tool(&call, trace).await?;
         trace.enter(Stage::Upstream);
         relay::forward(&self.pipeline, &self.suspended, &call, &recorded, trace).await

@@ -18,13 +18,14 @@ use crate::controls::Controls;
 use crate::dispatch::Dispatcher;
 use crate::mcp::{self, Sessions};
 use crate::metrics::Metrics;
-use crate::pipeline::{Pipeline, tool_summaries};
+use crate::pipeline::{ApprovalIndex, Pipeline, tool_summaries};
 use crate::privacy::Redactor;
 use crate::server::{self, AdminState, Admins, BodyReader, Port, ServerState, TrustedProxies};
 use crate::state::StateError;
 use crate::stores::Stores;
 use crate::upkeep::Upkeep;
 use crate::upstream::{Pins, ServerSettings, Upstreams, explain};
+use crate::webhook::Webhook;
 
 /// A running gateway. Clones are handles to the same one.
 #[derive(Clone)]
@@ -127,7 +128,13 @@ impl Gateway {
         redactor.configure(&config, &keys)?;
         redactor.set_policy(controls.privacy.as_ref().map(|privacy| &privacy.policy));
         let servers = ServerSettings::at_least_one(&config)?;
-        let pins = Pins { store: Arc::clone(&stores.pins), audit: audit.clone() };
+        let records = stores.record_keeper(&keys);
+        let webhook = Webhook::new(&config, &records, &redactor)?.map(Arc::new);
+        let pins = Pins {
+            store: Arc::clone(&stores.pins),
+            audit: audit.clone(),
+            webhook: webhook.clone(),
+        };
         let pipeline = Pipeline {
             tokens: token_cache(&keys, config.limits.token()),
             // Unboxed, its nested futures would exceed the compiler's depth limit in our callers.
@@ -135,6 +142,8 @@ impl Gateway {
             redactor,
             controls: Arc::new(controls).into(),
             allow_roots: config.allow_roots,
+            approval_index: ApprovalIndex::new(&records),
+            webhook,
             keys,
             stores,
             audit,
@@ -169,9 +178,9 @@ impl Gateway {
 
     /// Applies `config` to the calls that start from now on. If it has a mistake, nothing changes.
     ///
-    /// The addresses, origins, proxies, tool servers, limits, admin tokens, `allow_roots`, `metrics` and
-    /// `audit_to_stdout` stay as they were. A server's `include_tools`, `exclude_tools` and `privacy`
-    /// do change.
+    /// The addresses, origins, proxies, tool servers, webhook, limits, admin tokens, `allow_roots`,
+    /// `metrics` and `audit_to_stdout` stay as they were. A server's `include_tools`, `exclude_tools`
+    /// and `privacy` do change.
     ///
     /// # Errors
     ///
@@ -301,6 +310,10 @@ impl Gateway {
         }
     }
 
+    pub(crate) fn dispatcher(&self) -> &Dispatcher {
+        &self.dispatcher
+    }
+
     fn pipeline(&self) -> &Pipeline {
         &self.dispatcher.pipeline
     }
@@ -325,6 +338,7 @@ async fn prepare(
 ) -> Result<(Controls, Admins), ConfigError> {
     let prepared = async {
         config.limits.validate()?;
+        Webhook::check(config)?;
         config.check_signin()?;
         ServerSettings::all(config)?;
         TrustedProxies::new(config)?;

@@ -2,8 +2,9 @@
 
 use std::{fmt, time::Duration};
 
+use bytes::Bytes;
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
-use http::{Request, StatusCode, Uri};
+use http::{HeaderMap, Request, StatusCode, Uri};
 use ig_client::transport::{self, HttpTransport, InvalidInput, Transport};
 use ig_core::SecretString;
 use ig_gate_traits::PluginError;
@@ -42,13 +43,25 @@ impl JsonEndpoint {
         &self,
         body: &impl Serialize,
     ) -> Result<T, PluginError> {
+        let reply = self.send(HeaderMap::new(), serde_json::to_string(body)?).await?;
+        // The parser's own message would quote the reply.
+        serde_json::from_slice(&reply).map_err(|_| "the reply is not the expected JSON".into())
+    }
+
+    /// Posts `json` with these further headers, and returns the body of a 2xx reply.
+    pub(crate) async fn send(
+        &self,
+        headers: HeaderMap,
+        json: String,
+    ) -> Result<Bytes, PluginError> {
         let mut request = Request::post(self.url.clone())
             .header(CONTENT_TYPE, "application/json")
             .header(ACCEPT, "application/json");
         if let Some(bearer) = &self.bearer {
             request = request.header(AUTHORIZATION, transport::secret_header(bearer.clone())?);
         }
-        let request = request.body(serde_json::to_vec(body)?.into())?;
+        let mut request = request.body(json.into())?;
+        request.headers_mut().extend(headers);
 
         let reply = tokio::time::timeout(self.timeout, self.transport.send(request))
             .await
@@ -60,9 +73,7 @@ impl JsonEndpoint {
         if !reply.status().is_success() {
             return Err(BadStatus(reply.status()).into());
         }
-        // The parser's own message would quote the reply.
-        serde_json::from_slice(reply.body())
-            .map_err(|_| "the reply is not the expected JSON".into())
+        Ok(reply.into_body())
     }
 }
 

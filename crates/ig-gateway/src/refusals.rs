@@ -57,6 +57,9 @@ impl RefusalCounts {
     ) -> Result<(), StoreError> {
         refusal.arg_keys.clear();
         refusal.origins.clear();
+        refusal.arguments.clear();
+        refusal.observed.clear();
+        refusal.remedy = refusal.remedy.chars().take(MAX_REASON_CHARS).collect();
         refusal.tool = refusal.tool.chars().take(MAX_TOOL_CHARS).collect();
         refusal.reason = refusal.reason.chars().take(MAX_REASON_CHARS).collect();
         if self.count(refusal) <= RECORDED_SINGLY {

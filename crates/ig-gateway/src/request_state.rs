@@ -22,6 +22,7 @@ pub(crate) const LIFETIME_S: u32 = 900;
 /// It is random, and also serves as the cipher's nonce.
 pub(crate) type RequestStateId = [u8; 12];
 
+#[derive(Clone)]
 pub(crate) struct RequestState {
     pub(crate) id: RequestStateId,
     expires_at: i64,
@@ -29,7 +30,7 @@ pub(crate) struct RequestState {
 }
 
 /// How far the call has come.
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub(crate) struct Progress {
     /// How many times the server has asked for input.
     pub(crate) legs: usize,
@@ -40,7 +41,7 @@ pub(crate) struct Progress {
 }
 
 /// What an answer to a server's questions may have restored.
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 pub(crate) struct Allowance {
     /// The placeholders for values that the server itself put in the questions.
     pub(crate) shown: String,
@@ -48,7 +49,7 @@ pub(crate) struct Allowance {
     pub(crate) is_guess: bool,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub(crate) enum NextStep {
     /// Repeat the call to a modern server, with the JSON of its own state.
     Repeat(Option<String>),

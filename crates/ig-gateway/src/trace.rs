@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use ig_client::AuditEvent;
+pub(crate) use ig_client::Stage;
+use ig_client::{AuditEvent, Finding};
 use ig_mcp::client::UpstreamError;
 use ig_mcp::{Arguments, CallKind, ClientMessage};
 use ig_store_traits::StoreError;
@@ -10,66 +11,26 @@ use tracing::{Span, debug_span, field};
 
 use crate::audit::Audit;
 use crate::caller::{Caller, Evidence, remote_ip};
+use crate::controls::Mode;
 use crate::metrics::Metrics;
 use crate::refusals::RefusalCounts;
+use crate::default_remedy;
 use crate::request::ToolCall;
-use crate::verdict::{Denial, Part};
+use crate::verdict::{Remedy, Denial, Part};
 
 /// Callers choose these, so they must not be able to make a record as large as they like.
 const MAX_KEYS: usize = 64;
 const MAX_KEY_LEN: usize = 128;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Stage {
-    Identity,
-    Ladder,
-    Caveats,
-    Route,
-    Intent,
-    Provenance,
-    Restore,
-    Arguments,
-    Destinations,
-    Policy,
-    Approval,
-    Budget,
-    Audit,
-    Upstream,
-    Protect,
-}
-
-impl Stage {
-    /// Its name in metrics and traces.
-    fn name(self) -> &'static str {
-        match self {
-            Self::Identity => "identity",
-            Self::Ladder => "ladder",
-            Self::Caveats => "caveats",
-            Self::Route => "route",
-            Self::Intent => "intent",
-            Self::Provenance => "provenance",
-            Self::Restore => "restore",
-            Self::Arguments => "arguments",
-            Self::Destinations => "destinations",
-            Self::Policy => "policy",
-            Self::Approval => "approval",
-            Self::Budget => "budget",
-            Self::Audit => "audit",
-            Self::Upstream => "upstream",
-            Self::Protect => "protect",
-        }
-    }
-
-    /// The audit's `check`, which has IntentGate's name where that differs.
-    fn audit_check(self) -> &'static str {
-        match self {
-            Self::Identity | Self::Caveats | Self::Arguments => "capability",
-            Self::Ladder => "principal",
-            Self::Restore | Self::Protect => "pii",
-            Self::Destinations | Self::Approval => "policy",
-            Self::Audit => "upstream",
-            _ => self.name(),
-        }
+/// The audit's `check`, which has IntentGate's name for a stage where that differs.
+fn audit_check(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Identity | Stage::Caveats | Stage::Arguments => "capability",
+        Stage::Ladder => "principal",
+        Stage::Restore | Stage::Protect => "pii",
+        Stage::Destinations | Stage::Approval => "policy",
+        Stage::Audit => "upstream",
+        _ => stage.name(),
     }
 }
 
@@ -146,6 +107,35 @@ impl<'a> Trace<'a> {
         self.reason_to_record = Some(reason);
     }
 
+    /// Notes that the present stage, which may be off, has something to check.
+    pub(crate) fn note_checked(&mut self) {
+        self.event.checked.push(self.stage.name().into());
+    }
+
+    /// Returns `denial` if the gateway enforces, or if it is an outage. Otherwise it is only noted.
+    pub(crate) fn object(&mut self, mode: Mode, denial: Denial) -> Result<(), Denial> {
+        match &denial {
+            Denial::Refused { reason, .. } if mode != Mode::Enforce => {
+                let reason = self.reason_to_record.take().unwrap_or_else(|| reason.clone());
+                let remedy = Remedy::new(default_remedy::of(&denial, self.stage));
+                self.note_finding(reason, remedy.needing(denial.needs().iter().cloned()), false);
+                Ok(())
+            }
+            _ => Err(denial),
+        }
+    }
+
+    /// Notes that the present stage would have refused the call, or made it wait for a person.
+    pub(crate) fn note_finding(&mut self, reason: String, remedy: Remedy, waits: bool) {
+        let mut finding = Finding::default();
+        finding.stage = self.stage.name().into();
+        finding.reason = reason;
+        finding.remedy = remedy.text;
+        finding.needs = remedy.needs;
+        finding.waits = waits;
+        self.event.observed.push(finding);
+    }
+
     pub(crate) fn enter(&mut self, stage: Stage) {
         self.time_stage();
         self.stage = stage;
@@ -162,7 +152,10 @@ impl<'a> Trace<'a> {
     pub(crate) fn decided(&mut self, decision: &str, reason: String) -> &mut AuditEvent {
         self.event.latency_ms = self.elapsed_millis();
         self.event.decision = decision.into();
-        self.event.check = self.stage.audit_check().into();
+        self.event.check = audit_check(self.stage).into();
+        if self.is_tool_call {
+            self.event.stage = self.stage.name().into();
+        }
         self.event.reason = reason;
         &mut self.event
     }
@@ -224,9 +217,20 @@ impl<'a> Trace<'a> {
         refusals: &RefusalCounts,
         denial: &Denial,
     ) -> Result<(), StoreError> {
+        // Asking the same store again would only double the wait.
+        if let Denial::Outage { part: Part::Store | Part::Commit | Part::State, .. } = denial {
+            return Ok(());
+        }
+        if self.is_free_to_cause(denial) {
+            refusals.record(audit, self.denied(denial)).await
+        } else {
+            audit.record(self.denied(denial)).await
+        }
+    }
+
+    /// The record of a denial at this stage.
+    pub(crate) fn denied(&mut self, denial: &Denial) -> &mut AuditEvent {
         let (decision, reason) = match denial {
-            // Asking the same store again would only double the wait.
-            Denial::Outage { part: Part::Store | Part::Commit | Part::State, .. } => return Ok(()),
             Denial::Outage { part, .. } => ("block", format!("{part} unavailable")),
             Denial::Refused { reason, .. }
             | Denial::BadCredential { reason, .. }
@@ -240,12 +244,11 @@ impl<'a> Trace<'a> {
                 ("block", failure.to_string())
             }
         };
-        let reason = self.reason_to_record.take().unwrap_or(reason);
-        if self.is_free_to_cause(denial) {
-            refusals.record(audit, self.decided(decision, reason)).await
-        } else {
-            audit.record(self.decided(decision, reason)).await
+        if self.event.remedy.is_empty() {
+            self.event.remedy = default_remedy::of(denial, self.stage);
         }
+        let reason = self.reason_to_record.take().unwrap_or(reason);
+        self.decided(decision, reason)
     }
 
     fn time_stage(&mut self) {

@@ -8,10 +8,12 @@ use ig_store_traits::{KnownTimes, StoreError, UnixMillis};
 use tokio::sync::Mutex;
 
 use crate::clock::{Clock, SweepCutoffs};
+use crate::controls::Mode;
 use crate::dispatch::Dispatcher;
 use crate::mcp::Sessions;
+use crate::observing::{self, Heartbeat};
 use crate::pipeline::Pipeline;
-use crate::{refusals, time};
+use crate::{refusals, time, webhook};
 
 /// What the chores remember from one time to the next.
 pub(crate) struct Upkeep {
@@ -22,6 +24,7 @@ pub(crate) struct Upkeep {
     recovered_at: AtomicI64,
     /// Keeps the last anchoring, at shutdown, from being followed by an earlier one.
     anchoring: Mutex<()>,
+    heartbeat: Heartbeat,
 }
 
 #[derive(Clone, Copy)]
@@ -30,10 +33,21 @@ enum Chore {
     Anchor,
     Sweep,
     FlushRefusals,
+    StoreHiddenTypes,
+    DeliverWebhooks,
+    SayItObserves,
 }
 
 impl Chore {
-    const ALL: [Self; 4] = [Self::LookForLoss, Self::Anchor, Self::Sweep, Self::FlushRefusals];
+    const ALL: [Self; 7] = [
+        Self::LookForLoss,
+        Self::Anchor,
+        Self::Sweep,
+        Self::FlushRefusals,
+        Self::StoreHiddenTypes,
+        Self::DeliverWebhooks,
+        Self::SayItObserves,
+    ];
 
     fn interval(self) -> Duration {
         match self {
@@ -41,6 +55,9 @@ impl Chore {
             Self::Anchor => Duration::from_secs(1),
             Self::Sweep => Duration::from_secs(60),
             Self::FlushRefusals => refusals::PERIOD,
+            Self::StoreHiddenTypes => Duration::from_millis(250),
+            Self::DeliverWebhooks => webhook::INTERVAL,
+            Self::SayItObserves => observing::INTERVAL,
         }
     }
 
@@ -51,6 +68,9 @@ impl Chore {
             Self::Anchor => "anchor the audit",
             Self::Sweep => "delete what has expired",
             Self::FlushRefusals => "record the count of refusals",
+            Self::StoreHiddenTypes => "store the types that were hidden",
+            Self::DeliverWebhooks => "use the webhook's queue",
+            Self::SayItObserves => "tell the console that the gateway observes",
         }
     }
 }
@@ -62,12 +82,18 @@ impl Upkeep {
         sessions: Arc<Sessions>,
         clock: Arc<Clock>,
     ) -> Arc<Self> {
+        let pipeline = &dispatcher.pipeline;
         let upkeep = Arc::new(Self {
             clock,
             sessions,
             recovered_at: AtomicI64::new(0),
             anchoring: Mutex::new(()),
+            heartbeat: Heartbeat::new(&pipeline.stores.record_keeper(&pipeline.keys)),
         });
+        // The settings of a trial must not sweep the state of the gateway that really runs.
+        if pipeline.controls().mode == Mode::Trial {
+            return upkeep;
+        }
         for chore in Chore::ALL {
             tokio::spawn(Arc::clone(&upkeep).repeat(Arc::downgrade(dispatcher), chore));
         }
@@ -76,6 +102,16 @@ impl Upkeep {
 
     /// Leaves the state on disk, anchored, and whole in its one file.
     pub(crate) async fn finish(&self, pipeline: &Pipeline) {
+        let notes = async {
+            store_hidden_types(pipeline).await?;
+            if pipeline.controls().mode == Mode::Observe {
+                self.heartbeat.stop().await?;
+            }
+            Ok::<(), StoreError>(())
+        };
+        if let Err(error) = notes.await {
+            tracing::error!("cannot leave the last notes for the console: {error}");
+        }
         let finish = async {
             self.anchor(pipeline).await?;
             self.read_clock(pipeline).await?;
@@ -96,6 +132,9 @@ impl Upkeep {
                 Chore::Anchor => self.anchor(pipeline).await,
                 Chore::Sweep => self.sweep(pipeline).await,
                 Chore::FlushRefusals => dispatcher.refusals.flush(&pipeline.audit).await,
+                Chore::StoreHiddenTypes => store_hidden_types(pipeline).await,
+                Chore::DeliverWebhooks => deliver_webhooks(pipeline).await,
+                Chore::SayItObserves => self.say_if_observing(pipeline).await,
             };
             // A loss is reported once, by the chore that looks for it.
             let failure = outcome.err().filter(|error| !error.is_loss());
@@ -120,6 +159,10 @@ impl Upkeep {
         }
         watch.clear_alarm();
         Ok(())
+    }
+
+    async fn say_if_observing(&self, pipeline: &Pipeline) -> Result<(), StoreError> {
+        if pipeline.controls().mode == Mode::Observe { self.heartbeat.beat().await } else { Ok(()) }
     }
 
     async fn anchor(&self, pipeline: &Pipeline) -> Result<(), StoreError> {
@@ -175,5 +218,16 @@ impl Upkeep {
             let _ = store.store_times(times).await;
         }
         Ok(Some(cutoffs))
+    }
+}
+
+async fn store_hidden_types(pipeline: &Pipeline) -> Result<(), StoreError> {
+    pipeline.audit.store_hidden(pipeline.controls().audit_retention_s).await
+}
+
+async fn deliver_webhooks(pipeline: &Pipeline) -> Result<(), StoreError> {
+    match &pipeline.webhook {
+        Some(webhook) => webhook.deliver_due().await,
+        None => Ok(()),
     }
 }

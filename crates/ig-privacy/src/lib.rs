@@ -12,6 +12,7 @@ mod engine;
 mod error;
 mod field;
 pub mod files;
+mod hidden_types;
 mod json;
 mod loose;
 mod names;

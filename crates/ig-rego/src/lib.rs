@@ -7,6 +7,7 @@ mod compile;
 mod decision;
 mod error;
 mod evaluation;
+mod explanation;
 mod plan;
 mod policy;
 mod program;

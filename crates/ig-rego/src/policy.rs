@@ -7,15 +7,18 @@ use tokio::sync::{Semaphore, oneshot};
 use tokio::{task, time::timeout};
 
 use crate::error::{EvaluationError, Failure, RegoError};
-use crate::evaluation::{Allowance, Input, evaluate};
+use crate::evaluation::{Allowance, Input, evaluate, locate};
 use crate::program::Program;
-use crate::{builtins, decision};
+use crate::{builtins, decision, explanation};
 
 /// What an evaluation may take on a thread that other calls share. Nearly all need far less, and a
 /// change of thread would cost more than they do.
 const QUICK: Allowance = Allowance { time: Duration::from_millis(1), work: 256 << 10 };
 const QUICK_INPUT_BYTES: usize = 32 << 10;
 const MAX_WORK: u64 = 256 << 20;
+
+/// One run of a policy, and what is wanted from it.
+type Job<T> = fn(&Program, &Input, Allowance) -> Result<T, EvaluationError>;
 
 /// A Rego policy whose `data.intentgate.policy.decision` judges each call.
 pub struct RegoPolicy {
@@ -47,18 +50,22 @@ impl RegoPolicy {
         builtins::names()
     }
 
-    async fn decide(&self, input: &str) -> Result<PolicyDecision, EvaluationError> {
+    async fn run<T: Send + 'static>(&self, job: Job<T>, input: &str) -> Result<T, EvaluationError> {
         if input.len() <= QUICK_INPUT_BYTES {
             let allowance = Allowance { time: QUICK.time.min(self.time_limit), ..QUICK };
-            match evaluate(&self.program, &Input::read(input, &self.program)?, allowance) {
+            match job(&self.program, &Input::read(input, &self.program)?, allowance) {
                 Err(error) if error.failure.is_a_limit() => {}
                 outcome => return outcome,
             }
         }
-        self.decide_on_own_thread(input).await
+        self.run_on_own_thread(job, input).await
     }
 
-    async fn decide_on_own_thread(&self, input: &str) -> Result<PolicyDecision, EvaluationError> {
+    async fn run_on_own_thread<T: Send + 'static>(
+        &self,
+        job: Job<T>,
+        input: &str,
+    ) -> Result<T, EvaluationError> {
         let permit = Arc::clone(&self.thread_permits).acquire_owned().await;
         let program = Arc::clone(&self.program);
         let text = input.to_owned();
@@ -70,7 +77,7 @@ impl RegoPolicy {
             let input = Input::read(&text, &program);
             let caller_is_waiting = report_reading.send(input.as_ref().err().copied()).is_ok();
             if caller_is_waiting && let Ok(input) = &input {
-                let _ = report_outcome.send(evaluate(&program, input, allowance));
+                let _ = report_outcome.send(job(&program, input, allowance));
             }
         });
         // The limit is the policy's: reading and freeing a large input do not count against it.
@@ -86,7 +93,7 @@ impl RegoPolicy {
 #[async_trait]
 impl PolicyEngine for RegoPolicy {
     async fn evaluate(&self, input_json: &str) -> Result<PolicyDecision, PluginError> {
-        self.decide(input_json).await.map_err(|EvaluationError { line, failure }| {
+        self.run(evaluate, input_json).await.map_err(|EvaluationError { line, failure }| {
             let line = line.map(|line| format!(", line {line}")).unwrap_or_default();
             format!("{}{line}: {failure}", self.name).into()
         })
@@ -94,6 +101,18 @@ impl PolicyEngine for RegoPolicy {
 
     fn is_fixed_text(&self, reason: &str) -> bool {
         reason.is_empty() || self.program.literals.has_text(decision::policy_text_in(reason))
+    }
+
+    fn fixed_words(&self, reason: &str) -> Option<String> {
+        Some(explanation::fixed_words(&self.program, reason))
+    }
+
+    async fn locate(&self, input_json: &str) -> Option<String> {
+        let clauses = self.run(locate, input_json).await.ok()?;
+        let describe = |(rule, line): &(_, usize)| {
+            Some(format!("rule {}, {} line {line}", self.program.names.get(rule)?, self.name))
+        };
+        Some(clauses.iter().map(describe).collect::<Option<Vec<_>>>()?.join(", through "))
     }
 }
 

@@ -1,16 +1,18 @@
 //! Loads a policy, and finds every mistake that does not depend on a call.
 
+use std::collections::BTreeMap;
 use std::{num::NonZero, panic};
 
 use regorus::unstable::{Module, Parser, Source};
 
 use crate::builtins::Literals;
-use crate::compile;
+use crate::compile::{self, Compiled};
 use crate::error::{FILE, RegoError};
 use crate::plan::{Rule, RuleId};
 
 pub(crate) struct Program {
     pub(crate) rules: Vec<Rule>,
+    pub(crate) names: BTreeMap<RuleId, String>,
     pub(crate) decision: RuleId,
     pub(crate) literals: Literals,
 }
@@ -22,8 +24,8 @@ impl Program {
         let module = panic::catch_unwind(|| parse(source)).map_err(crashed)??;
 
         let mut literals = Literals::default();
-        let (rules, decision) = compile::compile(&module, &mut literals)?;
-        Ok(Self { rules, decision, literals })
+        let Compiled { rules, names, decision } = compile::compile(&module, &mut literals)?;
+        Ok(Self { rules, names, decision, literals })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Writes and reads the records.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{path::PathBuf, sync::Arc};
 
 use ig_client::AuditEvent;
@@ -8,6 +9,7 @@ use ig_store_traits::{AuditRecord, AuditStore, Order, Sealer, StoreError, UnixMi
 use ig_store_traits::{Charge, ChargeOutcome, CounterStore, Ledger, charge_then_append};
 
 use super::anchor::Anchor;
+use super::hidden::HiddenTypes;
 use super::seal::{AuditKeys, SealFault};
 use super::{AuditFilter, StdoutCopy};
 use crate::stores::Stores;
@@ -23,6 +25,7 @@ pub(crate) struct Audit {
     /// Both of those, if they are one store.
     ledger: Option<Arc<dyn Ledger>>,
     pub(super) keys: Arc<AuditKeys>,
+    pub(super) hidden: Arc<HiddenTypes>,
     anchor: Option<PathBuf>,
     copy: Option<StdoutCopy>,
 }
@@ -34,6 +37,7 @@ impl Audit {
             counters: Arc::clone(&stores.counters),
             ledger: stores.ledger(),
             keys: AuditKeys::derive(keys).into(),
+            hidden: HiddenTypes::new(&stores.record_keeper(keys)).into(),
             anchor: stores.audit_anchor.clone(),
             copy,
         }
@@ -41,7 +45,11 @@ impl Audit {
 
     /// Stamps `event`, and returns once it is stored.
     pub(crate) async fn record(&self, event: &mut AuditEvent) -> Result<(), StoreError> {
-        self.store.append_audit(self.sealer(event)).await.map(|()| self.copy(event))
+        let position = Arc::default();
+        self.store.append_audit(self.sealer(event, &position)).await?;
+        event.id = position.load(Relaxed).cast_signed();
+        self.copy(event);
+        Ok(())
     }
 
     /// As [`record`](Self::record), but only if the charges go through.
@@ -51,24 +59,33 @@ impl Audit {
         now: UnixMillis,
         event: &mut AuditEvent,
     ) -> Result<ChargeOutcome, StoreError> {
-        let seal = self.sealer(event);
+        let position = Arc::default();
+        let seal = self.sealer(event, &position);
         let outcome = match &self.ledger {
             Some(ledger) => ledger.charge_and_append(charges, now, seal).await?,
             None => charge_then_append(&*self.store, &*self.counters, charges, now, seal).await?,
         };
         if outcome == ChargeOutcome::Charged {
+            event.id = position.load(Relaxed).cast_signed();
             self.copy(event);
         }
         Ok(outcome)
     }
 
-    fn sealer(&self, event: &mut AuditEvent) -> Sealer {
+    /// The sealer leaves the record's position in `sealed_at`.
+    fn sealer(&self, event: &mut AuditEvent, sealed_at: &Arc<AtomicU64>) -> Sealer {
+        // A call that fails at its server is recorded a second time.
+        event.id = 0;
         event.ts = time::rfc_3339(time::now()).unwrap_or_default();
         event.event = "intentgate.tool_call".into();
         event.schema_version = "7".into();
         let json = event.to_json();
         let keys = Arc::clone(&self.keys);
-        Box::new(move |position, head| keys.seal(head, position, &json))
+        let sealed_at = Arc::clone(sealed_at);
+        Box::new(move |position, head| {
+            sealed_at.store(position, Relaxed);
+            keys.seal(head, position, &json)
+        })
     }
 
     fn copy(&self, event: &AuditEvent) {

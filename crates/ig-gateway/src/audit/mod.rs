@@ -5,6 +5,7 @@ mod chain;
 mod copy;
 mod filter;
 mod gap;
+mod hidden;
 mod retention;
 mod seal;
 mod verify;

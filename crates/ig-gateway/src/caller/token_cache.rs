@@ -28,7 +28,11 @@ pub(crate) fn token_cache(keys: &KeyRing, limits: Limits) -> TokenCache {
 
 /// Names the placeholders that a token shares with its family.
 pub(crate) fn scope_of(header: &Header) -> String {
-    json!(["token", header.tenant, header.root_id]).to_string()
+    family_scope(&header.tenant, &header.root_id)
+}
+
+pub(crate) fn family_scope(tenant: &str, root_id: &str) -> String {
+    json!(["token", tenant, root_id]).to_string()
 }
 
 fn names_of(token: &VerifiedToken) -> TokenNames {

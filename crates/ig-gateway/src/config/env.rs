@@ -88,6 +88,8 @@ impl Config {
             "APPROVAL_TIMEOUT_S" => {
                 self.approvals.timeout_s = value.parse().map_err(not_a_number)?
             }
+            "WEBHOOK_URL" => self.webhook.url = text.map(Into::into),
+            "WEBHOOK_SECRET" => self.webhook.secret = text.map(Into::into),
             "AUDIT_TARGET" if is_off || value == "stdout" => self.audit_to_stdout = !is_off,
             "METRICS_ENABLED" => self.metrics = switch()?,
             _ => return Ok(is_off || needs_nothing_here(setting)),

@@ -1,6 +1,7 @@
 //! The settings as they are read, from a file, from variables or from a desktop client.
 
 mod address;
+mod allowance;
 mod desktop;
 mod env;
 mod error;
@@ -12,11 +13,13 @@ mod signin;
 mod tool_rule;
 mod upstream;
 pub(crate) mod variables;
+mod webhook;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+pub use allowance::{Allowance, AllowedCaller};
 pub(crate) use env::{OFF, is_ours as is_our_variable};
 pub use error::ConfigError;
 use file::SettingsFile;
@@ -27,6 +30,7 @@ pub use sections::{ApprovalsConfig, JwtConfig, Plugins, PrivacyConfig};
 use serde::Deserialize;
 pub use tool_rule::ToolRule;
 pub use upstream::UpstreamConfig;
+pub use webhook::WebhookConfig;
 
 use crate::IntentConfig;
 
@@ -55,6 +59,8 @@ pub struct Config {
     pub metrics: bool,
     /// Whether to also print each audit record on standard output.
     pub audit_to_stdout: bool,
+    /// Whether the audit keeps each call's arguments, with personal data and secrets hidden.
+    pub audit_arguments: bool,
     /// How long audit records are kept. Without it, for good.
     pub audit_retention_s: Option<u32>,
     /// Whether a client may tell a server its roots, which some take for the folders to serve.
@@ -81,10 +87,14 @@ pub struct Config {
     signin: Option<serde::de::IgnoredAny>,
     /// The rules for tools, by name or glob.
     pub tools: BTreeMap<String, ToolRule>,
+    /// What single tools are allowed beyond those rules.
+    pub allow: Vec<Allowance>,
     /// How a call is checked against the user's prompt.
     pub intent: IntentConfig,
     /// What happens when the policy escalates.
     pub approvals: ApprovalsConfig,
+    /// Where approvals and withheld tools are announced.
+    pub webhook: WebhookConfig,
     /// What is hidden in results.
     pub privacy: PrivacyConfig,
     /// The bearer token for the admin routes of all tenants.
@@ -109,6 +119,13 @@ pub struct Config {
     /// refusals then name it in place of the setting.
     #[serde(skip)]
     pub grant_flag: Option<&'static str>,
+    /// Whether to record and let through what the rules, the grants, the destinations and the policy
+    /// would refuse. No file can set it, so it is never on by an oversight there.
+    #[serde(skip)]
+    pub observe: bool,
+    /// Whether the gateway only answers a [`TrialCall`](crate::TrialCall).
+    #[serde(skip)]
+    pub(crate) is_trial: bool,
     /// The variable that forbids anonymous callers, if one does.
     #[serde(skip)]
     pub(crate) credential_required_by: Option<String>,
@@ -185,6 +202,7 @@ impl Config {
             ("openid", self.openid == running.openid),
             ("whether there is a [signin]", self.signin.is_some() == running.signin.is_some()),
             ("limits", self.limits == running.limits),
+            ("webhook", self.webhook.has_same_url(&running.webhook)),
             ("metrics", self.metrics == running.metrics),
             ("audit_to_stdout", self.audit_to_stdout == running.audit_to_stdout),
         ];
@@ -250,6 +268,7 @@ impl Default for Config {
             policy_timeout_ms: 100,
             metrics: false,
             audit_to_stdout: false,
+            audit_arguments: false,
             audit_retention_s: None,
             allow_roots: false,
             upstream: UpstreamConfig::default(),
@@ -260,8 +279,10 @@ impl Default for Config {
             openid: None,
             signin: None,
             tools: BTreeMap::new(),
+            allow: Vec::new(),
             intent: IntentConfig::default(),
             approvals: ApprovalsConfig::default(),
+            webhook: WebhookConfig::default(),
             privacy: PrivacyConfig::default(),
             admin_token: None,
             tenant_admins: Vec::new(),
@@ -270,6 +291,8 @@ impl Default for Config {
             other_secrets: Vec::new(),
             plugins: Plugins::default(),
             grant_flag: None,
+            observe: false,
+            is_trial: false,
             credential_required_by: None,
             is_intent_required: false,
             source: None,

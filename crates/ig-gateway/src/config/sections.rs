@@ -1,7 +1,7 @@
 //! The smaller tables of the settings.
 
 use std::path::{Path, PathBuf};
-use std::{fmt, sync::Arc};
+use std::{fmt, sync::Arc, time::Duration};
 
 use ig_gate::jwt::JwtAuth;
 use ig_gate::{AuthPlugin, IntentExtractor, PolicyEngine, RateLimiter};
@@ -65,6 +65,9 @@ pub struct ApprovalsConfig {
     /// Whether to answer -32019 at once, instead of holding the call.
     #[serde(rename = "async")]
     pub is_async: bool,
+    /// How long a call is held before its caller is told to repeat it later. Without it, that is
+    /// 4 seconds for an MCP client, and as long as the approval lasts on `/v1/mcp`.
+    pub hold_s: Option<u32>,
     /// How long a person has to decide, and then how long the caller has to use a yes.
     pub timeout_s: u32,
     /// How long an approval can still be looked at once it has expired.
@@ -116,9 +119,23 @@ impl PrivacyConfig {
     }
 }
 
+impl ApprovalsConfig {
+    /// Some agent frameworks give up on a call after 5 seconds. Their model would then hear nothing,
+    /// and a yes would run the tool for nobody.
+    const MCP_HOLD_S: u32 = 4;
+
+    pub(crate) fn hold(&self, is_mcp_client: bool) -> Duration {
+        if self.is_async {
+            return Duration::ZERO;
+        }
+        let seconds = self.hold_s.or(is_mcp_client.then_some(Self::MCP_HOLD_S));
+        seconds.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.into()))
+    }
+}
+
 impl Default for ApprovalsConfig {
     fn default() -> Self {
-        Self { enabled: true, is_async: false, timeout_s: 300, retention_s: 86_400 }
+        Self { enabled: true, is_async: false, hold_s: None, timeout_s: 300, retention_s: 86_400 }
     }
 }
 

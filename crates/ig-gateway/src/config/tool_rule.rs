@@ -87,11 +87,11 @@ fn parse_scope<E: Error>(name: &str) -> Result<ScopeValue, E> {
     scope.ok_or_else(|| E::custom("a scope is one word"))
 }
 
-fn rate_limit<'de, D: Deserializer<'de>>(from: D) -> Result<Option<RateSpec>, D::Error> {
+pub(super) fn rate_limit<'de, D: Deserializer<'de>>(from: D) -> Result<Option<RateSpec>, D::Error> {
     parse(&String::deserialize(from)?).map(Some)
 }
 
-fn grants<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Grant>, D::Error> {
+pub(super) fn grants<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Grant>, D::Error> {
     Vec::<String>::deserialize(from)?.iter().map(|name| parse(name)).collect()
 }
 

@@ -12,7 +12,7 @@ const REST: &str = r#"[!#-+\--:=?-\[\]-~]*"#;
 pub(crate) struct AllowedDestinations(RegexSet);
 
 impl AllowedDestinations {
-    pub(super) fn new(patterns: &[String]) -> Result<Self, String> {
+    pub(crate) fn new(patterns: &[String]) -> Result<Self, String> {
         if patterns.iter().any(|pattern| pattern.trim().is_empty()) {
             return Err("a pattern is blank".into());
         }

@@ -1,9 +1,12 @@
 //! The settings that a reload replaces, checked and ready to use. A call sees one set throughout.
 
+mod allowances;
 mod destinations;
 mod entitlement;
 mod jwt;
+mod mode;
 mod policy;
+mod probe;
 mod returning;
 mod rules;
 mod store_limiter;
@@ -12,17 +15,21 @@ mod tls;
 use std::fmt::Display;
 use std::sync::Arc;
 
+pub(crate) use destinations::AllowedDestinations;
 use ig_gate::{AuthPlugin, IntentExtractor, PolicyEngine, RateLimiter};
 use ig_privacy::{Grant, PrivacyBuilder};
+pub(crate) use mode::Mode;
+pub(crate) use probe::Probe;
 use returning::Returning;
 pub(crate) use rules::{Rule, Rules};
 pub(crate) use store_limiter::StoreLimiter;
 use tokio_rustls::TlsAcceptor;
 
-use crate::privacy::PrivacyControls;
+use crate::privacy::{AuditProtector, PrivacyControls};
 use crate::{ApprovalsConfig, Config, ConfigError, JwtConfig};
 
 pub(crate) struct Controls {
+    pub(crate) mode: Mode,
     pub(crate) rules: Rules,
     pub(crate) auth: Option<Arc<dyn AuthPlugin>>,
     pub(crate) jwt: JwtConfig,
@@ -32,6 +39,8 @@ pub(crate) struct Controls {
     pub(crate) policy: Option<Arc<dyn PolicyEngine>>,
     pub(crate) approvals: ApprovalsConfig,
     pub(crate) audit_retention_s: Option<u32>,
+    /// `None` if the audit keeps no arguments.
+    pub(crate) audit_arguments: Option<AuditProtector>,
     /// `None` if privacy is off for every server and tool.
     pub(crate) privacy: Option<PrivacyControls>,
     pub(crate) returning: Returning,
@@ -56,7 +65,7 @@ impl Controls {
         if let Some((setting, _)) = zeros.iter().find(|(_, is_zero)| *is_zero) {
             return Err(ConfigError::invalid(setting, "must be more than zero"));
         }
-        let rules = Rules::new(&config.tools)?;
+        let rules = Rules::new(&config.tools, &config.allow)?;
         let privacy =
             PrivacyControls::new(config, vault, previous.and_then(|it| it.privacy.as_ref()))?;
         check_grants(config, &privacy)?;
@@ -73,6 +82,7 @@ impl Controls {
             return Err(ConfigError::invalid("tls_cert", "only a restart turns TLS on or off"));
         }
         Ok(Self {
+            mode: Mode::of(config),
             rules,
             tls,
             intent: intent(config)?,
@@ -83,6 +93,7 @@ impl Controls {
             approvals: config.approvals,
             returning: Returning::new(config),
             audit_retention_s: config.audit_retention_s,
+            audit_arguments: config.audit_arguments.then(|| AuditProtector(privacy.policy.clone())),
             privacy: privacy.overrides.is_ever_on().then_some(privacy),
             grant_flag: config.grant_flag,
         })
@@ -98,13 +109,16 @@ impl Controls {
 }
 
 fn check_grants(config: &Config, privacy: &PrivacyControls) -> Result<(), ConfigError> {
-    for (tools, rule) in &config.tools {
-        for grant in &rule.grant {
+    let in_rules =
+        config.tools.iter().map(|(tools, it)| (format!("tools.{tools}.grant"), &it.grant));
+    let allowed = config.allow.iter().map(|it| ("allow.grant".into(), &it.grant));
+    for (setting, grants) in in_rules.chain(allowed) {
+        for grant in grants {
             if let Grant::Type(entity) = grant
                 && !privacy.overrides.knows(*entity)
             {
                 let problem = format_args!("{entity} is neither built in nor in privacy.policy");
-                return Err(ConfigError::invalid(&format!("tools.{tools}.grant"), problem));
+                return Err(ConfigError::invalid(&setting, problem));
             }
         }
     }

@@ -1,18 +1,22 @@
 //! The per-tool rules, and what they add up to for one tool.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use ig_capability::Glob;
 use ig_gate::{CallPolicy, EmissionQuery, Entitlements, LiveScope, RateSpec, ScopeValue};
 use ig_privacy::Grant;
 
+use super::allowances::{self, Allowed};
 use super::destinations::AllowedDestinations;
 use super::entitlement::EntitlementUrl;
-use crate::{ConfigError, ToolRule};
+use crate::{Allowance, ConfigError, ToolRule};
 
-/// The most exact first.
-pub(crate) struct Rules(Vec<Entry>);
+pub(crate) struct Rules {
+    /// The most exact first.
+    entries: Vec<Entry>,
+    allowed: HashMap<String, Allowed>,
+}
 
 struct Entry {
     tools: String,
@@ -22,7 +26,7 @@ struct Entry {
 }
 
 /// What holds for one tool.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Rule<'a> {
     call: Option<&'a CallPolicy>,
     /// A JWT needs one of these.
@@ -38,18 +42,22 @@ pub(crate) struct Rule<'a> {
     pub(crate) closed_world: Option<bool>,
     pub(crate) destinations: Option<&'a [String]>,
     destinations_from: Option<&'a [String]>,
-    pub(crate) destinations_allow: Option<&'a AllowedDestinations>,
+    destinations_allow: Option<&'a AllowedDestinations>,
+    allowed: Option<&'a Allowed>,
 }
 
 impl Rules {
-    pub(crate) fn new(rules: &BTreeMap<String, ToolRule>) -> Result<Self, ConfigError> {
+    pub(crate) fn new(
+        rules: &BTreeMap<String, ToolRule>,
+        allow: &[Allowance],
+    ) -> Result<Self, ConfigError> {
         let all_scopes: BTreeSet<_> = rules.values().flat_map(scopes).collect();
         let entries = rules.iter().map(|(tools, rule)| Entry::new(tools, rule, &all_scopes));
         let mut entries = entries.collect::<Result<Vec<_>, _>>()?;
         entries.sort_by_key(|entry| (is_glob(&entry.tools), Reverse(entry.tools.len())));
-        let rules = Self(entries);
+        let rules = Self { entries, allowed: allowances::by_tool(allow)? };
         // A list of what is trusted would otherwise look like a control, and check nothing.
-        for Entry { tools, rule, .. } in &rules.0 {
+        for Entry { tools, rule, .. } in &rules.entries {
             let has_trust = rule.destinations_from.is_some() || rule.destinations_allow.is_some();
             let is_used = if is_glob(tools) {
                 rules.have_destinations()
@@ -66,7 +74,7 @@ impl Rules {
 
     pub(crate) fn of(&self, tool: &str) -> Rule<'_> {
         let mut sum = Rule::default();
-        for entry in self.0.iter().filter(|entry| entry.matches(tool)) {
+        for entry in self.entries.iter().filter(|entry| entry.matches(tool)) {
             let Entry { tools, rule, entitlements, destinations_allow } = entry;
             sum.call = match &rule.call {
                 Some(CallPolicy::None) if tools != "*" => rule.call.as_ref(),
@@ -89,6 +97,12 @@ impl Rules {
             sum.grants.extend(&rule.grant);
         }
         sum.call = sum.call.or(sum.names_callers().then_some(&CallPolicy::Verified));
+        if let Some(allowed) = self.allowed.get(tool) {
+            sum.rate_limit = allowed.sum.rate_limit.or(sum.rate_limit);
+            sum.require_provenance = allowed.sum.require_provenance.or(sum.require_provenance);
+            sum.grants.extend(&allowed.sum.grant);
+            sum.allowed = Some(allowed);
+        }
         sum
     }
 
@@ -97,37 +111,56 @@ impl Rules {
         &'a self,
         tool: &str,
     ) -> impl Iterator<Item = (&'a str, &'a ToolRule)> {
-        let entries = self.0.iter().filter(move |entry| entry.matches(tool));
+        let entries = self.entries.iter().filter(move |entry| entry.matches(tool));
         entries.map(|entry| (entry.tools.as_str(), &entry.rule))
     }
 
     pub(crate) fn have_destinations(&self) -> bool {
-        self.0.iter().any(|entry| entry.rule.destinations.is_some())
+        self.entries.iter().any(|entry| entry.rule.destinations.is_some())
     }
 
     pub(crate) fn ever_pass_placeholders(&self) -> bool {
-        self.0.iter().any(|entry| entry.rule.pass_placeholders == Some(true))
+        self.entries.iter().any(|entry| entry.rule.pass_placeholders == Some(true))
     }
 
     /// Whether any tool is open to callers with no credential.
     pub(crate) fn admit_anyone(&self) -> bool {
-        self.0.iter().any(|entry| entry.rule.call == Some(CallPolicy::Anonymous))
+        self.entries.iter().any(|entry| entry.rule.call == Some(CallPolicy::Anonymous))
     }
 
     pub(crate) fn scopes(&self) -> BTreeSet<&str> {
-        self.0.iter().flat_map(|entry| scopes(&entry.rule)).collect()
+        self.entries.iter().flat_map(|entry| scopes(&entry.rule)).collect()
     }
 
     /// The names and globs that match none of `tools`, and so are probably misspelt.
     pub(crate) fn unused<'a>(&'a self, tools: &[String]) -> impl Iterator<Item = &'a str> {
-        let unused = self.0.iter().filter(|entry| !tools.iter().any(|tool| entry.matches(tool)));
-        unused.map(|entry| entry.tools.as_str())
+        let unused =
+            self.entries.iter().filter(|entry| !tools.iter().any(|tool| entry.matches(tool)));
+        let unknown = self.allowed.keys().filter(|tool| !tools.contains(tool));
+        unused.map(|entry| entry.tools.as_str()).chain(unknown.map(String::as_str))
     }
 }
 
 impl Rule<'_> {
     pub(crate) fn takes_destinations_from(&self, tool: &str) -> bool {
         self.destinations_from.into_iter().flatten().any(|tools| matches(tools, tool))
+            || self.allowed.is_some_and(|it| it.sum.destinations_from.iter().any(|it| it == tool))
+    }
+
+    /// Whether one of the operator's patterns matches `destination`.
+    pub(crate) fn lists_destination(&self, destination: &str) -> bool {
+        let more = self.allowed.map(|allowed| &allowed.destinations);
+        self.destinations_allow.into_iter().chain(more).any(|list| list.contains(destination))
+    }
+
+    pub(crate) fn destination_hashes(&self) -> &[String] {
+        self.allowed.map_or(&[], |allowed| &allowed.sum.destination_hashes)
+    }
+
+    /// Whether an `[[allow]]` table opens the tool to this caller.
+    pub(crate) fn is_opened_to(&self, tenant: &str, agent: &str) -> bool {
+        let mut callers = self.allowed.into_iter().flat_map(|allowed| &allowed.sum.callers);
+        callers.any(|caller| caller.tenant == tenant && caller.agent == agent)
     }
 
     pub(crate) fn is_closed(&self) -> bool {

@@ -93,7 +93,7 @@ impl Explanation {
     /// `None` if the denial is no decision on what the request asks for.
     fn of(denial: &Denial) -> Option<Self> {
         match denial {
-            Denial::Refused { code, reason, retry_after } => {
+            Denial::Refused { code, reason, retry_after, .. } => {
                 Some(Self::new(*code, reason, retry_after.map(|it| ("retryAfter", json!(it)))))
             }
             Denial::LacksScope { reason, .. } => {
@@ -101,8 +101,9 @@ impl Explanation {
             }
             Denial::Pending { id } => {
                 let detail = format!(
-                    "a person must approve this call; then repeat it with {:?}: {id:?} in _meta",
-                    meta::APPROVAL
+                    "a person must approve this call, and has been asked (approval {id}). Nothing \
+                     has run yet. Tell the user, and repeat the call later with exactly the same \
+                     arguments; once it is approved, it runs once"
                 );
                 Some(Self::new(
                     ErrorCode::ApprovalPending,

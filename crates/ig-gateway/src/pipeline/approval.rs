@@ -5,28 +5,26 @@ use std::time::Duration;
 use ig_client::{Approval, ApprovalStatus};
 use ig_core::crypto::{hmac_sha256, sha256};
 use ig_core::{KeyRing, base64url, system};
-use ig_mcp::{RawObject, meta};
-use ig_store_traits::{ApprovalState, ApprovalStore, Charge, StoreError};
+use ig_mcp::meta;
+use ig_store_traits::{ApprovalState, ApprovalStore, Charge};
 use serde_json::json;
 
+use super::approval_index::{ApprovalIndex, key_of};
 use super::call::Call;
 use super::destinations::Addressed;
 use super::intent::Intended;
+use super::ladder::Admitted;
 use super::policy::{Escalation, Judged, refuse};
 use super::restore::Restored;
 use crate::approvals::{ApprovalDetails, ApprovalRecord};
+use crate::time;
 use crate::trace::Trace;
-use crate::{
-    time,
-    verdict::{Denial, Part},
-};
+use crate::verdict::{Remedy, Denial, Part};
+use crate::webhook::{Notice, Webhook};
 
 /// These keep one agent from burying the reviewers or filling the store.
 const MAX_PENDING: u32 = 100;
 const MAX_ARGUMENT_BYTES: usize = 256 << 10;
-
-/// Another process may decide, so a held call must poll the store.
-const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The policy allows the call, or a person did.
 pub(crate) struct Cleared {
@@ -36,20 +34,42 @@ pub(crate) struct Cleared {
     redeemed: Option<Box<ApprovalRecord>>,
 }
 
+/// Where approvals are kept and announced.
+#[derive(Clone, Copy)]
+pub(super) struct Approvals<'a> {
+    pub(super) store: &'a dyn ApprovalStore,
+    pub(super) index: &'a ApprovalIndex,
+    pub(super) keys: &'a KeyRing,
+    pub(super) webhook: Option<&'a Webhook>,
+}
+
 /// A call as a reviewer would judge it.
 pub(super) struct Review<'a> {
     pub(super) call: &'a Call<'a>,
     pub(super) restored: &'a Restored<'a>,
-    pub(super) store: &'a dyn ApprovalStore,
-    pub(super) keys: &'a KeyRing,
+    pub(super) intended: &'a Intended,
+    pub(super) approvals: Approvals<'a>,
+}
+
+impl Approvals<'_> {
+    /// The id of the approval that this very call asked for, if that is pending or can be used.
+    pub(super) async fn repeated_by(&self, call: &Call<'_>) -> Result<Option<String>, Denial> {
+        let key = key_of(call, self.keys);
+        let record = match call.evidence.approval_id {
+            Some(id) => ApprovalRecord::find(self.store, &String::from_utf8_lossy(id)).await?,
+            None => self.index.find(&key, self.store).await?.approval,
+        };
+        let record = record.filter(|it| it.is_live() && it.details.call_key == key);
+        Ok(record.map(|it| it.details.approval.pending_id))
+    }
 }
 
 impl Review<'_> {
     pub(super) async fn clear(
         &self,
+        admitted: &Admitted,
         judged: Judged,
         addressed: Addressed,
-        intended: &Intended,
         trace: &mut Trace<'_>,
     ) -> Result<Cleared, Denial> {
         if let Some(approved) = self.call.progress().and_then(|it| it.approved.as_ref())
@@ -58,8 +78,8 @@ impl Review<'_> {
             return Ok(Cleared { approved: Some(approved.clone()), redeemed: None });
         }
         // A person's no holds even if the policy has since stopped asking.
-        if let Some(id) = self.call.evidence.approval_id {
-            return Box::pin(self.redeem(&String::from_utf8_lossy(id), trace)).await;
+        if let Some(id) = self.call.evidence.approval_id.or(admitted.repeats().map(str::as_bytes)) {
+            return Box::pin(self.redeem_by_id(&String::from_utf8_lossy(id), trace)).await;
         }
         let escalations = [judged.into_escalation(), addressed.into_escalation()];
         let Some(escalation) = escalations.into_iter().flatten().reduce(Escalation::and) else {
@@ -68,71 +88,120 @@ impl Review<'_> {
         if !self.call.controls.approvals.enabled {
             let refusal = "policy escalation required, and approvals are off";
             trace.record_reason_as(format!("{refusal}: {}", escalation.reason_to_record));
-            return Err(refuse(format_args!("{refusal}: {}", escalation.reason)));
+            let remedy = format!("set approvals.enabled = true, or {}", escalation.remedy.text);
+            let refusal = refuse(format_args!("{refusal}: {}", escalation.reason));
+            return Err(refusal.with_remedy(Remedy::new(remedy)));
         }
-        let id = Box::pin(self.ask(&escalation, intended)).await?;
-        trace.event.pending_id.clone_from(&id);
-        trace.record_reason_as(escalation.reason_to_record);
-        Err(Denial::Pending { id })
+        let outcome = self.redeem(Box::pin(self.find_or_ask(&escalation)).await?, trace);
+        if let Err(Denial::Pending { id }) = &outcome {
+            let otherwise = escalation.remedy.text;
+            trace.event.remedy = format!("run `igctl approvals approve {id}`, or {otherwise}");
+            trace.record_reason_as(escalation.reason_to_record);
+        }
+        outcome
     }
 
-    /// Stores a pending approval, and returns its id.
-    async fn ask(&self, escalation: &Escalation, intended: &Intended) -> Result<String, Denial> {
+    /// The approval that the same call of the same caller has, or else a new one.
+    async fn find_or_ask(&self, escalation: &Escalation) -> Result<ApprovalRecord, Denial> {
+        let Approvals { store, index, keys, webhook } = self.approvals;
+        let key = key_of(self.call, keys);
+        let record = loop {
+            let mut entry = index.find(&key, store).await?;
+            if let Some(record) = entry.approval.take().filter(ApprovalRecord::answers_a_repeat) {
+                return Ok(record);
+            }
+            let record = self.new_record(escalation, key.clone())?;
+            if index.claim(&entry, &record).await? {
+                break record;
+            }
+        };
+        if !store.add_approval(record.stored()?, MAX_PENDING, time::now()).await? {
+            index.release(&key).await?;
+            let remedy = Remedy::new("decide the calls that wait (`igctl approvals list`)");
+            let reason =
+                format!("this agent already has {MAX_PENDING} calls that wait for approval");
+            return Err(refuse(reason).with_remedy(remedy));
+        }
+        if let Some(webhook) = webhook {
+            let notice = Notice::Approval {
+                approval: &record.details.approval,
+                reason: &escalation.fixed_reason,
+                expires_at: record.expires_at,
+            };
+            webhook.announce(notice).await;
+        }
+        Ok(record)
+    }
+
+    fn new_record(
+        &self,
+        escalation: &Escalation,
+        call_key: String,
+    ) -> Result<ApprovalRecord, Denial> {
         let Call { controls, caller, request, .. } = self.call;
         if request.arguments.text().len() > MAX_ARGUMENT_BYTES {
-            return Err(refuse(format_args!(
+            let refusal = refuse(format_args!(
                 "the call needs approval, and its arguments pass the limit of \
                  {MAX_ARGUMENT_BYTES} bytes for that"
-            )));
+            ));
+            return Err(refusal.with_remedy(escalation.remedy.clone()));
         }
         let id =
             system::random::<16>().map_err(|cause| Denial::outage(Part::RandomSource, cause))?;
-        let id = hex::encode(id);
         let now = time::now();
         let mut approval = Approval::default();
-        approval.pending_id = id.clone();
+        approval.pending_id = hex::encode(id);
         approval.tenant = caller.tenant().into();
         approval.capability_token_id = caller.token_id().into();
         approval.root_capability_token_id = caller.root_token_id().into();
         approval.agent_id = caller.agent().into();
         approval.tool = request.name.into();
         approval.args = request.arguments.as_raw().map(ToOwned::to_owned);
-        approval.intent_summary = intended.redacted_summary().into();
+        approval.intent_summary = self.intended.redacted_summary().into();
         approval.reason = escalation.reason.clone();
         approval.created_at = time::rfc_3339(now).unwrap_or_default();
         approval.requires_step_up = escalation.requires_step_up;
         let lifetime = u64::from(controls.approvals.timeout_s) * 1000;
-        let record = ApprovalRecord {
+        let scope = caller.scope().map(Into::into);
+        Ok(ApprovalRecord {
             state: ApprovalState::Pending,
             expires_at: now.saturating_add(Duration::from_millis(lifetime)),
-            details: ApprovalDetails { call: self.fingerprint(), lifetime, approval },
-        };
-        if !self.store.add_approval(record.stored()?, MAX_PENDING, now).await? {
-            return Err(refuse(format_args!(
-                "this agent already has {MAX_PENDING} calls that wait for approval"
-            )));
-        }
-        Ok(id)
+            details: ApprovalDetails {
+                call: self.fingerprint(),
+                call_key,
+                scope,
+                lifetime,
+                approval,
+            },
+        })
     }
 
-    async fn redeem(&self, id: &str, trace: &mut Trace<'_>) -> Result<Cleared, Denial> {
-        let record = ApprovalRecord::find(self.store, id).await?;
-        let record = record.filter(|it| it.details.approval.tenant == self.call.caller.tenant());
+    async fn redeem_by_id(&self, id: &str, trace: &mut Trace<'_>) -> Result<Cleared, Denial> {
+        let Call { caller, evidence, .. } = self.call;
+        let record = ApprovalRecord::find(self.approvals.store, id).await?;
+        let record = record.filter(|it| it.details.approval.tenant == caller.tenant());
         let record = record.ok_or_else(|| refuse("approval id not found"))?;
         trace.event.pending_id = id.into();
-        if record.details.call != self.fingerprint() {
+        // The gateway finds an approval by the call's key. A caller that names one must repeat all.
+        let is_named_by_caller = evidence.approval_id.is_some() && !evidence.was_held;
+        if is_named_by_caller && record.details.call != self.fingerprint() {
             return Err(refuse("approval mismatch: it covers another caller, tool or arguments"));
         }
-        trace.event.decided_by.clone_from(&record.details.approval.decided_by);
+        self.redeem(record, trace)
+    }
+
+    fn redeem(&self, record: ApprovalRecord, trace: &mut Trace<'_>) -> Result<Cleared, Denial> {
+        let Approval { pending_id, decided_by, .. } = &record.details.approval;
+        trace.event.pending_id.clone_from(pending_id);
+        trace.event.decided_by.clone_from(decided_by);
         match record.status() {
-            ApprovalStatus::Pending => Err(Denial::Pending { id: id.into() }),
+            ApprovalStatus::Pending => Err(Denial::Pending { id: pending_id.clone() }),
             ApprovalStatus::Rejected => Err(refuse("rejected by reviewer")),
             ApprovalStatus::Timeout => Err(refuse("approval window expired")),
             ApprovalStatus::Approved if record.state == ApprovalState::Used => Err(already_used()),
-            ApprovalStatus::Approved => Ok(Cleared {
-                approved: Some(record.details.call.clone()),
-                redeemed: Some(Box::new(record)),
-            }),
+            ApprovalStatus::Approved => {
+                Ok(Cleared { approved: Some(self.fingerprint()), redeemed: Some(Box::new(record)) })
+            }
         }
     }
 
@@ -144,7 +213,7 @@ impl Review<'_> {
             json!([caller.owner(), request.kind.method().name(), request.name]).to_string();
         self.restored.arguments().as_object().fields().write_sorted(&mut text);
         request.meta.only(|key| !meta::is_hop_by_hop(key)).write_sorted(&mut text);
-        let key = self.keys.current().derive(b"ig-gateway approvals", b"fingerprints");
+        let key = self.approvals.keys.current().derive(b"ig-gateway approvals", b"fingerprints");
         base64url::encode(hmac_sha256(key.expose(), text.as_bytes()).expose())
     }
 }
@@ -180,50 +249,4 @@ impl Cleared {
 
 pub(super) fn already_used() -> Denial {
     refuse("the approval was already used")
-}
-
-/// Whether the request repeats the very call that asked for a live approval, and brings its id.
-pub(super) async fn is_repeat(call: &Call<'_>, store: &dyn ApprovalStore) -> Result<bool, Denial> {
-    let Some(id) = call.evidence.approval_id else { return Ok(false) };
-    let record = ApprovalRecord::find(store, &String::from_utf8_lossy(id)).await?;
-    let is_live = |record: &ApprovalRecord| {
-        record.state != ApprovalState::Used
-            && matches!(record.status(), ApprovalStatus::Pending | ApprovalStatus::Approved)
-    };
-    let Some(record) = record.filter(is_live) else {
-        return Ok(false);
-    };
-    let sorted = |arguments: RawObject<'_>| {
-        let mut text = String::new();
-        arguments.fields().write_sorted(&mut text);
-        text
-    };
-    let asked = &record.details.approval;
-    let asked_arguments = asked.args.as_deref().map_or(Ok(RawObject::EMPTY), RawObject::new);
-    Ok(asked.tenant == call.caller.tenant()
-        && asked.agent_id == call.caller.agent()
-        && asked.tool == call.request.name
-        && asked_arguments.map(sorted) == Ok(sorted(call.request.arguments.as_object())))
-}
-
-/// Waits until the approval is no longer pending. If nobody would get the result, it expires now.
-pub(crate) async fn wait_for_decision(
-    store: &dyn ApprovalStore,
-    id: &str,
-    is_abandoned: impl Fn() -> bool,
-) -> Result<(), StoreError> {
-    let is_open = |(state, expires_at)| state == ApprovalState::Pending && expires_at > time::now();
-    while !is_abandoned() && store.approval_state(id).await?.is_some_and(is_open) {
-        tokio::time::sleep(POLL_INTERVAL).await;
-    }
-    // A reviewer may decide at the same moment, so this is tried until it holds.
-    while is_abandoned()
-        && let Some(mut record) = ApprovalRecord::find(store, id).await?
-    {
-        record.expires_at = record.expires_at.min(time::now());
-        if record.advance(store, record.state).await? {
-            break;
-        }
-    }
-    Ok(())
 }

@@ -1,11 +1,12 @@
 //! What a call costs. It is charged last, so that a refused call spends nothing.
 
 use ig_guard::steps;
-use ig_store_traits::{Charge, CounterStore, UnixMillis};
+use ig_store_traits::{Charge, ChargeOutcome, CounterStore, UnixMillis};
 
 use super::approval::{self, Cleared};
 use super::call::Call;
 use super::capability::Permitted;
+use crate::controls::Probe;
 use crate::request_state;
 use crate::time;
 use crate::verdict::Denial;
@@ -35,6 +36,16 @@ pub(super) fn bill(call: &Call<'_>, permitted: Permitted, cleared: &Cleared) -> 
 impl Bill {
     pub(super) fn charges(&self) -> &[Charge] {
         self.due.charges()
+    }
+
+    /// Refuses the call if a budget has no room for it, and spends nothing.
+    pub(super) async fn require_room(&self, probe: &Probe<'_>) -> Result<(), Denial> {
+        match probe.charge(self.charges(), self.at).await? {
+            ChargeOutcome::Charged => Ok(()),
+            ChargeOutcome::Exhausted { position, resets_at } => {
+                Err(self.refusal(position, resets_at))
+            }
+        }
     }
 
     /// Gives back what the call paid, when it is certain that the tool server never got it.

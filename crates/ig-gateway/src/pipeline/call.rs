@@ -9,6 +9,7 @@ use crate::request_state::{Progress, RequestState};
 use crate::upstream::ToolServer;
 
 /// A tool call, and all that is known of it before any stage has judged it.
+#[derive(Clone)]
 pub(crate) struct Call<'a> {
     pub(crate) controls: &'a Controls,
     pub(crate) evidence: &'a Evidence<'a>,

@@ -1,15 +1,19 @@
 //! Whether the call sends its data only where the operator, a trusted tool or the user says.
 
-use std::cell::Cell;
+use std::collections::BTreeSet;
 
-use ig_core::header;
+use ig_client::Need;
+use ig_core::{KeyRing, header};
 use ig_privacy::Occurrence;
 use serde_json::Value;
 
 use super::call::Call;
+use super::destination_needs::{hash, need_of};
 use super::policy::{Escalation, refuse};
 use super::restore::Restored;
-use crate::verdict::Denial;
+use crate::controls::Mode;
+use crate::trace::Trace;
+use crate::verdict::{Remedy, Denial};
 
 /// Checking each takes time, so a call with more than this waits for a person.
 const MAX_DESTINATIONS: usize = 1000;
@@ -26,82 +30,130 @@ impl Addressed {
 /// What a destination can be trusted for.
 struct Trust<'a> {
     call: &'a Call<'a>,
+    keys: &'a KeyRing,
     /// The call's placeholders whose values filled a typed field of a trusted tool.
     looked_up: Vec<&'a Occurrence>,
     prompt: String,
-    checked: Cell<usize>,
 }
 
-pub(super) fn check(call: &Call<'_>, restored: &Restored<'_>) -> Result<Addressed, Denial> {
+pub(super) fn check(
+    call: &Call<'_>,
+    restored: &Restored<'_>,
+    keys: &KeyRing,
+    trace: &mut Trace<'_>,
+) -> Result<Addressed, Denial> {
     let Some(names) = call.rule.destinations else { return Ok(Addressed(None)) };
-    let arguments: Value = serde_json::from_str(restored.arguments().text())
-        .map_err(|_| refuse("the arguments are too deep or a number too big to check"))?;
-    let prompt = call.evidence.prompt.and_then(header::decode_text).unwrap_or_default();
-    let from_trusted_tool = |occurrence: &&Occurrence| {
-        let mut typed = occurrence.origins().iter().filter(|origin| origin.key().is_some());
-        typed.any(|origin| call.rule.takes_destinations_from(origin.tool()))
+    trace.note_checked();
+    let Ok(arguments) = serde_json::from_str::<Value>(restored.arguments().text()) else {
+        let refusal = refuse("the arguments are too deep or a number too big to check");
+        return trace.object(call.controls.mode, refusal).map(|()| Addressed(None));
     };
-    let trust = Trust {
-        call,
-        looked_up: restored.occurrences().iter().filter(from_trusted_tool).collect(),
-        prompt: prompt.to_lowercase(),
-        checked: Cell::new(0),
-    };
-    let untrusted = names.iter().find(|name| {
-        let keys: Vec<_> = name.split('.').collect();
-        // An argument may have a dot in its own name.
-        let as_one_key = keys.len() == 1 || trust.holds_under(&[name], &arguments);
-        !(as_one_key && trust.holds_under(&keys, &arguments))
-    });
-    let Some(name) = untrusted else { return Ok(Addressed(None)) };
+    let trust = Trust::new(call, restored, keys);
+    let mut first_name = None;
+    let mut untrusted = Vec::new();
+    let mut count = 0;
+    for name in names {
+        for destination in destinations_in(&arguments, name) {
+            count += 1;
+            if count > MAX_DESTINATIONS {
+                first_name.get_or_insert(name);
+                break;
+            }
+            if !trust.trusts(&destination) {
+                first_name.get_or_insert(name);
+                untrusted.push(destination);
+            }
+        }
+    }
+    let Some(name) = first_name else { return Ok(Addressed(None)) };
 
     let tool = call.request.name;
-    tracing::warn!(
-        "{tool:?} was given an untrusted destination in {name:?}; tools.{tool:?}.destinations_from \
-         and destinations_allow say what is trusted"
-    );
     let reason = format!(
         "the destination in {name:?} is not one value from a trusted tool, the operator's list or \
          the user's prompt; look the recipient up with a trusted tool, or ask the user to name it"
     );
-    Ok(Addressed(Some(Escalation::with_fixed_reason(reason))))
+    let mut remedy = Remedy::new(format!(
+        "add the tool that it came from to tools.{tool:?}.destinations_from, or a pattern for it \
+         to tools.{tool:?}.destinations_allow"
+    ));
+    if call.controls.mode == Mode::Enforce {
+        tracing::warn!(
+            "{tool:?} was given an untrusted destination in {name:?}; tools.{tool:?}.destinations_from \
+             and destinations_allow say what is trusted"
+        );
+    } else {
+        remedy = remedy.needing(trust.needs(&untrusted, restored));
+    }
+    Ok(Addressed(Escalation::with_fixed_reason(reason, remedy).unless_observed(call, trace)))
 }
 
-impl Trust<'_> {
-    /// Whether all that `keys` lead to is trusted. A server may ignore the case of a key.
-    fn holds_under(&self, keys: &[&str], value: &Value) -> bool {
-        match (value, keys.split_first()) {
-            (Value::Array(items), _) => items.iter().all(|item| self.holds_under(keys, item)),
-            (Value::Object(members), Some((key, rest))) => members
-                .iter()
-                .filter(|(name, _)| unicase::eq(name.as_str(), key))
-                .all(|(_, member)| self.holds_under(rest, member)),
-            // A map from addresses to names has its destinations in its keys.
-            (Value::Object(members), None) => {
-                let has_fields = members.values().any(has_text);
-                members.iter().all(|(name, member)| {
-                    let is_field = has_fields && is_field_name(name);
-                    (is_field || self.trusts(name)) && self.holds_under(keys, member)
-                })
+/// All that the argument `name` says of where data goes.
+fn destinations_in(arguments: &Value, name: &str) -> Vec<String> {
+    let keys: Vec<_> = name.split('.').collect();
+    let mut found = Vec::new();
+    gather(arguments, &keys, &mut found);
+    // An argument may have a dot in its own name.
+    if keys.len() > 1 {
+        gather(arguments, &[name], &mut found);
+    }
+    found
+}
+
+/// Adds all that `keys` lead to. A server may ignore the case of a key.
+fn gather(value: &Value, keys: &[&str], found: &mut Vec<String>) {
+    match (value, keys.split_first()) {
+        (Value::Array(items), _) => items.iter().for_each(|item| gather(item, keys, found)),
+        (Value::Object(members), Some((key, rest))) => members
+            .iter()
+            .filter(|(name, _)| unicase::eq(name.as_str(), key))
+            .for_each(|(_, member)| gather(member, rest, found)),
+        // A map from addresses to names has its destinations in its keys.
+        (Value::Object(members), None) => {
+            let has_fields = members.values().any(has_text);
+            for (name, member) in members {
+                if !(has_fields && is_field_name(name)) {
+                    found.push(name.clone());
+                }
+                gather(member, keys, found);
             }
-            // A text in place of an object may be read as a destination too, so it is checked.
-            (Value::String(text), _) => text.is_empty() || self.trusts(text),
-            (Value::Number(number), _) => self.trusts(&number.to_string()),
-            (Value::Null | Value::Bool(_), _) => true,
         }
+        // A text in place of an object may be read as a destination too, so it is checked.
+        (Value::String(text), _) if !text.is_empty() => found.push(text.clone()),
+        (Value::Number(number), _) => found.push(number.to_string()),
+        (Value::Null | Value::Bool(_) | Value::String(_), _) => {}
+    }
+}
+
+impl<'a> Trust<'a> {
+    fn new(call: &'a Call<'a>, restored: &'a Restored<'_>, keys: &'a KeyRing) -> Self {
+        let prompt = call.evidence.prompt.and_then(header::decode_text).unwrap_or_default();
+        let from_trusted_tool = |occurrence: &&Occurrence| {
+            let mut typed = occurrence.origins().iter().filter(|origin| origin.key().is_some());
+            typed.any(|origin| call.rule.takes_destinations_from(origin.tool()))
+        };
+        let looked_up = restored.occurrences().iter().filter(from_trusted_tool).collect();
+        Self { call, keys, looked_up, prompt: prompt.to_lowercase() }
     }
 
     fn trusts(&self, destination: &str) -> bool {
-        self.checked.update(|count| count + 1);
-        if self.checked.get() > MAX_DESTINATIONS {
-            return false;
-        }
-        let is_allowed =
-            self.call.rule.destinations_allow.is_some_and(|it| it.contains(destination));
-        is_allowed
+        self.call.rule.lists_destination(destination)
+            || self.has_hash_of(destination)
             || is_single(destination)
                 && (self.looked_up.iter().any(|it| it.stands_for(destination))
                     || self.is_in_prompt(destination))
+    }
+
+    fn has_hash_of(&self, destination: &str) -> bool {
+        let hashes = self.call.rule.destination_hashes();
+        !hashes.is_empty() && self.keys.iter().any(|key| hashes.contains(&hash(destination, key)))
+    }
+
+    /// The least settings that would trust all of `destinations`.
+    fn needs(&self, destinations: &[String], restored: &Restored<'_>) -> BTreeSet<Need> {
+        let sent = self.call.request.arguments.text();
+        let key = self.keys.current();
+        let need = |it: &String| need_of(it, is_single(it), restored.occurrences(), sent, key);
+        destinations.iter().map(need).collect()
     }
 
     /// It must stand there whole: `ann@acme.example` is not in `joann@acme.example.org`.

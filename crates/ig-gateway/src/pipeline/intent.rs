@@ -44,6 +44,7 @@ pub(super) async fn check(
     let Some(extractor) = &call.controls.intent else {
         return Ok(Intended { intent: None, redacted_summary: String::new() });
     };
+    trace.note_checked();
     let prompt = header::decode_text(call.evidence.prompt.unwrap_or_default());
     let prompt = prompt.ok_or_else(|| refuse("X-Intent-Prompt is not UTF-8"))?;
     if prompt.trim().is_empty() {

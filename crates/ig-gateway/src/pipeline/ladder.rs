@@ -1,68 +1,140 @@
 //! Applies the tool's rule with the gate's [`Ladder`]: 404, 401, 403 for a group or a scope, 403 or 503 for
 //! a live entitlement, then 429.
 
+use ig_client::Need;
 use ig_core::{ErrorCode, seconds_rounded_up};
 use ig_gate::{EmissionQuery, Ladder, Principal, QuotaError, RateKey, RateSpec, Reason};
-use ig_store_traits::{ApprovalStore, CounterStore, StoreError};
+use ig_store_traits::{CounterStore, StoreError};
 use serde_json::json;
 
-use super::approval;
+use super::approval::Approvals;
 use super::call::Call;
 use crate::caller::{Caller, Credential};
-use crate::controls::{Controls, Rule, StoreLimiter};
-use crate::verdict::{Denial, Part};
+use crate::controls::{Controls, Mode, Rule, StoreLimiter};
+use crate::trace::Trace;
+use crate::verdict::{Remedy, Denial, Part};
 
 /// The tool is open to the caller, who is within its rate limit.
-pub(super) struct Admitted(());
+pub(super) struct Admitted {
+    repeats: Option<String>,
+}
+
+impl Admitted {
+    /// The approval for which the call was spared its rate limit. It must use that one.
+    pub(super) fn repeats(&self) -> Option<&str> {
+        self.repeats.as_deref()
+    }
+}
 
 pub(super) async fn climb(
     call: &Call<'_>,
     counters: &dyn CounterStore,
-    approvals: &dyn ApprovalStore,
+    approvals: Approvals<'_>,
+    trace: &mut Trace<'_>,
 ) -> Result<Admitted, Denial> {
+    let Call { controls, caller, rule, .. } = call;
     let store_limiter = StoreLimiter::new(counters);
-    let plugin = call.controls.rate_limiter.as_deref();
+    let plugin = controls.rate_limiter.as_deref();
     let ladder = Ladder {
-        auth: call.controls.auth.as_deref(),
-        entitlements: call.rule.entitlements,
+        auth: controls.auth.as_deref(),
+        entitlements: rule.entitlements,
         limiter: Some(plugin.unwrap_or(&store_limiter)),
         limiter_has_own_deadline: plugin.is_none(),
         ..Ladder::default()
     };
 
-    if let Credential::Principal(principal) = call.caller.credential() {
-        let query = call.rule.query(|scope| ladder.has_scope(principal, scope));
-        // A wider scope would not help a caller who is in the wrong group, so that is said first.
-        check_groups(call.controls, &call.rule, principal)?;
-        ladder.admit(principal, query).await.map_err(|denial| refuse_query(denial, query))?;
-    } else {
-        admits_token(&call.rule).map_err(refuse)?;
+    match (barrier(controls, rule, caller, call.request.name), caller.credential()) {
+        (Some(barrier), _) => barrier.apply(call, trace)?,
+        (None, Credential::Principal(principal)) if rule.entitlements.is_some() => {
+            let query = rule.query(|scope| ladder.has_scope(principal, scope));
+            ladder.admit(principal, query).await.map_err(|denial| refuse_query(denial, query))?;
+        }
+        (None, _) => {}
     }
-    if let Some(spec) = call.rule.rate_limit {
-        // A call that goes on after a question or an approval was counted when it began.
-        let is_counted = call.request_state.is_some()
-            || call.evidence.was_held
-            || approval::is_repeat(call, approvals).await?;
-        if !is_counted {
-            take_quota(&ladder, call, spec).await?;
+
+    let mut repeats = None;
+    // A call that goes on after a question or an approval was counted when it began.
+    let is_counted = call.request_state.is_some() || call.evidence.was_held;
+    if let Some(spec) = rule.rate_limit.filter(|_| !is_counted) {
+        repeats = Box::pin(approvals.repeated_by(call)).await?;
+        if repeats.is_none()
+            && let Err(denial) = take_quota(&ladder, call, spec).await
+        {
+            trace.object(controls.mode, denial)?;
         }
     }
-    Ok(Admitted(()))
+    Ok(Admitted { repeats })
 }
 
-/// Makes only the checks that wait for nothing, which decide whether a tool is listed.
-pub(super) fn admits(controls: &Controls, rule: &Rule<'_>, caller: &Caller<'_>) -> bool {
-    let Credential::Principal(principal) = caller.credential() else {
-        return admits_token(rule).is_ok();
-    };
+/// Whether a tool is listed. It makes only the checks that wait for nothing.
+pub(super) fn lists(controls: &Controls, rule: &Rule<'_>, caller: &Caller<'_>, tool: &str) -> bool {
+    let Some(barrier) = barrier(controls, rule, caller, tool) else { return true };
+    // An agent calls only what it is shown, so there would be nothing to observe.
+    barrier.is_by_rule_alone(caller)
+        && (controls.mode == Mode::Observe || rule.is_opened_to(caller.tenant(), caller.agent()))
+}
+
+/// Why a tool's rule keeps a caller out.
+struct Barrier {
+    denial: Denial,
+    remedy: String,
+}
+
+fn barrier(
+    controls: &Controls,
+    rule: &Rule<'_>,
+    caller: &Caller<'_>,
+    tool: &str,
+) -> Option<Barrier> {
+    if rule.is_closed() {
+        let remedy = format!(r#"remove call = "none" from the rules for {tool:?}"#);
+        return Some(Barrier { denial: refuse(Reason::SurfaceUnavailable.into()), remedy });
+    }
+    // A capability token is its own grant, so only a closed tool refuses it.
+    let Credential::Principal(principal) = caller.credential() else { return None };
+    // A wider scope would not help a caller who is in the wrong group, so that is said first.
+    if let Err(denial) = check_groups(controls, rule, principal) {
+        let remedy = format!("add one of the caller's groups to tools.{tool:?}.groups");
+        return Some(Barrier { denial, remedy });
+    }
     let ladder = Ladder { auth: controls.auth.as_deref(), ..Ladder::default() };
     let query = rule.query(|scope| ladder.has_scope(principal, scope));
-    ladder.check_policy(principal, query).is_ok() && check_groups(controls, rule, principal).is_ok()
+    let denial = ladder.check_policy(principal, query).err()?;
+    let remedy = match denial.scope {
+        Some(scope) => {
+            format!("give the caller the scope {scope:?}, or change tools.{tool:?}.scope")
+        }
+        None if caller.owner().is_none() => format!(r#"set tools.{tool:?}.call = "anonymous""#),
+        None => format!(r#"set tools.{tool:?}.call = "verified", or give the rule a scope"#),
+    };
+    Some(Barrier { denial: refuse_query(denial, query), remedy })
+}
+
+impl Barrier {
+    /// Whether the caller has a good credential, so that a setting alone stands in its way.
+    fn is_by_rule_alone(&self, caller: &Caller<'_>) -> bool {
+        caller.owner().is_some()
+            && matches!(self.denial, Denial::Refused { .. } | Denial::LacksScope { .. })
+    }
+
+    fn apply(self, call: &Call<'_>, trace: &mut Trace<'_>) -> Result<(), Denial> {
+        let Call { controls, caller, rule, .. } = call;
+        let can_be_lifted = self.is_by_rule_alone(caller);
+        if can_be_lifted && rule.is_opened_to(caller.tenant(), caller.agent()) {
+            return Ok(());
+        }
+        if can_be_lifted && controls.mode != Mode::Enforce {
+            let reason = "the tool's rule does not admit this caller".into();
+            trace.note_finding(reason, Remedy::new(self.remedy).needing([Need::Caller]), false);
+            return Ok(());
+        }
+        trace.event.remedy = self.remedy;
+        Err(self.denial)
+    }
 }
 
 fn check_groups(controls: &Controls, rule: &Rule<'_>, principal: &Principal) -> Result<(), Denial> {
-    // A closed tool is refused as unknown, whoever asks.
-    let Some(allowed) = rule.groups.filter(|_| !rule.is_closed()) else { return Ok(()) };
+    let Some(allowed) = rule.groups else { return Ok(()) };
     let agent = principal.agent().ok_or_else(|| refuse(Reason::AuthRequired.into()))?;
     let groups = agent.claims().groups(controls.jwt.groups_claim.as_deref());
     if allowed.iter().any(|group| groups.contains(&group.as_str())) {
@@ -72,18 +144,15 @@ fn check_groups(controls: &Controls, rule: &Rule<'_>, principal: &Principal) -> 
     Err(Denial::refused(ErrorCode::Forbidden, reason))
 }
 
-/// A capability token is its own grant, so only a closed tool refuses it.
-fn admits_token(rule: &Rule<'_>) -> Result<(), ig_gate::Denial<'static>> {
-    if rule.is_closed() { Err(Reason::SurfaceUnavailable.into()) } else { Ok(()) }
-}
-
 async fn take_quota(ladder: &Ladder<'_>, call: &Call<'_>, spec: RateSpec) -> Result<(), Denial> {
     let key = RateKey { subject: &rate_subject(call), tag: call.request.name };
     ladder.take_quota(spec, key).await.map_err(|error| match error {
         QuotaError::Exhausted { retry_after } => {
             let seconds = seconds_rounded_up(retry_after);
             let reason = ig_gate::Denial::from(Reason::RateLimited);
-            Denial::refused_for(Some(seconds), ErrorCode::RateLimited, reason)
+            let remedy = format!("raise tools.{:?}.rate_limit, which is {spec}", call.request.name);
+            let remedy = Remedy::new(remedy).needing([Need::RateLimit(spec.to_string())]);
+            Denial::refused_for(Some(seconds), ErrorCode::RateLimited, reason).with_remedy(remedy)
         }
         QuotaError::NoLimiter => refuse(Reason::RateLimitMissing.into()),
         QuotaError::Unavailable(cause) if call.controls.rate_limiter.is_some() => {

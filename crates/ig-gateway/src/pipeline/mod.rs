@@ -1,13 +1,16 @@
-//! The stages that a tool call must pass, a file each. Start at [`Pipeline::call_tool`].
+//! The stages that a tool call must pass, a file each. Start at [`Pipeline::judge`].
 //!
 //! Each stage returns a proof that only its own file can build. The last stage takes them all, and
 //! forwarding takes its proof, so a call that skips a stage does not compile. A new stage is a new
-//! file, a step in `call_tool`, a field of [`Proofs`] and a name in [`Stage`].
+//! file, a step in `judge`, a field of [`Proofs`] and a name in [`Stage`].
 
 mod approval;
+mod approval_index;
+mod approval_wait;
 mod budget;
 mod call;
 mod capability;
+mod destination_needs;
 mod destinations;
 mod identity;
 mod intent;
@@ -21,14 +24,17 @@ mod restore_refusal;
 mod returning;
 mod route;
 mod spelling;
+mod ungranted;
 mod visibility;
 
 use std::sync::{Arc, PoisonError, RwLock};
 
-pub(crate) use approval::wait_for_decision;
+pub(crate) use approval_index::ApprovalIndex;
+pub(crate) use approval_wait::wait_for_decision;
 pub(crate) use call::Call;
 use ig_core::KeyRing;
 use ig_mcp::client::Owner;
+use ig_store_traits::CounterStore;
 pub(crate) use intent::tool_summaries;
 pub(crate) use record::{Proofs, Recorded};
 pub(crate) use restore::{Restorer, privacy_session};
@@ -39,12 +45,13 @@ pub(crate) use visibility::tool_filter;
 use crate::audit::Audit;
 use crate::caller::{Caller, Evidence, TokenCache};
 use crate::config::Limits;
-use crate::controls::Controls;
+use crate::controls::{Controls, Mode, Probe};
 use crate::privacy::Redactor;
 use crate::stores::Stores;
 use crate::trace::{Stage, Trace};
 use crate::upstream::Upstreams;
 use crate::verdict::Denial;
+use crate::webhook::Webhook;
 
 /// The long-lived parts of a gateway. Each stage is handed the ones that it needs.
 pub(crate) struct Pipeline {
@@ -57,6 +64,8 @@ pub(crate) struct Pipeline {
     pub(crate) redactor: Redactor,
     pub(crate) tokens: TokenCache,
     pub(crate) allow_roots: bool,
+    pub(crate) approval_index: ApprovalIndex,
+    pub(crate) webhook: Option<Arc<Webhook>>,
 }
 
 impl Pipeline {
@@ -66,37 +75,78 @@ impl Pipeline {
         call: &Call<'a>,
         trace: &mut Trace<'_>,
     ) -> Result<Recorded<'a>, Denial> {
-        let Self { keys, stores, audit, limits, upstreams, redactor, .. } = self;
+        let proofs = self.judge(call, || route::check(call, self.allow_roots), trace).await?;
+        trace.enter(Stage::Audit);
+        record::allow(proofs, &self.stores, &self.audit, trace).await
+    }
+
+    /// Takes a call through the same stages, but only asks whether its budgets have room. It gives
+    /// no proof, so the call cannot be forwarded.
+    pub(crate) async fn try_tool(
+        &self,
+        call: &Call<'_>,
+        trace: &mut Trace<'_>,
+    ) -> Result<(), Denial> {
+        let route = || async {
+            // A policy can be tested without its tool servers.
+            if self.upstreams.servers().is_empty() {
+                return Ok(());
+            }
+            route::check(call, self.allow_roots).await.map(drop)
+        };
+        let proofs = self.judge(call, route, trace).await?;
+        trace.enter(Stage::Budget);
+        proofs.bill.require_room(&Probe(&*self.stores.counters)).await?;
+        trace.enter(Stage::Audit);
+        Ok(())
+    }
+
+    /// Asks each stage in turn. `route` finds the call's server.
+    async fn judge<'a, R, F: Future<Output = Result<R, Denial>>>(
+        &self,
+        call: &Call<'a>,
+        route: impl FnOnce() -> F,
+        trace: &mut Trace<'_>,
+    ) -> Result<Proofs<'a, R>, Denial> {
+        let Self { keys, stores, limits, upstreams, redactor, .. } = self;
+        let approvals = approval::Approvals {
+            store: &*stores.approvals,
+            index: &self.approval_index,
+            keys,
+            webhook: self.webhook.as_deref(),
+        };
+        let probe = Probe(&*stores.counters);
+        let counters: &dyn CounterStore =
+            if call.controls.mode == Mode::Trial { &probe } else { &*stores.counters };
+        record::describe(call, redactor, trace);
+
         trace.enter(Stage::Ladder);
-        let admitted = ladder::climb(call, &*stores.counters, &*stores.approvals).await?;
+        let admitted = ladder::climb(call, counters, approvals, trace).await?;
         trace.enter(Stage::Caveats);
         let permitted = capability::check(call)?;
         trace.enter(Stage::Route);
-        let routed = route::check(call, self.allow_roots).await?;
+        let routed = route().await?;
         trace.enter(Stage::Intent);
         let intended = intent::check(call, upstreams, redactor, trace).await?;
         trace.enter(Stage::Provenance);
         let sourced = provenance::check(call, limits.provenance_bytes, trace)?;
         trace.enter(Stage::Restore);
-        let restored = self.restorer().arguments(call, trace).await?;
+        let restored = ungranted::restore(&self.restorer(), call, trace).await?;
+        trace.event.restored = restored.types();
         trace.enter(Stage::Arguments);
         let bounded = capability::check_arguments(call, &restored).await?;
         trace.enter(Stage::Destinations);
-        let addressed = destinations::check(call, &restored)?;
+        let addressed = destinations::check(call, &restored, keys, trace)?;
         trace.enter(Stage::Policy);
         let occurrences = restored.occurrences();
         let facts =
             policy_input::Facts { call, intended: &intended, sourced: &sourced, occurrences };
-        let judged = policy::judge(facts, &restored, &*stores.step_ups, trace).await?;
+        let judged = policy::judge(facts, &restored, &*stores.step_ups, redactor, trace).await?;
         trace.enter(Stage::Approval);
-        let review =
-            approval::Review { call, restored: &restored, store: &*stores.approvals, keys };
-        let cleared = review.clear(judged, addressed, &intended, trace).await?;
+        let review = approval::Review { call, restored: &restored, intended: &intended, approvals };
+        let cleared = review.clear(&admitted, judged, addressed, trace).await?;
         let bill = budget::bill(call, permitted, &cleared);
-        trace.enter(Stage::Audit);
-        let proofs =
-            Proofs { admitted, routed, intended, sourced, restored, bounded, cleared, bill };
-        record::allow(proofs, stores, audit, trace).await
+        Ok(Proofs { admitted, routed, intended, sourced, restored, bounded, cleared, bill })
     }
 
     /// The first stage of every request: finds the caller, and refuses one that has been stopped.

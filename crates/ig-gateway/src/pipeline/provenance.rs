@@ -1,12 +1,13 @@
 //! Whether the memories that a call cites are genuine.
 
+use ig_client::Need;
 use ig_core::{ErrorCode, header};
 use ig_provenance::{Citation, Coverage, Entry, SessionKey, VerifiedCitation};
 
 use super::call::Call;
 use crate::caller::Credential;
 use crate::trace::Trace;
-use crate::verdict::Denial;
+use crate::verdict::{Remedy, Denial};
 
 /// The call cites only genuine memories, and some if its tool requires that.
 pub(super) struct Sourced(Option<VerifiedCitation>);
@@ -29,17 +30,24 @@ pub(super) fn check(
     };
     let sourced = match call.evidence.provenance {
         Some(header) if header.len() > max_bytes => {
-            return Err(refuse(format_args!(
+            let refusal = refuse(format_args!(
                 "provenance header is longer than the limit of {max_bytes} bytes"
-            )));
+            ));
+            return Err(refusal.with_remedy(Remedy::new("raise limits.provenance_bytes")));
         }
         Some(header) => Sourced(Some(verify(call, header, coverage)?)),
         None => Sourced(None),
     };
     match sourced.entries().next() {
-        Some(entry) => trace.event.session_id.clone_from(&entry.session_id),
+        Some(entry) => {
+            trace.note_checked();
+            trace.event.session_id.clone_from(&entry.session_id);
+        }
         None if call.rule.require_provenance == Some(true) => {
-            return Err(refuse("this tool needs the memories that led to the call"));
+            let remedy = format!("set tools.{:?}.require_provenance = false", call.request.name);
+            let refusal = refuse("this tool needs the memories that led to the call");
+            let remedy = Remedy::new(remedy).needing([Need::NoProvenance]);
+            trace.object(call.controls.mode, refusal.with_remedy(remedy))?;
         }
         None => {}
     }

@@ -4,6 +4,7 @@ use ig_store_traits::ChargeOutcome;
 
 use super::approval::Cleared;
 use super::budget::Bill;
+use super::call::Call;
 use super::capability::Bounded;
 use super::intent::Intended;
 use super::ladder::Admitted;
@@ -11,6 +12,7 @@ use super::provenance::Sourced;
 use super::restore::Restored;
 use super::route::Routed;
 use crate::audit::Audit;
+use crate::privacy::Redactor;
 use crate::stores::Stores;
 use crate::trace::{Stage, Trace};
 use crate::verdict::Denial;
@@ -18,9 +20,9 @@ use crate::verdict::Denial;
 /// One from each stage. `bill` stands for the caveats too, and `cleared` for the destinations
 /// and the policy.
 #[expect(dead_code, reason = "to have a proof is the check")]
-pub(crate) struct Proofs<'a> {
+pub(crate) struct Proofs<'a, R = Routed<'a>> {
     pub(super) admitted: Admitted,
-    pub(crate) routed: Routed<'a>,
+    pub(crate) routed: R,
     pub(super) intended: Intended,
     pub(super) sourced: Sourced,
     pub(crate) restored: Restored<'a>,
@@ -35,6 +37,17 @@ pub(crate) struct Recorded<'a>(Proofs<'a>);
 impl<'a> Recorded<'a> {
     pub(crate) fn proofs(&self) -> &Proofs<'a> {
         &self.0
+    }
+}
+
+/// Adds what the settings say of the call to its record, whatever the stages decide.
+pub(super) fn describe(call: &Call<'_>, redactor: &Redactor, trace: &mut Trace<'_>) {
+    if call.request.is_charged() && call.request_state.is_none() {
+        let price = call.rule.price_cents.unwrap_or_default();
+        trace.event.price_cents = price.try_into().unwrap_or(i64::MAX);
+    }
+    if let Some(protector) = &call.controls.audit_arguments {
+        trace.event.arguments = protector.arguments(redactor, call.request.arguments.as_object());
     }
 }
 

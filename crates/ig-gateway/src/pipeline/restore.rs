@@ -50,6 +50,22 @@ impl Restored<'_> {
         &self.occurrences
     }
 
+    /// The types of the values that were put back, for the audit.
+    pub(super) fn types(&self) -> Vec<String> {
+        let Some(with_values) = &self.with_values else { return Vec::new() };
+        let mut types = Vec::new();
+        for placeholder in self.occurrences.iter().map(Occurrence::placeholder) {
+            // A tool with `pass_placeholders` gets some as they are.
+            if !types.contains(&placeholder.entity())
+                && !with_values.text().contains(&placeholder.to_string())
+            {
+                types.push(placeholder.entity());
+            }
+        }
+        types.sort();
+        types.iter().map(ToString::to_string).collect()
+    }
+
     pub(super) fn holds_values(&self) -> bool {
         self.with_values.is_some()
     }

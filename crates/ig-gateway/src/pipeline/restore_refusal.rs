@@ -1,14 +1,26 @@
 //! Words the refusal of a placeholder: what the model can do next, and what the operator could set.
 
+use ig_client::Need;
 use ig_core::ErrorCode;
-use ig_privacy::Error;
+use ig_privacy::{EntityType, Error};
 
 use super::call::Call;
 use crate::privacy::BlobError;
-use crate::verdict::{Denial, Part};
+use crate::verdict::{Remedy, Denial, Part};
+
+const NO_SETTING: &str =
+    "no setting restores this; the agent must change the call as the reason says";
 
 pub(super) fn refusal(call: &Call<'_>, error: Error) -> Denial {
     let tool = call.request.name;
+    let remedy = match &error {
+        Error::NotGranted { needs, .. } => to_grant(call, *needs),
+        Error::SecretWithheld(_) => Remedy::new(format!(
+            "if the secret is from the tool's own server and it sends nothing out, set \
+             tools.{tool:?}.closed_world = true"
+        )),
+        _ => Remedy::new(NO_SETTING),
+    };
     let reason = match error {
         Error::NotGranted { placeholder, needs } => {
             let grant = call.controls.how_to_grant(tool, needs);
@@ -47,10 +59,19 @@ pub(super) fn refusal(call: &Call<'_>, error: Error) -> Denial {
         Error::Store(cause) => return cause.into(),
         _ => return Denial::outage(Part::Vault, error),
     };
-    Denial::refused(ErrorCode::Privacy, reason)
+    Denial::refused(ErrorCode::Privacy, reason).with_remedy(remedy)
+}
+
+fn to_grant(call: &Call<'_>, entity: EntityType) -> Remedy {
+    Remedy::new(call.controls.how_to_grant(call.request.name, entity))
+        .needing([Need::Grant(entity.to_string())])
 }
 
 pub(super) fn blob_refusal(call: &Call<'_>, error: BlobError) -> Denial {
+    let remedy = match &error {
+        BlobError::NotGranted(Some(entity)) => to_grant(call, *entity),
+        _ => Remedy::new(NO_SETTING),
+    };
     let reason = match error {
         BlobError::Restore(error) => return refusal(call, error),
         BlobError::Inexact => {
@@ -58,13 +79,13 @@ pub(super) fn blob_refusal(call: &Call<'_>, error: BlobError) -> Denial {
              Read the source again and copy the base64 unchanged, under its key and in its whole \
              JSON document. Or send the content as text, or change only the text around it"
         }
-        BlobError::NotGranted => {
+        BlobError::NotGranted(_) => {
             "a base64 argument holds a placeholder, which is restored there only for a tool that is \
              granted its type, and never for a secret. Send the content as text, or tell the user \
              that the operator can grant the type"
         }
     };
-    Denial::refused(ErrorCode::Privacy, reason)
+    Denial::refused(ErrorCode::Privacy, reason).with_remedy(remedy)
 }
 
 pub(super) fn withheld_blob_refusal() -> Denial {

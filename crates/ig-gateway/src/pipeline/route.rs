@@ -6,7 +6,7 @@ use ig_mcp::{CallKind, Fields, ProtocolError};
 use super::call::Call;
 use crate::request::ToolCall;
 use crate::upstream::{Naming, ToolServer, Upstreams, is_reserved};
-use crate::verdict::Denial;
+use crate::verdict::{Remedy, Denial};
 
 const LEFT_OUT: &str = "the tool is left out by its server's include_tools or exclude_tools; \
                         take another from a list";
@@ -39,9 +39,17 @@ impl<'a> Routed<'a> {
             offer = self.server.offer();
         }
         match offer.catalog.get(name) {
-            Some(tool) if tool.is_left_out => Err(Denial::refused(Forbidden, LEFT_OUT)),
+            Some(tool) if tool.is_left_out => {
+                let remedy = Remedy::new("change the server's include_tools or exclude_tools");
+                Err(Denial::refused(Forbidden, LEFT_OUT).with_remedy(remedy))
+            }
             Some(tool) => match tool.withheld {
-                Some(why) => Err(Denial::refused(Forbidden, why.reason())),
+                Some(why) => {
+                    let remedy = Remedy::new(
+                        "review it with `igctl tools diff`, then run `igctl tools accept`",
+                    );
+                    Err(Denial::refused(Forbidden, why.reason()).with_remedy(remedy))
+                }
                 None => Ok(()),
             },
             None if offer.allows_unlisted => Ok(()),
@@ -55,7 +63,9 @@ pub(super) async fn check<'a>(call: &Call<'a>, allow_roots: bool) -> Result<Rout
     let request = call.request;
     if !allow_roots && gives_roots(request) {
         let reason = "a client may not give roots; the operator can set allow_roots";
-        return Err(Denial::refused(Forbidden, reason));
+        return Err(
+            Denial::refused(Forbidden, reason).with_remedy(Remedy::new("set allow_roots = true"))
+        );
     }
     let tool = server.naming.inner(request.name).filter(|_| request.kind == CallKind::Tool);
     let routed = Routed { server, tool };

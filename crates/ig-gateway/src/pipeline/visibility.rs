@@ -14,6 +14,6 @@ pub(crate) fn tool_filter(
     let token_allows = capability::tool_filter(caller);
     move |kind, name| {
         let rule = controls.rules.of(name);
-        ladder::admits(controls, &rule, caller) && token_allows(kind, name, &rule)
+        ladder::lists(controls, &rule, caller, name) && token_allows(kind, name, &rule)
     }
 }

@@ -6,7 +6,7 @@ use ig_mcp::client::{Exchange, Input, InputRequired, OutgoingRequest, Question, 
 use ig_mcp::{CallKind, Fields, Json, RawObject, Reply, ServerRequest};
 
 use super::conversation::{Conversation, Ending};
-use super::protect::{protect_error, protect_result};
+use super::protect::{protect_error, protect_result, types_hidden_in};
 use super::suspended::{SuspendedCall, SuspendedCalls};
 use super::{app, outgoing};
 use crate::pipeline::{Call, Pipeline, Proofs, Recorded};
@@ -57,6 +57,12 @@ pub(crate) async fn forward(
     if verdict.is_err() && !forward.has_begun {
         proofs.bill.refund(&*pipeline.stores.counters).await;
         return verdict;
+    }
+    if let (Ok(answer), Some(session)) = (&verdict, &forward.conversation.session) {
+        let hidden = types_hidden_in(answer, session);
+        if !hidden.is_empty() {
+            pipeline.audit.note_hidden(&trace.event, hidden);
+        }
     }
     proofs.cleared.mark_used(&*pipeline.stores.approvals).await;
     verdict.map_err(|denial| match denial {

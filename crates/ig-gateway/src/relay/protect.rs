@@ -3,7 +3,7 @@
 use ig_core::ErrorCode;
 use ig_mcp::client::UpstreamError;
 use ig_mcp::{ErrorObject, Fields, RawObject};
-use ig_privacy::{Error, Session};
+use ig_privacy::{EntityType, Error, Session};
 
 use crate::privacy::{self, Shape};
 use crate::upstream::ToolServer;
@@ -53,6 +53,20 @@ pub(super) async fn protect_error(
         .with_string("message", "upstream error")
         .with("data", Fields::new().with("may_have_run", true).with("error", error));
     Ok(Answer::ToolServerError(wrapped.to_object().into()))
+}
+
+/// The types of the values that a protected answer keeps from the caller, each once.
+pub(super) fn types_hidden_in(answer: &Answer, session: &Session) -> Vec<EntityType> {
+    let mut types = match answer {
+        Answer::Result(fields) | Answer::InputRequired(fields) => {
+            fields.iter().flat_map(|(_, json)| session.types_hidden_in(json.text())).collect()
+        }
+        Answer::ToolServerError(error) => session.types_hidden_in(error.as_object().text()),
+        Answer::ForSession(_) | Answer::Accepted => Vec::new(),
+    };
+    types.sort();
+    types.dedup();
+    types
 }
 
 /// For a part of a reply that protection has left unreadable.

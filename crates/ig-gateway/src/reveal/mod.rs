@@ -1,8 +1,10 @@
 //! Shows people the values behind the placeholders of a token's family.
 
+mod approval;
 mod key;
 mod values;
 
+pub(crate) use approval::reveal_approval;
 pub use key::reveal_key;
 pub(crate) use key::{is_reveal_key, read_reveal_key, why_dead};
 pub(crate) use values::{reveal, summary};

@@ -22,14 +22,8 @@ pub(crate) async fn reveal(
     keys: &KeyRing,
     stores: &Stores,
 ) -> Result<Revealed, StoreError> {
-    let vault = Privacy::builder().key(keys.clone()).store(Arc::clone(&stores.vault));
-    // Only the agent's calls lengthen the life of its values.
-    let vault = vault.retention(Duration::ZERO).build().map_err(StoreError::new)?;
-    let shown =
-        vault.session(&scope_of(header)).reveal(text).await.map_err(|error| match error {
-            Error::Store(cause) => cause,
-            error => StoreError::new(error),
-        })?;
+    let session = open_vault(keys, stores)?.session(&scope_of(header));
+    let shown = session.reveal(text).await.map_err(store_error)?;
 
     let by_name = |counts: BTreeMap<EntityType, u64>| {
         counts.into_iter().map(|(entity, count)| (entity.to_string(), count)).collect()
@@ -39,6 +33,19 @@ pub(crate) async fn reveal(
     revealed.restored = by_name(shown.restored);
     revealed.withheld = by_name(shown.withheld);
     Ok(revealed)
+}
+
+pub(super) fn open_vault(keys: &KeyRing, stores: &Stores) -> Result<Privacy, StoreError> {
+    let vault = Privacy::builder().key(keys.clone()).store(Arc::clone(&stores.vault));
+    // Only the agent's calls lengthen the life of its values.
+    vault.retention(Duration::ZERO).build().map_err(StoreError::new)
+}
+
+pub(super) fn store_error(error: Error) -> StoreError {
+    match error {
+        Error::Store(cause) => cause,
+        error => StoreError::new(error),
+    }
 }
 
 /// What the audit says of a reveal, such as `restored EMAIL=1 PERSON=2; withheld nothing`.

@@ -14,6 +14,7 @@ use super::catalog::{Tool, Withheld};
 use super::naming::{INSTRUCTIONS, Naming};
 use super::offer::Offer;
 use crate::audit::Audit;
+use crate::webhook::{Notice, Webhook};
 
 /// The definition of a tool that the server did not have.
 const ABSENT: &str = ChangedTool::ABSENT;
@@ -36,6 +37,7 @@ fn is_first_sight(change: &ToolChange) -> bool {
 pub(crate) struct Pins {
     pub(crate) store: Arc<dyn PinStore>,
     pub(crate) audit: Audit,
+    pub(crate) webhook: Option<Arc<Webhook>>,
 }
 
 impl Pins {
@@ -160,6 +162,12 @@ impl Pins {
         event.tool = format!("{tool:.256}");
         event.reason = why.reason().into();
         tracing::warn!("{:?}: {}", event.tool, event.reason);
-        self.audit.record(&mut event).await
+        self.audit.record(&mut event).await?;
+        if let Some(webhook) = &self.webhook {
+            webhook
+                .announce(Notice::WithheldTool { tool: &event.tool, reason: why.reason() })
+                .await;
+        }
+        Ok(())
     }
 }

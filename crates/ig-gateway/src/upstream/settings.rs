@@ -40,7 +40,7 @@ impl ServerSettings {
     /// As [`all`](Self::all), for a gateway that is to start.
     pub(crate) fn at_least_one(config: &Config) -> Result<Vec<Self>, ConfigError> {
         let all = Self::all(config)?;
-        if all.is_empty() { Err(ConfigError::NoToolServer) } else { Ok(all) }
+        if all.is_empty() && !config.is_trial { Err(ConfigError::NoToolServer) } else { Ok(all) }
     }
 
     pub(crate) fn all(config: &Config) -> Result<Vec<Self>, ConfigError> {

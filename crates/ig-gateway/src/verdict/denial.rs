@@ -1,17 +1,24 @@
 use std::fmt;
 
+use ig_client::Need;
 use ig_core::{ErrorCode, Printable};
 use ig_mcp::client::UpstreamError;
 use ig_mcp::{InvalidMessage, ProtocolError};
 use ig_store_traits::StoreError;
 
+use super::remedy::Remedy;
 use super::part::Part;
 
 /// Why a request gets no answer from the tool server.
 #[derive(Clone, Debug)]
 pub(crate) enum Denial {
     /// The gateway decided against it, perhaps only for so many seconds.
-    Refused { code: ErrorCode, reason: String, retry_after: Option<u64> },
+    Refused {
+        code: ErrorCode,
+        reason: String,
+        retry_after: Option<u64>,
+        remedy: Option<Box<Remedy>>,
+    },
     /// The credential is missing, or good for nothing.
     BadCredential { code: ErrorCode, reason: String },
     /// The JWT lacks a scope. `scopes` are all that the request needs, with spaces between.
@@ -37,7 +44,24 @@ impl Denial {
         reason: impl ToString,
     ) -> Self {
         // A reason may quote the request, whose size the caller chooses.
-        Self::Refused { code, reason: format!("{:.1000}", reason.to_string()), retry_after }
+        let reason = format!("{:.1000}", reason.to_string());
+        Self::Refused { code, reason, retry_after, remedy: None }
+    }
+
+    /// The same refusal, with what the operator could do about it.
+    pub(crate) fn with_remedy(mut self, new: Remedy) -> Self {
+        if let Self::Refused { remedy, .. } = &mut self {
+            *remedy = Some(Box::new(new));
+        }
+        self
+    }
+
+    /// The least settings that would lift it, if its stage knows them.
+    pub(crate) fn needs(&self) -> &[Need] {
+        match self {
+            Self::Refused { remedy: Some(remedy), .. } => &remedy.needs,
+            _ => &[],
+        }
     }
 
     pub(crate) fn invalid(reason: impl ToString) -> Self {

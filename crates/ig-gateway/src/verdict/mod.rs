@@ -5,7 +5,9 @@ mod answer;
 mod denial;
 mod error_object;
 mod part;
+mod remedy;
 
+pub(crate) use remedy::Remedy;
 pub(crate) use answer::{Answer, SessionAction};
 pub(crate) use denial::Denial;
 pub(crate) use part::Part;

@@ -22,6 +22,8 @@ pub(crate) struct Literals {
     pub(crate) fractions: Fractions,
     /// Its strings and field names.
     texts: HashSet<Arc<str>>,
+    /// The words in those.
+    words: HashSet<Box<str>>,
     /// The patterns that were compiled when it was loaded.
     pub(super) regexes: HashMap<String, Arc<Regex>>,
     /// The patterns that were met only while it ran.
@@ -33,6 +35,7 @@ impl Default for Literals {
         Self {
             fractions: Fractions::default(),
             texts: HashSet::new(),
+            words: HashSet::new(),
             regexes: HashMap::new(),
             recent_regexes: Cache::with_weighter(32, CACHE_BYTES, RegexSize),
         }
@@ -43,11 +46,17 @@ impl Literals {
     pub(crate) fn add_text(&mut self, value: &Value) {
         if let Value::String(text) = value {
             self.texts.insert(Arc::clone(text));
+            let words = text.split(|character: char| !character.is_alphanumeric());
+            self.words.extend(words.map(Box::from));
         }
     }
 
     pub(crate) fn has_text(&self, text: &str) -> bool {
         self.texts.contains(text)
+    }
+
+    pub(crate) fn has_word(&self, word: &str) -> bool {
+        self.words.contains(word)
     }
 
     /// Compiles the patterns of a call, given the constants that each argument is known to take.

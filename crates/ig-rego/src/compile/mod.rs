@@ -11,6 +11,8 @@ mod statement;
 mod term;
 mod with;
 
+use std::collections::BTreeMap;
+
 use regorus::unstable::{Module, Rule as Source};
 
 use self::clause::ClauseBuilder;
@@ -20,11 +22,14 @@ use crate::builtins::Literals;
 use crate::error::RegoError;
 use crate::plan::{Part, Rule, RuleId};
 
-/// Gives the policy's rules, and the one among them that is named `decision`.
-pub(crate) fn compile(
-    module: &Module,
-    literals: &mut Literals,
-) -> Result<(Vec<Rule>, RuleId), RegoError> {
+pub(crate) struct Compiled {
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) names: BTreeMap<RuleId, String>,
+    /// The rule that is named `decision`.
+    pub(crate) decision: RuleId,
+}
+
+pub(crate) fn compile(module: &Module, literals: &mut Literals) -> Result<Compiled, RegoError> {
     let heads = module.policy.iter().map(|rule| Head::of(rule)).collect::<Result<Vec<_>, _>>()?;
     let names = Names::new(module, &heads)?;
 
@@ -39,7 +44,7 @@ pub(crate) fn compile(
     patterns::prepare(&rules, literals)?;
 
     let missing = || RegoError { line: None, problem: "there is no rule named `decision`".into() };
-    Ok((rules, names.decision().ok_or_else(missing)?))
+    Ok(Compiled { rules, names: names.by_id(), decision: names.decision().ok_or_else(missing)? })
 }
 
 /// Adds `source` to `rule`, whose name is the first `depth` parts of the head's.

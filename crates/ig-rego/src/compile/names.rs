@@ -118,6 +118,13 @@ impl Names {
         all.into_iter().map(empty_rule).collect()
     }
 
+    /// The dotted name of each rule.
+    pub(super) fn by_id(&self) -> BTreeMap<RuleId, String> {
+        let dotted =
+            |path: &[Value]| Vec::from_iter(path.iter().filter_map(Value::as_str)).join(".");
+        self.rules.iter().map(|(path, named)| (named.id, dotted(path))).collect()
+    }
+
     fn fields_of(&self, namespace: &[Value]) -> Vec<(Value, RuleId)> {
         let field = |(path, named): (&Vec<Value>, &Named)| match path.strip_prefix(namespace)? {
             [name] if named.parameters() == 0 => Some((name.clone(), named.id)),

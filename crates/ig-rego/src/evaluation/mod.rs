@@ -15,7 +15,8 @@ use self::environment::Environment;
 use crate::builtins::Context;
 use crate::decision;
 use crate::error::{EvaluationError, Failure};
-use crate::plan::{Callee, Rule};
+use crate::explanation::{Yield, deciding_clauses};
+use crate::plan::{Callee, Rule, RuleId};
 use crate::program::Program;
 use crate::value::fractions::Fractions;
 use crate::value::{Value, json};
@@ -51,19 +52,21 @@ pub(crate) fn evaluate(
     input: &Input,
     allowance: Allowance,
 ) -> Result<PolicyDecision, EvaluationError> {
-    let mut evaluation = Evaluation {
-        rules: &program.rules,
-        environment: Environment::new(input.value.clone(), program.rules.len()),
-        context: Context::new(&program.literals, &input.fractions, allowance.work),
-        started: Instant::now(),
-        time_limit: allowance.time,
-        steps_taken: 0,
-        depth: 0,
-    };
-    // All that a run changes is its own, and is dropped with it.
-    let run = AssertUnwindSafe(|| evaluation.call(Callee::Rule(program.decision), &[]));
-    let value = panic::catch_unwind(run).map_err(|_| Failure::Crash)??;
-    Ok(decision::read(value.as_ref())?)
+    Evaluation::new(program, input, allowance).decide(program.decision)
+}
+
+/// Evaluates the policy, and names each rule that gave the decision or its reason, with its line.
+pub(crate) fn locate(
+    program: &Program,
+    input: &Input,
+    allowance: Allowance,
+) -> Result<Vec<(RuleId, usize)>, EvaluationError> {
+    let mut evaluation = Evaluation::new(program, input, allowance);
+    evaluation.yields = Some(Vec::new());
+    let decision = evaluation.decide(program.decision)?;
+    let yields = evaluation.yields.unwrap_or_default();
+    let clauses = deciding_clauses(program, &yields, &decision.reason);
+    Ok(clauses.iter().map(|it| (it.rule, it.line)).collect())
 }
 
 type Evaluated<T> = Result<T, EvaluationError>;
@@ -76,9 +79,37 @@ struct Evaluation<'a> {
     time_limit: Duration,
     steps_taken: u32,
     depth: usize,
+    /// What each clause gave, if the run is to be explained.
+    yields: Option<Vec<Yield>>,
 }
 
-impl Evaluation<'_> {
+impl<'a> Evaluation<'a> {
+    fn new(program: &'a Program, input: &'a Input, allowance: Allowance) -> Self {
+        Self {
+            rules: &program.rules,
+            environment: Environment::new(input.value.clone(), program.rules.len()),
+            context: Context::new(&program.literals, &input.fractions, allowance.work),
+            started: Instant::now(),
+            time_limit: allowance.time,
+            steps_taken: 0,
+            depth: 0,
+            yields: None,
+        }
+    }
+
+    fn decide(&mut self, decision: RuleId) -> Evaluated<PolicyDecision> {
+        // All that a run changes is its own, and is dropped with it.
+        let run = AssertUnwindSafe(|| self.call(Callee::Rule(decision), &[]));
+        let value = panic::catch_unwind(run).map_err(|_| Failure::Crash)??;
+        Ok(decision::read(value.as_ref())?)
+    }
+
+    fn note_yield(&mut self, rule: RuleId, line: usize, value: Option<&Value>) {
+        if let Some(yields) = &mut self.yields {
+            yields.extend(value.map(|value| Yield { rule, line, value: value.clone() }));
+        }
+    }
+
     fn check_clock(&mut self) -> Result<(), Failure> {
         self.steps_taken = self.steps_taken.wrapping_add(1);
         let is_due = self.steps_taken.is_multiple_of(STEPS_PER_CLOCK_READING);

@@ -53,16 +53,18 @@ impl Evaluation<'_> {
                 for definition in definitions {
                     for clause in definition {
                         if self.complete(clause, arguments, &mut value)? {
+                            self.note_yield(id, clause.line, value.as_ref());
                             break;
                         }
                     }
                 }
                 if let (None, Some(default)) = (&value, default) {
                     self.complete(default, arguments, &mut value)?;
+                    self.note_yield(id, default.line, value.as_ref());
                 }
                 Ok(value)
             }
-            Rule::Partial { is_set, parts } => self.partial(*is_set, parts).map(Some),
+            Rule::Partial { is_set, parts } => self.partial(id, *is_set, parts).map(Some),
             Rule::Namespace(fields) => {
                 let mut object = Object::new();
                 for (name, id) in fields {
@@ -103,7 +105,7 @@ impl Evaluation<'_> {
         Ok(applies)
     }
 
-    fn partial(&mut self, is_set: bool, parts: &[Part]) -> Evaluated<Value> {
+    fn partial(&mut self, id: RuleId, is_set: bool, parts: &[Part]) -> Evaluated<Value> {
         let mut document =
             if is_set { Document::Members(Set::new()) } else { Document::Fields(BTreeMap::new()) };
         for Part { clause, is_member } in parts {
@@ -112,7 +114,9 @@ impl Evaluation<'_> {
             self.search(&query.steps, &mut frame, &mut |evaluation, frame| {
                 let input = &evaluation.environment.input;
                 let keys = frame.values(&query.keys, input)?;
-                document.add(&keys, frame.value(&query.value, input)?, *is_member)?;
+                let value = frame.value(&query.value, input)?;
+                evaluation.note_yield(id, clause.line, Some(&value));
+                document.add(&keys, value, *is_member)?;
                 Ok(Search::Continue)
             })
             .map_err(|error| error.or_on(clause.line))?;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use ig_mcp::Json;
-use ig_privacy::{Error, JsonText, RestoreOptions, Secrets, Session};
+use ig_privacy::{EntityType, Error, JsonText, RestoreOptions, Secrets, Session, Withheld};
 
 use super::text::FileText;
 use super::walk::{self, Blob, Change};
@@ -18,8 +18,9 @@ pub(crate) enum BlobError {
     Restore(Error),
     /// It is not as the gateway showed it, stands where no blob does, or its original is unknown.
     Inexact,
-    /// It is an argument of its own, and a value in it could only return.
-    NotGranted,
+    /// It is an argument of its own, and a value in it could only return. With the type to grant,
+    /// unless the value is a secret.
+    NotGranted(Option<EntityType>),
 }
 
 impl From<Error> for BlobError {
@@ -78,7 +79,7 @@ impl BlobRestorer<'_> {
                 continue;
             }
             if !is_embedded && self.restore_text(&text, &self.grants).await? != restored {
-                return Err(BlobError::NotGranted);
+                return Err(BlobError::NotGranted(self.missing_grant(&text).await));
             }
             changed.insert((base64, is_embedded), restored);
         }
@@ -92,6 +93,13 @@ impl BlobRestorer<'_> {
             written.map(Change::Replace)
         });
         if is_exact { Ok(restored) } else { Err(BlobError::Inexact) }
+    }
+
+    async fn missing_grant(&self, text: &str) -> Option<EntityType> {
+        match self.restore_text(text, &self.grants.clone().withheld(Withheld::Refuse)).await {
+            Err(Error::NotGranted { needs, .. }) => Some(needs),
+            _ => None,
+        }
     }
 
     /// It goes in as a JSON string, as it did when it was protected.

@@ -34,6 +34,9 @@ pub(super) fn held(config: &Config, keys: &KeyRing) -> Vec<SecretString> {
     for secret in others.into_iter().flatten().chain(tenants).chain(&config.other_secrets) {
         list.add(secret.expose());
     }
+    for secret in [&config.webhook.url, &config.webhook.secret].into_iter().flatten() {
+        list.add(secret.expose());
+    }
     for server in config.servers.values().chain([&config.upstream]) {
         list.add_server(server);
     }

@@ -1,13 +1,15 @@
 //! Lists the calls that wait for a person, and takes their decisions.
 
 use axum::extract::{Path, Request};
-use http::{StatusCode, Uri};
+use http::header::CACHE_CONTROL;
+use http::{HeaderValue, StatusCode, Uri};
 use ig_client::{Approval, ApprovalQuery, ApprovalStatus, Decision, DecisionRequest};
 use ig_store_traits::{ApprovalState, Page};
 use serde::Serialize;
 
 use super::access::Admin;
 use super::json::{AdminReply, body, ok, page, query};
+use crate::reveal::reveal_approval;
 use crate::server::message::Rejection;
 use crate::{approvals::ApprovalRecord, time};
 
@@ -101,6 +103,26 @@ pub(super) async fn decide(admin: Admin, Path(id): Path<String>, request: Reques
     });
     retracted.await?;
     already_decided(find(&admin, &id).await?)
+}
+
+pub(super) async fn reveal(admin: Admin, Path(id): Path<String>) -> AdminReply {
+    let state = &admin.state;
+    let details = find(&admin, &id).await?.details;
+    let revealed = reveal_approval(&details, &state.keys, &state.stores).await?;
+    // A vault that has lost records may have given their placeholders to other values.
+    state.stores.watch.check_decisions().await?;
+    let recorded = admin.record("approvals/reveal", |event| {
+        event.tenant = details.approval.tenant;
+        event.agent_id = details.approval.agent_id;
+        event.pending_id = id;
+        event.restored = revealed.values.iter().map(|value| value.entity.clone()).collect();
+        event.restored.sort();
+        event.restored.dedup();
+    });
+    recorded.await?;
+    let mut response = ok(&revealed)?;
+    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    Ok(response)
 }
 
 /// Another tenant's approval looks absent.

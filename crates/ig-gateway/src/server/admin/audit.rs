@@ -18,11 +18,13 @@ pub(super) async fn list(admin: Admin, uri: Uri) -> AdminReply {
     let mut total = 0;
     let filter = filter(&admin, query)?;
     let search = admin.state.audit.search(&filter, |event| {
-        events.extend(wanted.contains(&total).then(|| event.to_json()));
+        events.extend(wanted.contains(&total).then_some(event));
         total += 1;
         wants_total || total < wanted.end
     });
     search.await?;
+    admin.state.audit.add_hidden(&mut events).await?;
+    let events: Vec<_> = events.iter().map(ig_client::AuditEvent::to_json).collect();
     let total = if wants_total { format!(r#","total":{total}"#) } else { String::new() };
     let reply =
         format!(r#"{{"events":[{}],"limit":{limit},"offset":{offset}{total}}}"#, events.join(","));

@@ -7,6 +7,7 @@ mod json;
 mod kill_switch;
 mod local;
 mod middleware;
+mod observe;
 mod reveal;
 mod routes;
 mod state;

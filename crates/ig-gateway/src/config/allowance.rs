@@ -1,0 +1,50 @@
+//! The `[[allow]]` tables, which `igctl learn` prints.
+
+use ig_gate::RateSpec;
+use ig_privacy::Grant;
+use serde::Deserialize;
+
+use super::tool_rule::{grants, rate_limit};
+
+/// What one tool is allowed beyond its rules.
+///
+/// TOML lets a table such as `[tools.send]` be written only once. These can be appended to any
+/// settings file, any number of times, and add up.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Allowance {
+    /// The tool's exact name. It is never a glob.
+    pub tool: String,
+    /// Who may call it even if its rule is closed, or asks for a scope that they lack.
+    #[serde(default)]
+    pub callers: Vec<AllowedCaller>,
+    /// Takes the place of the rule's.
+    #[serde(default, deserialize_with = "rate_limit")]
+    pub rate_limit: Option<RateSpec>,
+    /// Takes the place of the rule's.
+    pub require_provenance: Option<bool>,
+    /// More types and classes whose values are restored in the arguments.
+    #[serde(default, deserialize_with = "grants")]
+    pub grant: Vec<Grant>,
+    /// More tools, by exact name, whose results' typed fields are trusted as destinations.
+    #[serde(default)]
+    pub destinations_from: Vec<String>,
+    /// More patterns of trusted destinations.
+    #[serde(default)]
+    pub destinations_allow: Vec<String>,
+    /// The keyed hashes of more trusted destinations.
+    #[serde(default)]
+    pub destination_hashes: Vec<String>,
+}
+
+/// A caller that has a credential.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct AllowedCaller {
+    /// Its tenant.
+    pub tenant: String,
+    /// The subject of its token or JWT.
+    pub agent: String,
+}

@@ -1,0 +1,102 @@
+//! Finds the least setting that trusts a destination, without keeping the destination.
+
+use ig_client::Need;
+use ig_core::MasterKey;
+use ig_core::crypto::hmac_sha256;
+use ig_privacy::Occurrence;
+
+use crate::controls::AllowedDestinations;
+
+/// Anyone can get an address at these, so trusting one address there says nothing of the next.
+const OPEN_MAIL_PROVIDERS: [&str; 14] = [
+    "163",
+    "aol",
+    "gmail",
+    "gmx",
+    "googlemail",
+    "hotmail",
+    "icloud",
+    "live",
+    "outlook",
+    "proton",
+    "protonmail",
+    "qq",
+    "yahoo",
+    "yandex",
+];
+
+/// `sent` is the arguments as the agent wrote them, with their placeholders.
+pub(super) fn need_of(
+    destination: &str,
+    is_single: bool,
+    occurrences: &[Occurrence],
+    sent: &str,
+    key: &MasterKey,
+) -> Need {
+    let values = occurrences.iter().filter(|it| is_single && it.stands_for(destination));
+    if let Some(origin) = values.flat_map(Occurrence::origins).find(|it| it.key().is_some()) {
+        return Need::DestinationsFrom(origin.tool().into());
+    }
+    match pattern_for(destination, sent) {
+        Some(pattern) => Need::DestinationPattern(pattern),
+        None => Need::DestinationHash(hash(destination, key)),
+    }
+}
+
+/// It is keyed, or an address could be guessed from it. As in a pattern, case does not count.
+pub(super) fn hash(destination: &str, key: &MasterKey) -> String {
+    let key = key.derive(b"ig-gateway destinations", b"hashes");
+    let tag = hmac_sha256(key.expose(), destination.to_ascii_lowercase().as_bytes());
+    format!("{:.32}", hex::encode(tag.expose()))
+}
+
+/// Every address at a destination's domain, or every URL on its host.
+fn pattern_for(destination: &str, sent: &str) -> Option<String> {
+    let lower = destination.to_ascii_lowercase();
+    let (host, pattern) = match lower.split_once("://") {
+        Some((scheme, rest)) => {
+            let host = rest.split('/').next()?;
+            let is_web = matches!(scheme, "http" | "https");
+            is_web.then(|| (host, format!("{scheme}://{host}/*")))?
+        }
+        None => {
+            let (_, domain) = lower.split_once('@')?;
+            let is_open = OPEN_MAIL_PROVIDERS.contains(&domain.split('.').next()?);
+            (!is_open).then(|| (domain, format!("*@{domain}")))?
+        }
+    };
+    let is_name = host.chars().all(|it| it.is_ascii_alphanumeric() || ".-:".contains(it));
+    // A host that came out of a placeholder is a part of a protected value.
+    let is_in_the_clear = sent.contains(destination);
+    let allowed = AllowedDestinations::new(std::slice::from_ref(&pattern)).ok()?;
+    (is_name && is_in_the_clear && allowed.contains(destination)).then_some(pattern)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_names_one_domain_or_host_that_the_agent_wrote_out() {
+        let pattern = |destination| pattern_for(destination, destination);
+        assert_eq!(pattern("Ann@Acme.example").unwrap(), "*@acme.example");
+        assert_eq!(
+            pattern("https://api.example:8443/a?b=c").unwrap(),
+            "https://api.example:8443/*"
+        );
+        for other in [
+            "ann@gmail.com",
+            "ann@*",
+            "ann@a.example, bo@b.example",
+            "https://user:secret@api.example/a",
+            "https://api.example?key=secret",
+            "https://api.example/a/../b",
+            "file:///etc/passwd",
+            "#general",
+            "+44 20 7946 0321",
+        ] {
+            assert_eq!(pattern(other), None, "{other}");
+        }
+        assert_eq!(pattern_for("ann@acme.example", r#"{"to":"[EMAIL_1]"}"#), None);
+    }
+}

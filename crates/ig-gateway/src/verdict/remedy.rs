@@ -1,0 +1,21 @@
+use ig_client::Need;
+
+/// What would allow a call that is refused. It is for the operator, and quotes no protected value.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Remedy {
+    /// In words.
+    pub(crate) text: String,
+    /// As `igctl learn` reads it.
+    pub(crate) needs: Vec<Need>,
+}
+
+impl Remedy {
+    pub(crate) fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), needs: Vec::new() }
+    }
+
+    pub(crate) fn needing(mut self, needs: impl IntoIterator<Item = Need>) -> Self {
+        self.needs.extend(needs);
+        self
+    }
+}
