@@ -7,7 +7,7 @@ use anyhow::Error;
 use ig_capability::{BuildError, Refusal, TokenError};
 use ig_client::GatewayError;
 use ig_core::{KeyError, Printable};
-use ig_gateway::{ConfigError, StartError, StateError};
+use ig_gateway::{ConfigError, StartError, StateError, TrialError};
 
 use crate::output;
 
@@ -33,6 +33,7 @@ fn advice(error: &Error) -> Option<&'static str> {
         .or_else(|| error.downcast_ref().and_then(for_new_token))
         .or_else(|| error.downcast_ref().and_then(for_settings))
         .or_else(|| error.downcast_ref().and_then(for_start))
+        .or_else(|| error.downcast_ref().and_then(for_trial))
         .or_else(|| error.downcast_ref().and_then(for_state))
         .or_else(|| error.downcast_ref().and_then(for_admin_api))
         .or_else(|| error.downcast_ref().and_then(for_file))
@@ -85,6 +86,16 @@ fn for_start(error: &StartError) -> Option<&'static str> {
         }
         StartError::State(error) => for_state(error),
         StartError::Audit(_) => Some("`igctl audit verify` says where the audit is broken"),
+        _ => None,
+    }
+}
+
+fn for_trial(error: &TrialError) -> Option<&'static str> {
+    match error {
+        TrialError::Start(error) => for_start(error),
+        TrialError::Invalid(_) => {
+            Some(r#"write the arguments as in --arguments '{"path": "a.txt"}'"#)
+        }
         _ => None,
     }
 }

@@ -20,6 +20,7 @@ mod signals;
 mod state;
 mod throttle;
 mod tokens;
+mod trial;
 mod verify;
 
 use std::process::ExitCode;
@@ -40,6 +41,8 @@ enum Command {
     Demo,
     Serve(serve::Serve),
     Check(settings::Check),
+    Try(trial::Try),
+    Learn(admin::Learn),
     /// Print a new master key
     #[command(after_help = "Example:\n  export INTENTGATE_MASTER_KEY=$(igctl gen-key)")]
     GenKey,
@@ -80,13 +83,15 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    run(command).map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+    run(command).unwrap_or_else(|error| failure::report(&error))
 }
 
-fn run(command: Command) -> anyhow::Result<()> {
-    match command {
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    let outcome = match command {
         Command::Demo => block_on(demo::run()),
         Command::Serve(serve) => block_on(serve.run()),
+        Command::Try(trial) => return Ok(trial.run()),
+        Command::Learn(learn) => block_on(learn.run()),
         Command::GenKey => tokens::gen_key(),
         Command::Mint(mint) => mint.run(),
         Command::Attenuate(attenuate) => attenuate.run(),
@@ -108,5 +113,6 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Forget(forget) => pollster::block_on(forget.run()),
         Command::Completions(completions) => completions.run(Command::command()),
         Command::DemoServer => block_on(demo::server::run()),
-    }
+    };
+    outcome.map(|()| ExitCode::SUCCESS)
 }

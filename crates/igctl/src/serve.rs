@@ -5,12 +5,20 @@ use std::{env, fs};
 use anyhow::{Context, bail, ensure};
 use clap::Args;
 use ig_core::{Printable, SecretString};
-use ig_gateway::{Config, Gateway, Reloader, StateDir};
+use ig_gateway::{Config, ConfigError, Gateway, Reloader, StateDir};
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
 use crate::signals::{Hangups, StopSignals};
 use crate::{logging::Logging, output, settings::Settings};
+
+const OBSERVING: &str = "\
+!!! WARNING: OBSERVE MODE IS ON (--observe)
+!!! Tool rules, grants, destinations and the policy are NOT ENFORCED, and nobody is asked to approve.
+!!! What they would refuse is recorded and let through, with real values in place of placeholders.
+!!! Credentials, token caveats, revocation and the guard on secrets still hold.
+!!! Run your job, read what `igctl learn` prints, and restart without --observe.
+";
 
 /// Run the gateway in front of MCP servers
 #[derive(Args)]
@@ -25,6 +33,10 @@ pub(crate) struct Serve {
     /// With --stdio: a file that holds the token
     #[arg(long, value_name = "FILE", requires = "stdio")]
     token_file: Option<PathBuf>,
+    /// Record what the rules, grants, destinations and the policy would refuse, and let it through;
+    /// `igctl learn` then prints settings that allow it
+    #[arg(long)]
+    observe: bool,
     #[command(flatten)]
     settings: Settings,
 }
@@ -42,7 +54,7 @@ impl Serve {
         if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
             tracing::warn!("cannot raise the limit on open files: {error}");
         }
-        let (mut reloader, mut config) = Reloader::new(|| self.settings.load())?;
+        let (mut reloader, mut config) = Reloader::new(|| self.load())?;
         let state = StateDir::locate()?;
         let keys = state.keys_or_generate()?;
         let stores = state.open_stores().await?;
@@ -73,6 +85,9 @@ impl Serve {
         };
         if let Some(listener) = admin_listener {
             tokio::spawn(gateway.clone().serve_admin(listener));
+        }
+        if self.observe {
+            output::note(OBSERVING);
         }
         let (stop, stopped) = oneshot::channel::<()>();
         let serving = async {
@@ -111,6 +126,12 @@ impl Serve {
             () = reloading => Ok(()),
             () = second_signal => bail!("stopped with calls in flight"),
         }
+    }
+
+    fn load(&self) -> Result<Config, ConfigError> {
+        let mut config = self.settings.load()?;
+        config.observe = self.observe;
+        Ok(config)
     }
 
     fn token(&self, config: &Config) -> anyhow::Result<SecretString> {

@@ -1,12 +1,12 @@
 use clap::{Args, Subcommand};
 use ig_client::{Approval, ApprovalQuery, ApprovalStatus, Client, Decision, DecisionRequest};
-use ig_client::{Error, GatewayError};
+use ig_client::{Error, GatewayError, RevealedValue, ValueOrigin};
 use ig_core::Printable;
 
 use super::connection::{ConnectionFlags, explain};
 use crate::output;
 
-/// List and decide the calls that wait for a person
+/// List, reveal and decide the calls that wait for a person
 #[derive(Args)]
 #[command(after_help = "Examples:
   igctl approvals list
@@ -27,6 +27,15 @@ enum ApprovalsAction {
         #[arg(long)]
         all: bool,
         /// Print one JSON object on each line
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show a call's arguments with their real values, and where each value came from
+    #[command(after_help = "Example:\n  igctl approvals reveal \"$ID\"")]
+    Reveal {
+        /// The approval's id
+        id: String,
+        /// Print one JSON object
         #[arg(long)]
         json: bool,
     },
@@ -55,6 +64,7 @@ impl Approvals {
         let (client, _) = self.connection.connect().await?;
         match self.action {
             ApprovalsAction::List { all, json } => list(&client, all, json).await,
+            ApprovalsAction::Reveal { id, json } => reveal(&client, id.trim(), json).await,
             ApprovalsAction::Approve(flags) => flags.send(&client, Decision::Approve).await,
             ApprovalsAction::Reject(flags) => flags.send(&client, Decision::Reject).await,
         }
@@ -76,20 +86,43 @@ async fn list(client: &Client, all: bool, json: bool) -> anyhow::Result<()> {
     Ok(())
 }
 
+async fn reveal(client: &Client, id: &str, json: bool) -> anyhow::Result<()> {
+    let revealed = client.reveal_approval(id).await.map_err(explain_for_id)?;
+    if json {
+        return Ok(output::data(Printable(serde_json::to_string(&revealed)?))?);
+    }
+    output::data(Printable(revealed.args.replace(['\n', '\r', '\t'], " ")))?;
+    for RevealedValue { argument, placeholder, value, origins, .. } in &revealed.values {
+        let value = value.as_deref().unwrap_or("(a secret)");
+        output::data(Printable(format_args!("{argument}: {placeholder} is {value}")))?;
+        if origins.is_empty() {
+            output::data("  from no tool's result")?;
+        }
+        for ValueOrigin { tool, field, .. } in origins {
+            let place = field.as_ref().map_or("free text".into(), |key| format!("field {key}"));
+            output::data(Printable(format_args!("  from {tool}, {place}")))?;
+        }
+    }
+    Ok(())
+}
+
 impl DecisionFlags {
     async fn send(self, client: &Client, decision: Decision) -> anyhow::Result<()> {
         let request = DecisionRequest { decision, decided_by: self.by, note: self.note };
-        let approval =
-            client.decide(self.id.trim(), &request).await.map_err(|error| match error {
-                Error::Gateway(GatewayError::Status { status: 404 | 409, message, .. })
-                    if !message.is_empty() =>
-                {
-                    anyhow::anyhow!("{message}; see `igctl approvals list --all`")
-                }
-                error => explain(error),
-            })?;
+        let approval = client.decide(self.id.trim(), &request).await.map_err(explain_for_id)?;
         output::note(Printable(describe(&approval)));
         Ok(())
+    }
+}
+
+fn explain_for_id(error: Error) -> anyhow::Error {
+    match error {
+        Error::Gateway(GatewayError::Status { status: 404 | 409, message, .. })
+            if !message.is_empty() =>
+        {
+            anyhow::anyhow!("{message}; see `igctl approvals list --all`")
+        }
+        error => explain(error),
     }
 }
 

@@ -26,13 +26,18 @@ impl TokenArgument {
 }
 
 pub(crate) fn read_token(argument: SecretString) -> anyhow::Result<Token> {
+    Ok(Token::decode(read_token_text(argument)?.expose())?)
+}
+
+/// The argument itself, or standard input if it is `-`.
+pub(crate) fn read_token_text(argument: SecretString) -> anyhow::Result<SecretString> {
     let text = match argument.expose().as_str() {
         "-" => io::read_to_string(io::stdin()).context("cannot read standard input")?.into(),
         _ => argument,
     };
     let text = text.expose().trim_start_matches('\u{feff}').trim();
     ensure!(!text.is_empty(), "the token is empty; `igctl mint` makes one");
-    Ok(Token::decode(text)?)
+    Ok(text.into())
 }
 
 #[derive(Args)]

@@ -1,0 +1,103 @@
+//! What one agent did, and the token that covers it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use ig_capability::Header;
+use ig_client::AuditEvent;
+
+use crate::text::{comment, quoted, seen};
+use crate::timeline::{Call, Timeline};
+
+const MINUTE: Duration = Duration::from_mins(1);
+
+/// Names a caller. The agent is empty for an anonymous one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Caller {
+    pub(crate) tenant: String,
+    pub(crate) agent: String,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct AgentUse {
+    calls_by_tool: BTreeMap<String, u64>,
+    /// A token shares its budgets with its children, so calls are counted by their root token.
+    families: BTreeMap<String, Timeline>,
+}
+
+impl AgentUse {
+    pub(crate) fn add(&mut self, event: &AuditEvent, call: Call) {
+        *self.calls_by_tool.entry(event.tool.clone()).or_default() += 1;
+        self.families.entry(event.root_capability_token_id.clone()).or_default().push(call);
+    }
+
+    pub(crate) fn write(&self, f: &mut fmt::Formatter<'_>, caller: &Caller) -> fmt::Result {
+        let agent = quoted(&caller.agent);
+        comment(
+            f,
+            format_args!("A token for {agent}, with the most that one of its tokens spent:"),
+        )?;
+        let words = self.mint_command(caller);
+        // Only a name with a NUL in it cannot be quoted, and no command line can hold that.
+        let words = words.iter().map(|word| shlex::try_quote(word).unwrap_or("''".into()));
+        comment(f, format_args!("  {}", Vec::from_iter(words).join(" ")))?;
+        for (tool, _) in self.calls_by_tool.iter().filter(|(_, calls)| **calls == 1) {
+            comment(f, format_args!("  The tool {} was {}.", quoted(tool), seen(1)))?;
+        }
+        Ok(())
+    }
+
+    fn mint_command(&self, caller: &Caller) -> Vec<String> {
+        let mut words = vec!["igctl".to_owned(), "mint".to_owned()];
+        let mut flag = |name: &str, value: String| {
+            if value.starts_with('-') {
+                words.push(format!("{name}={value}"));
+            } else {
+                words.extend([name.to_owned(), value]);
+            }
+        };
+        flag("--subject", caller.agent.clone());
+        if caller.tenant != Header::DEFAULT_TENANT {
+            flag("--tenant", caller.tenant.clone());
+        }
+        let tools: Vec<_> = self.calls_by_tool.keys().map(|tool| pattern_for(tool)).collect();
+        flag("--tools", tools.join(","));
+
+        let calls = self.most(Timeline::calls);
+        flag("--max-calls", calls.to_string());
+        let rate = self.most(|family| family.peak(MINUTE, |_| 1));
+        if rate < calls {
+            flag("--rate-per-min", rate.to_string());
+        }
+        // A token with a limit on cents refuses every tool that has no price.
+        if self.families.values().all(Timeline::is_all_priced) {
+            let cents = self.most(|family| family.peak(MINUTE, |call| call.cents));
+            flag("--max-cents", cents.to_string());
+        }
+        let hours = self.most(|family| family.span().as_secs()) / 3600 + 1;
+        flag("--ttl", format!("{hours}h"));
+        words
+    }
+
+    fn most(&self, measure: impl Fn(&Timeline) -> u64) -> u64 {
+        self.families.values().map(measure).max().unwrap_or_default()
+    }
+}
+
+/// A server chooses its tools' names, and one named `*` must not open all the others.
+fn pattern_for(tool: &str) -> String {
+    if !tool.contains(['*', '?', '[', ',']) {
+        return tool.into();
+    }
+    let mut pattern = String::new();
+    for character in tool.chars() {
+        match character {
+            '*' | '?' | '[' | '\\' => pattern.extend(['\\', character]),
+            // A comma would end the name in the list. This set leaves no other ASCII character.
+            ',' => pattern.push_str(r"[^ -+\--~]"),
+            _ => pattern.push(character),
+        }
+    }
+    pattern
+}

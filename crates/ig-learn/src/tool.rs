@@ -1,0 +1,117 @@
+//! What one tool's calls needed, and the `[[allow]]` table that gives it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use ig_client::{AuditEvent, Finding, Need};
+use ig_gate_traits::RateSpec;
+
+use crate::agent::Caller;
+use crate::text::{comment, quoted, seen};
+use crate::timeline::{Call, Timeline};
+
+#[derive(Debug, Default)]
+pub(crate) struct ToolUse {
+    /// How often each item of each list was needed. The items are written as TOML.
+    lists: BTreeMap<&'static str, BTreeMap<String, u64>>,
+    over_rate_limit: BTreeMap<String, u64>,
+    without_provenance: u64,
+    /// The objections that no setting lifts.
+    unanswered: BTreeMap<String, u64>,
+    /// A rate limit counts each caller by itself.
+    calls: BTreeMap<Caller, Timeline>,
+}
+
+impl ToolUse {
+    pub(crate) fn add(&mut self, event: &AuditEvent, caller: &Caller, call: Call) {
+        self.calls.entry(caller.clone()).or_default().push(call);
+        for finding in &event.observed {
+            if finding.needs.is_empty() {
+                *self.unanswered.entry(describe(finding)).or_default() += 1;
+            }
+            for need in &finding.needs {
+                *self.count_of(need, caller) += 1;
+            }
+        }
+    }
+
+    pub(crate) fn has_unanswered(&self) -> bool {
+        !self.unanswered.is_empty()
+    }
+
+    pub(crate) fn write(&self, f: &mut fmt::Formatter<'_>, tool: &str) -> fmt::Result {
+        if !self.lists.is_empty() || !self.over_rate_limit.is_empty() || self.without_provenance > 0
+        {
+            self.write_table(f, tool)?;
+        }
+        for (objection, count) in &self.unanswered {
+            writeln!(f)?;
+            let tool = quoted(tool);
+            comment(f, format_args!("Not allowed by these settings: {tool}, {}.", seen(*count)))?;
+            comment(f, format_args!("  {objection}"))?;
+        }
+        Ok(())
+    }
+
+    fn count_of(&mut self, need: &Need, caller: &Caller) -> &mut u64 {
+        let (list, item) = match need {
+            Need::RateLimit(spec) => return self.over_rate_limit.entry(spec.clone()).or_default(),
+            Need::NoProvenance => return &mut self.without_provenance,
+            Need::Caller => {
+                let tenant = quoted(&caller.tenant);
+                ("callers", format!("{{ tenant = {tenant}, agent = {} }}", quoted(&caller.agent)))
+            }
+            Need::Grant(name) => ("grant", quoted(name)),
+            Need::DestinationsFrom(tool) => ("destinations_from", quoted(tool)),
+            Need::DestinationPattern(pattern) => ("destinations_allow", quoted(pattern)),
+            Need::DestinationHash(hash) => ("destination_hashes", quoted(hash)),
+        };
+        self.lists.entry(list).or_default().entry(item).or_default()
+    }
+
+    fn write_table(&self, f: &mut fmt::Formatter<'_>, tool: &str) -> fmt::Result {
+        writeln!(f, "\n[[allow]]\ntool = {}", quoted(tool))?;
+        for (list, items) in &self.lists {
+            comment(f, meaning_of(list))?;
+            writeln!(f, "{list} = [")?;
+            for (item, count) in items {
+                writeln!(f, "  {item}, # {}", seen(*count))?;
+            }
+            writeln!(f, "]")?;
+        }
+        if self.without_provenance > 0 {
+            writeln!(f, "require_provenance = false # {}", seen(self.without_provenance))?;
+        }
+        self.write_rate_limit(f)
+    }
+
+    /// If the limit changed meanwhile, this keeps the period of the one that was passed most often.
+    fn write_rate_limit(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some((text, count)) = self.over_rate_limit.iter().max_by_key(|(_, count)| **count)
+        else {
+            return Ok(());
+        };
+        let Ok(spec) = text.parse::<RateSpec>() else { return Ok(()) };
+        let (_, unit) = text.split_once('/').unwrap_or_default();
+        let peaks = self.calls.values().map(|calls| calls.peak(spec.period(), |_| 1));
+        // A call that a later stage refused was counted by the limit, and is not among these.
+        let peak = peaks.max().unwrap_or_default().max(u64::from(spec.calls().get()) + 1);
+        let limit = quoted(&format!("{peak}/{unit}"));
+        writeln!(f, "rate_limit = {limit} # a call over {spec} was {}", seen(*count))
+    }
+}
+
+fn meaning_of(list: &str) -> &'static str {
+    match list {
+        "callers" => "These callers used it, though its rule keeps them out.",
+        "grant" => "It was given values of these types.",
+        "destinations_from" => "It sent data to places that these tools gave in a typed field.",
+        "destinations_allow" => "It sent data to these domains or hosts.",
+        _ => "It sent data to these single places, which are named by keyed hashes.",
+    }
+}
+
+fn describe(finding: &Finding) -> String {
+    let fate = if finding.waits { "wait for a person" } else { "be refused" };
+    format!("It would {fate}: {}. To allow it, {}.", finding.reason, finding.remedy)
+}

@@ -1,0 +1,61 @@
+use std::io::{self, Write};
+
+use clap::Args;
+use ig_client::AuditQuery;
+use ig_learn::Lessons;
+
+use super::connection::{ConnectionFlags, Purpose, explain};
+use crate::output;
+
+/// Print the least settings and tokens that allow the calls in the audit
+///
+/// Run the gateway with `igctl serve --observe` first, so that the audit says what would have been
+/// refused. The output is TOML, which can be appended to the settings file.
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  igctl learn\n  igctl learn --agent bot --since 2h >> gateway.toml"
+)]
+pub(crate) struct Learn {
+    /// Only this agent's calls
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Only this tenant's calls
+    #[arg(long, value_name = "NAME")]
+    tenant: Option<String>,
+    /// Only the calls of the last DURATION, such as 2h
+    #[arg(long, value_name = "DURATION", value_parser = since)]
+    since: Option<String>,
+    #[command(flatten)]
+    connection: ConnectionFlags,
+}
+
+fn since(text: &str) -> anyhow::Result<String> {
+    let time = std::time::SystemTime::now() - humantime::parse_duration(text)?;
+    Ok(humantime::format_rfc3339(time).to_string())
+}
+
+impl Learn {
+    pub(crate) async fn run(self) -> anyhow::Result<()> {
+        self.connection.require_audit()?;
+        let (client, _) = self.connection.connect_to(Purpose::ReadTheAudit).await?;
+        let query = AuditQuery {
+            agent_id: self.agent,
+            tenant: self.tenant,
+            from: self.since,
+            ..AuditQuery::default()
+        };
+        let lessons = Lessons::from_audit(&client, query).await.map_err(explain)?;
+        if lessons.calls() == 0 {
+            output::note(
+                "there are no calls to learn from; run a job behind `igctl serve --observe`",
+            );
+            return Ok(());
+        }
+        // A gateway may be watching the file that this is appended to, so it goes in one write.
+        io::stdout().write_all(lessons.to_string().as_bytes())?;
+        if lessons.has_unanswered() {
+            output::note("warning: no setting allows some of the calls; the comments say why");
+        }
+        Ok(())
+    }
+}
