@@ -12,11 +12,11 @@ use tracing::{Span, debug_span, field};
 use crate::audit::Audit;
 use crate::caller::{Caller, Evidence, remote_ip};
 use crate::controls::Mode;
+use crate::default_remedy;
 use crate::metrics::Metrics;
 use crate::refusals::RefusalCounts;
-use crate::default_remedy;
 use crate::request::ToolCall;
-use crate::verdict::{Remedy, Denial, Part};
+use crate::verdict::{Denial, Part, Remedy};
 
 /// Callers choose these, so they must not be able to make a record as large as they like.
 const MAX_KEYS: usize = 64;

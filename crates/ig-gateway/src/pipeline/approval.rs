@@ -19,7 +19,7 @@ use super::restore::Restored;
 use crate::approvals::{ApprovalDetails, ApprovalRecord};
 use crate::time;
 use crate::trace::Trace;
-use crate::verdict::{Remedy, Denial, Part};
+use crate::verdict::{Denial, Part, Remedy};
 use crate::webhook::{Notice, Webhook};
 
 /// These keep one agent from burying the reviewers or filling the store.

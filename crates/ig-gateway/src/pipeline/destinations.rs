@@ -13,7 +13,7 @@ use super::policy::{Escalation, refuse};
 use super::restore::Restored;
 use crate::controls::Mode;
 use crate::trace::Trace;
-use crate::verdict::{Remedy, Denial};
+use crate::verdict::{Denial, Remedy};
 
 /// Checking each takes time, so a call with more than this waits for a person.
 const MAX_DESTINATIONS: usize = 1000;

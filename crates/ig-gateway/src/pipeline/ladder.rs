@@ -12,7 +12,7 @@ use super::call::Call;
 use crate::caller::{Caller, Credential};
 use crate::controls::{Controls, Mode, Rule, StoreLimiter};
 use crate::trace::Trace;
-use crate::verdict::{Remedy, Denial, Part};
+use crate::verdict::{Denial, Part, Remedy};
 
 /// The tool is open to the caller, who is within its rate limit.
 pub(super) struct Admitted {

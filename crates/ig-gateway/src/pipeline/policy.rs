@@ -10,7 +10,7 @@ use super::restore::Restored;
 use crate::controls::Mode;
 use crate::privacy::Redactor;
 use crate::trace::Trace;
-use crate::verdict::{Remedy, Denial};
+use crate::verdict::{Denial, Remedy};
 
 const MAX_REASON_LEN: usize = 1000;
 const NO_REASON: &str = "the policy gave no reason";

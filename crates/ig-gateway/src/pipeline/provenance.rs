@@ -7,7 +7,7 @@ use ig_provenance::{Citation, Coverage, Entry, SessionKey, VerifiedCitation};
 use super::call::Call;
 use crate::caller::Credential;
 use crate::trace::Trace;
-use crate::verdict::{Remedy, Denial};
+use crate::verdict::{Denial, Remedy};
 
 /// The call cites only genuine memories, and some if its tool requires that.
 pub(super) struct Sourced(Option<VerifiedCitation>);

@@ -6,7 +6,7 @@ use ig_privacy::{EntityType, Error};
 
 use super::call::Call;
 use crate::privacy::BlobError;
-use crate::verdict::{Remedy, Denial, Part};
+use crate::verdict::{Denial, Part, Remedy};
 
 const NO_SETTING: &str =
     "no setting restores this; the agent must change the call as the reason says";

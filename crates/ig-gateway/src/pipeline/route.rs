@@ -6,7 +6,7 @@ use ig_mcp::{CallKind, Fields, ProtocolError};
 use super::call::Call;
 use crate::request::ToolCall;
 use crate::upstream::{Naming, ToolServer, Upstreams, is_reserved};
-use crate::verdict::{Remedy, Denial};
+use crate::verdict::{Denial, Remedy};
 
 const LEFT_OUT: &str = "the tool is left out by its server's include_tools or exclude_tools; \
                         take another from a list";

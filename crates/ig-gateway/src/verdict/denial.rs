@@ -6,8 +6,8 @@ use ig_mcp::client::UpstreamError;
 use ig_mcp::{InvalidMessage, ProtocolError};
 use ig_store_traits::StoreError;
 
-use super::remedy::Remedy;
 use super::part::Part;
+use super::remedy::Remedy;
 
 /// Why a request gets no answer from the tool server.
 #[derive(Clone, Debug)]

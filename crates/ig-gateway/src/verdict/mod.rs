@@ -7,9 +7,9 @@ mod error_object;
 mod part;
 mod remedy;
 
-pub(crate) use remedy::Remedy;
 pub(crate) use answer::{Answer, SessionAction};
 pub(crate) use denial::Denial;
 pub(crate) use part::Part;
+pub(crate) use remedy::Remedy;
 
 pub(crate) type Verdict = Result<Answer, Denial>;

@@ -2,10 +2,10 @@ use std::time::Duration;
 
 use ig_client::{Approval, ApprovalQuery, ApprovalStatus, Client, Decision, DecisionRequest};
 use ig_client::{Error, Restrictions, Token, ToolCall, ToolResult};
-use serde_json::value::RawValue;
+use serde_json::{json, value::RawValue};
 use tokio::task::JoinSet;
 
-use crate::harness::{Harness, any_tool, assert_refused};
+use crate::harness::{ADMIN_TOKEN, Harness, any_tool, assert_refused, json_of};
 use crate::tool_server::Scripted;
 
 const ESCALATE: &str = r#"decision := {"allow": false, "escalate": true, "reason": "large"}"#;
@@ -17,7 +17,11 @@ async fn call(client: Client, arguments: &str, approval: &str) -> Result<ToolRes
 }
 
 async fn ask(harness: &Harness, token: &Token) -> String {
-    call(harness.client(token), ARGUMENTS, "").await.unwrap_err().pending_id().unwrap().into()
+    ask_for(harness, token, ARGUMENTS).await
+}
+
+async fn ask_for(harness: &Harness, token: &Token, arguments: &str) -> String {
+    call(harness.client(token), arguments, "").await.unwrap_err().pending_id().unwrap().into()
 }
 
 async fn decide(admin: &Client, id: &str, decision: Decision, by: &str) -> Result<Approval, Error> {
@@ -111,9 +115,10 @@ async fn an_approval_is_used_up_only_by_a_call_that_may_have_run() {
     let harness = Harness::with_policy("approvals.async = true", ESCALATE).await;
     let token = any_tool().attenuate(Restrictions::new().rate_per_min(1)).unwrap();
     let client = || harness.client(&token);
+    let other = r#"{"eur":2}"#;
     let mut ids = Vec::new();
-    for _ in 0..2 {
-        let id = ask(&harness, &token).await;
+    for arguments in [ARGUMENTS, other] {
+        let id = ask_for(&harness, &token, arguments).await;
         decide(&harness.admin(), &id, Decision::Approve, "ines").await.unwrap();
         ids.push(id);
     }
@@ -130,13 +135,13 @@ async fn an_approval_is_used_up_only_by_a_call_that_may_have_run() {
     call(client(), ARGUMENTS, &ids[0]).await.unwrap();
 
     // The budget refuses the next, until its minute is over.
-    assert_refused(call(client(), ARGUMENTS, &ids[1]).await, -32013, "rate_limit");
+    assert_refused(call(client(), other, &ids[1]).await, -32013, "rate_limit");
     harness.sql("DELETE FROM counters");
     harness.tools.then(Scripted::Status(500));
-    let error = call(client(), ARGUMENTS, &ids[1]).await.unwrap_err();
+    let error = call(client(), other, &ids[1]).await.unwrap_err();
     assert_eq!(error.data().unwrap()["may_have_run"], true);
-    for id in &ids {
-        assert_refused(call(client(), ARGUMENTS, id).await, -32012, "already used");
+    for (arguments, id) in [ARGUMENTS, other].into_iter().zip(&ids) {
+        assert_refused(call(client(), arguments, id).await, -32012, "already used");
     }
 }
 
@@ -165,11 +170,13 @@ async fn only_a_person_of_its_tenant_decides_and_only_once() {
 async fn an_approval_expires_whether_or_not_it_was_given() {
     let (harness, token) =
         (Harness::with_policy("approvals.async = true", ESCALATE).await, any_tool());
-    let (given, ignored) = (ask(&harness, &token).await, ask(&harness, &token).await);
+    let given = ask(&harness, &token).await;
+    let ignored = ask_for(&harness, &token, "{}").await;
     decide(&harness.admin(), &given, Decision::Approve, "ines").await.unwrap();
     harness.sql("UPDATE approvals SET expires_at = expires_at - 300000");
-    for id in [&given, &ignored] {
-        assert_refused(call(harness.client(&token), ARGUMENTS, id).await, -32012, "window expired");
+    for (arguments, id) in [(ARGUMENTS, &given), ("{}", &ignored)] {
+        assert_refused(call(harness.client(&token), arguments, id).await, -32012, "window expired");
+        assert_ne!(ask_for(&harness, &token, arguments).await, *id);
     }
     assert!(decide(&harness.admin(), &ignored, Decision::Approve, "ines").await.is_err());
 }
@@ -194,14 +201,73 @@ async fn a_held_call_goes_on_once_approved_unless_its_token_was_revoked_meanwhil
 }
 
 #[tokio::test]
-async fn a_held_call_whose_caller_has_gone_can_no_longer_be_approved() {
+async fn an_approval_outlives_a_hang_up_and_waits_for_the_repeat() {
     let harness = Harness::with_policy("", ESCALATE).await;
-    let held = tokio::spawn(call(harness.client(&any_tool()), ARGUMENTS, ""));
+    let token = any_tool();
+    let held = tokio::spawn(call(harness.client(&token), ARGUMENTS, ""));
     let id = one_that_is(&harness, ApprovalStatus::Pending).await.pending_id;
     held.abort();
-    one_that_is(&harness, ApprovalStatus::Timeout).await;
-    assert!(decide(&harness.admin(), &id, Decision::Approve, "ines").await.is_err());
+    tokio::time::sleep(Duration::from_millis(500)).await;
+    decide(&harness.admin(), &id, Decision::Approve, "ines").await.unwrap();
+    tokio::time::sleep(Duration::from_millis(500)).await;
     assert_eq!(harness.tools.calls(), 0);
+
+    call(harness.client(&token), ARGUMENTS, "").await.unwrap();
+    assert_eq!(harness.tools.calls(), 1);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_same_call_finds_its_approval_with_no_id_and_runs_once() {
+    let harness = Harness::with_policy("approvals.async = true", ESCALATE).await;
+    let token = any_tool();
+    let twenty_at_once = |arguments| {
+        let calls: JoinSet<_> =
+            (0..20).map(|_| call(harness.client(&token), arguments, "")).collect();
+        calls.join_all()
+    };
+    let asked = twenty_at_once(ARGUMENTS).await;
+    let approvals = harness.admin().approvals(&ApprovalQuery::default()).await.unwrap();
+    let [Approval { pending_id: id, .. }] = &approvals[..] else { panic!("{approvals:?}") };
+    assert!(asked.iter().all(|it| it.as_ref().unwrap_err().pending_id() == Some(id)));
+    decide(&harness.admin(), id, Decision::Approve, "ines").await.unwrap();
+
+    let child = token.attenuate(Restrictions::new().max_calls(9)).unwrap();
+    assert_ne!(ask(&harness, &child).await, *id);
+    assert_ne!(ask(&harness, &any_tool()).await, *id);
+    assert_ne!(ask_for(&harness, &token, &ARGUMENTS.replace("993", "992")).await, *id);
+
+    let repeated = twenty_at_once(r#"{ "to": ["\u0061"], "eur": 9007199254740993 }"#).await;
+    assert_eq!(repeated.iter().filter(|it| it.is_ok()).count(), 1);
+    assert_ne!(ask(&harness, &token).await, *id);
+    assert_eq!(harness.tools.calls(), 1);
+}
+
+#[tokio::test]
+async fn a_repeat_is_spared_the_rate_limit_and_cannot_ask_again_after_a_no() {
+    let settings = "approvals.async = true\ntools.wipe.rate_limit = '2/hour'";
+    let harness = Harness::with_policy(settings, ESCALATE).await;
+    let token = any_tool();
+    let id = ask(&harness, &token).await;
+    for _ in 0..3 {
+        assert_eq!(ask(&harness, &token).await, id);
+    }
+    decide(&harness.admin(), &id, Decision::Reject, "ines").await.unwrap();
+    let repeat = || call(harness.client(&token), ARGUMENTS, "");
+    assert_refused(repeat().await, -32012, "rejected by reviewer");
+    assert_refused(repeat().await, -32003, "");
+}
+
+#[tokio::test]
+async fn an_approval_lasts_through_a_renewal_of_the_token() {
+    let harness = Harness::with_policy("approvals.async = true", ESCALATE).await;
+    let token = any_tool();
+    let id = ask(&harness, &token).await;
+    decide(&harness.admin(), &id, Decision::Approve, "ines").await.unwrap();
+    let request = json!({"token": token.encode().expose(), "ttl_seconds": 3600}).to_string();
+    let admin = format!("Bearer {ADMIN_TOKEN}");
+    let reply = harness.send("POST /v1/admin/renew", &[("authorization", &admin)], request).await;
+    let renewed = harness.with_bearer(json_of(&reply)["token"].as_str().unwrap());
+    call(renewed, ARGUMENTS, "").await.unwrap();
 }
 
 #[tokio::test]
