@@ -5,7 +5,7 @@ use ig_client::{Error, Restrictions, Token, ToolCall, ToolResult};
 use serde_json::{json, value::RawValue};
 use tokio::task::JoinSet;
 
-use crate::harness::{ADMIN_TOKEN, Harness, any_tool, assert_refused, json_of};
+use crate::harness::{ADMIN_TOKEN, Harness, any_tool, assert_refused, json_of, mint};
 use crate::tool_server::Scripted;
 
 const ESCALATE: &str = r#"decision := {"allow": false, "escalate": true, "reason": "large"}"#;
@@ -260,7 +260,7 @@ async fn a_repeat_is_spared_the_rate_limit_and_cannot_ask_again_after_a_no() {
 #[tokio::test]
 async fn an_approval_lasts_through_a_renewal_of_the_token() {
     let harness = Harness::with_policy("approvals.async = true", ESCALATE).await;
-    let token = any_tool();
+    let token = mint(Restrictions::new().expires_at(4_000_000_000_i64));
     let id = ask(&harness, &token).await;
     decide(&harness.admin(), &id, Decision::Approve, "ines").await.unwrap();
     let request = json!({"token": token.encode().expose(), "ttl_seconds": 3600}).to_string();
