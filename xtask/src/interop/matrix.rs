@@ -3,12 +3,11 @@
 use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
 
-use super::client::{Client, Era, Script, TIMEOUT};
+use super::client::{Client, Era, Script};
 use super::peers::{EVERYTHING_SERVER, FILESYSTEM_SERVER, Peers};
 use super::process::{Igctl, Server};
 use super::rust_sdk::RustSdk;
@@ -109,16 +108,11 @@ async fn run_script(
 
 async fn take_steps(client: &mut impl Client, era: Era, upstreams: &[Upstream]) -> Result<()> {
     let steps = || upstreams.iter().flat_map(|upstream| &upstream.steps);
-    let started = Instant::now();
-    // Servers start in the background, and their tools appear as they do.
-    let listing = loop {
-        let reply = client.request("tools/list", &json!({})).await?;
-        ensure!(reply.version == era.version(), "the client settled on {}", reply.version);
-        if !steps().any(|step| step.is_missing_from(&reply.result)) || started.elapsed() > TIMEOUT {
-            break reply.result;
-        }
-        tokio::time::sleep(Duration::from_millis(200)).await;
-    };
+    // Servers start in the background, and the first list must wait for them.
+    let listing = client.request("tools/list", &json!({})).await?;
+    ensure!(listing.version == era.version(), "the client settled on {}", listing.version);
+    let listing = listing.result;
+    ensure!(!steps().any(|step| step.is_missing_from(&listing)), "the first list lacks a tool");
 
     let mut faults = Vec::new();
     for step in steps() {

@@ -3,6 +3,7 @@
 mod agent;
 mod certificates;
 mod client;
+mod hosted;
 mod jobs;
 mod matrix;
 mod opa;
@@ -65,6 +66,7 @@ pub(crate) async fn run(
         tally.record("the README's story", story::run(&igctl, &peers).await);
         suite::run(&igctl, &peers, &mut tally)?;
         matrix::run(&igctl, &peers, &mut tally).await?;
+        hosted::run(&igctl, &peers, &mut tally).await?;
     }
     if is_chosen(Group::Opa) {
         opa::run(&mut tally).await?;

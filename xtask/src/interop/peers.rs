@@ -12,13 +12,19 @@ pub(super) const CONFORMANCE: &str = "conformance";
 pub(super) const EVERYTHING_SERVER: &str = "mcp-server-everything";
 pub(super) const FILESYSTEM_SERVER: &str = "mcp-server-filesystem";
 pub(super) const MEMORY_SERVER: &str = "mcp-server-memory";
+/// The TypeScript SDK as it was when 2024-11-05 was the only revision.
+pub(super) const FIRST_SDK: &str = "first-mcp-sdk";
+pub(super) const LAST_SDK_OF_1: &str = "@modelcontextprotocol/sdk";
 
-const NPM_PACKAGES: [&str; 7] = [
+const NPM_PACKAGES: [&str; 10] = [
     "@modelcontextprotocol/client@2.6.0",
     "@modelcontextprotocol/conformance@0.2.0-alpha.12",
+    "@modelcontextprotocol/sdk@1.32.3",
     "@modelcontextprotocol/server-everything@2026.8.31",
     "@modelcontextprotocol/server-filesystem@2026.8.31",
     "@modelcontextprotocol/server-memory@2026.8.31",
+    "eventsource@3.0.7",
+    "first-mcp-sdk@npm:@modelcontextprotocol/sdk@1.0.4",
     "oidc-provider@9.16.1",
     "playwright-core@1.66.1",
 ];
