@@ -1,12 +1,15 @@
 //! Streamable HTTP: one POST for each message, answered with JSON or with an event stream.
 
+use std::io;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use futures_util::FutureExt;
+use futures_util::stream::{self, BoxStream};
+use futures_util::{FutureExt, StreamExt};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Response, StatusCode};
+use http_body::Body;
 use http_body_util::BodyExt;
-use ig_http::{ResponseBody, read_body};
+use ig_http::{BodyError, ResponseBody, read_body, root_cause};
 use tokio::time::{sleep, timeout};
 
 use super::endpoint::HttpEndpoint;
@@ -110,8 +113,29 @@ impl StreamableHttp {
         }
     }
 
-    async fn read_json(&self, id: u64, body: ResponseBody) -> Result<Reply, UpstreamError> {
-        let mut body = JsonBody::new(body.into_data_stream(), self.reply_limit);
+    /// The usual response has a known length and holds only the reply. It is parsed once, in place.
+    async fn read_json(&self, id: u64, mut body: ResponseBody) -> Result<Reply, UpstreamError> {
+        if body.size_hint().exact().is_none() {
+            return Box::pin(self.search_json(id, body.into_data_stream().boxed())).await;
+        }
+        let json = read_body(&mut body, self.reply_limit).await.map_err(|error| match error {
+            BodyError::TooLong(limit) => UpstreamError::TooLong(limit),
+            error => UpstreamError::Interrupted(root_cause(&error)),
+        })?;
+        if let Ok(ServerMessage::Response { id: found, reply }) = ServerMessage::read(&json)
+            && answers(id, found, &reply)
+        {
+            return Ok(reply?);
+        }
+        Box::pin(self.search_json(id, stream::iter([Ok(json)]).boxed())).await
+    }
+
+    async fn search_json(
+        &self,
+        id: u64,
+        chunks: BoxStream<'static, io::Result<Bytes>>,
+    ) -> Result<Reply, UpstreamError> {
+        let mut body = JsonBody::new(chunks, self.reply_limit);
         let mut search = Search { request: Some(id), skipped: None };
         while let Some(json) = body.next().await? {
             if let Some(reply) = self.deliver(&json, &mut search).await {
