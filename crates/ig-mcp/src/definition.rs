@@ -115,7 +115,7 @@ impl Listing {
         }
         // A resource needs a name beside its URI.
         if item.get_string("name").is_none()
-            && let Some(id) = item.get(self.id_key()).cloned()
+            && let Some(id) = item.get_string(self.id_key()).as_deref().map(Json::string)
         {
             item.set("name", id);
             changed.push("name");

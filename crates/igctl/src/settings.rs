@@ -25,7 +25,7 @@ pub(crate) struct Settings {
     /// The certificate's private key, in PEM
     #[arg(long, value_name = "FILE")]
     tls_key: Option<PathBuf>,
-    /// The tool server's Streamable HTTP endpoint
+    /// The tool server's URL, on Streamable HTTP or HTTP+SSE
     #[arg(long, value_name = "URL", conflicts_with = "command")]
     upstream: Option<String>,
     /// A desktop client's JSON file of `mcpServers`

@@ -5,7 +5,7 @@
 use std::convert::Infallible;
 
 use ig_mcp::client::EventReader;
-use ig_mcp::{MalformedMessage, RawObject, Reply, ServerMessage};
+use ig_mcp::{Fields, Listing, MalformedMessage, RawObject, Reply, ServerMessage};
 use serde_json::{Value, json};
 
 /// The key and the content of a server's message, unless its method is unknown.
@@ -42,12 +42,29 @@ fn check_message(json: &[u8]) {
     }
 }
 
+/// A repaired definition is valid JSON, and needs no second repair.
+fn check_repair(json: &[u8]) {
+    let Ok(text) = str::from_utf8(json) else { return };
+    if ig_mcp::check_unambiguous(text, 64).is_err() {
+        return;
+    }
+    for listing in [Listing::Tools, Listing::Prompts, Listing::Resources] {
+        let Ok(mut item) = Fields::parse(text) else { return };
+        listing.repair(&mut item);
+        let repaired = item.to_object();
+        assert_eq!(listing.repair(&mut Fields::parse(repaired.text()).unwrap()), [""; 0]);
+    }
+}
+
 libfuzzer_sys::fuzz_target!(|stream: &[u8]| {
     let whole = read(stream, usize::MAX);
     for size in [1, 2 + stream.len() % 13] {
         assert_eq!(read(stream, size), whole);
     }
     check_message(stream);
+    check_repair(stream);
+    // Even a batch or a broken message gives something to act on.
+    assert!(ServerMessage::read_all(stream).count() > 0);
     whole.iter().for_each(|message| check_message(message.as_bytes()));
 
     // Any text that is sent as one event comes out as it went in.
