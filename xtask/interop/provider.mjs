@@ -52,7 +52,8 @@ const provider = new Provider(issuer, {
   clients,
   clientDefaults: { grant_types: ["authorization_code", "refresh_token"] },
   claims: { openid: ["sub"], email: ["email"], profile: ["name", "org", "roles"], groups: ["groups"] },
-  cookies: { keys: [randomBytes(32).toString("hex")] },
+  // Browsers share cookies among the ports of a host, and there may be several providers.
+  cookies: { keys: [randomBytes(32).toString("hex")], names: { session: `session${server.address().port}` } },
   jwks: { keys: [privateKey.export({ format: "jwk" })] },
   features: {
     clientCredentials: { enabled: true },

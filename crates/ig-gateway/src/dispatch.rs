@@ -3,15 +3,16 @@
 use std::time::{Duration, Instant};
 
 use ig_client::AuditEvent;
+use ig_mcp::client::{LoginNeeded, UpstreamError};
 use ig_mcp::{CallKind, ClientMessage, ClientRequest, RawObject};
 use tokio_util::sync::CancellationToken;
 
-use crate::caller::{Caller, Evidence, OpenRequests};
-use crate::controls::{Controls, Mode};
+use crate::caller::{Evidence, OpenRequests};
+use crate::controls::Mode;
 use crate::metrics::Metrics;
 use crate::pipeline::{self, Call, Pipeline, Spelling};
 use crate::refusals::RefusalCounts;
-use crate::relay::{self, SuspendedCalls, View};
+use crate::relay::{self, SuspendedCalls, View, connect};
 use crate::request::{ToolCall, guarded_as};
 use crate::request_state::RequestState;
 use crate::shares::{CallerId, Share};
@@ -59,15 +60,14 @@ impl Dispatcher {
         let started = Instant::now();
         // A call stays open while it waits for a person.
         let mut open_call = None;
-        match self.attempt(message, evidence, &mut open_call).await {
+        let mut verdict = self.attempt(message, evidence, &mut open_call).await;
+        if missing_connection(&verdict).is_some() {
+            verdict = Box::pin(self.connect(message, evidence, &mut open_call, verdict)).await;
+        }
+        match verdict {
             Err(Denial::Pending { id }) => {
                 let hold = self.pipeline.controls().approvals.hold(evidence.client.is_some());
-                let can_wait = || {
-                    started.elapsed() < hold
-                        && !evidence.hung_up.is_cancelled()
-                        && !evidence.is_cancelled()
-                        && !self.closing.is_cancelled()
-                };
+                let can_wait = || started.elapsed() < hold && !self.is_abandoned(evidence);
                 let approvals = &*self.pipeline.stores.approvals;
                 if !pipeline::wait_for_decision(approvals, &id, can_wait).await? {
                     return Err(Denial::Pending { id });
@@ -92,6 +92,34 @@ impl Dispatcher {
             Ok(_) => trace.decided("allow", String::new()).clone(),
             Err(denial) => trace.denied(&denial).clone(),
         }
+    }
+
+    /// Gives a person the link that connects their account, or waits for one who has opened it.
+    async fn connect(
+        &self,
+        message: &ClientMessage<'_>,
+        evidence: &Evidence<'_>,
+        open_call: &mut Option<Share>,
+        mut verdict: Verdict,
+    ) -> Verdict {
+        let Some(call) = message.call() else { return verdict };
+        if connect::has_accepted_link(call)
+            && let Some(needed) = missing_connection(&verdict).cloned()
+        {
+            let caller = self.pipeline.valid_caller(&self.pipeline.controls(), evidence).await?;
+            if let Some(own) = self.pipeline.upstreams.of_person(|| caller.person_id()) {
+                connect::wait_for_connection(&own, &needed, || self.is_abandoned(evidence)).await;
+            }
+            verdict = self.attempt(message, evidence, open_call).await;
+        }
+        match missing_connection(&verdict) {
+            Some(needed) => connect::offer_link(call, evidence, needed),
+            None => verdict,
+        }
+    }
+
+    fn is_abandoned(&self, evidence: &Evidence<'_>) -> bool {
+        evidence.hung_up.is_cancelled() || evidence.is_cancelled() || self.closing.is_cancelled()
     }
 
     /// Checks the credential of a request whose body has not been read.
@@ -128,7 +156,13 @@ impl Dispatcher {
     ) -> Result<Option<RawObject<'static>>, Denial> {
         let controls = &*self.pipeline.controls();
         let caller = &self.pipeline.valid_caller(controls, evidence).await?;
-        relay::notification_params(&self.view(controls, caller, evidence), heard).await
+        if heard.person.is_some() && heard.person.as_deref() != caller.person_id().as_deref() {
+            return Ok(None);
+        }
+        let shared = &self.pipeline.upstreams;
+        let own = shared.of_person(|| caller.person_id());
+        let upstreams = own.as_deref().unwrap_or(shared);
+        relay::notification_params(&View { upstreams, controls, caller, evidence }, heard).await
     }
 
     async fn attempt(
@@ -183,12 +217,21 @@ impl Dispatcher {
             }
             ClientMessage::Notification => return Ok(Answer::Accepted),
         };
-        let view = self.view(controls, caller, evidence);
+        let own = upstreams.of_person(|| caller.person_id());
+        let upstreams = own.as_deref().unwrap_or(upstreams);
+        let view = View { upstreams, controls, caller, evidence };
         match request {
             ClientRequest::Call(sent) if sent.kind == CallKind::Tool => {
                 let respelled = spelling.respelled(upstreams, caller, evidence, trace).await?;
                 let request = &ToolCall::new(sent, respelled.as_ref().unwrap_or(&sent.target));
                 let server = pipeline::server_of_tool(upstreams, request.name);
+                if let Some(server) = server
+                    && connect::is_connect_tool(&view, server, request.name)
+                {
+                    Pipeline::check_without_tool(caller)?;
+                    trace.enter(Stage::Upstream);
+                    return Box::pin(connect::check_connection(&view, server)).await;
+                }
                 self.call(&view, request, server, trace).await
             }
             // A use of a resource or a prompt is guarded like a call of a tool with a reserved name.
@@ -235,13 +278,14 @@ impl Dispatcher {
         trace.enter(Stage::Upstream);
         relay::forward(&self.pipeline, &self.suspended, &call, &recorded, trace).await
     }
+}
 
-    fn view<'a>(
-        &'a self,
-        controls: &'a Controls,
-        caller: &'a Caller<'a>,
-        evidence: &'a Evidence<'a>,
-    ) -> View<'a> {
-        View { upstreams: &self.pipeline.upstreams, controls, caller, evidence }
+/// What the verdict asks of a person who has yet to connect their own account, if that is its reason.
+fn missing_connection(verdict: &Verdict) -> Option<&LoginNeeded> {
+    match verdict {
+        Err(Denial::Upstream(UpstreamError::NeedsLogin(needed))) if needed.link.is_some() => {
+            Some(needed)
+        }
+        _ => None,
     }
 }

@@ -24,7 +24,7 @@ use crate::server::{self, AdminState, Admins, BodyReader, Port, ServerState, Tru
 use crate::state::StateError;
 use crate::stores::Stores;
 use crate::upkeep::Upkeep;
-use crate::upstream::{Pins, ServerSettings, Upstreams, explain};
+use crate::upstream::{Pins, ServerSettings, ServerStarter, Upstreams, explain};
 use crate::webhook::Webhook;
 
 /// A running gateway. Clones are handles to the same one.
@@ -135,10 +135,11 @@ impl Gateway {
             audit: audit.clone(),
             webhook: webhook.clone(),
         };
+        let servers = ServerStarter::all(servers, &redactor, &pins, &records)?;
         let pipeline = Pipeline {
             tokens: token_cache(&keys, config.limits.token()),
             // Unboxed, its nested futures would exceed the compiler's depth limit in our callers.
-            upstreams: Box::pin(Upstreams::start(servers, &redactor, pins)).await?,
+            upstreams: Box::pin(Upstreams::start(servers)).await?,
             redactor,
             controls: Arc::new(controls).into(),
             allow_roots: config.allow_roots,

@@ -18,6 +18,8 @@ mod identity;
 mod intent;
 mod issue;
 mod lock;
+#[cfg(feature = "oauth")]
+mod logins;
 mod mcp;
 mod metrics;
 mod observing;
@@ -47,13 +49,15 @@ mod webhook;
 
 pub use config::{Allowance, AllowedCaller, WebhookConfig};
 pub use config::{ApprovalsConfig, Config, ConfigError, JwtConfig, Limits, Plugins, PrivacyConfig};
-pub use config::{PrivacyOverride, ToolRule, UpstreamConfig};
+pub use config::{OAuthConfig, PrivacyOverride, ToolRule, UpstreamConfig};
 pub use gateway::{Gateway, StartError};
 pub use ig_mcp::{Era, client::UpstreamError};
 #[cfg(feature = "rego")]
 pub use ig_rego::{RegoError, RegoPolicy};
 pub use intent::{ChatConfig, IntentConfig, IntentRule};
 pub use issue::{IssueError, renew};
+#[cfg(feature = "oauth")]
+pub use logins::OAuthServer;
 pub use reload::Reloader;
 pub use reveal::reveal_key;
 pub use server::local_admin;

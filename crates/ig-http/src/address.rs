@@ -21,6 +21,7 @@ use crate::error::InvalidInput;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct AddressPolicy {
+    denies_public: bool,
     allows_private: bool,
     allows_loopback: bool,
     networks: Arc<[IpNet]>,
@@ -85,6 +86,12 @@ const NETWORKS: &[(IpNet, Kind)] = &[
 const NAT64: IpNet = v6(0x64, 0xff9b, 96);
 
 impl AddressPolicy {
+    /// Allows these addresses and no other, not even a public one.
+    pub fn only(addresses: impl IntoIterator<Item = IpAddr>) -> Self {
+        let networks = addresses.into_iter().map(|it| IpNet::from(unwrapped(it))).collect();
+        Self { denies_public: true, networks, ..Self::default() }
+    }
+
     /// Also allows these addresses and networks, such as `127.0.0.1` and `10.0.0.0/8`.
     ///
     /// # Errors
@@ -125,7 +132,7 @@ impl AddressPolicy {
         let address = unwrapped(address);
         let kind = Kind::of(address);
         let is_allowed_kind = match kind {
-            Kind::Public => true,
+            Kind::Public => !self.denies_public,
             Kind::Private => self.allows_private,
             Kind::Loopback => self.allows_loopback,
             Kind::Reserved => false,

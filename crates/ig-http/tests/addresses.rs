@@ -35,6 +35,7 @@ fn a_server_may_name_nothing_more_private_than_itself() {
     assert_allows_only(&beside("169.254.0.1"), &[PUBLIC]);
     assert_allows_only(&beside("10.1.1.1"), &[PUBLIC, PRIVATE]);
     assert_allows_only(&beside("::1"), &[PUBLIC, PRIVATE, LOOPBACK]);
+    assert_allows_only(&AddressPolicy::only(PRIVATE.split(' ').map(address)), &[PRIVATE]);
 }
 
 #[test]

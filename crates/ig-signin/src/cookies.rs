@@ -9,13 +9,15 @@ use ig_core::crypto::sha256;
 use ig_core::{SecretString, base64url};
 
 /// The cookie of one attempt. Each has a name of its own, so that several tabs can sign in at once.
-pub(crate) struct AttemptCookie {
+#[derive(Debug)]
+pub struct AttemptCookie {
     name: String,
     is_secure: bool,
 }
 
 impl AttemptCookie {
-    pub(crate) fn new(attempt_id: &str, is_secure: bool) -> Self {
+    /// `is_secure` says whether the pages are served over HTTPS.
+    pub fn new(attempt_id: &str, is_secure: bool) -> Self {
         // With this prefix, a browser lets no other host of the same domain set the cookie.
         let prefix = if is_secure { "__Host-" } else { "" };
         let hash = base64url::encode(sha256(attempt_id.as_bytes()));
@@ -23,7 +25,7 @@ impl AttemptCookie {
     }
 
     /// The `Set-Cookie` header that stores `value`, which must be plain ASCII.
-    pub(crate) fn set(&self, value: &str, lifetime: Duration) -> HeaderValue {
+    pub fn set(&self, value: &str, lifetime: Duration) -> HeaderValue {
         let cookie = Cookie::build((self.name.as_str(), value))
             .path("/")
             .http_only(true)
@@ -38,11 +40,12 @@ impl AttemptCookie {
     }
 
     /// The `Set-Cookie` header that removes it.
-    pub(crate) fn clear(&self) -> HeaderValue {
+    pub fn clear(&self) -> HeaderValue {
         self.set("", Duration::ZERO)
     }
 
-    pub(crate) fn read(&self, headers: &HeaderMap) -> Option<SecretString> {
+    /// Its value in a request's `headers`.
+    pub fn read(&self, headers: &HeaderMap) -> Option<SecretString> {
         // Other programs on the host may have set cookies that are not ASCII.
         let lines = headers.get_all(COOKIE).iter().map(|it| String::from_utf8_lossy(it.as_bytes()));
         let mut cookies = lines.flat_map(Cookie::split_parse).flatten();

@@ -10,9 +10,10 @@ mod secrets;
 mod server;
 mod time;
 
+pub use cookies::AttemptCookie;
 pub use error::InvalidSetting;
 pub use openid::{Login, LoginError, OpenId, OpenIdConfig};
-pub use page::Page;
+pub use page::{Page, redirect};
 pub use person::{Person, person_id};
 pub use public_url::PublicUrl;
 pub use server::{AuthorizationServer, Host, JwtHolder, JwtRefusal, NewSignIn, Parts};

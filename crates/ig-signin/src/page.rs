@@ -119,7 +119,7 @@ impl IntoResponse for Page {
 }
 
 /// Sends the browser on to `url`, which may hold a secret.
-pub(crate) fn redirect(url: &str) -> Response {
+pub fn redirect(url: &str) -> Response {
     let headers = [(LOCATION, url), (CACHE_CONTROL, "no-store"), (REFERRER_POLICY, "no-referrer")];
     (StatusCode::SEE_OTHER, headers).into_response()
 }

@@ -9,6 +9,7 @@ mod failure;
 mod flags;
 mod go_flags;
 mod logging;
+mod login;
 #[cfg(feature = "otlp")]
 mod otlp;
 mod output;
@@ -43,6 +44,8 @@ enum Command {
     Check(settings::Check),
     Try(trial::Try),
     Learn(admin::Learn),
+    Login(login::Login),
+    Logout(login::Logout),
     /// Print a new master key
     #[command(after_help = "Example:\n  export INTENTGATE_MASTER_KEY=$(igctl gen-key)")]
     GenKey,
@@ -92,6 +95,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Serve(serve) => block_on(serve.run()),
         Command::Try(trial) => return Ok(trial.run()),
         Command::Learn(learn) => block_on(learn.run()),
+        Command::Login(login) => block_on(login.run()),
+        Command::Logout(logout) => block_on(logout.run()),
         Command::GenKey => tokens::gen_key(),
         Command::Mint(mint) => mint.run(),
         Command::Attenuate(attenuate) => attenuate.run(),

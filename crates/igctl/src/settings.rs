@@ -11,7 +11,7 @@ use crate::{logging::Logging, output};
 /// The flag that a refusal for a missing grant names.
 pub(crate) const GRANT_FLAG: &str = "--grant";
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct Settings {
     /// The address to listen on [default: 127.0.0.1:8080]
     #[arg(long, value_name = "ADDR")]
@@ -60,9 +60,14 @@ pub(crate) struct Check {
 }
 
 impl Settings {
+    pub(crate) fn of_files(config: Option<PathBuf>, servers: Option<PathBuf>) -> Self {
+        Self { config, servers, ..Self::default() }
+    }
+
     pub(crate) fn load(&self) -> Result<Config, ConfigError> {
         let mut config = self.read_config_file()?;
         config.grant_flag = Some(GRANT_FLAG);
+        config.settings_flags = self.file_flags();
         if let Some(path) = &self.servers {
             config.add_servers(path)?;
         }
@@ -93,10 +98,23 @@ impl Settings {
         }
         if let Some(url) = &self.upstream {
             config.upstream.set_url(url);
+            config.settings_flags.clear();
         } else if !self.command.is_empty() {
             config.upstream.set_command(&self.command);
         }
         Ok(config)
+    }
+
+    /// The flags that name the same files from any folder, quoted for a shell.
+    fn file_flags(&self) -> String {
+        let mut flags = String::new();
+        for (flag, path) in [("--config", &self.config), ("--servers", &self.servers)] {
+            let Some(path) = path else { continue };
+            let path = std::path::absolute(path).unwrap_or_else(|_| path.clone());
+            let path = path.to_string_lossy();
+            flags += &format!(" {flag} {}", shlex::try_quote(&path).unwrap_or_default());
+        }
+        flags
     }
 
     /// `--config` also takes a desktop client's JSON file.

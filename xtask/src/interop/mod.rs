@@ -6,6 +6,7 @@ mod client;
 mod hosted;
 mod jobs;
 mod matrix;
+mod oauth;
 mod opa;
 pub(crate) mod peers;
 pub(crate) mod postgres;
@@ -35,6 +36,8 @@ pub(crate) enum Group {
     Jobs,
     /// Clients, servers and MCP's conformance suite
     Mcp,
+    /// Logins to hosted servers, shared and each person's own, and the suite's client scenarios
+    Oauth,
     /// Rego policies, beside the real `opa`
     Opa,
     /// The Postgres store, on a real server
@@ -67,6 +70,9 @@ pub(crate) async fn run(
         suite::run(&igctl, &peers, &mut tally)?;
         matrix::run(&igctl, &peers, &mut tally).await?;
         hosted::run(&igctl, &peers, &mut tally).await?;
+    }
+    if is_chosen(Group::Oauth) {
+        oauth::run(&igctl()?, &Peers::install()?, &mut tally)?;
     }
     if is_chosen(Group::Opa) {
         opa::run(&mut tally).await?;

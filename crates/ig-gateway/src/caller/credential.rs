@@ -119,6 +119,11 @@ impl<'a> Caller<'a> {
         Some(ig_signin::person_id(&self.tenant, provider, subject))
     }
 
+    #[cfg(not(feature = "signin"))]
+    pub(crate) fn person_id(&self) -> Option<String> {
+        None
+    }
+
     /// The `jti` of the token or JWT, or else an empty text. Entra calls it `uti`.
     pub(crate) fn token_id(&self) -> &str {
         match (self.token(), self.claim("jti")) {

@@ -7,6 +7,7 @@ mod env;
 mod error;
 mod file;
 mod limits;
+mod oauth;
 mod privacy_override;
 mod sections;
 mod signin;
@@ -25,6 +26,7 @@ pub use error::ConfigError;
 use file::SettingsFile;
 use ig_core::{SecretString, crypto::sha256};
 pub use limits::Limits;
+pub use oauth::OAuthConfig;
 pub use privacy_override::PrivacyOverride;
 pub use sections::{ApprovalsConfig, JwtConfig, Plugins, PrivacyConfig};
 use serde::Deserialize;
@@ -126,6 +128,10 @@ pub struct Config {
     /// Whether the gateway only answers a [`TrialCall`](crate::TrialCall).
     #[serde(skip)]
     pub(crate) is_trial: bool,
+    /// The flags that give `igctl login` these settings, each after a space. An error that asks for
+    /// a login ends its command with them.
+    #[serde(skip)]
+    pub settings_flags: String,
     /// The variable that forbids anonymous callers, if one does.
     #[serde(skip)]
     pub(crate) credential_required_by: Option<String>,
@@ -293,6 +299,7 @@ impl Default for Config {
             grant_flag: None,
             observe: false,
             is_trial: false,
+            settings_flags: String::new(),
             credential_required_by: None,
             is_intent_required: false,
             source: None,

@@ -4,7 +4,7 @@ use ig_core::SecretString;
 use ig_mcp::Era;
 use serde::Deserialize;
 
-use super::PrivacyOverride;
+use super::{OAuthConfig, PrivacyOverride};
 
 /// Where a tool server is. Exactly one of `url` and `command` must be set.
 #[derive(Clone, PartialEq, Deserialize)]
@@ -25,6 +25,10 @@ pub struct UpstreamConfig {
     pub ca_file: Option<PathBuf>,
     /// The era whose handshake comes first. Without it, the server is probed for the modern one.
     pub era: Option<Era>,
+    /// How to log in to `url`, if the defaults of OAuth do not do.
+    pub oauth: Option<OAuthConfig>,
+    /// Whether it is called with each signed-in person's own OAuth grant.
+    pub per_user: bool,
     /// The only tools to offer, by the server's own names or by globs. Without it, all of them.
     pub include_tools: Option<Vec<String>>,
     /// Tools to leave out, even if `include_tools` has them.
@@ -97,6 +101,8 @@ impl Default for UpstreamConfig {
             headers: BTreeMap::new(),
             ca_file: None,
             era: None,
+            oauth: None,
+            per_user: false,
             include_tools: None,
             exclude_tools: Vec::new(),
             trust_new_tools: false,

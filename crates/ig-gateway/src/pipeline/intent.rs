@@ -50,11 +50,12 @@ pub(super) async fn check(
     if prompt.trim().is_empty() {
         return Err(refuse("intent prompt required: send the user's prompt as X-Intent-Prompt"));
     }
+    let own = upstreams.of_person(|| call.caller.person_id());
     let query = IntentQuery {
         prompt: &prompt,
         tenant: call.caller.tenant(),
         agent: call.caller.agent(),
-        tools: &tool_summaries(upstreams),
+        tools: &tool_summaries(own.as_deref().unwrap_or(upstreams)),
     };
     let intent = extractor.extract(query).await;
     let intent = intent.map_err(|cause| Denial::outage(Part::IntentExtractor, cause))?;

@@ -185,7 +185,10 @@ impl Pipeline {
         &self,
         evidence: &Evidence<'_>,
     ) -> Result<Option<Owner>, Denial> {
-        Ok(self.valid_caller(&self.controls(), evidence).await?.session_owner())
+        let caller = self.valid_caller(&self.controls(), evidence).await?;
+        // An open stream comes here every few seconds, and needs its person's sessions.
+        self.upstreams.keep_person(|| caller.person_id());
+        Ok(caller.session_owner())
     }
 
     pub(crate) fn restorer(&self) -> Restorer<'_> {

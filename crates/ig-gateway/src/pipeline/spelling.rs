@@ -83,6 +83,10 @@ async fn look_up(
     trace: &mut Trace<'_>,
 ) -> Result<String, Denial> {
     capability::check_without_tool(caller)?;
+    // A person's own servers could not be consulted before the caller was known.
+    if let Some(dotted) = upstreams.servers().iter().find_map(|server| unhashed(server, name)) {
+        return Ok(recorded(dotted, trace));
+    }
     let user = evidence.user(caller.owner());
     let servers = upstreams.servers().iter();
     let mut lists: FuturesUnordered<_> = servers

@@ -5,6 +5,7 @@ use ig_core::{KeyRing, SecretString};
 use ig_mcp::RawObject;
 use ig_privacy::{Detection, Echoes, Error, JsonText, Policy, PolicyConfig, Secrets};
 
+use super::access_tokens::AccessTokens;
 use super::{blobs::Originals, secrets};
 use crate::{Config, ConfigError};
 
@@ -16,6 +17,7 @@ const RECENT_CALLS: usize = 256;
 pub(crate) struct Redactor {
     state: Arc<Mutex<State>>,
     blocking: Arc<RwLock<Blocking>>,
+    access_tokens: Arc<AccessTokens>,
 }
 
 /// What no caller gets from a server, even with privacy off.
@@ -53,7 +55,23 @@ impl Redactor {
         Ok(())
     }
 
+    /// A redactor that shares all with this one but the OAuth tokens that it is given.
+    pub(crate) fn for_account(&self) -> Self {
+        Self { access_tokens: Arc::default(), ..self.clone() }
+    }
+
+    #[cfg_attr(not(feature = "oauth"), expect(dead_code, reason = "there are no such tokens then"))]
+    pub(crate) fn add_access_token(&self, token: &SecretString) -> Result<(), Error> {
+        self.access_tokens.add(token, &self.shared_blocking().secrets)
+    }
+
     pub(crate) fn blocking(&self) -> Blocking {
+        let mut blocking = self.shared_blocking();
+        blocking.secrets = self.access_tokens.with(blocking.secrets);
+        blocking
+    }
+
+    fn shared_blocking(&self) -> Blocking {
         self.blocking.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 

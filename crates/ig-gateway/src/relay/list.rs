@@ -7,9 +7,9 @@ use ig_mcp::client::UpstreamError;
 use ig_mcp::{CallKind, ErrorObject, Fields, Json, Listing, RawObject};
 use tokio::time::timeout;
 
-use super::app;
 use super::protect::{malformed, protect_error, protect_result};
 use super::view::View;
+use super::{app, connect};
 use crate::privacy::admitting_placeholders;
 use crate::request::guarded_as;
 use crate::upstream::{Tool, ToolServer};
@@ -61,6 +61,7 @@ async fn tools(view: &View<'_>) -> Verdict {
     let allows = view.filter();
     let mut all = Vec::new();
     for server in view.upstreams.servers() {
+        all.extend(connect::tool(view, server));
         for tool in server.tools_for(view.user()) {
             let dotted = server.naming.outer(tool.name());
             if !allows(CallKind::Tool, &dotted) {

@@ -1,6 +1,7 @@
 //! Relays what the pipeline has allowed to the tool servers, and protects all that comes back.
 
 mod app;
+pub(crate) mod connect;
 mod conversation;
 mod forward;
 mod handshake;

@@ -2,6 +2,8 @@
 
 use ig_mcp::{Arguments, Call, CallKind, Fields, Json, Method, RawObject};
 
+use super::meta;
+
 /// A call of a tool, or a use of a resource or a prompt that is guarded like one.
 pub(crate) struct ToolCall<'a> {
     pub(crate) kind: CallKind,
@@ -25,7 +27,8 @@ impl<'a> ToolCall<'a> {
             target: &sent.target,
             arguments: &sent.arguments,
             meta: &sent.meta,
-            input_responses: sent.input_responses.as_ref(),
+            // An answer to the gateway's own question is none of the server's.
+            input_responses: sent.input_responses.as_ref().filter(|it| !is_for_gateway(it)),
             request_state: sent.request_state.as_ref(),
         }
     }
@@ -38,6 +41,10 @@ impl<'a> ToolCall<'a> {
             CallKind::Subscribe | CallKind::CompleteUri | CallKind::CompletePrompt => false,
         }
     }
+}
+
+fn is_for_gateway(answers: &RawObject<'_>) -> bool {
+    answers.fields().get(meta::CONNECT).is_some()
 }
 
 /// The tool that tokens, rules and policies take a use of a resource or a prompt for.

@@ -6,6 +6,8 @@ pub(crate) const DENIAL: &str = "dev.intentgate/denial";
 pub(crate) const PROMPT: &str = "dev.intentgate/prompt";
 /// The approval that a repeated call was given.
 pub(crate) const APPROVAL: &str = "dev.intentgate/approvalId";
+/// The key under which a modern client is asked to open the link that connects an account.
+pub(crate) const CONNECT: &str = "dev.intentgate/connect";
 
 /// No server is sent such a key, and none may send one.
 pub(crate) fn is_own(key: &str) -> bool {

@@ -2,6 +2,8 @@
 
 mod admin;
 mod body;
+#[cfg(feature = "oauth")]
+mod connect;
 mod connection;
 mod http_sse;
 mod incoming;

@@ -95,6 +95,8 @@ fn page_routes(state: &ServerState) -> Router<Arc<ServerState>> {
     if let Some(signin) = &state.signin {
         routes = routes.merge(signin.page_routes());
     }
+    #[cfg(feature = "oauth")]
+    let routes = routes.merge(super::connect::routes());
     routes
 }
 

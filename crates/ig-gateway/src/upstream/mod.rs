@@ -3,20 +3,26 @@
 //! The sessions with each server are in its `ig_mcp::client::SessionPool`.
 
 mod catalog;
+mod login;
 mod naming;
 mod notifications;
 mod offer;
+mod people;
 mod pins;
 mod registry;
 mod selection;
 mod settings;
+mod starter;
 mod tool_server;
 mod upstreams;
 
 pub(crate) use catalog::Tool;
+#[cfg(feature = "oauth")]
+pub(crate) use login::{CONNECT_PATH, LoginSettings, ServerLogins, UNNAMED, link_tag};
 pub(crate) use naming::{Naming, is_hashed, is_reserved};
 pub(crate) use notifications::UpstreamNotification;
 pub(crate) use pins::{Pins, awaits_review};
 pub(crate) use settings::{ServerSettings, explain};
+pub(crate) use starter::ServerStarter;
 pub(crate) use tool_server::ToolServer;
 pub(crate) use upstreams::Upstreams;

@@ -10,13 +10,17 @@ use tokio::sync::broadcast;
 pub(crate) struct UpstreamNotification {
     /// The server's place among all servers.
     pub(crate) server: usize,
+    /// The only person who may hear it, if it comes from their own account.
+    pub(crate) person: Option<Arc<str>>,
     pub(crate) source: NotificationSource,
     pub(crate) notification: Arc<Notification>,
 }
 
 /// Sends one server's notifications.
+#[derive(Clone)]
 pub(super) struct Notifier {
     pub(super) server: usize,
+    pub(super) person: Option<Arc<str>>,
     pub(super) channel: broadcast::Sender<UpstreamNotification>,
 }
 
@@ -24,7 +28,7 @@ impl UpstreamNotification {
     /// Says that the list of tools has changed, which is the same for whichever server.
     pub(crate) fn tools_changed() -> Self {
         let notification = Arc::new(Notification::bare(NotificationMethod::ToolsChanged));
-        Self { server: 0, source: NotificationSource::default(), notification }
+        Self { server: 0, person: None, source: NotificationSource::default(), notification }
     }
 }
 
@@ -35,8 +39,9 @@ impl Notifier {
 
     pub(super) fn pass_on(&self, notification: Notification, source: NotificationSource) {
         let notification = Arc::new(notification);
+        let person = self.person.clone();
+        let heard = UpstreamNotification { server: self.server, person, source, notification };
         // It fails only when nobody listens.
-        let _ =
-            self.channel.send(UpstreamNotification { server: self.server, source, notification });
+        let _ = self.channel.send(heard);
     }
 }

@@ -26,6 +26,7 @@ pub(super) struct ToolRegistry {
     naming: Naming,
     pins: Pins,
     trusts_new_tools: bool,
+    is_per_user: bool,
     notifier: Notifier,
     pub(super) redactor: Redactor,
     /// Locked while the offer is made anew, so that an older one cannot replace a newer one.
@@ -47,6 +48,7 @@ impl ToolRegistry {
             naming: settings.naming.clone(),
             pins,
             trusts_new_tools: settings.trusts_new_tools,
+            is_per_user: settings.is_per_user,
             notifier,
             redactor,
             selection: Mutex::new(settings.selection.clone()),
@@ -165,6 +167,10 @@ impl Observer for ToolRegistry {
     }
 
     fn failed(&self, error: &UpstreamError) {
+        // That a person has not connected their account is nothing for the operator to mend.
+        if self.is_per_user && matches!(error, UpstreamError::NeedsLogin(_)) {
+            return;
+        }
         tracing::warn!("server {:?}: {}", self.naming.server(), explain(error));
     }
 

@@ -11,6 +11,7 @@ use ig_mcp::client::{
     Command, Endpoint, HttpEndpoint, Inherit, InvalidEndpoint, Options, UpstreamError,
 };
 
+use super::login::LoginSettings;
 use super::naming::Naming;
 use super::selection::Selection;
 use crate::config::{Config, ConfigError, UpstreamConfig, is_our_variable, variables};
@@ -19,12 +20,16 @@ use crate::identity::IDENTITY;
 const AUTH_HEADER: &str = "INTENTGATE_UPSTREAM_AUTH_HEADER";
 
 /// One server's settings, ready to use.
+#[derive(Clone)]
 pub(crate) struct ServerSettings {
     pub(super) naming: Naming,
     pub(super) endpoint: Endpoint,
     pub(super) options: Options,
     pub(super) trusts_new_tools: bool,
     pub(super) selection: Selection,
+    /// `None` if it cannot take OAuth.
+    pub(crate) login: Option<LoginSettings>,
+    pub(super) is_per_user: bool,
 }
 
 /// One server's settings as they were written.
@@ -59,9 +64,12 @@ impl ServerSettings {
                                others by more than case";
                 return Err(ConfigError::invalid(&table.path, problem));
             }
+            let endpoint = table.endpoint(&hidden)?;
             all.push(Self {
                 naming,
-                endpoint: table.endpoint(&hidden)?,
+                login: LoginSettings::read(config, table.name, table.server, &endpoint)?,
+                is_per_user: table.server.per_user,
+                endpoint,
                 options: table.options(config)?,
                 trusts_new_tools: table.server.trust_new_tools,
                 selection: Selection::new(&table.path, table.server)?,
@@ -109,6 +117,7 @@ impl ServerTable<'_> {
     /// The gateway's variables that these settings take values from.
     fn secret_variables(&self) -> Vec<String> {
         let values = self.server.env.values().chain(self.server.headers.values());
+        let values = values.chain(self.server.oauth_secrets());
         let named = values.flat_map(|value| variables::secrets_in(value.expose()));
         named.chain(self.server.filled_from.iter().cloned()).collect()
     }

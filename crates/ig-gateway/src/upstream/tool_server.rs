@@ -6,16 +6,20 @@ use ig_mcp::client::{Owner, SessionPool, UpstreamError};
 use ig_mcp::{Fields, Listing};
 
 use super::catalog::Tool;
+use super::login::{Login, LoginState};
 use super::naming::Naming;
 use super::offer::Offer;
 use super::registry::ToolRegistry;
 use crate::privacy::Redactor;
 
+#[derive(Clone)]
 pub(crate) struct ToolServer {
     pub(crate) naming: Naming,
     /// A new session may bring other definitions, so consult the pins after taking a lease.
     pub(crate) pool: SessionPool,
     pub(super) registry: Arc<ToolRegistry>,
+    /// `None` if it cannot take OAuth.
+    pub(crate) login: Option<Login>,
 }
 
 impl ToolServer {
@@ -25,6 +29,21 @@ impl ToolServer {
 
     pub(crate) fn has_answered(&self) -> bool {
         self.registry.offer().is_some()
+    }
+
+    /// `None` if it has shown no sign of OAuth.
+    pub(crate) async fn login_state(&self) -> Option<LoginState> {
+        self.login.as_ref()?.state().await
+    }
+
+    /// Where the person whom these sessions serve connects their account, if they serve just one.
+    pub(crate) fn connect_link(&self) -> Option<&str> {
+        self.login.as_ref()?.link()
+    }
+
+    /// Whether a list should ask it. One that wants a login may have got that a moment ago.
+    pub(super) fn is_worth_asking(&self) -> bool {
+        self.has_answered() || self.login.as_ref().is_some_and(Login::is_demanded)
     }
 
     /// Whether it is a child of the gateway, and so sees the same files.
@@ -60,6 +79,13 @@ impl ToolServer {
         owner: Option<Owner>,
     ) -> Result<(), UpstreamError> {
         self.pool.refresh_tools(owner).await.map_err(UpstreamError::before_sending)
+    }
+
+    pub(super) async fn ping(&self) -> Result<(), UpstreamError> {
+        match self.pool.ping().await {
+            Err(UpstreamError::NeedsLogin(_)) => Ok(()),
+            outcome => outcome,
+        }
     }
 
     /// Learns whether the operator has accepted a withheld tool.

@@ -14,9 +14,9 @@ pub enum UpstreamError {
     /// The server answered the handshake with this error.
     #[error("the tool server is unavailable: {}", Printable(.0))]
     Refused(String),
-    /// The server takes no request until someone has logged in. The text says how.
+    /// The server takes no request until someone has logged in.
     #[error("the tool server needs a login: {}", Printable(.0))]
-    NeedsLogin(String),
+    NeedsLogin(LoginNeeded),
     /// The caller withdrew the call.
     #[error("the call was cancelled")]
     Cancelled,
@@ -46,6 +46,30 @@ pub enum UpstreamError {
     /// The reply is not what MCP asks for.
     #[error("the tool server's reply is not valid MCP: {}", Printable(.0))]
     Malformed(String),
+}
+
+/// How to log in to a server.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{advice}")]
+#[non_exhaustive]
+pub struct LoginNeeded {
+    /// What to do, in words.
+    pub advice: String,
+    /// A page on which the caller's own user can log in, if there is one.
+    pub link: Option<String>,
+}
+
+impl LoginNeeded {
+    /// Advice without a link.
+    pub fn new(advice: impl Into<String>) -> Self {
+        Self { advice: advice.into(), link: None }
+    }
+
+    /// Adds the page on which the caller's user can log in.
+    #[must_use]
+    pub fn with_link(self, link: impl Into<String>) -> Self {
+        Self { link: Some(link.into()), ..self }
+    }
 }
 
 impl UpstreamError {

@@ -19,7 +19,7 @@ mod session;
 mod tool;
 mod transport;
 
-pub use error::UpstreamError;
+pub use error::{LoginNeeded, UpstreamError};
 pub use observer::{Discovered, NotificationSource, Observer, Owner};
 pub use options::Options;
 pub use pool::{Exchange, Lease, Question, SessionPool, Step, Subscription};

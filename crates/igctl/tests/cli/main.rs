@@ -10,6 +10,7 @@ mod files;
 mod harness;
 #[cfg(unix)]
 mod hostile;
+mod login;
 #[cfg(unix)]
 mod lost_state;
 mod manners;

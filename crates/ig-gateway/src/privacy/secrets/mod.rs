@@ -93,6 +93,9 @@ impl List {
             let value = variables::expand(written.expose()).unwrap_or_default();
             self.add_setting(name, value.expose(), Origin::Setting);
         }
+        for written in server.oauth_secrets() {
+            self.add(variables::expand(written.expose()).unwrap_or_default().expose());
+        }
         for name in variables {
             let value = SecretString::from(env::var(&name).unwrap_or_default());
             self.add_setting(&name, value.expose(), Origin::Variable);

@@ -15,6 +15,8 @@ pub(super) struct Backoff {
     last: Option<Attempt>,
     /// How many attempts in a row have failed, or given a session that soon ended.
     attempts: u32,
+    /// The login under which they were made.
+    login: Option<u64>,
 }
 
 struct Attempt {
@@ -23,10 +25,15 @@ struct Attempt {
 }
 
 impl Backoff {
-    pub(super) fn record(&mut self, error: Option<UpstreamError>) {
-        if !matches!(error, Some(UpstreamError::NeedsLogin(_))) {
-            self.attempts = self.attempts.saturating_add(1);
+    /// What failed under one login says nothing of the next.
+    pub(super) fn reset_if_new(&mut self, login: Option<u64>) {
+        if login != self.login {
+            *self = Self { login, ..Self::default() };
         }
+    }
+
+    pub(super) fn record(&mut self, error: Option<UpstreamError>) {
+        self.attempts = self.attempts.saturating_add(1);
         self.last = Some(Attempt { ended_at: Instant::now(), error });
     }
 
@@ -44,10 +51,6 @@ impl Backoff {
     }
 
     fn pause_after(&self, last: &Attempt) -> Duration {
-        // A login may come at any moment, and to look for one costs the server nothing.
-        if let Some(UpstreamError::NeedsLogin(_)) = last.error {
-            return Duration::ZERO;
-        }
         // A session that did open is given its first restart at once.
         let first_to_pause = if last.error.is_some() { 1 } else { 2 };
         match self.attempts.checked_sub(first_to_pause) {

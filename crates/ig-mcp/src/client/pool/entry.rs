@@ -99,6 +99,7 @@ impl Reservation {
     /// The running session, or else the one that `open` makes. One attempt runs at a time.
     pub(super) async fn get_or_open(
         &self,
+        login: Option<u64>,
         open: impl Future<Output = Result<Arc<Session>, UpstreamError>> + Send + 'static,
     ) -> Result<Arc<Session>, UpstreamError> {
         let mut lifecycle = Arc::clone(&self.lifecycle).lock_owned().await;
@@ -108,6 +109,7 @@ impl Reservation {
         if lifecycle.is_closed {
             return Err(UpstreamError::shutting_down());
         }
+        lifecycle.backoff.reset_if_new(login);
         lifecycle.backoff.check()?;
         // A task of its own finishes the start even if this caller gives up.
         let entry = self.clone();

@@ -136,7 +136,8 @@ impl PoolState {
             return Ok(session);
         }
         let open = Box::pin(Arc::clone(self).open_in_time(entry.clone()));
-        Box::pin(entry.get_or_open(open)).await
+        let login = self.endpoint.login().await;
+        Box::pin(entry.get_or_open(login, open)).await
     }
 
     async fn open_in_time(
@@ -217,6 +218,9 @@ impl PoolState {
     pub(super) async fn close(&self) {
         self.closing.cancel();
         join_all(self.entries().iter().map(|entry| entry.close())).await;
+        if let Some(authorizer) = self.endpoint.authorizer() {
+            authorizer.close().await;
+        }
     }
 }
 

@@ -68,6 +68,9 @@ async fn tidy(pool: &Arc<PoolState>) -> Result<(), UpstreamError> {
     lock(&pool.assignments).retire_idle();
     lock(&pool.fallback.assignments).retire_idle();
     pool.options.observer.upkeep().await?;
+    if let Some(authorizer) = pool.endpoint.authorizer() {
+        authorizer.upkeep().await?;
+    }
     let entries = pool.entries();
     let renewals = entries.iter().map(|entry| pool.in_time(|| renew_subscriptions(pool, entry)));
     join_all(renewals).await.into_iter().collect()

@@ -27,6 +27,18 @@ pub trait Authorizer: Send + Sync {
     ///
     /// An error is reported in place of the server's status.
     async fn rejected(&self, rejection: Rejection<'_>) -> Result<bool, UpstreamError>;
+
+    /// Runs about once a second while the server is in use, as to refresh a token in good time.
+    ///
+    /// # Errors
+    ///
+    /// An error goes to the pool's observer.
+    async fn upkeep(&self) -> Result<(), UpstreamError> {
+        Ok(())
+    }
+
+    /// The pool is closing. This may wait for work that must not be cut off.
+    async fn close(&self) {}
 }
 
 /// The value of an `Authorization` header, and the login that it comes from.
@@ -50,6 +62,8 @@ pub struct Rejection<'a> {
     pub status: StatusCode,
     /// The response's headers, with its `WWW-Authenticate`.
     pub headers: &'a HeaderMap,
+    /// Whether this request has been rejected before.
+    pub is_retry: bool,
 }
 
 impl Credential {
@@ -84,7 +98,12 @@ impl SessionLogin {
             let (head, body) = send(headers).await?.into_parts();
             let status = head.status;
             let is_rejected = matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
-            let rejection = Rejection { sent: credential.as_ref(), status, headers: &head.headers };
+            let rejection = Rejection {
+                sent: credential.as_ref(),
+                status,
+                headers: &head.headers,
+                is_retry: retries > 0,
+            };
             if !is_rejected || retries == MAX_RETRIES || !authorizer.rejected(rejection).await? {
                 return Ok(Response::from_parts(head, body));
             }

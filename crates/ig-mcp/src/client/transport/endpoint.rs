@@ -87,6 +87,18 @@ impl Endpoint {
     pub fn is_child(&self) -> bool {
         matches!(self, Self::Stdio(_))
     }
+
+    pub(crate) fn authorizer(&self) -> Option<&dyn Authorizer> {
+        match self {
+            Self::Stdio(_) => None,
+            Self::Http(endpoint) => endpoint.authorizer.as_deref(),
+        }
+    }
+
+    /// The login that a new session would run under, if there is one.
+    pub(crate) async fn login(&self) -> Option<u64> {
+        Some(self.authorizer()?.credential().await.ok()??.login)
+    }
 }
 
 impl Command {
@@ -146,6 +158,16 @@ impl HttpEndpoint {
         let value = ig_http::secret_header(value.trim().into());
         self.headers.insert(name, value.map_err(|_| InvalidEndpoint::Header)?);
         Ok(())
+    }
+
+    /// The server's URL, which may hold a credential.
+    pub fn url(&self) -> &Uri {
+        &self.url
+    }
+
+    /// Whether an `Authorization` header has been set.
+    pub fn has_authorization(&self) -> bool {
+        self.headers.contains_key(http::header::AUTHORIZATION)
     }
 
     /// Has `authorizer` supply the `Authorization` header, and deal with a 401 or 403.

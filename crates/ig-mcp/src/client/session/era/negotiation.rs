@@ -62,7 +62,12 @@ impl Negotiator<'_> {
         match timeout(self.patience(HTTP_PATIENCE), self.shake_hands(Era::Modern)).await {
             Ok(Ok(server)) => Ok(server),
             Ok(Err(error @ UpstreamError::NeedsLogin(_))) => Err(error),
-            // Legacy servers turn the probe away with every status there is.
+            // Legacy servers turn the probe away with every status there is. But a modern one that
+            // denies access says more with that than with its refusal of `initialize`.
+            Ok(Err(denial @ UpstreamError::Status { status: 401 | 403, .. })) => {
+                let outcome = self.legacy_or_modern().await;
+                outcome.map_err(|error| if error.is_refusal() { denial } else { error })
+            }
             Ok(Err(_)) | Err(_) => self.legacy_or_modern().await,
         }
     }

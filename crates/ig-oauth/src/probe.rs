@@ -1,0 +1,46 @@
+//! Asks a server for its tools without a token, to hear what it demands.
+
+use std::sync::{Arc, OnceLock};
+
+use ig_http::async_trait;
+use ig_mcp::client::{Authorizer, Credential, HttpEndpoint, LoginNeeded, Options, Rejection};
+use ig_mcp::client::{SessionPool, UpstreamError};
+
+use crate::challenge::Challenge;
+use crate::error::Error;
+use crate::fetch::TIMEOUT;
+
+#[derive(Default)]
+struct Listener(OnceLock<Challenge>);
+
+/// The challenge is empty if the server lists its tools to anyone.
+pub(crate) async fn probe(endpoint: &HttpEndpoint) -> Result<Challenge, Error> {
+    let listener = Arc::new(Listener::default());
+    let mut endpoint = endpoint.clone();
+    endpoint.set_authorizer(listener.clone());
+    let mut options = Options::default();
+    options.start_timeout = TIMEOUT;
+    match SessionPool::connect(endpoint, options).await {
+        Ok(pool) => pool.close().await,
+        Err(error @ (UpstreamError::Unavailable(_) | UpstreamError::Timeout(_)))
+            if listener.0.get().is_none() =>
+        {
+            return Err(Error::Unavailable(error.to_string()));
+        }
+        // Whatever else it said, it may have metadata in the usual places.
+        Err(_) => {}
+    }
+    Ok(listener.0.get().cloned().unwrap_or_default())
+}
+
+#[async_trait]
+impl Authorizer for Listener {
+    async fn credential(&self) -> Result<Option<Credential>, UpstreamError> {
+        Ok(None)
+    }
+
+    async fn rejected(&self, rejection: Rejection<'_>) -> Result<bool, UpstreamError> {
+        self.0.get_or_init(|| Challenge::of(rejection.headers));
+        Err(UpstreamError::NeedsLogin(LoginNeeded::new("it was sent no token")))
+    }
+}

@@ -1,0 +1,59 @@
+//! What `login` and `logout` say before any server is asked. `cargo xtask interop` has the rest.
+
+use crate::harness::User;
+
+const SERVERS: &str = r#"
+public_url = "https://gate.test"
+openid = { issuer = "https://login.test", client_id = "gateway" }
+servers.crm.url = "http://127.0.0.1:1/mcp"
+servers.files.command = ["files"]
+servers.keyed = { url = "http://127.0.0.1:1/keyed", headers.Authorization = "Bearer key" }
+servers.unset = { url = "http://127.0.0.1:1/unset", headers.X-Key = "${NOT_SET}" }
+servers.wiki = { url = "http://127.0.0.1:1/wiki", per_user = true }
+"#;
+
+fn settings(user: &User, text: &str) -> String {
+    let path = user.home.path().join("gateway.toml");
+    std::fs::write(&path, text).unwrap();
+    path.display().to_string()
+}
+
+#[test]
+fn a_server_that_takes_no_such_login_is_explained() {
+    let user = User::new();
+    let config = settings(&user, SERVERS);
+    for (server, reason) in [
+        ("cmr", "there are crm, files, keyed, unset, wiki"),
+        ("files", "it takes no login"),
+        ("keyed", "it takes no login"),
+        ("wiki", "it is per_user"),
+    ] {
+        user.fails(&["login", server, "--config", &config, "--no-browser"], 1, reason);
+    }
+    user.fails(&["login", "crm"], 1, "give its URL, or the settings file");
+    user.fails(&["logout", "wiki", "--config", &config], 1, "--person or --everyone");
+    user.fails(&["logout", "crm", "--config", &config, "--person", "ada"], 1, "not per_user");
+    for server in ["crm", "http://127.0.0.1:1/mcp"] {
+        user.fails(&["logout", server, "--config", &config], 0, "no such login to crm");
+    }
+}
+
+#[test]
+fn check_names_the_oauth_setting_that_cannot_work() {
+    let user = User::new();
+    let url = "url = 'http://127.0.0.1:1/mcp'";
+    for (server, reason) in [
+        (
+            "command = ['x']\noauth = {}".into(),
+            "servers.crm.oauth: is only for a server with a `url`",
+        ),
+        (format!("{url}\nper_user = true"), "servers.crm.per_user: needs [openid]"),
+        (format!("{url}\noauth = {{}}\nheaders.authorization = 'k'"), "an Authorization header"),
+        (format!("{url}\noauth.client_id = '${{NOT_SET}}'"), "NOT_SET is not set"),
+        (format!("{url}\noauth.grant = 'client_credentials'"), "needs a client_id"),
+        (format!("{url}\noauth.scope = 'read'"), "unknown field"),
+    ] {
+        let config = settings(&user, &format!("[servers.crm]\n{server}"));
+        user.fails(&["check", "--config", &config], 1, reason);
+    }
+}
