@@ -1,5 +1,6 @@
 //! Puts a gateway together from its settings, and starts, reloads and closes it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fmt, io};
 
@@ -21,7 +22,7 @@ use crate::metrics::Metrics;
 use crate::pipeline::{ApprovalIndex, Pipeline, tool_summaries};
 use crate::privacy::Redactor;
 use crate::server::{self, AdminState, Admins, BodyReader, Port, ServerState, TrustedProxies};
-use crate::state::StateError;
+use crate::state::{StateDir, StateError};
 use crate::stores::Stores;
 use crate::upkeep::Upkeep;
 use crate::upstream::{Pins, ServerSettings, ServerStarter, Upstreams, explain};
@@ -63,7 +64,7 @@ impl From<UpstreamError> for StartError {
 }
 
 impl Gateway {
-    /// Finds every mistake that [`start`](Self::start) would, without a tool server or any state.
+    /// Finds every mistake that [`start`](Self::start) would, without starting a server or using state.
     ///
     /// ```no_run
     /// # async fn run() -> Result<(), Box<dyn std::error::Error>> {
@@ -78,7 +79,8 @@ impl Gateway {
     /// Names the first setting that cannot work.
     pub async fn check(config: &Config) -> Result<(), ConfigError> {
         config.check_addresses().await?;
-        prepare(config, Privacy::builder(), None).await.map(drop)
+        prepare(config, Privacy::builder(), None).await?;
+        ServerSettings::check_each(config, &state_folders(None)).map_err(|it| config.locate(it))
     }
 
     /// Starts or reaches the tool servers, shakes hands with them and lists their tools.
@@ -127,7 +129,7 @@ impl Gateway {
         let redactor = Redactor::default();
         redactor.configure(&config, &keys)?;
         redactor.set_policy(controls.privacy.as_ref().map(|privacy| &privacy.policy));
-        let servers = ServerSettings::at_least_one(&config)?;
+        let servers = ServerSettings::to_start(&config, &state_folders(stores.folder.clone()))?;
         let records = stores.record_keeper(&keys);
         let webhook = Webhook::new(&config, &records, &redactor)?.map(Arc::new);
         let pins = Pins {
@@ -346,6 +348,12 @@ async fn prepare(
         Ok((Controls::new(config, vault, previous).await?, Admins::new(config)?))
     };
     prepared.await.map_err(|error| config.locate(error))
+}
+
+/// The folder of the stores in use, and the one that the environment names.
+fn state_folders(in_use: Option<PathBuf>) -> Vec<PathBuf> {
+    let located = StateDir::locate().map(|state| state.path().to_owned());
+    in_use.into_iter().chain(located).collect()
 }
 
 fn vault(keys: &KeyRing, stores: &Stores) -> PrivacyBuilder {

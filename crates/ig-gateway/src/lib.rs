@@ -46,10 +46,12 @@ mod upstream;
 mod verdict;
 mod watch;
 mod webhook;
+#[cfg(feature = "wrap")]
+mod wrap;
 
 pub use config::{Allowance, AllowedCaller, WebhookConfig};
 pub use config::{ApprovalsConfig, Config, ConfigError, JwtConfig, Limits, Plugins, PrivacyConfig};
-pub use config::{OAuthConfig, PrivacyOverride, ToolRule, UpstreamConfig};
+pub use config::{OAuthConfig, PrivacyOverride, SandboxConfig, ToolRule, UpstreamConfig};
 pub use gateway::{Gateway, StartError};
 pub use ig_mcp::{Era, client::UpstreamError};
 #[cfg(feature = "rego")]
@@ -64,3 +66,5 @@ pub use server::local_admin;
 pub use state::{Backup, EarlierTokens, Recovery, StateDir, StateError};
 pub use stores::Stores;
 pub use trial::{Trial, TrialCall, TrialError, TrialVerdict};
+#[cfg(feature = "wrap")]
+pub use wrap::{Unwrapped, WrapError, Wrapped, unwrap, wrap};

@@ -41,6 +41,8 @@ pub struct Stores {
     pub(crate) audit_probe: Option<Arc<dyn CounterStore>>,
     /// The state folder's database, if one of the stores is that.
     pub(crate) file: Option<Arc<SqliteStore>>,
+    /// The state folder, if the stores were opened from one. No sandbox includes it.
+    pub(crate) folder: Option<PathBuf>,
     /// Notices when one of the stores has lost writes.
     pub(crate) watch: Arc<Watch>,
 }
@@ -140,6 +142,7 @@ impl Stores {
             audit: store.clone(),
             ledger: Some(store),
             audit_anchor: None,
+            folder: None,
             audit_probe: None,
             file: None,
             watch: Watch::new(watched).into(),

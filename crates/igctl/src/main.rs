@@ -23,6 +23,7 @@ mod throttle;
 mod tokens;
 mod trial;
 mod verify;
+mod wrap;
 
 use std::process::ExitCode;
 
@@ -46,6 +47,8 @@ enum Command {
     Learn(admin::Learn),
     Login(login::Login),
     Logout(login::Logout),
+    Wrap(wrap::Wrap),
+    Unwrap(wrap::Unwrap),
     /// Print a new master key
     #[command(after_help = "Example:\n  export INTENTGATE_MASTER_KEY=$(igctl gen-key)")]
     GenKey,
@@ -112,6 +115,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Backup(backup) => block_on(backup.run()),
         Command::Recover(recover) => block_on(recover.run()),
         Command::Check(check) => block_on(check.run()),
+        Command::Wrap(wrap) => wrap.run(),
+        Command::Unwrap(unwrap) => block_on(unwrap.run()),
         Command::Detect(detect) => detect.run(),
         Command::Protect(protect) => pollster::block_on(protect.run()),
         Command::Restore(restore) => pollster::block_on(restore.run()),

@@ -59,11 +59,8 @@ impl Serve {
         let keys = state.keys_or_generate()?;
         let stores = state.open_stores().await?;
         for server in config.servers.values().chain([&config.upstream]) {
-            match state.check_hidden_from(server) {
-                Err(exposed) if !state.is_default() => {
-                    output::note(format_args!("warning: {exposed}"))
-                }
-                outcome => outcome?,
+            if let Some(exposed) = state.judge_exposure_to(server)? {
+                output::note(format_args!("warning: {exposed}"));
             }
         }
 

@@ -120,7 +120,9 @@ impl Settings {
     /// `--config` also takes a desktop client's JSON file.
     fn read_config_file(&self) -> Result<Config, ConfigError> {
         let Some(path) = &self.config else { return Ok(Config::default()) };
-        let is_json = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
+        let is_json = path.extension().is_some_and(|extension| {
+            ["json", "jsonc"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+        });
         if !is_json {
             return Config::from_file(path);
         }

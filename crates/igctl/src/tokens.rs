@@ -100,7 +100,7 @@ impl MintFlags {
 }
 
 /// The state's keys. No gateway would take a token under any other.
-fn keys_for_minting(state: &StateDir) -> Result<KeyRing, StateError> {
+pub(crate) fn keys_for_minting(state: &StateDir) -> Result<KeyRing, StateError> {
     let keys = match state.keys() {
         Err(StateError::NoKey(_)) => state.keys_or_generate().inspect(|_| {
             output::note(format_args!("generated a new master key: {}", state.key_source()))

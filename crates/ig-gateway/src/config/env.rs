@@ -134,5 +134,8 @@ fn needs_nothing_here(setting: &str) -> bool {
     // Kubernetes sets these for a service whose name starts with `intentgate`.
     let is_service_link =
         setting.ends_with("SERVICE_HOST") || setting.split('_').any(|word| word == "PORT");
-    [always_on, &for_the_state, &for_clients].concat().contains(&setting) || is_service_link
+    let is_for_a_desktop_file = setting.starts_with("INPUT_") || setting.starts_with("VAR_");
+    [always_on, &for_the_state, &for_clients].concat().contains(&setting)
+        || is_service_link
+        || is_for_a_desktop_file
 }

@@ -2,13 +2,15 @@
 
 mod address;
 mod allowance;
-mod desktop;
+pub(crate) mod desktop;
 mod env;
 mod error;
 mod file;
 mod limits;
 mod oauth;
+pub(crate) mod paths;
 mod privacy_override;
+mod sandbox;
 mod sections;
 mod signin;
 mod tool_rule;
@@ -28,9 +30,11 @@ use ig_core::{SecretString, crypto::sha256};
 pub use limits::Limits;
 pub use oauth::OAuthConfig;
 pub use privacy_override::PrivacyOverride;
+pub use sandbox::SandboxConfig;
 pub use sections::{ApprovalsConfig, JwtConfig, Plugins, PrivacyConfig};
 use serde::Deserialize;
 pub use tool_rule::ToolRule;
+pub(crate) use upstream::Unusable;
 pub use upstream::UpstreamConfig;
 pub use webhook::WebhookConfig;
 
@@ -169,6 +173,12 @@ impl Config {
         files.extend(config.servers.values_mut().map(|server| &mut server.ca_file));
         for file in files.into_iter().flatten() {
             *file = folder.join(&file);
+        }
+        let servers = config.servers.values_mut().chain([&mut config.upstream]);
+        for written in servers.flat_map(UpstreamConfig::paths_mut) {
+            let filled = variables::expand(&written.to_string_lossy())
+                .map_err(|problem| ConfigError::File { path: path.into(), problem })?;
+            *written = paths::resolve(folder, filled.expose().as_ref());
         }
         Ok(Self { source: Some(source), ..config })
     }

@@ -4,7 +4,7 @@ use ig_core::SecretString;
 use ig_mcp::Era;
 use serde::Deserialize;
 
-use super::{OAuthConfig, PrivacyOverride};
+use super::{OAuthConfig, PrivacyOverride, SandboxConfig, variables};
 
 /// Where a tool server is. Exactly one of `url` and `command` must be set.
 #[derive(Clone, PartialEq, Deserialize)]
@@ -19,6 +19,8 @@ pub struct UpstreamConfig {
     pub env: BTreeMap<String, SecretString>,
     /// The folder to run `command` in.
     pub cwd: Option<PathBuf>,
+    /// What `command` is confined to. If that cannot be enforced, the server does not start.
+    pub sandbox: Option<SandboxConfig>,
     /// Headers for `url`, such as its credential. A `${NAME}` is filled in as for `env`.
     pub headers: BTreeMap<String, SecretString>,
     /// A PEM file of certificate authorities that are trusted for `url`, beside the system's.
@@ -60,6 +62,23 @@ pub struct UpstreamConfig {
     /// Whether `command` inherits more than the everyday variables. No file can set it.
     #[serde(skip)]
     pub(crate) inherits_env: bool,
+    /// Whether the variables in `env` and `headers` have been filled in already.
+    #[serde(skip)]
+    pub(crate) is_filled: bool,
+    /// Why the server cannot run, if its settings could not be filled in.
+    #[serde(skip)]
+    pub(crate) unusable: Option<Unusable>,
+}
+
+/// Why one server of a desktop client's file cannot run.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Unusable {
+    /// A variable or a file is missing.
+    #[error("{0}")]
+    Mistake(String),
+    /// The file is right, but only the client has one of its values.
+    #[error("{0}")]
+    NeedsClient(String),
 }
 
 impl UpstreamConfig {
@@ -76,6 +95,16 @@ impl UpstreamConfig {
         self.url = None;
         self.command = command.into_iter().map(Into::into).collect();
         self.inherits_env = true;
+    }
+
+    /// What a value of `env` or `headers` stands for.
+    pub(crate) fn value_of(&self, written: &SecretString) -> Result<SecretString, String> {
+        if self.is_filled { Ok(written.clone()) } else { variables::expand(written.expose()) }
+    }
+
+    /// The paths that are relative to the file that has them.
+    pub(super) fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.cwd.iter_mut().chain(self.sandbox.iter_mut().flat_map(SandboxConfig::paths_mut))
     }
 
     /// Whether the two differ at most in what a reload applies.
@@ -98,6 +127,7 @@ impl Default for UpstreamConfig {
             command: Vec::new(),
             env: BTreeMap::new(),
             cwd: None,
+            sandbox: None,
             headers: BTreeMap::new(),
             ca_file: None,
             era: None,
@@ -116,6 +146,8 @@ impl Default for UpstreamConfig {
             auth_header: None,
             filled_from: Vec::new(),
             inherits_env: false,
+            is_filled: false,
+            unusable: None,
         }
     }
 }

@@ -1,57 +1,113 @@
-//! `${NAME}`, `${env:NAME}` and `${NAME:-default}` in a server's settings.
+//! `${NAME}`, `${env:NAME}`, `${NAME:-default}` and `$NAME` in a server's settings.
 
 use std::env;
 
 use ig_core::SecretString;
 use ig_mcp::client::Inherit;
 
-/// The variables that `text` names, and that other servers must not see.
+/// The variables that `text` names in braces, and that other servers must not see.
 pub(crate) fn secrets_in(text: &str) -> impl Iterator<Item = String> {
-    let is_harmless =
-        |name: &str| Inherit::is_everyday(name.as_ref()) || name == "PWD" || name.ends_with("PATH");
-    text.split("${")
-        .skip(1)
-        .filter_map(|rest| Some(Reference::parse(rest)?.name))
-        .filter(move |name| !is_harmless(name))
-        .map(String::from)
+    references(text)
+        .filter(|reference| !reference.is_bare() && may_be_secret(reference.name))
+        .map(|reference| reference.name.into())
+}
+
+pub(super) fn may_be_secret(name: &str) -> bool {
+    !(Inherit::is_everyday(name.as_ref()) || name == "PWD" || name.ends_with("PATH"))
 }
 
 /// Fills in each `${NAME}`, or says why one cannot be.
 pub(crate) fn expand(text: &str) -> Result<SecretString, String> {
-    let mut parts = text.split("${");
-    let mut expanded = String::from(parts.next().unwrap_or_default());
-    for part in parts {
-        let reference = Reference::parse(part).ok_or("a `${` is not closed")?;
-        expanded += &reference.value()?;
-        expanded += reference.text_after;
+    if text.rsplit_once("${").is_some_and(|(_, rest)| !rest.contains('}')) {
+        return Err("a `${` is not closed".into());
     }
-    Ok(expanded.into())
+    replace(text, |reference| {
+        if reference.is_bare() {
+            return Ok(reference.written.into());
+        }
+        reference.or_default(env::var(reference.name).ok()).ok_or_else(|| reference.unset())
+    })
 }
 
-/// One `${NAME:-default}`.
-struct Reference<'a> {
-    name: &'a str,
+/// Puts what `value_of` gives in the place of each reference. Values are not searched again.
+pub(super) fn replace<E>(
+    text: &str,
+    mut value_of: impl FnMut(&Reference<'_>) -> Result<String, E>,
+) -> Result<SecretString, E> {
+    let mut filled = String::new();
+    let mut rest = text;
+    for reference in references(text) {
+        filled += reference.text_before;
+        filled += SecretString::from(value_of(&reference)?).expose();
+        rest = reference.text_after;
+    }
+    Ok((filled + rest).into())
+}
+
+pub(crate) fn references(text: &str) -> impl Iterator<Item = Reference<'_>> {
+    std::iter::successors(Reference::first_in(text), |last| Reference::first_in(last.text_after))
+}
+
+/// One mention of a variable.
+pub(crate) struct Reference<'a> {
+    /// All of it, from its `$`.
+    pub(crate) written: &'a str,
+    /// Without `env:`, but with any other prefix, as in `input:key`.
+    pub(crate) name: &'a str,
     default: Option<&'a str>,
+    /// The text since the reference before it.
+    text_before: &'a str,
     text_after: &'a str,
 }
 
 impl<'a> Reference<'a> {
-    /// Reads what follows a `${`.
-    fn parse(text: &'a str) -> Option<Self> {
-        let (inner, text_after) = text.trim_start_matches("env:").split_once('}')?;
-        Some(match inner.split_once(":-") {
-            Some((name, default)) => Self { name, default: Some(default), text_after },
-            None => Self { name: inner, default: None, text_after },
+    fn first_in(text: &'a str) -> Option<Self> {
+        text.match_indices('$').find_map(|(start, _)| {
+            let (text_before, rest) = text.split_at_checked(start)?;
+            let (inner, text_after) = split_reference(rest)?;
+            let written = rest.strip_suffix(text_after)?;
+            let inner = inner.strip_prefix("env:").unwrap_or(inner);
+            let (name, default) = match inner.split_once(":-") {
+                Some((name, default)) => (name, Some(default)),
+                None => (inner, None),
+            };
+            Some(Self { written, name, default, text_before, text_after })
         })
     }
 
+    /// Whether it is a `$NAME`, without braces.
+    pub(crate) fn is_bare(&self) -> bool {
+        !self.written.ends_with('}')
+    }
+
+    /// A password may have a `$` in it, but `$API_KEY` and `Bearer $API_KEY` are not passwords.
+    pub(crate) fn is_surely_a_variable(&self) -> bool {
+        let is_last_word = self.text_after.is_empty()
+            && (self.text_before.is_empty() || self.text_before.ends_with(' '));
+        let is_upper_case = !self.name.contains(|it: char| it.is_ascii_lowercase());
+        !self.is_bare() || (is_last_word && is_upper_case)
+    }
+
     /// As in a shell, a default also takes the place of an empty value.
-    fn value(&self) -> Result<String, String> {
-        match (env::var(self.name), self.default) {
-            (Ok(value), Some(default)) if value.is_empty() => Ok(default.into()),
-            (Ok(value), _) => Ok(value),
-            (Err(_), Some(default)) => Ok(default.into()),
-            (Err(_), None) => Err(format!("the variable {:.100} is not set", self.name)),
+    pub(super) fn or_default(&self, value: Option<String>) -> Option<String> {
+        match self.default {
+            Some(default) if value.as_ref().is_none_or(String::is_empty) => Some(default.into()),
+            _ => value,
         }
     }
+
+    pub(super) fn unset(&self) -> String {
+        format!("the variable {:.100} is not set", self.name)
+    }
+}
+
+/// Splits a text that starts with `$` into what the reference holds, and what follows it.
+fn split_reference(text: &str) -> Option<(&str, &str)> {
+    if let Some(braced) = text.strip_prefix("${") {
+        return braced.split_once('}');
+    }
+    let text = text.strip_prefix('$')?;
+    let end = text.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(text.len());
+    let is_name = text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
+    text.split_at_checked(end).filter(|_| is_name)
 }

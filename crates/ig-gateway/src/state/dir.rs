@@ -9,6 +9,7 @@ use super::servers::Servers;
 use super::variables::{MASTER_KEY, PREVIOUS_KEYS, STATE_DIR};
 use super::{StateError, key_file};
 use crate::Stores;
+use crate::config::paths;
 
 /// The folder that holds the master key and the database, and the servers that take their place
 /// among replicas. The folder is created when first written to.
@@ -177,25 +178,41 @@ impl StateDir {
         }
     }
 
-    /// Fails if an argument of the tool server's command is a folder that holds this one.
+    /// As [`check_hidden_from`](Self::check_hidden_from), but if the operator chose this folder's
+    /// place, the error is returned as a warning.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the folder is in its default place, and the server is given it.
+    pub fn judge_exposure_to(
+        &self,
+        server: &crate::UpstreamConfig,
+    ) -> Result<Option<StateError>, StateError> {
+        match self.check_hidden_from(server) {
+            Err(exposed) if !self.is_default => Ok(Some(exposed)),
+            outcome => outcome.map(|()| None),
+        }
+    }
+
+    /// Fails if an argument of the tool server's command is a folder that holds this one, unless a
+    /// sandbox keeps the server out.
     ///
     /// # Errors
     ///
     /// Names the argument that would give the server the master key.
     pub fn check_hidden_from(&self, server: &crate::UpstreamConfig) -> Result<(), StateError> {
+        if server.sandbox.is_some() {
+            return Ok(());
+        }
         let Ok(state) = self.folder.path.canonicalize() else { return Ok(()) };
         let values = server
             .command
             .iter()
             .flat_map(|argument| iter::once(argument.as_str()).chain(argument.rsplit('=').next()));
+        let cwd = server.cwd.clone().unwrap_or_default();
         // Servers expand `~` themselves, as no shell reads a settings file.
-        let expand = |value: &str| match Path::new(value).strip_prefix("~") {
-            Ok(rest) => Some(env::home_dir()?.join(rest)),
-            Err(_) => Some(value.into()),
-        };
-        let mut folders = values.filter_map(|value| {
-            server.cwd.clone().unwrap_or_default().join(expand(value)?).canonicalize().ok()
-        });
+        let mut folders =
+            values.filter_map(|value| paths::resolve(&cwd, value.as_ref()).canonicalize().ok());
         match folders.find(|folder| state.starts_with(folder)) {
             Some(served) => Err(StateError::Exposed { served, state }),
             None => Ok(()),
@@ -203,6 +220,6 @@ impl StateDir {
     }
 }
 
-pub(super) fn is_key_in_environment() -> bool {
+pub(crate) fn is_key_in_environment() -> bool {
     env::var_os(MASTER_KEY).is_some_and(|key| !key.is_empty())
 }

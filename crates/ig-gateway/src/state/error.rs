@@ -49,7 +49,7 @@ pub enum StateError {
     /// The tool server is given a folder that holds the state.
     #[error(
         "the tool server is given {}, so an agent could read the master key in {}; serve a \
-         narrower folder, or set {STATE_DIR} to one outside it",
+         narrower folder, give the server a `sandbox`, or set {STATE_DIR} to one outside it",
         served.display(), state.display()
     )]
     Exposed {

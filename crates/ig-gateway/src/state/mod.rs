@@ -12,5 +12,7 @@ mod variables;
 
 pub use backup::Backup;
 pub use dir::StateDir;
+#[cfg(feature = "wrap")]
+pub(crate) use dir::is_key_in_environment;
 pub use error::StateError;
 pub use recover::{EarlierTokens, Recovery};

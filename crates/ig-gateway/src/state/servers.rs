@@ -74,6 +74,7 @@ impl Servers {
                 Witness { path: folder.path.join(format!("redis-{place}.witness")), anchor: None };
             watched.push(WatchedStore::new("Redis".into(), contents, store, Some(witness)));
         }
+        stores.folder = Some(folder.path.clone());
         Ok(Stores { watch: Watch::new(watched).into(), ..stores })
     }
 

@@ -9,6 +9,7 @@ mod notifications;
 mod offer;
 mod people;
 mod pins;
+mod readiness;
 mod registry;
 mod selection;
 mod settings;

@@ -65,6 +65,11 @@ impl Naming {
         &self.server
     }
 
+    /// Whether it is the only server in the settings, even counting those that cannot run.
+    pub(super) fn is_alone(&self) -> bool {
+        self.prefix.is_empty()
+    }
+
     pub(crate) fn uri_prefix(&self) -> &str {
         &self.uri_prefix
     }

@@ -6,15 +6,16 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ig_core::SecretString;
 use ig_mcp::client::{
     Command, Endpoint, HttpEndpoint, Inherit, InvalidEndpoint, Options, UpstreamError,
 };
+use ig_core::{Printable, SecretString};
 
 use super::login::LoginSettings;
 use super::naming::Naming;
 use super::selection::Selection;
-use crate::config::{Config, ConfigError, UpstreamConfig, is_our_variable, variables};
+use crate::config::{Config, ConfigError, SandboxConfig, Unusable, UpstreamConfig};
+use crate::config::{is_our_variable, variables};
 use crate::identity::IDENTITY;
 
 const AUTH_HEADER: &str = "INTENTGATE_UPSTREAM_AUTH_HEADER";
@@ -43,11 +44,18 @@ struct ServerTable<'a> {
 
 impl ServerSettings {
     /// As [`all`](Self::all), for a gateway that is to start.
-    pub(crate) fn at_least_one(config: &Config) -> Result<Vec<Self>, ConfigError> {
+    pub(super) fn at_least_one(config: &Config) -> Result<Vec<Self>, ConfigError> {
         let all = Self::all(config)?;
+        for (name, why) in unusable(config) {
+            if all.is_empty() && !config.is_trial {
+                return Err(ConfigError::invalid(&format!("servers.{name}"), Printable(why)));
+            }
+            tracing::warn!("server {name:?} is left out: {}", Printable(why));
+        }
         if all.is_empty() && !config.is_trial { Err(ConfigError::NoToolServer) } else { Ok(all) }
     }
 
+    /// Those of all the servers that can run.
     pub(crate) fn all(config: &Config) -> Result<Vec<Self>, ConfigError> {
         let tables = tables(config)?;
         // One server's credential must not reach another's process.
@@ -64,6 +72,9 @@ impl ServerSettings {
                                others by more than case";
                 return Err(ConfigError::invalid(&table.path, problem));
             }
+            if table.server.unusable.is_some() {
+                continue;
+            }
             let endpoint = table.endpoint(&hidden)?;
             all.push(Self {
                 naming,
@@ -77,6 +88,10 @@ impl ServerSettings {
         }
         Ok(all)
     }
+}
+
+pub(super) fn unusable(config: &Config) -> impl Iterator<Item = (&String, &Unusable)> {
+    config.servers.iter().filter_map(|(name, server)| Some((name, server.unusable.as_ref()?)))
 }
 
 /// A server's failure, with the settings that the operator should look at.
@@ -95,6 +110,10 @@ pub(crate) fn explain(error: &UpstreamError) -> String {
 fn tables(config: &Config) -> Result<Vec<ServerTable<'_>>, ConfigError> {
     let upstream = &config.upstream;
     if upstream.url.is_none() && upstream.command.is_empty() {
+        if upstream.sandbox.is_some() && !config.servers.is_empty() {
+            let problem = "it would confine none of the `servers`; give each its own";
+            return Err(ConfigError::invalid("upstream.sandbox", problem));
+        }
         let named = config.servers.iter().map(|(name, server)| ServerTable {
             path: format!("servers.{name}"),
             name: Some(name),
@@ -130,6 +149,9 @@ impl ServerTable<'_> {
             (None, Some((program, arguments))) => {
                 Ok(self.command(program, arguments, hidden)?.into())
             }
+            (Some(_), None) if self.server.sandbox.is_some() => {
+                Err(self.invalid("sandbox", "only a server with a `command` can be confined"))
+            }
             (Some(url), None) => Ok(self.http_endpoint(url)?.into()),
             _ => Err(ConfigError::invalid(&self.path, "set one of `url` and `command`")),
         }
@@ -145,6 +167,10 @@ impl ServerTable<'_> {
         command.env = self.filled("env", &self.server.env)?;
         command.folder.clone_from(&self.server.cwd);
         command.keep_capabilities = self.server.keep_capabilities;
+        command.sandbox = self.server.sandbox.as_ref().map(SandboxConfig::to_sandbox);
+        if command.keep_capabilities && command.sandbox.is_some() {
+            return Err(self.invalid("keep_capabilities", "a server in a sandbox cannot keep them"));
+        }
         if self.server.inherits_env {
             let hidden = hidden.to_vec();
             command.inherit = Inherit::Matching(Arc::new(move |name: &OsStr| {
@@ -210,7 +236,7 @@ impl ServerTable<'_> {
     ) -> Result<Vec<(String, SecretString)>, ConfigError> {
         let mut filled = Vec::new();
         for (name, value) in values {
-            let value = variables::expand(value.expose()).map_err(|it| self.invalid(key, it))?;
+            let value = self.server.value_of(value).map_err(|it| self.invalid(key, it))?;
             filled.push((name.clone(), value));
         }
         Ok(filled)

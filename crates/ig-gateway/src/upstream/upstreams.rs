@@ -49,7 +49,7 @@ impl Upstreams {
     pub(crate) async fn start(starters: Vec<ServerStarter>) -> Result<Self, UpstreamError> {
         let mut servers = Vec::new();
         for starter in &starters {
-            let is_alone = starters.len() == 1;
+            let is_alone = starter.settings.naming.is_alone();
             servers.push(if is_alone { starter.connect().await? } else { starter.start(None) });
         }
         let notifications = starters.first().map(|first| first.notifier.channel.clone());
@@ -125,7 +125,7 @@ impl Upstreams {
 
     /// The server, if there is only one. Its failures are then the caller's to hear of.
     pub(crate) fn only(&self) -> Option<&ToolServer> {
-        self.servers.first().filter(|_| self.servers.len() == 1)
+        self.servers.first().filter(|server| server.naming.is_alone())
     }
 
     pub(crate) fn notifications(&self) -> broadcast::Receiver<UpstreamNotification> {

@@ -20,6 +20,7 @@ mod tool;
 mod transport;
 
 pub use error::{LoginNeeded, UpstreamError};
+pub use ig_sandbox::Sandbox;
 pub use observer::{Discovered, NotificationSource, Observer, Owner};
 pub use options::Options;
 pub use pool::{Exchange, Lease, Question, SessionPool, Step, Subscription};

@@ -6,6 +6,8 @@ mod children;
 #[cfg(feature = "otlp")]
 mod collector;
 mod deploying;
+#[cfg(unix)]
+mod desktop;
 mod files;
 mod harness;
 #[cfg(unix)]
@@ -17,9 +19,13 @@ mod manners;
 mod operating;
 mod privacy;
 mod reveal;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod serve;
 #[cfg(unix)]
 mod stdio;
 mod tokens;
 #[cfg(feature = "otlp")]
 mod traces;
+#[cfg(unix)]
+mod wrap;

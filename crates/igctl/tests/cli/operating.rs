@@ -127,7 +127,9 @@ fn check_finds_what_would_stop_serve_and_makes_no_state() {
     let user = User::new();
     user.file("policy.rego", &policy(r#"{"allow": true}"#));
     let good = user.file("good.toml", "policy = 'policy.rego'\n[tools.a]\ncall = 'none'");
-    assert!(user.ok(&["check", "--config", &good]).starts_with("ok: 1 tool rules and the policy"));
+    let report = user.ok(&["check", "--config", &good, "--", "server"]);
+    assert!(report.starts_with("ok: 1 tool rules and the policy"));
+    user.fails(&["check", "--config", &good], 1, "no tool server");
     let bad = user.file("bad.toml", "[tools.a]\ncal = 'none'");
     user.fails(&["check", "--config", &bad], 1, "bad.toml: line 2: tools.a.cal");
     user.fails(&["check", "--policy", &bad], 1, "bad.toml: line 1");

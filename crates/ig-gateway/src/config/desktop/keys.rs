@@ -5,7 +5,7 @@
 use serde_json::{Map, Value};
 
 #[derive(Clone, Copy)]
-pub(super) enum Meaning {
+pub(crate) enum Meaning {
     /// It restricts nothing: a label, the client's look, its sign-in, or what it runs unasked.
     Harmless,
     /// A restriction that the gateway cannot enforce, so it must be off or empty.
@@ -22,11 +22,11 @@ pub(super) enum Meaning {
     ExceptServers,
 }
 
-pub(super) type Keys = [(Meaning, &'static [&'static str])];
+pub(crate) type Keys = [(Meaning, &'static [&'static str])];
 
 /// The keys of one server, besides those that say how to reach it.
 #[rustfmt::skip]
-pub(super) const OF_SERVER: &Keys = &[
+pub(crate) const OF_SERVER: &Keys = &[
     (Meaning::Enabled, &["enabled", "isActive"]),
     (Meaning::Disabled, &["disabled"]),
     (Meaning::OnlyTools, &["allowedTools", "enabledTools", "enabled_tools", "includeTools", "tools"]),
@@ -34,7 +34,7 @@ pub(super) const OF_SERVER: &Keys = &[
         "blockedTools", "deniedTools", "disabledTools", "disabled_tools", "disallowedTools",
         "excludeTools",
     ]),
-    (Meaning::Unenforceable, &["envFile", "sandbox", "sandboxEnabled", "settings"]),
+    (Meaning::Unenforceable, &["sandboxEnabled", "settings"]),
     (Meaning::Harmless, &[
         "alwaysAllow", "alwaysLoad", "auth", "authProviderType", "autoApprove", "autoStart",
         "comment", "description", "dev", "displayName", "gallery", "headersHelper", "icon", "id",
@@ -44,13 +44,15 @@ pub(super) const OF_SERVER: &Keys = &[
     ]),
 ];
 
+/// The lists of the only servers that may run.
+pub(crate) const ONLY_SERVERS: &[&str] =
+    &["allowMCPServers", "allowedMcpServers", "enabledMcpjsonServers", "mcp.allowed"];
+
 /// The keys beside the list of servers.
 #[rustfmt::skip]
-pub(super) const OF_FILE: &Keys = &[
+pub(crate) const OF_FILE: &Keys = &[
     (Meaning::Section, &["mcp", "permissions", "security", "tools"]),
-    (Meaning::OnlyServers, &[
-        "allowMCPServers", "allowedMcpServers", "enabledMcpjsonServers", "mcp.allowed",
-    ]),
+    (Meaning::OnlyServers, ONLY_SERVERS),
     (Meaning::ExceptServers, &[
         "deniedMcpServers", "disabledMcpServers", "disabledMcpjsonServers", "excludeMCPServers",
         "mcp.excluded",
@@ -72,30 +74,42 @@ pub(super) const OF_FILE: &Keys = &[
 
 /// What the keys of one object add up to.
 #[derive(Default)]
-pub(super) struct Restrictions {
-    pub(super) is_off: bool,
-    pub(super) only_tools: Option<Vec<String>>,
-    pub(super) except_tools: Vec<String>,
+pub(crate) struct Restrictions {
+    pub(crate) is_off: bool,
+    pub(crate) only_tools: Option<Vec<String>>,
+    pub(crate) except_tools: Vec<String>,
     /// A server must be on each of these lists.
     only_servers: Vec<Vec<String>>,
     except_servers: Vec<String>,
-    /// Why some keys cannot be honoured. No value is quoted, since it may be a credential.
-    problems: Vec<String>,
+    /// The keys that cannot be honoured. No value is kept, since it may be a credential.
+    pub(crate) problems: Vec<(String, Problem)>,
+}
+
+/// Why a key cannot be honoured.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Problem {
+    #[error("is not known here and may be a restriction, so remove it if it is none")]
+    Unknown,
+    #[error("is not something that the gateway does, so remove it to run without")]
+    Unenforceable,
+    #[error("{0}")]
+    Malformed(&'static str),
 }
 
 impl Restrictions {
-    pub(super) fn read(keys: &Keys, object: &Map<String, Value>) -> Self {
+    pub(crate) fn read(keys: &Keys, object: &Map<String, Value>) -> Self {
         let mut restrictions = Self::default();
         restrictions.add_all(keys, "", object);
         restrictions
     }
 
     /// Fails with every key that cannot be honoured.
-    pub(super) fn check(&self) -> Result<(), String> {
-        if self.problems.is_empty() { Ok(()) } else { Err(self.problems.join("; ")) }
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let all = self.problems.iter().map(|(key, problem)| format!("{key:.100?} {problem}"));
+        if self.problems.is_empty() { Ok(()) } else { Err(Vec::from_iter(all).join("; ")) }
     }
 
-    pub(super) fn admit_server(&self, name: &str) -> bool {
+    pub(crate) fn admit_server(&self, name: &str) -> bool {
         let is_excluded = self.except_servers.iter().any(|it| it.eq_ignore_ascii_case(name));
         !is_excluded && self.only_servers.iter().all(|list| list.iter().any(|it| it == name))
     }
@@ -109,25 +123,21 @@ impl Restrictions {
             }
             let key = [section, key].concat();
             if let Err(problem) = self.add(keys, &key, value) {
-                self.problems.push(format!("{key:.100?} {problem}"));
+                self.problems.push((key, problem));
             }
         }
     }
 
-    fn add(&mut self, keys: &Keys, key: &str, value: &Value) -> Result<(), &'static str> {
-        let (meaning, _) = keys
-            .iter()
-            .find(|(_, names)| names.contains(&key))
-            .ok_or("is not known here and may be a restriction, so remove it if it is none")?;
-        let switch = || value.as_bool().ok_or("must be true or false");
+    fn add(&mut self, keys: &Keys, key: &str, value: &Value) -> Result<(), Problem> {
+        let (meaning, _) =
+            keys.iter().find(|(_, names)| names.contains(&key)).ok_or(Problem::Unknown)?;
+        let switch = || value.as_bool().ok_or(Problem::Malformed("must be true or false"));
         match meaning {
             Meaning::Harmless => {}
             Meaning::Unenforceable if is_unset(value) => {}
-            Meaning::Unenforceable => {
-                return Err("is not something that the gateway does, so remove it to run without");
-            }
+            Meaning::Unenforceable => return Err(Problem::Unenforceable),
             Meaning::Section => {
-                let section = value.as_object().ok_or("must be an object")?;
+                let section = value.as_object().ok_or(Problem::Malformed("must be an object"))?;
                 self.add_all(keys, &format!("{key}."), section);
             }
             Meaning::Enabled => self.is_off |= !switch()?,
@@ -136,7 +146,9 @@ impl Restrictions {
                 let tools = names(value)?;
                 let is_everything = tools.iter().any(|tool| tool == "*");
                 if !is_everything && self.only_tools.replace(tools).is_some() {
-                    return Err("is a second list of the tools to offer, so keep one of them");
+                    return Err(Problem::Malformed(
+                        "is a second list of the tools to offer, so keep one of them",
+                    ));
                 }
             }
             Meaning::ExceptTools => self.except_tools.extend(names(value)?),
@@ -155,7 +167,7 @@ fn is_unset(value: &Value) -> bool {
     }
 }
 
-fn names(list: &Value) -> Result<Vec<String>, &'static str> {
+fn names(list: &Value) -> Result<Vec<String>, Problem> {
     let name = |item: &Value| {
         // Claude Code writes a server as `{"serverName": NAME}`.
         let server =
@@ -167,5 +179,5 @@ fn names(list: &Value) -> Result<Vec<String>, &'static str> {
         everything if *everything == "*" => Some(vec!["*".to_owned()]),
         _ => None,
     };
-    names.ok_or("must be a list of names")
+    names.ok_or(Problem::Malformed("must be a list of names"))
 }

@@ -1,75 +1,82 @@
 //! The `mcpServers` JSON of desktop clients.
 
-mod keys;
+mod entry;
+pub(crate) mod env_file;
+pub(crate) mod keys;
+pub(crate) mod values;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use entry::ServerEntry;
 use ig_core::SecretString;
+use jsonc_parser::ParseOptions;
+use jsonc_parser::errors::ParseErrorKind;
 use keys::Restrictions;
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use values::Filler;
 
-use super::{Config, ConfigError, UpstreamConfig, variables};
+use super::{Config, ConfigError, paths};
+
+/// The format of the files that `igctl wrap` writes.
+pub(crate) const WRAP_VERSION: u32 = 1;
 
 #[derive(Deserialize)]
-struct DesktopFile {
+pub(crate) struct DesktopFile {
     #[serde(rename = "mcpServers", alias = "servers", alias = "context_servers")]
-    servers: BTreeMap<String, ServerEntry>,
+    pub(crate) servers: BTreeMap<String, ServerEntry>,
+    /// It is set in the file that `igctl wrap` has moved a client's servers to.
+    pub(crate) wrapped: Option<Wrapping>,
     #[serde(flatten)]
-    other_keys: Map<String, Value>,
+    pub(crate) other_keys: Map<String, Value>,
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ServerEntry {
-    r#type: Option<String>,
-    transport: Option<String>,
-    transport_type: Option<String>,
-    command: Option<String>,
-    args: Option<Vec<Value>>,
-    env: Option<BTreeMap<String, Value>>,
-    cwd: Option<PathBuf>,
-    #[serde(alias = "serverUrl", alias = "httpUrl")]
-    url: Option<String>,
-    headers: Option<BTreeMap<String, Value>>,
-    #[serde(default, alias = "trust_new_tools")]
-    trust_new_tools: bool,
-    #[serde(default, alias = "keep_capabilities")]
-    keep_capabilities: bool,
-    #[serde(flatten)]
-    other_keys: Map<String, Value>,
+pub(crate) struct Wrapping {
+    version: u32,
+    /// The client's own file, which paths and variables still go by.
+    pub(crate) from: PathBuf,
 }
 
 impl Config {
     /// Adds the servers of a desktop client's `mcpServers` JSON file, less those that it switches off.
+    ///
+    /// Variables are filled in now. A server that lacks one does not run, and the others do.
     ///
     /// # Errors
     ///
     /// Fails if the file cannot be read, or has a key that may restrict and cannot be honoured.
     pub fn add_servers(&mut self, path: &Path) -> Result<(), ConfigError> {
         let mistake = |problem| ConfigError::File { path: path.into(), problem };
-        let file = DesktopFile::read(path).map_err(mistake)?;
+        let text = fs::read_to_string(path).map_err(|error| mistake(error.to_string()))?;
+        let file = DesktopFile::parse(SecretString::from(text).expose()).map_err(mistake)?;
+        self.add_servers_of(file, path).map_err(mistake)
+    }
+
+    pub(crate) fn add_servers_of(&mut self, file: DesktopFile, path: &Path) -> Result<(), String> {
+        let origin = match file.wrapped {
+            Some(Wrapping { version: WRAP_VERSION, from }) => from,
+            Some(_) => return Err("a newer version of `igctl wrap` wrote it".into()),
+            None => paths::in_real_folder(path).map_err(|error| error.to_string())?,
+        };
+        let inputs = file.other_keys.get("inputs").and_then(Value::as_array);
+        let inputs = inputs.map_or(&[][..], Vec::as_slice);
         let of_file = Restrictions::read(keys::OF_FILE, &file.other_keys);
-        of_file.check().map_err(mistake)?;
+        of_file.check()?;
 
         for (written_name, entry) in file.servers {
             let of_server = Restrictions::read(keys::OF_SERVER, &entry.other_keys);
             if of_server.is_off || !of_file.admit_server(&written_name) {
                 continue;
             }
-            if entry.is_sse() {
-                tracing::warn!(
-                    "server {written_name:?} is left out: the old HTTP+SSE transport is not supported; use its /mcp URL"
-                );
-                continue;
-            }
             let name =
                 written_name.replace(|it: char| !it.is_ascii_alphanumeric() && it != '-', "_");
-            of_server.check().map_err(|problem| mistake(format!("{name}: {problem}")))?;
+            let named = |problem| format!("{name}: {problem}");
+            of_server.check().map_err(named)?;
 
-            let mut server = entry.into_config();
+            let mut server = entry.into_config(Filler::new(&origin, inputs)).map_err(named)?;
             server.include_tools = of_server.only_tools;
             for excluded in of_server.except_tools.iter().chain(&of_file.except_tools) {
                 for spelling in [&written_name, &name] {
@@ -79,7 +86,7 @@ impl Config {
             server.exclude_tools.sort();
             server.exclude_tools.dedup();
             if self.servers.insert(name.clone(), server).is_some() {
-                return Err(mistake(format!("{name}: another server has nearly the same name")));
+                return Err(format!("{name}: another server has nearly the same name"));
             }
         }
         Ok(())
@@ -108,67 +115,16 @@ fn tools_meant_by(entry: &str, server: &str) -> Vec<String> {
 }
 
 impl DesktopFile {
-    fn read(path: &Path) -> Result<Self, String> {
-        let text = fs::read_to_string(path).map_err(|error| error.to_string())?;
-        serde_json_lenient::from_str_lenient(text.trim_start_matches('\u{feff}')).map_err(|error| {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+        jsonc_parser::parse_to_serde_value(text, &ParseOptions::default()).map_err(|error| {
             // The parser's own report may quote a credential.
-            let problem = if error.is_data() {
-                "expected {\"mcpServers\": {NAME: {\"command\" or \"url\", ...}}}"
-            } else {
-                "it is not JSON"
+            let problem = match error.kind() {
+                ParseErrorKind::Custom(_) => {
+                    "expected {\"mcpServers\": {NAME: {\"command\" or \"url\", ...}}}"
+                }
+                _ => "it is not JSON",
             };
-            format!("line {}: {problem}", error.line())
+            format!("line {}: {problem}", error.line_display())
         })
-    }
-}
-
-impl ServerEntry {
-    fn is_sse(&self) -> bool {
-        let transports = [&self.r#type, &self.transport, &self.transport_type];
-        transports.iter().any(|transport| transport.as_deref() == Some("sse"))
-    }
-
-    fn into_config(self) -> UpstreamConfig {
-        let mut filled_from = Vec::new();
-        // What cannot be filled in may be meant for a shell.
-        let mut fill = |text: String| match variables::expand(&text) {
-            Ok(filled) => {
-                filled_from.extend(variables::secrets_in(&text));
-                filled.expose().clone()
-            }
-            Err(_) => text,
-        };
-        let arguments =
-            self.args.filter(|_| self.command.is_some()).into_iter().flatten().filter_map(text);
-        let command = self.command.into_iter().chain(arguments).map(&mut fill).collect();
-        let url = self.url.map(fill);
-        UpstreamConfig {
-            url,
-            command,
-            env: secrets(self.env),
-            cwd: self.cwd,
-            headers: secrets(self.headers),
-            filled_from,
-            trust_new_tools: self.trust_new_tools,
-            keep_capabilities: self.keep_capabilities,
-            ..UpstreamConfig::default()
-        }
-    }
-}
-
-fn secrets(values: Option<BTreeMap<String, Value>>) -> BTreeMap<String, SecretString> {
-    values
-        .into_iter()
-        .flatten()
-        .filter_map(|(name, value)| Some((name, text(value)?.into())))
-        .collect()
-}
-
-/// People write ports and switches without quotes.
-fn text(value: Value) -> Option<String> {
-    match value {
-        Value::Null => None,
-        Value::String(text) => Some(text),
-        other => Some(other.to_string()),
     }
 }

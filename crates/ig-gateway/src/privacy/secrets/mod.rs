@@ -90,7 +90,7 @@ impl List {
         let mut variables = server.filled_from.clone();
         for (name, written) in server.env.iter().chain(&server.headers) {
             variables.extend(variables::secrets_in(written.expose()));
-            let value = variables::expand(written.expose()).unwrap_or_default();
+            let value = server.value_of(written).unwrap_or_default();
             self.add_setting(name, value.expose(), Origin::Setting);
         }
         for written in server.oauth_secrets() {

@@ -104,7 +104,7 @@ async fn a_desktop_clients_file_is_read_as_people_save_it() {
         "off": {"command": "x", "disabled": true},
     }});
     let config = read(&format!("\u{feff}// Mine.\n{servers:#}\n").replace('\n', "\r\n")).unwrap();
-    assert_eq!(Vec::from_iter(config.servers.keys()), ["My_Files", "crm"]);
+    assert_eq!(Vec::from_iter(config.servers.keys()), ["My_Files", "crm", "old"]);
     assert_eq!(config.servers["My_Files"].command, ["npx", "-y", "x"]);
     assert_eq!(config.servers["My_Files"].exclude_tools, ["wipe"]);
     Gateway::check(&config).await.unwrap();

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use http::{HeaderMap, HeaderName, Uri};
 use ig_core::SecretString;
 use ig_http::{HttpTransport, InvalidInput};
+use ig_sandbox::Sandbox;
 
 use super::authorizer::Authorizer;
 use super::environment::Inherit;
@@ -48,6 +49,8 @@ pub struct Command {
     pub folder: Option<PathBuf>,
     /// On Linux, whether it keeps those of root's capabilities that let it read other processes.
     pub keep_capabilities: bool,
+    /// What it is confined to. If that cannot be enforced, it does not start.
+    pub sandbox: Option<Sandbox>,
 }
 
 /// The URL of a server, and the headers that go with every request to it.
@@ -114,6 +117,7 @@ impl Command {
             inherit: Inherit::Everyday,
             folder: None,
             keep_capabilities: false,
+            sandbox: None,
         }
     }
 }

@@ -11,6 +11,8 @@ const EVERYDAY: &[&str] = &[
     "HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER",
     "APPDATA", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROCESSOR_ARCHITECTURE",
     "PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "USERNAME", "USERPROFILE",
+    // What `.cmd` launchers need on Windows.
+    "COMSPEC", "WINDIR",
     // The locale, and the user's folders.
     "LANG", "LANGUAGE", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_MONETARY",
     "LC_NUMERIC", "LC_TIME", "TZ", "TEMP", "TMP", "TMPDIR",

@@ -1,13 +1,15 @@
 //! A tool server's process, and all that it starts.
 
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::{env, io, time::Duration};
 
 use ig_core::Printable;
+use ig_sandbox::Confinement;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{self, Child, ChildStderr, ChildStdin, ChildStdout};
-use tokio::{task::JoinHandle, time::timeout};
+use tokio::{runtime::Handle, task::JoinHandle, time::timeout};
 
 use super::endpoint::Command;
 use crate::client::observer::Observer;
@@ -23,6 +25,8 @@ pub(super) struct Process {
     group: Option<u32>,
     log: JoinHandle<io::Result<()>>,
     _watchdog: Option<Child>,
+    /// It owns the temporary folder of a sandboxed child.
+    _confinement: Option<Confinement>,
 }
 
 /// A process that has just been started, with the pipes that carry its messages.
@@ -47,7 +51,23 @@ impl Process {
     }
 
     fn start(command: &Command, observer: &Arc<dyn Observer>) -> io::Result<Spawned> {
-        let mut child = prepare(command).spawn()?;
+        if let Some(folder) = command.folder.as_ref().filter(|folder| !folder.is_dir()) {
+            // The system's own error would seem to be about the program.
+            return Err(io::Error::other(format!("there is no folder {folder:?} to run it in")));
+        }
+        let mut prepared = prepare(command);
+        let confinement = command.sandbox.as_ref().map(|it| it.prepare(prepared.as_std_mut()));
+        let confinement = confinement.transpose().map_err(io::Error::other)?;
+        let mut child = match &confinement {
+            Some(confinement) => {
+                let runtime = Handle::current();
+                confinement.run(|| {
+                    let _in_runtime = runtime.enter();
+                    prepared.spawn()
+                })?
+            }
+            None => prepared.spawn()?,
+        };
         let stdin = child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
         let stdout = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
         let stderr = child.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?;
@@ -55,6 +75,7 @@ impl Process {
             group: child.id(),
             log: tokio::spawn(relay_log(stderr, Arc::clone(observer))),
             _watchdog: child.id().and_then(watchdog),
+            _confinement: confinement,
             child,
         };
         Ok(Spawned { process, stdin, stdout })
@@ -110,7 +131,7 @@ impl Drop for Process {
 
 /// Decides all that the child gets: its arguments, environment, folder and process group.
 fn prepare(command: &Command) -> process::Command {
-    let mut prepared = process::Command::new(&command.program);
+    let mut prepared = process::Command::new(program(command));
     prepared.args(&command.arguments).kill_on_drop(true);
     prepared.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     prepared.env_clear();
@@ -122,6 +143,20 @@ fn prepare(command: &Command) -> process::Command {
     #[cfg(unix)]
     prepared.process_group(0);
     prepared
+}
+
+/// Windows looks only for an `.exe` by itself, and launchers such as `npx` are `.cmd` files there.
+fn program(command: &Command) -> PathBuf {
+    let found = if cfg!(windows) { find_program(command) } else { None };
+    found.unwrap_or_else(|| PathBuf::from(&command.program))
+}
+
+/// Searches the child's own `PATH`, with each extension in `PATHEXT` where there is one.
+fn find_program(command: &Command) -> Option<PathBuf> {
+    let own_path = command.env.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
+    let path = own_path.map(|(_, value)| value.expose().into()).or_else(|| env::var_os("PATH"));
+    let folder = std::path::absolute(command.folder.as_deref().unwrap_or(".".as_ref())).ok()?;
+    which::which_in(&command.program, path, folder).ok()
 }
 
 /// A shell that kills `group` when its input closes, which it does even if this process is killed.

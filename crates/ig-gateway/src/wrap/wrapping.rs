@@ -1,0 +1,212 @@
+//! Moves servers out of a client's file.
+
+use std::path::{Path, PathBuf};
+
+use ig_capability::{Mint, Token};
+use ig_core::{MasterKey, SecretString};
+use serde_json::json;
+
+use super::document::{Document, name_of, set_text};
+use super::error::WrapError;
+use super::folder::{self, WrapFolder, WrapFolders, read};
+use super::gateway_entry::{GatewayEntry, is_gateway, other_user_of};
+use super::unwrap::restore;
+use crate::config::desktop::keys::{self, Problem, Restrictions};
+use crate::config::desktop::{DesktopFile, WRAP_VERSION};
+use crate::config::{Config, Unusable, paths};
+use crate::issue::IssueError;
+use crate::state::{StateDir, is_key_in_environment};
+use crate::upstream::ServerSettings;
+
+/// Who the token is for, in the audit and for the kill switch.
+const SUBJECT: &str = "desktop";
+
+const NO_SERVERS_YET: &str = "{\n  \"mcpServers\": {}\n}\n";
+
+/// What [`wrap`] did.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Wrapped {
+    /// The servers that it moved. There are none if all were behind the gateway already.
+    pub moved: Vec<String>,
+    /// The file that now holds the servers, and that may be edited.
+    pub servers_file: PathBuf,
+    /// The copy of the client's file.
+    pub copy: PathBuf,
+    /// What the user should know.
+    pub warnings: Vec<String>,
+}
+
+/// Rewrites a desktop client's `file` to run its servers behind `program serve --stdio`, with a new
+/// token under `key`. If it is wrapped already, the servers that were added since are moved too.
+///
+/// # Errors
+///
+/// Fails, and leaves the file as it was, if the gateway could not run the servers as they are set.
+pub fn wrap(
+    file: &Path,
+    program: &Path,
+    state: &StateDir,
+    key: &MasterKey,
+) -> Result<Wrapped, WrapError> {
+    let file = &paths::in_real_folder(file).map_err(|error| WrapError::file(file, error))?;
+    let folders = WrapFolders::lock(state)?;
+    let text = read(file)?;
+    let client = Document::parse(file, text.expose())?;
+    let token = Mint::new(SUBJECT).issue(key).map_err(IssueError::from)?;
+    let mut outcome = Wrapped::default();
+
+    let entry = GatewayEntry::find(&client);
+    let start = match &entry {
+        Some(entry) => Start::again(folders.named_by(file, &entry.folder)?, file, &text)?,
+        None => {
+            outcome.warnings.extend(folders.latest_of(file).map(|earlier| {
+                format!("the servers of an earlier wrap are still in {}", earlier.path.display())
+            }));
+            Start::afresh(&folders, &token, &text)
+        }
+    };
+    let Start { folder, servers_text, copy } = start;
+    let servers = Document::parse(&folder.servers(), servers_text.expose())?;
+    let name = GatewayEntry::free_name(&client);
+    move_servers(&text, &client, &servers, &mut outcome).map_err(|it| WrapError::file(file, it))?;
+    if entry.is_none() && outcome.moved.is_empty() {
+        return Err(WrapError::file(file, "it has no server to put behind the gateway"));
+    }
+    let wrapping = json!({"version": WRAP_VERSION, "from": file.display().to_string()});
+    set_text(&servers.top, "wrapped", &wrapping.to_string());
+
+    let new_servers = servers.text();
+    check(file, &new_servers, state, &mut outcome.warnings)?;
+    let entry = entry.unwrap_or_else(|| {
+        GatewayEntry::add(&client, &name, program, folders.state_folder(), &folder)
+    });
+    entry.pass_variables_of(&Document::parse(&folder.servers(), new_servers.expose())?);
+
+    // The client's file is written last, so that its servers are never in neither place.
+    let new_text = client.text();
+    folder.save(copy.expose(), new_servers.expose(), new_text.expose())?;
+    if !folder.token().exists() {
+        folder::write_private(&folder.token(), token.encode().expose())?;
+    }
+    if new_text != text
+        && let Err(error) = folder::rewrite(file, new_text.expose())
+    {
+        if copy == text {
+            // Nothing was wrapped before, so the folder would only be a stray copy of secrets.
+            let _ = std::fs::remove_dir_all(&folder.path);
+        }
+        return Err(error);
+    }
+    Ok(Wrapped { servers_file: folder.servers(), copy: folder.copy(), ..outcome })
+}
+
+/// What a wrap starts from.
+struct Start {
+    folder: WrapFolder,
+    servers_text: SecretString,
+    /// What `unwrap` would give now.
+    copy: SecretString,
+}
+
+impl Start {
+    fn afresh(folders: &WrapFolders, token: &Token, text: &SecretString) -> Self {
+        let folder = folders.new_folder(&token.header().id);
+        Self { folder, servers_text: NO_SERVERS_YET.into(), copy: text.clone() }
+    }
+
+    fn again(folder: WrapFolder, file: &Path, text: &SecretString) -> Result<Self, WrapError> {
+        if let Some(other) = other_user_of(&folder, file) {
+            let problem = format!("it is a copy of {}, so unwrap it first", other.display());
+            return Err(WrapError::file(file, problem));
+        }
+        let restored = restore(&folder, file, text)?;
+        if let Some(name) = restored.name_clashes.first() {
+            let servers = folder.servers();
+            let problem =
+                format!("{name:?} is also in {}; remove or rename one", servers.display());
+            return Err(WrapError::file(file, problem));
+        }
+        Ok(Self { servers_text: read(&folder.servers())?, copy: restored.text, folder })
+    }
+}
+
+/// Moves the servers that are switched on. The client's limits go by names that it will no longer
+/// see, so they are handed to the gateway too.
+fn move_servers(
+    text: &SecretString,
+    client: &Document,
+    servers: &Document,
+    outcome: &mut Wrapped,
+) -> Result<(), String> {
+    let file = DesktopFile::parse(text.expose())?;
+    if file.wrapped.is_some() {
+        return Err("it is the gateway's own file; give the client's".into());
+    }
+    let mut of_file = Restrictions::read(keys::OF_FILE, &file.other_keys);
+    let of_client = of_file.problems.extract_if(.., |(_, it)| !matches!(it, Problem::Malformed(_)));
+    let of_client: Vec<_> = of_client.map(|(key, _)| key).collect();
+    of_file.check()?;
+    if !of_client.is_empty() {
+        outcome.warnings.push(format!(
+            "the gateway does not apply {:.300}; if one of them limits tools or servers by name, \
+             set that limit for the gateway too",
+            of_client.join(", ")
+        ));
+    }
+
+    for server in client.servers.properties() {
+        let name = name_of(&server);
+        let settings = file.servers.get(&name);
+        let is_off = settings.is_none_or(|settings| {
+            Restrictions::read(keys::OF_SERVER, &settings.other_keys).is_off
+        });
+        if is_gateway(&server) {
+            continue;
+        }
+        if is_off || !of_file.admit_server(&name) {
+            let advice = "wrap the file again if you switch it on";
+            outcome.warnings.push(format!("{name:?} is switched off, so it stays; {advice}"));
+            continue;
+        }
+        if !servers.adopt(&server) {
+            return Err(format!("two servers are named {name:?}"));
+        }
+        server.remove();
+        outcome.moved.push(name);
+    }
+
+    let mut excluded: Vec<_> = servers.servers.properties().iter().map(name_of).collect();
+    excluded.retain(|name| !of_file.admit_server(name));
+    servers.extend_list("excludeMCPServers", &excluded);
+    servers.extend_list("excludeTools", &of_file.except_tools);
+    if let Some(inputs) = client.top.array_value("inputs") {
+        set_text(&servers.top, "inputs", &inputs.to_string());
+    }
+    Ok(())
+}
+
+/// Finds what would stop the gateway when the client starts it.
+fn check(
+    file: &Path,
+    servers: &SecretString,
+    state: &StateDir,
+    warnings: &mut Vec<String>,
+) -> Result<(), WrapError> {
+    let mistake = |problem| WrapError::file(file, problem);
+    let mut config = Config::default();
+    let servers = DesktopFile::parse(servers.expose()).map_err(mistake)?;
+    config.add_servers_of(servers, file).map_err(mistake)?;
+    ServerSettings::all(&config).map_err(|error| WrapError::file(file, error))?;
+    for (name, server) in &config.servers {
+        warnings.extend(state.judge_exposure_to(server)?.map(|exposed| exposed.to_string()));
+        if let Some(Unusable::Mistake(problem)) = &server.unusable {
+            warnings.push(format!("{name:?} could not run from here: {problem}"));
+        }
+    }
+    if state.is_shared() || is_key_in_environment() {
+        let variables = "the INTENTGATE_ variables that name your master key and stores";
+        warnings.push(format!("the client must start the gateway with {variables}"));
+    }
+    Ok(())
+}

@@ -1,0 +1,20 @@
+//! What a sandbox allows.
+
+use std::path::PathBuf;
+
+/// What a child may reach, besides the system's programs and its own runtime. By default, nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Sandbox {
+    /// The files and folders that it may read and run.
+    pub read: Vec<PathBuf>,
+    /// Those that it may also change.
+    pub write: Vec<PathBuf>,
+    /// Whether it may use the network, which includes loopback.
+    pub network: bool,
+    /// The folders that stay closed even inside an allowed one.
+    ///
+    /// Landlock has no exceptions, so each of their neighbours is allowed by itself. The folders
+    /// above a hidden one therefore cannot be listed or added to.
+    pub hidden: Vec<PathBuf>,
+}

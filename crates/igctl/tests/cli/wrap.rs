@@ -1,0 +1,247 @@
+//! `igctl wrap` and `igctl unwrap`.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::desktop::{Listing, recorder};
+use crate::harness::{IGCTL, User};
+
+const SECRET: &str = "made-up-crm-key";
+
+/// A file as a person keeps it on Windows, with two servers that run and one that is off.
+fn commented_file() -> String {
+    let crm = recorder("crm", &[], json!({"env": {"KEY": SECRET}}));
+    let crm = crm.to_string().replacen('{', "{ /* inside */ ", 1);
+    let text = format!(
+        r#"// at the top
+{{
+    "theme": "dark", // beside a key
+    "mcpServers": {{
+        // above a server
+        "crm": {crm}, // beside a server
+        "off": {{"command": "x", "disabled": true}},
+        "My Notes": {{"command": {IGCTL:?}, "args": ["demo-server"]}},
+    }},
+    "windowWidth": 1.50
+}}
+"#
+    );
+    format!("\u{feff}{}", text.replace('\n', "\r\n"))
+}
+
+fn text_of(path: impl AsRef<Path>) -> String {
+    fs::read_to_string(path).unwrap()
+}
+
+fn json_of(path: impl AsRef<Path>) -> Value {
+    jsonc_parser::parse_to_serde_value(&text_of(path), &Default::default()).unwrap()
+}
+
+fn edit(path: impl AsRef<Path>, old: &str, new: &str) {
+    let text = text_of(&path);
+    assert!(text.contains(old), "{text}");
+    fs::write(path, text.replacen(old, new, 1)).unwrap();
+}
+
+fn add_server(file: &str, name: &str, server: &Value) {
+    edit(file, "\"igctl\":", &format!("{name:?}: {server}, \"igctl\":"));
+}
+
+fn entry_of(file: &str) -> Value {
+    let settings = json_of(file);
+    settings.get("servers").unwrap_or(&settings["mcpServers"])["igctl"].clone()
+}
+
+fn folder_of(file: &str) -> PathBuf {
+    Path::new(entry_of(file)["args"][5].as_str().unwrap()).parent().unwrap().into()
+}
+
+/// The gateway as a client starts it, with little else than the entry's own variables.
+fn gateway_of(user: &User, entry: &Value) -> Command {
+    let arguments = entry["args"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
+    let mut gateway = user.command(entry["command"].as_str().unwrap(), &Vec::from_iter(arguments));
+    let variables = entry["env"].as_object().unwrap().iter();
+    gateway.env_remove("INTENTGATE_STATE_DIR").current_dir("/");
+    gateway.envs(variables.map(|(name, value)| (name, value.as_str().unwrap())));
+    gateway
+}
+
+fn wrapped(user: &User, text: impl ToString) -> String {
+    let file = user.nested_file("project/.cursor/mcp.json", text);
+    user.ok(&["wrap", &file]);
+    file
+}
+
+#[test]
+fn a_file_runs_behind_the_gateway_and_comes_back_byte_for_byte() {
+    let user = User::new();
+    let file = wrapped(&user, commented_file());
+    let listing = Listing::of(&mut gateway_of(&user, &entry_of(&file)));
+    assert!(listing.has("crm__refund") && listing.has("My_Notes__refund"), "{listing:?}");
+    user.assert_seen("crm", &[&format!("KEY={SECRET}")]);
+
+    let text = text_of(&file);
+    for kept in ["\u{feff}// at the top\r\n", "beside a key", "above a server", "1.50", "\"off\""] {
+        assert!(text.contains(kept), "{kept} is not in {text}");
+    }
+    assert_eq!(text.matches('\n').count(), text.matches("\r\n").count());
+    let folder = folder_of(&file);
+    let token = text_of(folder.join("token"));
+    assert!(!text.contains(SECRET) && !text.contains(&token), "{text}");
+    assert_eq!(fs::read_dir(Path::new(&file).parent().unwrap()).unwrap().count(), 1);
+    assert_eq!(text_of(folder.join("original.json")), commented_file());
+    for path in fs::read_dir(&folder).unwrap().map(|it| it.unwrap().path()).chain([folder.clone()])
+    {
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+    }
+
+    user.ok(&["wrap", &file]);
+    assert_eq!(text_of(&file), text);
+    assert_eq!(text_of(folder.join("token")), token);
+
+    user.ok(&["unwrap", &file]);
+    assert_eq!(text_of(&file), commented_file());
+    assert!(!folder.exists());
+    user.fails(&["verify", &token], 1, "revoked");
+    user.fails(&["unwrap", &file], 1, "it is not wrapped");
+}
+
+#[test]
+fn edits_to_either_file_outlast_a_second_wrap_and_the_unwrap() {
+    for wraps_again in [false, true] {
+        let user = User::new();
+        let file = wrapped(&user, commented_file());
+        edit(&file, "dark", "light");
+        add_server(&file, "new", &recorder("new", &[], json!({})));
+        edit(folder_of(&file).join("servers.json"), SECRET, "rotated");
+        if wraps_again {
+            edit(&file, "\"env\": {\r", "\"env\": {\"ADDED\": \"1\",\r");
+            user.ok(&["wrap", &file]);
+            assert_eq!(json_of(&file)["mcpServers"].get("new"), None);
+            assert_eq!(entry_of(&file)["env"]["ADDED"], "1");
+            let listing = Listing::of(&mut gateway_of(&user, &entry_of(&file)));
+            assert!(listing.has("new__refund") && listing.has("crm__refund"), "{listing:?}");
+        }
+
+        user.ok(&["unwrap", &file]);
+        let settings = json_of(&file);
+        let servers = settings["mcpServers"].as_object().unwrap();
+        assert_eq!(Vec::from_iter(servers.keys()), ["My Notes", "crm", "new", "off"]);
+        assert_eq!(settings["theme"], "light");
+        assert_eq!(servers["crm"]["env"]["KEY"], "rotated");
+        for comment in ["at the top", "above a server", "inside", "beside a server"] {
+            assert_eq!(text_of(&file).matches(comment).count(), 1, "{comment}");
+        }
+    }
+}
+
+#[test]
+fn neither_of_two_servers_with_one_name_is_lost() {
+    let user = User::new();
+    let file = wrapped(&user, commented_file());
+    let kept = folder_of(&file).with_extension("json");
+    add_server(&file, "crm", &json!({"command": "newer"}));
+    user.fails(&["wrap", &file], 1, "\"crm\" is also in");
+    let outcome = user.run_with_input(&["unwrap", &file], "");
+    assert!(outcome.stderr.contains(kept.to_str().unwrap()), "{outcome:?}");
+    assert_eq!(json_of(&file)["mcpServers"]["crm"]["command"], "newer");
+    assert!(text_of(kept).contains(SECRET));
+}
+
+#[test]
+fn a_file_that_was_damaged_deleted_copied_or_moved_can_be_unwrapped() {
+    let user = User::new();
+    let file = wrapped(&user, commented_file());
+    let copy = user.nested_file("copy.json", text_of(&file));
+    user.fails(&["wrap", &copy], 1, "it is a copy of");
+    user.ok(&["unwrap", &copy]);
+    assert_eq!(text_of(&copy), commented_file());
+    assert!(Listing::of(&mut gateway_of(&user, &entry_of(&file))).has("crm__refund"));
+
+    User::new().fails(&["unwrap", &file], 1, "INTENTGATE_STATE_DIR=");
+    fs::write(&file, "{").unwrap();
+    user.fails(&["unwrap", &file], 1, "original.json");
+    fs::remove_file(&file).unwrap();
+    user.ok(&["unwrap", &file]);
+    assert_eq!(text_of(&file), commented_file());
+
+    user.ok(&["wrap", &file]);
+    let folder = folder_of(&file);
+    fs::rename(&file, &copy).unwrap();
+    user.ok(&["unwrap", &copy]);
+    assert!(text_of(&copy) == commented_file() && !folder.exists());
+}
+
+#[test]
+fn the_client_still_fills_in_its_variables_and_paths_still_go_by_its_file() {
+    let user = User::new();
+    let variables = json!({"A": "${input:api-key}", "B": "${env:B}", "C": "${C:-hunter2}"});
+    let settings = json!({"env": variables, "cwd": "sub"});
+    let server = recorder("a", &["${workspaceFolder}", "pa$SWORD"], settings);
+    user.nested_file("project/sub/file", "");
+    let file = wrapped(&user, json!({"servers": {"a": server}}));
+    assert!(!text_of(&file).contains("hunter2") && !text_of(&file).contains("SWORD"));
+
+    let entry = entry_of(&file).to_string();
+    let filled = entry.replace("${input:api-key}", "typed").replace("${env:B}", "b");
+    let listing = Listing::of(&mut gateway_of(&user, &filled.parse().unwrap()));
+    assert!(listing.has("refund"), "{listing:?}");
+    user.assert_seen("a", &["A=typed", "B=b", "C=hunter2", "arg=~/project", "cwd=~/project/sub"]);
+}
+
+#[test]
+fn the_clients_limits_hold_behind_the_gateway() {
+    let user = User::new();
+    let server = json!({"command": IGCTL, "args": ["demo-server"]});
+    let settings = json!({
+        "mcp": {"allowed": ["a", "b"]},
+        "tools": {"exclude": ["a__refund"], "core": []},
+        "mcpServers": {"a": server, "b": server, "c": server},
+    });
+    let file = wrapped(&user, &settings);
+    assert_eq!(json_of(&file)["mcp"]["allowed"], json!(["a", "b", "igctl"]));
+    let listing = Listing::of(&mut gateway_of(&user, &entry_of(&file)));
+    assert!(listing.has("b__refund") && listing.has("a__send_mail"), "{listing:?}");
+    assert!(!listing.has("a__refund") && !listing.has("c__refund"), "{listing:?}");
+
+    edit(&file, "{", "{ ");
+    user.ok(&["unwrap", &file]);
+    assert_eq!(json_of(&file), settings);
+}
+
+#[test]
+fn a_link_stays_a_link_and_the_permissions_stay() {
+    let user = User::new();
+    let target = user.nested_file("dotfiles/mcp.json", commented_file());
+    fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
+    let link = user.home.path().join("mcp.json");
+    symlink(&target, &link).unwrap();
+    for command in ["wrap", "unwrap"] {
+        user.ok(&[command, link.to_str().unwrap()]);
+        assert!(link.is_symlink());
+        assert_eq!(link.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+        assert_eq!(text_of(&target).contains(SECRET), command == "unwrap");
+    }
+}
+
+#[test]
+fn a_file_that_the_gateway_could_not_run_is_left_alone() {
+    let mut user = User::new();
+    user.env.clear();
+    for (text, cause) in [
+        (r#"{"mcpServers": {}}"#, "no server"),
+        (r#"{"mcpServers": {"a": {"command": "x", "readOnly": true}}}"#, "readOnly"),
+        (r#"{"mcpServers": {"a": {"url": "ftp://x"}}}"#, "servers.a.url"),
+        (r#"{"mcpServers": {"a": {"command": "x", "args": ["~"]}}}"#, "master key"),
+        (r#"{"mcpServers": {"a": {"command": "x"}, "a": {"command": "y"}}}"#, "two servers"),
+        (r#"{"mcpServers": {"a": "#, "line 1"),
+    ] {
+        let file = user.file("mcp.json", text);
+        user.fails(&["wrap", &file], 1, cause);
+        assert_eq!(text_of(&file), text);
+    }
+}
