@@ -3,7 +3,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::{fmt, time::Duration};
 
 use bytes::Bytes;
-use http::header::{AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
+use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method, Request, Response};
 use ig_capability::{Limits, Restrictions, Token};
 use ig_core::{ErrorCode, SecretString, strict::Object};
@@ -300,7 +300,7 @@ fn with_retry_after(error: Error, retry_after: Option<Duration>) -> Error {
 }
 
 fn retry_after(response: &Response<Bytes>) -> Option<Duration> {
-    response.headers().get(RETRY_AFTER)?.to_str().ok()?.parse().ok().map(Duration::from_secs)
+    ig_http::retry_after(response.headers()).map(Duration::from_secs)
 }
 
 impl fmt::Debug for Client {

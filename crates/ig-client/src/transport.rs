@@ -2,4 +2,4 @@
 
 pub use ig_http::{Bytes, async_trait, http, rustls};
 pub use ig_http::{HttpTransport, InvalidInput, SendError, Transport, TransportError};
-pub use ig_http::{ResponseBody, parse_url, secret_header};
+pub use ig_http::{ResponseBody, parse_url, retry_after, secret_header};

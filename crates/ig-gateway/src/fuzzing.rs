@@ -1,9 +1,11 @@
-//! The private reader of requests, for its target in `xtask/fuzz`.
+//! The private readers, for their targets in `xtask/fuzz`.
 
 use ig_mcp::{CallKind, Dialect};
 use serde_json::value::RawValue;
 
 use crate::Limits;
+use crate::config::desktop::{self, DesktopFile};
+use crate::config::variables;
 use crate::request;
 
 /// A client's message that is accepted.
@@ -30,4 +32,15 @@ pub fn request(body: &[u8], is_v1: bool) -> Option<Accepted> {
         tool: call.map(|call| call.target.clone()),
         arguments: call.and_then(|call| call.arguments.as_raw()).map(ToOwned::to_owned),
     })
+}
+
+/// Reads a desktop client's file and the variables in it, without opening what it names.
+pub fn desktop_file(text: &str) {
+    drop(DesktopFile::parse(text));
+    drop(variables::expand(text));
+}
+
+/// Reads an `envFile`.
+pub fn env_file(text: &str) -> Result<(), String> {
+    desktop::env_file::parse(text).map(drop)
 }

@@ -40,6 +40,7 @@ mod state;
 mod stores;
 mod time;
 mod trace;
+mod trace_context;
 mod trial;
 mod upkeep;
 mod upstream;

@@ -1,6 +1,6 @@
 //! Questions that the gateway puts to the services in its configuration.
 
-use std::{fmt, time::Duration};
+use std::{error::Error, fmt, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
@@ -24,8 +24,25 @@ pub(crate) struct JsonEndpoint {
 
 /// The service answered with a status other than 2xx.
 #[derive(Debug, thiserror::Error)]
-#[error("the service answered with status {}", .0.as_u16())]
-pub(crate) struct BadStatus(pub(crate) StatusCode);
+#[error("the service answered with status {}", status.as_u16())]
+pub(crate) struct BadStatus {
+    pub(crate) status: StatusCode,
+    /// The seconds that its `Retry-After` asks for.
+    pub(crate) retry_after: Option<u64>,
+    /// It may quote the request.
+    #[cfg(feature = "intent-http")]
+    pub(crate) body: SecretString,
+}
+
+impl BadStatus {
+    /// Also finds one that several callers share.
+    pub(crate) fn of(error: &PluginError) -> Option<&Self> {
+        match error.downcast_ref::<Arc<dyn Error + Send + Sync>>() {
+            Some(shared) => shared.downcast_ref(),
+            None => error.downcast_ref(),
+        }
+    }
+}
 
 impl JsonEndpoint {
     pub(crate) fn new(url: &str, timeout: Duration) -> Result<Self, InvalidInput> {
@@ -67,11 +84,16 @@ impl JsonEndpoint {
             .await
             .map_err(|_| format!("no answer within {} ms", self.timeout.as_millis()))?
             .map_err(|error| {
-                let causes = std::iter::successors(error.source(), |cause| cause.source());
+                let causes = std::iter::successors(error.source(), |&cause| cause.source());
                 causes.last().map_or_else(|| error.to_string(), ToString::to_string)
             })?;
         if !reply.status().is_success() {
-            return Err(BadStatus(reply.status()).into());
+            return Err(Box::new(BadStatus {
+                status: reply.status(),
+                retry_after: transport::retry_after(reply.headers()),
+                #[cfg(feature = "intent-http")]
+                body: String::from_utf8_lossy(reply.body()).into_owned().into(),
+            }));
         }
         Ok(reply.into_body())
     }

@@ -16,6 +16,7 @@ use crate::default_remedy;
 use crate::metrics::Metrics;
 use crate::refusals::RefusalCounts;
 use crate::request::ToolCall;
+use crate::trace_context;
 use crate::verdict::{Denial, Part, Remedy};
 
 /// Callers choose these, so they must not be able to make a record as large as they like.
@@ -71,6 +72,7 @@ impl<'a> Trace<'a> {
             decision = field::Empty,
             stage = field::Empty
         );
+        trace_context::join(&span, evidence.traceparent);
         let is_tool_call = call.is_some();
         let stage_span = stage_span(&span, stage);
         Self {

@@ -8,6 +8,7 @@ mod rules;
 mod unsupported;
 
 use std::io;
+use std::path::Path;
 use std::process::Command;
 
 pub use error::Error;
@@ -43,6 +44,11 @@ impl Sandbox {
 }
 
 impl Confinement {
+    /// The child's own folder, which its `TMPDIR` names.
+    pub fn temporary_folder(&self) -> &Path {
+        self.0.temporary_folder()
+    }
+
     /// Calls `spawn` on a new thread inside the sandbox, so that the process it starts is confined
     /// from its first instruction. This process becomes non-dumpable, and is otherwise unaffected.
     ///

@@ -1,5 +1,6 @@
 //! Every system but Linux, where a sandbox is refused.
 
+use std::path::Path;
 use std::process::Command;
 
 use crate::error::Error;
@@ -9,6 +10,10 @@ use crate::rules::Sandbox;
 pub(crate) enum Confinement {}
 
 impl Confinement {
+    pub(crate) fn temporary_folder(&self) -> &Path {
+        match *self {}
+    }
+
     pub(crate) fn enter(&self) -> Result<(), Error> {
         match *self {}
     }

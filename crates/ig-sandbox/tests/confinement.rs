@@ -1,5 +1,6 @@
 //! Real programs in a sandbox, and the files and sockets that the tests make for them.
-#![cfg(all(test, target_os = "linux"))]
+#![cfg(test)]
+#![cfg(target_os = "linux")]
 
 use std::fs;
 use std::net::{TcpListener, UdpSocket};

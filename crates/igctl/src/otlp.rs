@@ -7,6 +7,7 @@ use ig_client::transport::{self, HttpTransport, Transport, async_trait};
 use opentelemetry::trace::TracerProvider;
 use opentelemetry_http::{Bytes, HttpClient, HttpError, Request, Response};
 use opentelemetry_otlp::{SpanExporter, WithHttpConfig};
+use opentelemetry_sdk::resource::{ResourceDetector, SdkProvidedResourceDetector};
 use opentelemetry_sdk::{Resource, trace::SdkTracerProvider};
 use tokio::{runtime::Handle, time::timeout};
 use tracing::Subscriber;
@@ -30,7 +31,7 @@ impl Exporter {
             is_failing: false.into(),
         };
         let exporter = SpanExporter::builder().with_http().with_http_client(collector).build()?;
-        let resource = Resource::builder().with_service_name(SERVICE_NAME).build();
+        let resource = Resource::builder().with_service_name(service_name()).build();
         let provider = SdkTracerProvider::builder().with_resource(resource);
         Ok(Self(provider.with_batch_exporter(exporter).build()))
     }
@@ -56,6 +57,13 @@ impl Drop for Exporter {
             tracing::warn!("the last traces were not sent");
         }
     }
+}
+
+/// The name in `OTEL_SERVICE_NAME` or `OTEL_RESOURCE_ATTRIBUTES`, or else this program's.
+fn service_name() -> String {
+    let found = SdkProvidedResourceDetector.detect().get(&"service.name".into());
+    let chosen = found.map(|name| name.to_string()).filter(|it| !it.starts_with("unknown_service"));
+    chosen.unwrap_or_else(|| SERVICE_NAME.into())
 }
 
 /// The gateway's own HTTP and TLS, so that the feature brings in no second client.

@@ -5,6 +5,7 @@ mod certificates;
 mod client;
 mod hosted;
 mod jobs;
+mod local;
 mod matrix;
 mod oauth;
 mod opa;
@@ -34,6 +35,8 @@ pub(crate) enum Group {
     Agent,
     /// A coding agent and a support agent, on real servers with default settings
     Jobs,
+    /// Real stdio servers in sandboxes, behind a wrapped settings file
+    Local,
     /// Clients, servers and MCP's conformance suite
     Mcp,
     /// Logins to hosted servers, shared and each person's own, and the suite's client scenarios
@@ -63,6 +66,9 @@ pub(crate) async fn run(
     }
     if is_chosen(Group::Jobs) {
         jobs::run(&igctl()?, files, &mut tally).await?;
+    }
+    if is_chosen(Group::Local) {
+        local::run(&igctl()?, &mut tally).await?;
     }
     if is_chosen(Group::Mcp) {
         let (igctl, peers) = (igctl()?, Peers::install()?);

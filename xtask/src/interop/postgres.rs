@@ -1,7 +1,9 @@
 //! A real Postgres on loopback, in a temporary folder.
 
 pub(super) mod checks;
+mod openssl;
 mod outages;
+mod pgbouncer;
 mod security;
 
 use std::net::{Ipv4Addr, TcpListener};
@@ -170,8 +172,8 @@ impl Postgres {
         psql
     }
 
-    /// One of Postgres's programs, with none of the user's settings.
-    fn program(&self, name: &str) -> Command {
+    /// One of Postgres's programs, or one at an absolute path, with none of the user's settings.
+    fn program(&self, name: impl AsRef<Path>) -> Command {
         let mut command = Command::new(self.programs.join(name));
         command.current_dir(self.folder.path()).env_clear().env("LC_ALL", "C");
         if let Some((user, group)) = self.account {

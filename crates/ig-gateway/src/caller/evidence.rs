@@ -21,6 +21,8 @@ pub(crate) struct Evidence<'a> {
     pub(crate) approval_id: Option<&'a [u8]>,
     /// Whether the gateway held this very request for that approval.
     pub(crate) was_held: bool,
+    /// Where the request stands in its caller's trace.
+    pub(crate) traceparent: Option<&'a str>,
     pub(crate) peer: Option<SocketAddr>,
     pub(crate) session: Option<&'a Binding>,
     /// The headers of a modern request, some of which repeat its arguments.
@@ -64,6 +66,7 @@ impl<'a> Evidence<'a> {
             citation_mark: None,
             approval_id: None,
             was_held: false,
+            traceparent: None,
             peer: None,
             session: None,
             mirrors: None,

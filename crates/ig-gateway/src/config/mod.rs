@@ -169,8 +169,6 @@ impl Config {
         if let Some(jwt) = &mut config.jwt {
             files.extend([&mut jwt.jwks_file, &mut jwt.public_key_file]);
         }
-        files.push(&mut config.upstream.ca_file);
-        files.extend(config.servers.values_mut().map(|server| &mut server.ca_file));
         for file in files.into_iter().flatten() {
             *file = folder.join(&file);
         }

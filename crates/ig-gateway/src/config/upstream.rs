@@ -104,7 +104,8 @@ impl UpstreamConfig {
 
     /// The paths that are relative to the file that has them.
     pub(super) fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        self.cwd.iter_mut().chain(self.sandbox.iter_mut().flat_map(SandboxConfig::paths_mut))
+        let of_sandbox = self.sandbox.iter_mut().flat_map(SandboxConfig::paths_mut);
+        self.cwd.iter_mut().chain(&mut self.ca_file).chain(of_sandbox)
     }
 
     /// Whether the two differ at most in what a reload applies.

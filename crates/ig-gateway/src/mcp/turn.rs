@@ -8,6 +8,7 @@ use super::{rendered::Rendered, sender::ClientSender, session::Session};
 use crate::caller::{Client, Evidence};
 use crate::dispatch::Dispatcher;
 use crate::request::meta;
+use crate::trace_context;
 use crate::verdict::{Answer, Denial, SessionAction, Verdict};
 
 /// One message from a client, and what its transport knows.
@@ -40,7 +41,9 @@ impl Turn<'_> {
         let prompt = envelope.meta.get_string(meta::PROMPT);
         let prompt = prompt.as_deref().map(encode_text);
         let approval_id = envelope.meta.get_string(meta::APPROVAL);
+        let traceparent = trace_context::in_meta(&envelope.meta);
         let evidence = Evidence {
+            traceparent: traceparent.as_deref().or(self.evidence.traceparent),
             prompt: self.evidence.prompt.or(prompt.as_deref().map(str::as_bytes)),
             approval_id: self.evidence.approval_id.or(approval_id.as_deref().map(str::as_bytes)),
             client: Some(Client { profile, channel, cancelled }),

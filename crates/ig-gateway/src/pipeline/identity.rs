@@ -54,7 +54,7 @@ async fn verify_principal(controls: &Controls, bearer: &str) -> Result<Caller<'s
     let principal = resolve_principal(source, controls.auth.as_deref(), |_| None).await;
     if principal.is_undecided() {
         // The gate has logged the cause.
-        return Err(Denial::Outage { part: Part::AuthService, may_have_run: false });
+        return Err(Denial::down(Part::AuthService));
     }
     // A bad credential is not taken for none, or its holder would never learn that it has expired.
     if principal.entitled().is_none() && !bearer.is_empty() {

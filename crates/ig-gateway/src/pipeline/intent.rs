@@ -5,6 +5,7 @@ use ig_gate::{Intent, IntentQuery, ToolSummary};
 use ig_mcp::Method;
 
 use super::call::Call;
+use crate::outbound::BadStatus;
 use crate::privacy::Redactor;
 use crate::trace::Trace;
 use crate::upstream::Upstreams;
@@ -58,7 +59,10 @@ pub(super) async fn check(
         tools: &tool_summaries(own.as_deref().unwrap_or(upstreams)),
     };
     let intent = extractor.extract(query).await;
-    let intent = intent.map_err(|cause| Denial::outage(Part::IntentExtractor, cause))?;
+    let intent = intent.map_err(|cause| {
+        let wait = BadStatus::of(&cause).and_then(|refusal| refusal.retry_after);
+        Denial::outage(Part::IntentExtractor, cause).lasting(wait)
+    })?;
 
     // The summary may quote the prompt, which no placeholder has been put in.
     let redacted_summary = format!("{:.MAX_SUMMARY_LEN$}", redactor.redact(&intent.summary));

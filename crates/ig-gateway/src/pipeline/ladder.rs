@@ -188,7 +188,7 @@ fn refuse_query(denial: ig_gate::Denial<'_>, query: EmissionQuery<'_>) -> Denial
 fn refuse(denial: ig_gate::Denial<'_>) -> Denial {
     if denial.reason == Reason::EntitlementUnavailable {
         // The gate has logged the cause.
-        return Denial::Outage { part: Part::EntitlementService, may_have_run: false };
+        return Denial::down(Part::EntitlementService);
     }
     let code = ErrorCode::from_code(denial.reason.json_rpc_code());
     let refusal = Denial::refused(code.unwrap_or(ErrorCode::Forbidden), denial);

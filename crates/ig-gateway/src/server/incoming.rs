@@ -12,6 +12,7 @@ use super::message::{Rejection, single};
 use super::state::ServerState;
 use crate::caller::Evidence;
 use crate::mcp::Rendered;
+use crate::trace_context;
 use crate::verdict::Denial;
 
 pub(super) async fn body(state: &ServerState, head: &Parts, body: Body) -> Result<Bytes, Unread> {
@@ -30,6 +31,7 @@ pub(super) fn evidence<'a>(
         citation_mark: single(&head.headers, header::MEMORY_CITATION)?,
         approval_id: single(&head.headers, header::APPROVAL_ID)?.filter(|id| !id.is_empty()),
         peer: head.extensions.get().copied(),
+        traceparent: trace_context::in_headers(&head.headers),
         ..Evidence::new(single(&head.headers, "authorization")?, hung_up)
     })
 }

@@ -14,6 +14,7 @@ use super::state::ServerState;
 use super::{incoming, message, run_to_completion::RunToCompletion, streaming};
 use crate::caller::Evidence;
 use crate::request;
+use crate::trace_context;
 use crate::verdict::{Answer, Denial};
 
 pub(super) async fn handle(State(state): State<Arc<ServerState>>, request: Request) -> Response {
@@ -37,6 +38,9 @@ async fn respond(
     let evidence = Evidence { is_scheme_exact: true, ..incoming::evidence(&head, hung_up)? };
     let started = Instant::now();
     let envelope = request::read(&body, &dispatcher.pipeline.limits, Dialect::ToolsOnly);
+    let traceparent = trace_context::in_meta(&envelope.meta);
+    let traceparent = traceparent.as_deref().or(evidence.traceparent);
+    let evidence = Evidence { traceparent, ..evidence };
     let verdict = match &envelope.message {
         Ok(message) => dispatcher.handle(message, &evidence).await,
         Err(invalid) => Err(invalid.clone().into()),

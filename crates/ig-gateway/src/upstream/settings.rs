@@ -6,10 +6,10 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
+use ig_core::{Printable, SecretString};
 use ig_mcp::client::{
     Command, Endpoint, HttpEndpoint, Inherit, InvalidEndpoint, Options, UpstreamError,
 };
-use ig_core::{Printable, SecretString};
 
 use super::login::LoginSettings;
 use super::naming::Naming;

@@ -28,7 +28,7 @@ pub(crate) enum Denial {
     /// A person must decide first.
     Pending { id: String },
     /// This part of the gateway is down, so there is no decision.
-    Outage { part: Part, may_have_run: bool },
+    Outage { part: Part, may_have_run: bool, retry_after: Option<u64> },
     /// It was allowed, and the tool server failed.
     Upstream(UpstreamError),
 }
@@ -83,13 +83,28 @@ impl Denial {
     /// The cause is for the operator; the caller learns only that there is an outage.
     pub(crate) fn outage(part: Part, cause: impl fmt::Display) -> Self {
         tracing::error!("the {part} failed: {}", Printable(cause));
-        Self::Outage { part, may_have_run: false }
+        Self::down(part)
+    }
+
+    /// An outage whose cause has been logged already.
+    pub(crate) fn down(part: Part) -> Self {
+        Self::Outage { part, may_have_run: false, retry_after: None }
+    }
+
+    /// The same outage, of a service that has said for how many seconds.
+    pub(crate) fn lasting(mut self, seconds: Option<u64>) -> Self {
+        if let Self::Outage { retry_after, .. } = &mut self {
+            *retry_after = seconds;
+        }
+        self
     }
 
     /// The same, for a call that the tool server has taken.
     pub(crate) fn after_running(self) -> Self {
         match self {
-            Self::Outage { part, .. } => Self::Outage { part, may_have_run: true },
+            Self::Outage { part, retry_after, .. } => {
+                Self::Outage { part, may_have_run: true, retry_after }
+            }
             other => other,
         }
     }
@@ -114,7 +129,7 @@ impl From<StoreError> for Denial {
     fn from(error: StoreError) -> Self {
         if error.is_loss() {
             // It is logged once, when it is found.
-            return Self::Outage { part: Part::State, may_have_run: false };
+            return Self::down(Part::State);
         }
         if error.may_have_been_applied() {
             return Self::outage(

@@ -26,14 +26,17 @@ impl Denial {
                 });
                 error(ErrorCode::ApprovalPending, ErrorCode::ApprovalPending.message(), data)
             }
-            Self::Outage { part: Part::State, may_have_run } => {
+            Self::Outage { part: Part::State, may_have_run, .. } => {
                 let data = json!({"detail": watch::LOST, "may_have_run": may_have_run});
                 error(ErrorCode::Internal, "store unavailable until `igctl recover`", data)
             }
-            Self::Outage { part, may_have_run } => {
+            Self::Outage { part, may_have_run, retry_after } => {
                 let mut detail = format!("the gateway's {part} is unavailable");
                 if *part == Part::Commit {
                     detail.push_str(", and the call may count against its limits all the same");
+                }
+                if let Some(seconds) = retry_after {
+                    detail += &format!("; try again in {seconds} s");
                 }
                 let data = json!({"detail": detail, "may_have_run": may_have_run});
                 error(ErrorCode::Internal, &format!("{part} unavailable"), data)
@@ -46,7 +49,7 @@ impl Denial {
     pub(crate) fn retry_after(&self) -> Option<u64> {
         match self {
             Self::Refused { retry_after, .. } => *retry_after,
-            Self::Outage { .. } => Some(1),
+            Self::Outage { retry_after, .. } => Some(retry_after.unwrap_or_default().max(1)),
             Self::Upstream(failure) => failure.retry_after(),
             Self::BadCredential { .. }
             | Self::LacksScope { .. }

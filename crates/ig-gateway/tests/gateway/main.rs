@@ -10,6 +10,8 @@ mod crowding;
 mod harness;
 mod hostile;
 mod http_upstream;
+#[cfg(feature = "intent-http")]
+mod intent;
 mod ledger;
 #[cfg(unix)]
 mod mcp;

@@ -114,6 +114,30 @@ async fn a_server_without_response_format_is_asked_plainly() {
 }
 
 #[tokio::test]
+async fn a_model_that_refuses_only_temperature_keeps_its_schema() {
+    for (reason, first_requests) in [("'temperature' does not support 0", 2), ("", 3)] {
+        let mock = Mock::start(move |body| match body.get("temperature") {
+            Some(_) => (400, json!({"error": {"message": reason}}).to_string()),
+            None => (200, completion(ANSWER).to_string()),
+        })
+        .await;
+        let extractor = at(&mock.url).extractor().unwrap().unwrap();
+        for requests in [first_requests, 1, first_requests] {
+            ask(&*extractor, "hello").await.unwrap();
+            let seen = mock.take();
+            assert_eq!(seen.len(), requests);
+            assert!(seen.last().unwrap().body.get("response_format").is_some());
+            if requests == 1 {
+                // The refusal is forgotten after a while.
+                tokio::time::pause();
+                tokio::time::advance(std::time::Duration::from_mins(11)).await;
+                tokio::time::resume();
+            }
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_refused_key_is_not_tried_again() {
     let mock = Mock::answering(401, "").await;
     assert!(extract(&at(&mock.url), "hello").await.unwrap_err().contains("401"));

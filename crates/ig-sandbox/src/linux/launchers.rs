@@ -1,61 +1,119 @@
-//! Lets `npx` and `uvx` work inside a sandbox.
+//! Lets `npx`, `uvx` and `git` work inside a sandbox.
 //!
-//! Their caches hold the code of other programs that run unconfined, so a child never writes to the
+//! Package caches hold the code of other programs that run unconfined, so a child never writes to the
 //! user's own unless that is allowed by name.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fs, io};
+use std::{fs, io, iter};
 
-use super::command::user_path;
+use super::caches;
+use super::command::{user_path, variable};
 use super::paths::Paths;
 
 const NPM_CACHE: [&str; 2] = ["npm_config_cache", "NPM_CONFIG_CACHE"];
 const NPM_SETTINGS: [&str; 2] = ["npm_config_userconfig", "NPM_CONFIG_USERCONFIG"];
 
-/// Points the command's variables at `own_folder`, and returns what it must also be able to read.
-pub(super) fn adapt(
-    command: &mut Command,
-    paths: &Paths,
-    has_network: bool,
-    own_folder: &Path,
-) -> io::Result<Vec<PathBuf>> {
-    let mut needed = Vec::new();
-    for name in ["TMPDIR", "TMP", "TEMP"] {
-        command.env(name, own_folder);
-    }
-    if !has_network {
-        // Otherwise they try the registry for over a minute before they use what they have.
-        command.env("npm_config_offline", "true").env("UV_OFFLINE", "1");
-    }
-
-    let uv_cache = user_path(command, &["UV_CACHE_DIR"], ".cache/uv");
-    if !uv_cache.is_some_and(|cache| paths.can_write(&cache)) {
-        command.env("UV_CACHE_DIR", own_folder.join("uv"));
-    }
-
-    match user_path(command, &NPM_CACHE, ".npm") {
-        Some(cache) if paths.can_write(&cache) => {}
-        Some(cache) if !has_network => {
-            let parts = ["_cacache", "_npx"].map(|part| cache.join(part).canonicalize());
-            needed.extend(parts.into_iter().flatten());
-        }
-        _ => set(command, NPM_CACHE, &own_folder.join("npm")),
-    }
-
-    if let Some(file) = user_path(command, &NPM_SETTINGS, ".npmrc")
-        && !paths.can_read(&file)
-        && let Ok(settings) = fs::read_to_string(file)
-    {
-        let copy = own_folder.join("npmrc");
-        fs::write(&copy, registries_in(&settings))?;
-        set(command, NPM_SETTINGS, &copy);
-    }
-    Ok(needed)
+/// Points a command's variables at its own temporary folder.
+pub(super) struct Launchers<'a> {
+    pub(super) paths: &'a Paths,
+    pub(super) has_network: bool,
+    pub(super) own_folder: &'a Path,
 }
 
-fn set(command: &mut Command, spellings: [&str; 2], path: &Path) {
-    command.envs(spellings.map(|name| (name, path)));
+impl Launchers<'_> {
+    /// Returns the user's caches that the command must be able to read.
+    pub(super) fn adapt(&self, command: &mut Command) -> io::Result<Vec<PathBuf>> {
+        command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, self.own_folder)));
+        if !self.has_network {
+            // Otherwise they try the registry for over a minute before they use what they have.
+            command.env("npm_config_offline", "true").env("UV_OFFLINE", "1");
+        }
+        // Git stops at settings that it may not read, and they can hold logins.
+        let git_settings = user_path(command, &["GIT_CONFIG_GLOBAL"], ".gitconfig");
+        if !git_settings.is_some_and(|file| self.paths.can_read(&file)) {
+            command.env("GIT_CONFIG_GLOBAL", "/dev/null");
+        }
+        self.copy_npm_settings(command)?;
+        let npm_cache = self.replace_npm_cache(command)?;
+        let uv_cache = self.replace_uv_folders(command)?;
+        Ok(npm_cache.into_iter().chain(uv_cache).collect())
+    }
+
+    fn copy_npm_settings(&self, command: &mut Command) -> io::Result<()> {
+        if let Some(file) = user_path(command, &NPM_SETTINGS, ".npmrc")
+            && !self.paths.can_read(&file)
+            && let Ok(settings) = fs::read_to_string(file)
+        {
+            let copy = self.own_folder.join("npmrc");
+            fs::write(&copy, registries_in(&settings))?;
+            command.envs(NPM_SETTINGS.map(|name| (name, &copy)));
+        }
+        Ok(())
+    }
+
+    fn replace_npm_cache(&self, command: &mut Command) -> io::Result<Option<PathBuf>> {
+        let cache = user_path(command, &NPM_CACHE, ".npm");
+        if self.is_writable(cache.as_deref()) {
+            return Ok(None);
+        }
+        let view = self.own_folder.join("npm");
+        command.envs(NPM_CACHE.map(|name| (name, &view)));
+        let Some(cache) = self.needed_offline(cache, command, ["npm", "npx"]) else {
+            return Ok(None);
+        };
+        let packages: Vec<_> = words(command).map(package_name).collect();
+        caches::view_of_npm(&cache, &view, &packages)?;
+        Ok(Some(cache.join("_cacache")))
+    }
+
+    fn replace_uv_folders(&self, command: &mut Command) -> io::Result<Option<PathBuf>> {
+        let tools = user_path(command, &["UV_TOOL_DIR"], ".local/share/uv/tools");
+        if !self.is_writable(tools.as_deref()) {
+            command.env("UV_TOOL_DIR", self.own_folder.join("uv-tools"));
+        }
+        let cache = match variable(command, "XDG_CACHE_HOME") {
+            Some(caches) if variable(command, "UV_CACHE_DIR").is_none() => {
+                Some(Path::new(&caches).join("uv"))
+            }
+            _ => user_path(command, &["UV_CACHE_DIR"], ".cache/uv"),
+        };
+        if self.is_writable(cache.as_deref()) {
+            return Ok(None);
+        }
+        let view = self.own_folder.join("uv");
+        command.env("UV_CACHE_DIR", &view);
+        let cache = self.needed_offline(cache, command, ["uv", "uvx"]);
+        cache.map(|cache| caches::link_tree(&cache, &view).map(|()| cache)).transpose()
+    }
+
+    fn is_writable(&self, folder: Option<&Path>) -> bool {
+        folder.is_some_and(|folder| self.paths.can_write(folder))
+    }
+
+    /// The real path of `cache`, if the command runs one of `programs` and cannot download.
+    fn needed_offline(
+        &self,
+        cache: Option<PathBuf>,
+        command: &Command,
+        programs: [&str; 2],
+    ) -> Option<PathBuf> {
+        let is_run = |program| words(command).any(|word| Path::new(word).ends_with(program));
+        let is_needed = !self.has_network && programs.into_iter().any(is_run);
+        cache.filter(|_| is_needed)?.canonicalize().ok()
+    }
+}
+
+/// Those of a script for a shell are included.
+fn words(command: &Command) -> impl Iterator<Item = &str> {
+    let arguments = iter::once(command.get_program()).chain(command.get_args());
+    arguments.filter_map(OsStr::to_str).flat_map(|argument| argument.split([' ', '=']))
+}
+
+/// Drops the version from a word such as `@scope/name@1.2`.
+fn package_name(word: &str) -> &str {
+    word.rsplit_once('@').map(|(name, _)| name).filter(|name| !name.is_empty()).unwrap_or(word)
 }
 
 /// The lines of an `.npmrc` that choose registries, without their logins. Without these, npm would

@@ -1,6 +1,7 @@
 //! Landlock limits files and signals, and seccomp limits sockets. Both bind one thread and all that
 //! it starts.
 
+mod caches;
 mod command;
 mod files;
 mod launchers;
@@ -10,6 +11,7 @@ mod sockets;
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::Command;
 use std::{env, fmt, io};
 
@@ -19,6 +21,7 @@ use seccompiler::BpfProgram;
 use tempfile::TempDir;
 
 use self::files::{FileRules, Right};
+use self::launchers::Launchers;
 use self::paths::Paths;
 use self::sockets::Sockets;
 use crate::error::Error;
@@ -46,10 +49,13 @@ pub(crate) fn prepare(sandbox: &Sandbox, command: &mut Command) -> Result<Confin
         .tempdir()
         .map_err(unusable)?;
     let own_folder = temporary_folder.path().canonicalize().map_err(unusable)?;
-    let caches = launchers::adapt(command, &paths, sandbox.network, &own_folder);
-    let caches = caches.map_err(unusable)?;
+    // This goes by the user's folders, which the next step replaces.
+    let runtime = runtimes::needed_by(command);
+    let launchers =
+        Launchers { paths: &paths, has_network: sandbox.network, own_folder: &own_folder };
+    let caches = launchers.adapt(command).map_err(unusable)?;
 
-    for path in runtimes::needed_by(command).iter().chain(&caches).chain(&paths.read) {
+    for path in runtime.iter().chain(&caches).chain(&paths.read) {
         files.allow(path, Right::Read)?;
     }
     for path in runtimes::devices().iter().chain(&paths.write).chain([&own_folder]) {
@@ -64,6 +70,10 @@ fn socket_filter(sandbox: &Sandbox) -> Result<BpfProgram, Error> {
 }
 
 impl Confinement {
+    pub(crate) fn temporary_folder(&self) -> &Path {
+        self.temporary_folder.path()
+    }
+
     /// Confines the calling thread for good.
     pub(crate) fn enter(&self) -> Result<(), Error> {
         give_up_privileges().map_err(Error::unsupported)?;

@@ -29,6 +29,14 @@ pub(super) struct Server {
 }
 
 impl Server {
+    /// A connection with the server's own settings. It closes when the client is dropped.
+    pub(super) async fn connect(&self) -> Result<ClientWrapper> {
+        let connected = self.config.connect(self.tls.clone()).await;
+        let (client, socket) = connected.map_err(|error| self.explain(error))?;
+        // The client's next request reports a socket that has failed.
+        Ok(ClientWrapper::new(client, tokio::spawn(async { drop(socket.await) })))
+    }
+
     fn explain(&self, error: tokio_postgres::Error) -> Failure {
         let is_tls = error.to_string().contains("TLS");
         let failure = Failure::from(error);
@@ -50,10 +58,7 @@ struct Connection {
 
 impl Session {
     pub(super) async fn open(server: &Server) -> Result<Self> {
-        let connected = server.config.connect(server.tls.clone()).await;
-        let (client, socket) = connected.map_err(|error| server.explain(error))?;
-        // The client's next request reports a socket that has failed.
-        let client = ClientWrapper::new(client, tokio::spawn(async { drop(socket.await) }));
+        let client = server.connect().await?;
         let session = Self(Arc::new(Connection { client, has_sent_commit: false.into() }));
         session.script(SETTINGS).await?;
         Ok(session)

@@ -6,7 +6,7 @@ use super::executor::Executor;
 use super::feed::RevocationFeed;
 use super::group_commit::GroupCommit;
 use super::pool::Pool;
-use super::{durability, schema, url};
+use super::{durability, pooler, schema, url};
 use crate::background::Background;
 use crate::mirror::Mirror;
 
@@ -22,7 +22,7 @@ const SHARED_CONNECTIONS: usize = 6;
 ///
 /// The store has a thread of its own and up to eight connections. Its futures need no runtime.
 /// It keeps settings and prepared statements in its sessions, so a pooler in between must be in
-/// session mode.
+/// session mode. Any other is refused.
 ///
 /// ```no_run
 /// # async fn connect() -> Result<(), ig_store_traits::StoreError> {
@@ -58,11 +58,17 @@ impl PostgresStore {
     /// # Errors
     ///
     /// The URL or a file that it names is unusable, the server cannot be reached or refuses the
-    /// login, or the database has a newer format. No error quotes the password.
+    /// login, a pooler is not in session mode, or the database has a newer format. No error quotes
+    /// the password.
     pub async fn connect(url: &str) -> Result<Self, StoreError> {
         let server = url::parse(url)?;
         let pool = |size| Pool::new(server.clone(), size);
         let thread = Background::start("ig-postgres")?;
+        let probed = server.clone();
+        thread
+            .spawner()
+            .run(async move { Ok(pooler::require_session_mode(&probed).await?) })
+            .await?;
         let database = Executor::new(pool(SHARED_CONNECTIONS)?, thread.spawner());
 
         schema::prepare(&database).await?;

@@ -32,6 +32,10 @@ const DRIVER_OPTIONS: [&str; 18] = [
     "user",
 ];
 
+/// Options of libpq that protect nothing, and that tune what this driver does not do.
+const WITHOUT_EFFECT: [&str; 5] =
+    ["fallback_application_name", "gssdelegation", "gsslib", "krbsrvname", "sslcompression"];
+
 struct UrlSettings {
     config: Config,
     verify: Verify,
@@ -61,6 +65,12 @@ fn read(url: &str) -> Result<UrlSettings> {
             "sslrootcert" => files.roots = value,
             "sslcert" => files.certificate = value,
             "sslkey" => files.key = value,
+            "gssencmode" if matches!(value.as_deref(), Some("disable" | "prefer")) => {}
+            "gssencmode" => {
+                let problem = "gssencmode must be disable or prefer, as GSSAPI is not supported";
+                return Err(Failure::new(problem));
+            }
+            _ if WITHOUT_EFFECT.contains(&name) => {}
             // The driver takes any `@` for the end of the password.
             _ if DRIVER_OPTIONS.contains(&name) => driver_options.push(option.replace('@', "%40")),
             // These are for the pool of Go's driver.
@@ -139,7 +149,7 @@ fn unknown_option() -> Failure {
     let known = DRIVER_OPTIONS.join(", ");
     Failure::new(format_args!(
         "the URL has an option that is not supported; \
-         these are: sslmode, sslrootcert, sslcert, sslkey, {known}"
+         these are: sslmode, sslrootcert, sslcert, sslkey, gssencmode, {known}"
     ))
 }
 
@@ -158,6 +168,7 @@ mod tests {
             ("localhost/db?hostaddr=192.0.2.1", Require, ChainAndName),
             ("localhost,db.example/db", Require, ChainAndName),
             ("db.example", Require, ChainAndName),
+            ("db.example?gssencmode=prefer&krbsrvname=pg", Require, ChainAndName),
             ("db.example?sslmode=disable", Disable, Nothing),
             ("db.example?sslmode=prefer", Prefer, Nothing),
             ("db.example?sslmode=prefer&sslrootcert=ca.pem", Prefer, Chain),
@@ -197,6 +208,7 @@ mod tests {
             "postgres://localhost/db?password=a&hunter2",
             "postgres://localhost/db?password=a&hunter2=b",
             "postgres://localhost/db?sslmode=hunter2",
+            "postgres://me:hunter2@localhost/db?gssencmode=require",
         ] {
             let failure = format!("{:?}", read(url).err().expect(url));
             assert!(!failure.contains("hunter2"), "{failure}");

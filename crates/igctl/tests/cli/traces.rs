@@ -1,5 +1,6 @@
 use std::{io, process::Command};
 
+use ig_client::transport::{HttpTransport, Transport, http, parse_url};
 use ig_client::{Client, ToolCall};
 use opentelemetry_proto::tonic::common::v1::{KeyValue, any_value::Value};
 use serde_json::json;
@@ -95,4 +96,45 @@ async fn a_collector_that_hangs_and_then_goes_away_fails_no_call_and_is_reported
 fn an_endpoint_that_is_no_url_stops_start_up() {
     let serve = [&["serve", "--listen", "127.0.0.1:0", "--"], TOOL_SERVER].concat();
     User::new().with(ENDPOINT, "127.0.0.1:4318").fails(&serve, 1, "OTLP_ENDPOINT: ");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_call_joins_its_callers_trace_under_the_chosen_service_name() {
+    let collector = Collector::start().await;
+    let user = User::new()
+        .with(ENDPOINT, &collector.url)
+        .with("SSL_CERT_FILE", collector.certificate.path().to_str().unwrap())
+        .with("OTEL_BSP_SCHEDULE_DELAY", "3600000")
+        .with("OTEL_RESOURCE_ATTRIBUTES", "service.name=loses")
+        .with("OTEL_SERVICE_NAME", "edge");
+    let server = user.serve(TOOL_SERVER);
+    let token = user.ok(&["mint", "--subject", "bot"]);
+    let url = parse_url(&format!("{}/v1/mcp", server.url)).unwrap();
+    let parent = |byte: &str, flags| format!("00-{}-{}-{flags}", byte.repeat(16), byte.repeat(8));
+    for (header, meta) in [
+        (parent("01", "01"), json!({})),
+        (parent("01", "01"), json!({"traceparent": parent("02", "01")})),
+        // The caller does not keep this trace, so the gateway exports nothing of it.
+        (parent("03", "00"), json!({})),
+        ("nonsense".into(), json!({})),
+    ] {
+        let params = json!({"name": "http_post", "_meta": meta});
+        let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
+        let request = http::Request::post(&url)
+            .header("authorization", format!("Bearer {token}"))
+            .header("traceparent", header)
+            .body(body.to_string().into());
+        HttpTransport::for_url(&url).unwrap().send(request.unwrap()).await.unwrap();
+    }
+    stop(server);
+
+    let [batch] = &collector.take_batches()[..] else { panic!("not one batch") };
+    let resource = texts(&batch.resource.as_ref().unwrap().attributes);
+    assert!(resource.contains(&"service.name=edge".into()), "{resource:?}");
+    let spans = || batch.scope_spans.iter().flat_map(|scope| &scope.spans);
+    let requests: Vec<_> = spans().filter(|span| span.name == "request").collect();
+    let parents: Vec<_> = requests.iter().map(|span| span.parent_span_id.clone()).collect();
+    assert_eq!(parents, [vec![1; 8], vec![2; 8], Vec::new()]);
+    assert!(requests[0].trace_id == [1; 16] && requests[1].trace_id == [2; 16]);
+    assert!(spans().any(|span| span.name == "upstream" && span.trace_id == [2; 16]));
 }

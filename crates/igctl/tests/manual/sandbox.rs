@@ -18,6 +18,9 @@ impl Sandbox {
         // The public key of RFC 8037, appendix A.
         let key = "11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo";
         let keys = json!({"keys": [{"kty": "OKP", "crv": "Ed25519", "x": key}]});
+        for folder in ["drafts", "reports"] {
+            fs::create_dir(sandbox.0.path().join(folder)).unwrap();
+        }
         sandbox.write("servers.json", &servers.to_string());
         sandbox.write("jwks.json", &keys.to_string());
         let identity = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();

@@ -10,7 +10,7 @@ use ig_store_traits::{Ledger, UnixMillis, UnixSeconds};
 use ig_store_traits::{Obstacle, Revocation, RevocationStore, VaultStore};
 use tokio::{task::JoinSet, time::sleep};
 
-use super::{Postgres, outages, security};
+use super::{Postgres, openssl, outages, pgbouncer, security};
 use crate::interop::Tally;
 
 pub(in crate::interop) async fn run(tally: &mut Tally) -> Result<()> {
@@ -23,6 +23,8 @@ pub(in crate::interop) async fn run(tally: &mut Tally) -> Result<()> {
     record("large deletions finish", large_deletions(server).await);
     record("weak durability is reported", warnings(server).await);
     record("TLS", security::tls(server).await);
+    record("certificates as its manual makes them", openssl::certificates().await);
+    record("PgBouncer", pgbouncer::modes(server).await);
     record("errors hold no password or data", security::errors(server).await);
     record("a replica that froze holds nobody up", outages::frozen_replica(server).await);
     record("a failed commit is in doubt", outages::failed_commit(server).await);

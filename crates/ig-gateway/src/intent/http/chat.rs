@@ -1,12 +1,16 @@
 //! Asks a language model, through an OpenAI-compatible chat endpoint.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::Mutex;
+use std::time::Duration;
 
+use http::StatusCode;
 use ig_gate_traits::{Intent, IntentExtractor, IntentQuery, PluginError, ToolSummary, async_trait};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+use tokio::time::Instant;
 
 use super::chat_reply::Completion;
 use crate::ConfigError;
+use crate::lock::lock;
 use crate::outbound::{BadStatus, JsonEndpoint};
 
 const INSTRUCTIONS: &str = "\
@@ -28,11 +32,40 @@ pub(super) fn path_from(base: &str) -> String {
     format!("{base}/chat/completions")
 }
 
+/// A refusal may have been of one request, or the server may be updated, so none counts for good.
+const REFUSAL_MEMORY: Duration = Duration::from_mins(10);
+
+/// The parts of a request that some servers refuse.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Options {
+    schema: bool,
+    temperature: bool,
+}
+
+impl Options {
+    const ALL: Self = Self { schema: true, temperature: true };
+    const SCHEMA: Self = Self { schema: true, temperature: false };
+    const TEMPERATURE: Self = Self { schema: false, temperature: true };
+    const NONE: Self = Self { schema: false, temperature: false };
+
+    /// What to try in turn after these were refused, starting with what the refusal suggests.
+    fn fallbacks(self, refusal: &BadStatus) -> &'static [Self] {
+        match self {
+            Self::ALL if refusal.body.expose().contains("temperature") => {
+                &[Self::SCHEMA, Self::TEMPERATURE, Self::NONE]
+            }
+            Self::ALL => &[Self::TEMPERATURE, Self::SCHEMA, Self::NONE],
+            Self::NONE => &[],
+            _ => &[Self::NONE],
+        }
+    }
+}
+
 pub(super) struct ChatExtractor {
     endpoint: JsonEndpoint,
     model: String,
-    /// Set once the server has refused `response_format` or `temperature` and answered without.
-    refuses_options: AtomicBool,
+    /// What the server took after it had refused more, and when.
+    accepted: Mutex<Option<(Options, Instant)>>,
 }
 
 impl ChatExtractor {
@@ -40,32 +73,50 @@ impl ChatExtractor {
         if model.trim().is_empty() {
             return Err(ConfigError::invalid("intent.chat.model", "must name a model"));
         }
-        Ok(Self { endpoint, model: model.into(), refuses_options: AtomicBool::new(false) })
+        Ok(Self { endpoint, model: model.into(), accepted: Mutex::default() })
     }
 
     async fn complete(&self, query: IntentQuery<'_>) -> Result<Completion, PluginError> {
-        let messages = messages(query);
-        let plain = json!({ "model": self.model, "messages": messages });
-        if self.refuses_options.load(Ordering::Relaxed) {
-            return self.endpoint.post(&plain).await;
+        let remembered = lock(&self.accepted).filter(|(_, since)| since.elapsed() < REFUSAL_MEMORY);
+        let first = remembered.map_or(Options::ALL, |(options, _)| options);
+        let mut outcome = self.ask(query, first).await;
+        let fallbacks = refusal_in(&outcome).map_or(&[][..], |refusal| first.fallbacks(refusal));
+        let mut is_certain = true;
+        for &options in fallbacks {
+            let Some(refusal) = refusal_in(&outcome) else { break };
+            // Some servers answer an unknown option with 500, but so does one that fails for a moment.
+            is_certain &= refusal.status != StatusCode::INTERNAL_SERVER_ERROR;
+            outcome = self.ask(query, options).await;
+            if outcome.is_ok() && is_certain {
+                *lock(&self.accepted) = Some((options, Instant::now()));
+            }
         }
-        let with_options = json!({
-            "model": self.model,
-            "messages": messages,
-            "temperature": 0,
-            "response_format": response_format(query.tools),
-        });
-        let error = match self.endpoint.post(&with_options).await {
-            Ok(completion) => return Ok(completion),
-            Err(error) => error,
-        };
-        let status = error.downcast_ref().map(|BadStatus(status)| status.as_u16());
-        let Some(status @ (400 | 422 | 500 | 501)) = status else { return Err(error) };
-        let completion = self.endpoint.post(&plain).await?;
-        // Some servers answer an unknown option with 500, but so does one that fails for a moment.
-        self.refuses_options.fetch_or(status != 500, Ordering::Relaxed);
-        Ok(completion)
+        outcome
     }
+
+    async fn ask(
+        &self,
+        query: IntentQuery<'_>,
+        options: Options,
+    ) -> Result<Completion, PluginError> {
+        let mut request = Map::new();
+        request.insert("model".into(), self.model.as_str().into());
+        request.insert("messages".into(), messages(query));
+        if options.temperature {
+            request.insert("temperature".into(), 0.into());
+        }
+        if options.schema {
+            request.insert("response_format".into(), response_format(query.tools));
+        }
+        self.endpoint.post(&request).await
+    }
+}
+
+/// The answer, if it may be about an option. A server that asks for a pause is not asked again.
+fn refusal_in(outcome: &Result<Completion, PluginError>) -> Option<&BadStatus> {
+    BadStatus::of(outcome.as_ref().err()?).filter(|answer| {
+        matches!(answer.status.as_u16(), 400 | 422 | 500 | 501) && answer.retry_after.is_none()
+    })
 }
 
 #[async_trait]

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bytes::Bytes;
-use http::header::{ACCEPT, CONTENT_TYPE, LOCATION, RETRY_AFTER};
+use http::header::{ACCEPT, CONTENT_TYPE, LOCATION};
 use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, Uri};
 use ig_http::{ResponseBody, root_cause};
 
@@ -173,10 +173,9 @@ pub(super) fn check_status(response: &Response<ResponseBody>) -> Result<(), Upst
     if response.status().is_success() {
         return Ok(());
     }
-    let retry_after = response.headers().get(RETRY_AFTER);
     Err(UpstreamError::Status {
         status: response.status().as_u16(),
-        retry_after: retry_after.and_then(|value| value.to_str().ok()?.parse().ok()),
+        retry_after: ig_http::retry_after(response.headers()),
     })
 }
 

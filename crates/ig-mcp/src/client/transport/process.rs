@@ -74,7 +74,7 @@ impl Process {
         let process = Self {
             group: child.id(),
             log: tokio::spawn(relay_log(stderr, Arc::clone(observer))),
-            _watchdog: child.id().and_then(watchdog),
+            _watchdog: child.id().and_then(|group| watchdog(group, confinement.as_ref())),
             _confinement: confinement,
             child,
         };
@@ -160,11 +160,13 @@ fn find_program(command: &Command) -> Option<PathBuf> {
 }
 
 /// A shell that kills `group` when its input closes, which it does even if this process is killed.
+/// It then deletes the temporary folder of a sandbox.
 #[cfg(unix)]
-fn watchdog(group: u32) -> Option<Child> {
+fn watchdog(group: u32, confinement: Option<&Confinement>) -> Option<Child> {
     let mut shell = process::Command::new("/bin/sh");
     shell
-        .args(["-c", "read _; kill -9 -$0", &group.to_string()])
+        .args(["-c", r#"read _; kill -9 -$0; command -p rm -rf -- "$@""#, &group.to_string()])
+        .args(confinement.map(Confinement::temporary_folder))
         .env_clear()
         .process_group(0)
         .kill_on_drop(true);
@@ -177,7 +179,7 @@ fn watchdog(group: u32) -> Option<Child> {
 }
 
 #[cfg(not(unix))]
-fn watchdog(_: u32) -> Option<Child> {
+fn watchdog(_: u32, _: Option<&Confinement>) -> Option<Child> {
     None
 }
 
