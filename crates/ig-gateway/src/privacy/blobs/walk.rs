@@ -14,9 +14,15 @@ const MAX_DEPTH: usize = 32;
 /// The members under which MCP's own blocks and resources lie.
 const PROTOCOL_KEYS: [&str; 4] = ["content", "contents", "messages", "resource"];
 
-/// A blob's key before a string, or `"base64"` after a key, at any depth of escaping.
+/// A blob's key before a string, or `"base64"` after a key, at any depth of escaping. A `content` may
+/// have been cut off from its `"base64"`.
 static HINT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r#"(?-u)"blob\\*"\s*:\s*\\*"|"data\\*"\s*:\s*\\*"|"base64\\*""#).ok()
+    Regex::new(r#"(?-u)"blob\\*"\s*:\s*\\*"|"data\\*"\s*:\s*\\*"|"base64\\*"|"content\\*"\s*:\s*\\*"[A-Za-z0-9+/]{24}"#).ok()
+});
+
+/// A member that may hold a blob, in a text that is only a part of a JSON file.
+static LOOSE_MEMBER: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r#""(?:blob|data|content)"[ \t]*:[ \t]*("(?:[^"\\\n]|\\.)*")"#).ok()
 });
 
 /// A string that may be base64.
@@ -89,8 +95,29 @@ fn string(json: &str, place: Place, visit: Visit<'_>) -> Option<String> {
     inside.is_embedded = true;
     // The message's own escapes are no part of a file.
     inside.keeps_escapes &= !place.is_embedded || Json::string(&text).text() == json.trim();
-    let changed = Json::string(&value(&text, inside, visit)?);
-    splice(json, vec![(json.trim(), changed.into_text())])
+    let changed = if serde_json::from_str::<&RawValue>(&text).is_ok() {
+        value(&text, inside, visit)?
+    } else {
+        loose_members(&text, inside, visit)?
+    };
+    splice(json, vec![(json.trim(), Json::string(&changed).into_text())])
+}
+
+/// Visits the blobs in a text that is not JSON but has lines of it, as a diff or a partial read has.
+fn loose_members(text: &str, place: Place, visit: Visit<'_>) -> Option<String> {
+    let mut edits = Vec::new();
+    for written in LOOSE_MEMBER.as_ref()?.captures_iter(text).filter_map(|member| member.get(1)) {
+        if let Ok(member) = serde_json::from_str::<&RawValue>(written.as_str())
+            && let Some(change) = blob(&member.into(), false, place, visit)
+        {
+            let base64 = match change {
+                Change::Replace(base64) => base64,
+                Change::Withhold(notice) => encode_base64(notice.as_bytes()),
+            };
+            edits.push((written.as_str(), format!("\"{base64}\"")));
+        }
+    }
+    splice(text, edits)
 }
 
 fn array(json: &str, place: Place, visit: Visit<'_>) -> Option<String> {

@@ -161,6 +161,9 @@ async fn a_file_with_a_blob_comes_back_byte_for_byte() {
     ];
     let mut files = spellings.map(|written| file_with(&written)).to_vec();
     files.push(json!([file_with(&standard)]).to_string());
+    // A partial read and a diff are no whole JSON.
+    files.push(format!("{{\n  \"data\": \"{standard}\",\n"));
+    files.push(format!("@@ -2 +2 @@\n-  \"content\": \"{standard}\",\n+  \"content\": \"\",\n"));
     for file in files {
         let token = any_tool();
         let shown = read(&harness, &token, &file).await;
@@ -195,8 +198,8 @@ async fn a_blob_that_cannot_be_put_back_is_refused() {
         async |file: &str| harness.call_with(&token, "wipe", json!({"content": file})).await;
     let email = email_in(read(&harness, &token, INES).await);
     let pieces = read(&harness, &token, &file_with(&(base64("a") + &base64(NOTE)))).await;
-    let fragment = read(&harness, &token, &file_with(&base64(NOTE))).await.replace('{', "");
-    for file in [pieces, fragment, file_with(&base64(&email)), base64(&email)] {
+    let moved = read(&harness, &token, &file_with(&base64(NOTE))).await.replace("data", "other");
+    for file in [pieces, moved, file_with(&base64(&email)), base64(&email)] {
         assert_refused(write(&file).await, -32015, "cannot be put back exactly");
     }
     let blocked = read(&harness, &token, &file_with(&base64(ADMIN_TOKEN))).await;
