@@ -1,6 +1,7 @@
 //! The main pass: it stops only at digits and a few signs, and asks the detectors that start there.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use ig_privacy_traits::Detection;
 
@@ -66,6 +67,7 @@ pub(super) fn scan(text: &str, searches: Searches, found: &mut Vec<Detection>) -
             }
             b'u' | b'U' => pass.at_sql_values(at.saturating_sub("VAL".len())),
             _ if text.after(at - 1, 3) == FULL_WIDTH_COLON => pass.at_sign(at - 1, 3),
+            _ if matches!(text.byte(at + 1), 0x90..=0x99) => pass.at_wide_digit(at - 1),
             _ => None,
         };
         next = read_up_to.unwrap_or(0).max(at + 1);
@@ -171,9 +173,8 @@ impl Pass<'_> {
             b'-' if let Some(end) = self.report(ip::v4_in_host_name(text, digit)) => return end,
             _ => {}
         }
-        if self.searches.addresses && digit >= self.address_end {
-            self.address_end =
-                self.report(address::around(text, digit..first_group_end)).unwrap_or(0);
+        if self.searches.addresses {
+            self.in_address(digit..first_group_end);
         }
         if numbers::is_lone_and_short(text, digit, first_group_end) {
             return first_group_end;
@@ -186,6 +187,24 @@ impl Pass<'_> {
             NumberKind::Fragment { end } => self.in_identifier(digit).unwrap_or(end),
             NumberKind::Plain { end, .. } | NumberKind::Other { end } => end,
         }
+    }
+
+    fn in_address(&mut self, digits: Range<usize>) {
+        // This may reach further back than the address that was read from the house number.
+        if let Some(end) = self.report(address::before_postcode(self.text, &digits)) {
+            self.address_end = self.address_end.max(end);
+        }
+        if digits.start >= self.address_end {
+            self.address_end = self.report(address::around(self.text, digits)).unwrap_or(0);
+        }
+    }
+
+    fn at_wide_digit(&mut self, digit: usize) -> Option<usize> {
+        if self.searches.addresses && digit >= self.address_end {
+            self.address_end =
+                self.report(address::around_wide_digit(self.text, digit)).unwrap_or(0);
+        }
+        None
     }
 
     fn in_identifier(&mut self, digit: usize) -> Option<usize> {

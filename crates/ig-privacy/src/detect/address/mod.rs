@@ -1,6 +1,8 @@
 //! Street addresses, read outwards from the house number.
 
+mod backwards;
 mod head;
+mod scripts;
 mod tail;
 mod words;
 
@@ -37,11 +39,28 @@ enum Likeness {
 
 /// The address whose house number starts with `digits`.
 pub(super) fn around(text: &str, digits: Range<usize>) -> Option<Detection> {
+    scripts::around(text, digits.start).or_else(|| in_latin_script(text, digits)).map(detection)
+}
+
+/// The address whose postcode starts with `digits`.
+pub(super) fn before_postcode(text: &str, digits: &Range<usize>) -> Option<Detection> {
+    backwards::from_postcode(text, digits).map(detection)
+}
+
+/// The address whose house number starts with the full-width digit at `digit`.
+pub(super) fn around_wide_digit(text: &str, digit: usize) -> Option<Detection> {
+    scripts::around(text, digit).map(detection)
+}
+
+fn detection(range: Range<usize>) -> Detection {
+    Detection::new(EntityType::ADDRESS, range, confidence::SHAPED)
+}
+
+fn in_latin_script(text: &str, digits: Range<usize>) -> Option<Range<usize>> {
     let number = house_number(text, past_building(text, digits))?;
-    let range = street_after(text, &number)
+    street_after(text, &number)
         .and_then(|street| street.address(text))
-        .or_else(|| street_before(text, &number)?.address(text))?;
-    Some(Detection::new(EntityType::ADDRESS, range, confidence::SHAPED))
+        .or_else(|| street_before(text, &number)?.address(text))
 }
 
 impl Street {
@@ -74,7 +93,7 @@ fn past_building(text: &str, digits: Range<usize>) -> Range<usize> {
     if has_name { digits.end + 1..end } else { digits }
 }
 
-/// Takes `12`, `12b`, `12-14` and `12/3`.
+/// Takes `12`, `12b`, `12 bis`, `12-14`, `12/3` and `2-21-1`.
 fn house_number(text: &str, Range { start, mut end }: Range<usize>) -> Option<Range<usize>> {
     if text.behind(start, 1) != b' '
         && !matches!(text.byte(end), b' ' | b',' | b'-' | b'/' | b'A'..)
@@ -82,10 +101,18 @@ fn house_number(text: &str, Range { start, mut end }: Range<usize>) -> Option<Ra
         return None;
     }
     if matches!(text.byte(end), b'-' | b'/') && is_digit(text.byte(end + 1)) {
+        let is_block = end - start == 1 && text.byte(end) == b'-';
         end = text.run_end(end + 1, 4, is_digit);
+        if is_block && text.byte(end) == b'-' && is_digit(text.byte(end + 1)) {
+            end = text.run_end(end + 1, 3, is_digit);
+        }
     }
-    if is_letter(text.byte(end)) {
-        end += 1;
+    let word = end + usize::from(text.byte(end) == b' ');
+    match text.bytes_from(word) {
+        [b'b' | b'B', b'i', b's', b' ' | b',', ..] | [b't', b'e', b'r', b' ' | b',', ..] => {
+            end = word + "bis".len();
+        }
+        _ => end += usize::from(is_letter(text.byte(end))),
     }
     let is_continued = is_identifier(text.byte(end))
         || !matches!(text.byte(end), b' ' | b'\n') && is_digit(text.byte(end + 1));
@@ -157,6 +184,7 @@ fn street_after(text: &str, number: &Range<usize>) -> Option<Street> {
 /// The street whose name comes before the house number.
 fn street_before(text: &str, number: &Range<usize>) -> Option<Street> {
     let space = number.start.checked_sub(1).filter(|&space| text.byte(space) == b' ')?;
+    let space = before_number_sign(text, space);
     let end = space - usize::from(text.behind(space, 1) == b',');
     if text.behind(end, 1).is_ascii_uppercase() {
         return tail::military_post(text, number)
@@ -196,7 +224,7 @@ fn street_before(text: &str, number: &Range<usize>) -> Option<Street> {
     }
     let mut first = last;
     for word in earlier() {
-        if word.kind() == Some(StreetTerm::Prefix) {
+        if word.kind() == Some(StreetTerm::Prefix) || word.is_short_prefix() {
             return Some(street(word, Likeness::Plain));
         }
         if word.is_proper_noun() {
@@ -207,6 +235,16 @@ fn street_before(text: &str, number: &Range<usize>) -> Option<Street> {
     }
     let could_be_street = last.end - last.start >= 4 && end == space && last.is_proper_noun();
     could_be_street.then(|| street(first, Likeness::Unmarked))
+}
+
+/// The space before the `nº` of `Rua Augusta, nº 12`, or else `space` itself.
+fn before_number_sign(text: &str, space: usize) -> usize {
+    match text.bytes_up_to(space) {
+        [.., b' ', b'n' | b'N', 0xc2, 0xba | 0xb0] => space - " nº".len(),
+        [.., b' ', b'n', b'r', b'.'] => space - " nr.".len(),
+        [.., b' ', b'n', b'.'] => space - " n.".len(),
+        _ => space,
+    }
 }
 
 /// Titles start with small numbers, and copyright notices with years.

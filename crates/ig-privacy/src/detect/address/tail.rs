@@ -13,8 +13,8 @@ const MOST_PARTS: usize = 10;
 
 static FLAT: LazyRegex = LazyRegex::new(
     r"((?i: apt|apartment|suite|ste|unit|flat|floor|fl|room|building|bldg|box|appt|apto|wohnung
-        |appartement|appartamento|piano|puerta|piso|bus)\.?\ \#? | \#\ ?) ([A-Z]?-?\d+[A-Za-z]? | [A-Z]) \b
-    | \d\d?(st|nd|rd|th) \ [Ff]loor \b
+        |appartement|appartamento|piano|puerta|piso|bus|ap|bloco|sala|casa|conj|cj|lote|sector|block|phase|kv|korp)\.?\ \#? | \#\ ?) ([A-Z]?-?\d+[A-Za-z]? | [A-Z]) \b
+    | \d\d?(st|nd|rd|th) \ [Ff]loor \b | \d\d?(º|°|e|er|ème) \ (andar|étage) \b
     | [NS][EW] \b",
 );
 
@@ -24,7 +24,7 @@ static MARKED_POSTCODE: LazyRegex = LazyRegex::new(
     | [A-Z][A-Z] ,? \ \d{5} (-\d{3,4})? | (NSW|VIC|QLD|TAS|ACT|WA|SA|NT) \ \d{4}) \b",
 );
 static POSTCODE: LazyRegex =
-    LazyRegex::new(r"(\d{4,5}-\d{3,4} | \d\d-\d{3} | \d{3}\ \d\d | \d{4}\ ?[A-Z]{2} | \d{4,6}) \b");
+    LazyRegex::new(r"(\d{3,5}-\d{3,4} | \d\d-\d{3} | \d{3}\ \d\d | \d{4}\ ?[A-Z]{2} | \d{4,6}) \b");
 
 pub(super) struct Tail {
     pub(super) end: usize,
@@ -40,6 +40,8 @@ struct Gap {
     end: usize,
     has_comma: bool,
     has_line_break: bool,
+    /// A dash or a slash, as before the state in `São Paulo - SP`. It counts as a comma too.
+    has_dash: bool,
 }
 
 impl Tail {
@@ -56,6 +58,13 @@ impl Tail {
             tail.end = end;
         }
         tail.read_place(text, tail.end > street_end, is_block);
+        tail
+    }
+
+    /// What follows a postcode that ends at `end`.
+    pub(super) fn after_postcode(text: &str, end: usize) -> Self {
+        let mut tail = Self { end, is_conclusive: true, has_postcode: true, has_town: true };
+        tail.read_place(text, false, false);
         tail
     }
 
@@ -93,10 +102,12 @@ impl Tail {
             };
             let follows_on = at == self.end
                 || previous.is_some_and(|it| it.is_particle() && it.start == self.end + 1);
-            if follows_on
-                && word.is_name()
-                && (is_in_name || is_next_part || awaits_town && !gap.has_line_break)
-            {
+            let is_state = gap.has_dash
+                && previous.is_some()
+                && word.is_upper_case()
+                && word.end - word.start == 2;
+            let is_place = is_in_name || is_next_part || awaits_town && !gap.has_line_break;
+            if is_state || follows_on && word.is_name() && is_place {
                 self.end = word.end;
                 self.has_town = true;
                 awaits_town = false;
@@ -133,6 +144,8 @@ impl Tail {
         };
         let fits = match previous {
             _ if is_part_of_figure => false,
+            // Japan's postcodes are written as a local phone number is.
+            _ if text.byte(gap.end + 3) == b'-' => previous.is_some_and(|it| it.is_known_place()),
             // Not `Order 10442`, or `March 2024`.
             Some(word) => {
                 (word.is_proper_noun() || word.is_known_place() || word.is_upper_case())
@@ -167,7 +180,7 @@ fn could_be_town(text: &str, word: StreetWord<'_>) -> bool {
 impl Gap {
     /// A line may end raw, escaped or with a tag, and the next may be indented or quoted.
     fn at(text: &str, start: usize) -> Option<Self> {
-        let mut gap = Self { end: start, has_comma: false, has_line_break: false };
+        let mut gap = Self { end: start, has_comma: false, has_line_break: false, has_dash: false };
         // The dot of an abbreviation, as in `St.`, and not that of a sentence.
         if text.byte(start) == b'.' && text.run_start(start, 5, is_alphanumeric) + 4 >= start {
             let is_sentence_end =
@@ -182,6 +195,13 @@ impl Gap {
             gap.end += match text.bytes_from(gap.end) {
                 // Wider gaps part the columns of a table.
                 [b' ', b' ', b' ', ..] if line_breaks == 0 => return None,
+                [b' ', b'-', b' ', ..] | [b'/', b'A'..=b'Z', b'A'..=b'Z', ..]
+                    if line_breaks == 0 =>
+                {
+                    gap.has_comma = true;
+                    gap.has_dash = true;
+                    if text.byte(gap.end) == b'/' { 1 } else { 2 }
+                }
                 [b' ' | b'\r', ..] => 1,
                 [b'\\', b'r', ..] => 2,
                 [b'>', ..] if line_breaks > 0 => 1,

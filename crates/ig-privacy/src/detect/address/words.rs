@@ -140,6 +140,11 @@ impl<'a> StreetWord<'a> {
         LEXICON.last(self.text.before(self.end, LONGEST)).copied().filter(|_| !is_english)
     }
 
+    /// Whether it is short for `Avenida` or the like. After a name, `Av.` ends a street's instead.
+    pub(super) fn is_short_prefix(&self) -> bool {
+        matches!(self.written(), "Av." | "Av" | "Trav." | "Pça.")
+    }
+
     /// Whether it is capitalised, and not as a type in a program is; or an ordinal such as `42nd`.
     pub(super) fn is_name(&self) -> bool {
         let word = self.written();
@@ -240,7 +245,7 @@ impl<'a> StreetWord<'a> {
         }
     }
 
-    fn written(&self) -> &'a str {
+    pub(super) fn written(&self) -> &'a str {
         self.text.piece(self.start..self.end)
     }
 }
