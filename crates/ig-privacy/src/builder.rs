@@ -135,6 +135,7 @@ impl PrivacyBuilder {
             unload_after: millis(self.unload_after.min(self.retention)),
             clock: self.clock,
             next_sweep: i64::MIN.into(),
+            written_secrets: Default::default(),
         };
         Ok(Privacy::from_parts(vault, Policy::default().layered(self.policy)?))
     }

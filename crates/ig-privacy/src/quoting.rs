@@ -58,6 +58,23 @@ pub(crate) fn is_safe_in_prose(value: &str, before: &str, after: &str) -> bool {
     })
 }
 
+/// Whether `before` ends inside a string, on a line that reads as a member of a JSON object.
+pub(crate) fn is_in_json_string(before: &str) -> bool {
+    let (_, near) = before.split_at(before.ceil_char_boundary(before.len().saturating_sub(REACH)));
+    let line = near.rsplit(ends_line).next().unwrap_or(near);
+    let member = line.trim_start_matches([' ', '\t', '+', '-', '{', '[', ',']);
+    let Some((_, rest)) = member.strip_prefix('"').and_then(|key| key.split_once('"')) else {
+        return false;
+    };
+    let mut is_inside = false;
+    let mut is_escaped = false;
+    for byte in rest.bytes() {
+        is_inside ^= byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+    }
+    is_inside && rest.trim_start().starts_with(':')
+}
+
 /// How many times `quote` opens or closes a string in `line`.
 fn count(quote: char, line: &str) -> usize {
     let is_contraction = |start: usize| {

@@ -117,6 +117,7 @@ impl BuiltInDetector {
         }
         if self.searches.names {
             names::find(text, found);
+            names::file_name::find(text, found);
             tables::drop_people_among_things(text, found, first);
         }
         let is_dropped = |each: &mut Detection| {

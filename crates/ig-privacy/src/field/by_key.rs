@@ -28,6 +28,12 @@ const DESCRIPTIONS: &str = "country created updated modified expires expiry expi
 /// Keys whose value says what kind of record their object is.
 const KINDS: &str = "type kind object typename";
 
+const DATE_PARTS: &str = "date timestamp year month day yyyy mm dd y m d monthvalue dayofmonth \
+                          day_of_month tag monat jahr jour mois dia mes";
+
+/// The first words of keys that tell of someone who has a part in a record, and is not its subject.
+const OTHER_PARTIES: &str = "author committer creator maintainer owner";
+
 const NAME_PARTS: &str = "family first full given last middle";
 const SCHEMA_TYPES: &[&str] = &["array", "boolean", "integer", "number", "object", "string"];
 
@@ -81,9 +87,12 @@ fn inside<'s>(
     let is_about_credential = entity.is_credential()
         && is_one_of(last_word, "id ids description title")
         && !key.to_lowercase().contains("secret");
+    let is_where_credential_is_kept =
+        entity.is_credential() && is_one_of(last_word, "name namespace path file mode");
     if is_the_value(key, entity) {
         Field::Keyed(entity)
     } else if is_about_credential
+        || is_where_credential_is_kept
         || key.eq_ignore_ascii_case("id")
         || is_one_of(last_word, DESCRIPTIONS)
     {
@@ -143,13 +152,12 @@ fn is_the_value(key: &str, entity: EntityType) -> bool {
         "value" => true,
         "default" | "key" | "Key" => entity.is_credential(),
         "label" => entity == EntityType::HEALTH,
-        "date" | "Date" | "timestamp" => entity == EntityType::DATE_OF_BIRTH,
         "id" => {
             entity != EntityType::HEALTH
                 && !entity.is_credential()
                 && entity.default_class() == Class::Sensitive
         }
-        _ => false,
+        _ => entity == EntityType::DATE_OF_BIRTH && is_one_of(key, DATE_PARTS),
     }
 }
 
@@ -165,6 +173,8 @@ fn bare_name<'s>(
     if parent_topic == Some(Topic::Category) {
         return Field::NameOfThing;
     }
+    let is_of_other_party =
+        |key| words_of_key(key).next().is_some_and(|word| is_one_of(word, OTHER_PARTIES));
     let mut is_like_a_thing = false;
     let mut has_address = false;
     for (key, value) in siblings.clone() {
@@ -176,7 +186,10 @@ fn bare_name<'s>(
             {
                 is_like_a_thing = true
             }
-            Some(entity) if !entity.is_credential() => return Field::LikelyName,
+            Some(entity) if !entity.is_credential() && !is_of_other_party(key) => {
+                let is_thing = |(key, value)| is_one_of(key, KINDS) && is_one_of(value, THINGS);
+                return if siblings.any(is_thing) { Field::MaybeName } else { Field::LikelyName };
+            }
             _ => is_like_a_thing |= keys::is_property_of_thing(key),
         }
     }

@@ -21,6 +21,9 @@ pub(crate) enum Field {
     Within(EntityType),
     /// It is a variable such as `SESSION_SECRET`, which holds a key or words that a person chose.
     SecretVariable,
+    /// It is the name of a mail's attachment.
+    #[cfg_attr(not(feature = "eml"), expect(dead_code))]
+    Attachment,
     /// It is the postcode of an address.
     Postcode,
     /// It is `first` beside `last`, or the reverse.

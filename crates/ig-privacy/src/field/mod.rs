@@ -5,8 +5,10 @@ mod kind;
 mod prose;
 mod rule;
 mod schema;
+pub(crate) mod table;
 mod verdict;
 
+use std::borrow::Cow;
 use std::iter;
 
 use self::by_key::meaning;
@@ -69,6 +71,16 @@ impl<'c> Classifier<'c> {
             (None, _) => by_key::field(key, parent.key, parent.field, siblings.take(MAX_SIBLINGS)),
         };
         place
+    }
+
+    /// The place of the cells under `name`, in a table whose header has these `names`.
+    pub(crate) fn column<'a>(
+        &self,
+        table: &'a Place<'a, 'c>,
+        name: &'a str,
+        names: &[Cow<'_, str>],
+    ) -> Place<'a, 'c> {
+        self.member(table, name.trim(), names.iter().map(|name| (name.trim(), "")))
     }
 }
 

@@ -32,6 +32,10 @@ impl Field {
         let entity = match self {
             Self::Declared(entity, _) if !value.is_empty() => entity,
             Self::Keyed(entity) if keys::could_be(entity, value) => entity,
+            // Alone, a day or a month would be hidden wherever it stands.
+            Self::Keyed(EntityType::DATE_OF_BIRTH) if is_day_or_month(value) => {
+                return Some((EntityType::DATE_OF_BIRTH, confidence::LIKELY));
+            }
             Self::Ambiguous(entity)
                 if keys::could_be(entity, value) && !has_other_sense(entity, value) =>
             {
@@ -55,6 +59,7 @@ impl Field {
                 let is_guess = is_one_word() && !names::looks_like_name(value);
                 return Some((EntityType::PERSON, if is_guess { confidence::LIKELY } else { 1.0 }));
             }
+            Self::UnlikelyName if names::is_doubtful(value) => return None,
             Self::MaybeName | Self::UnlikelyName
                 if !is_one_word() && names::looks_like_name(value) =>
             {
@@ -79,13 +84,15 @@ impl Field {
             return false;
         }
         let value = text.piece(detection.range.clone());
-        let is_title = || text.split(' ').nth(MOST_WORDS_IN_TITLE).is_none();
+        let is_title = || text.split_whitespace().nth(MOST_WORDS_IN_TITLE).is_none();
         match (self, detection.entity) {
             // A file may well be named after the person that it is about.
             (Self::NameOfThing, EntityType::PERSON) => !text.contains('.') || value == text,
             (Self::About(Topic::Category), EntityType::PERSON) => is_title(),
             (Self::UnlikelyName | Self::About(Topic::Thing), EntityType::PERSON) => {
-                !value.contains(' ') && detection.confidence < confidence::SHAPED && is_title()
+                detection.confidence < confidence::SHAPED
+                    && is_title()
+                    && (!value.contains(' ') || names::is_doubtful(value))
             }
             (Self::About(Topic::Reference | Topic::UserName), EntityType::CREDIT_CARD) => {
                 detection.confidence <= confidence::LIKELY && text.bytes().all(is_digit)
@@ -137,6 +144,18 @@ fn is_constant(value: &str) -> bool {
     value.contains('_')
         && value.split('_').all(|word| word.len() <= 16 && word.chars().all(char::is_alphabetic))
         && !(value.contains(char::is_lowercase) && value.contains(char::is_uppercase))
+}
+
+fn is_day_or_month(value: &str) -> bool {
+    const MONTHS: &str =
+        "jan feb mar apr may jun jul aug sep oct nov dec mai okt dez ene abr ago dic";
+    let is_month = || {
+        value.len() <= 10
+            && value.chars().all(char::is_alphabetic)
+            && is_one_of(value.after(0, 3), MONTHS)
+    };
+    // A data frame writes whole numbers as `3.0`.
+    matches!(value.trim_end_matches(".0").parse(), Ok(1..=31_u8)) || is_month()
 }
 
 fn is_number(value: &str) -> bool {

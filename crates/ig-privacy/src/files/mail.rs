@@ -1,11 +1,15 @@
 //! Writes a mail anew in plain UTF-8, so that nothing in it is hidden from the detectors.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
 
 use ig_privacy_traits::EntityType;
+use mail_parser::decoders::base64::base64_decode;
+use mail_parser::decoders::charsets::map::charset_decoder;
+use mail_parser::decoders::quoted_printable::quoted_printable_decode;
 use mail_parser::{
-    Address, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders, PartType,
+    Address, Encoding, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders, PartType,
 };
 
 use super::{FileError, Format, document};
@@ -20,9 +24,9 @@ const MOST_LEVELS: usize = 16;
 const DROPPED_HEADERS: &str = "content-type content-transfer-encoding content-disposition \
     content-length content-md5 dkim-signature x-google-dkim-signature domainkey-signature arc-seal \
     arc-message-signature autocrypt autocrypt-gossip face x-face";
-/// Mailers often send these as `application/octet-stream`.
+/// Mailers often send these as `application/octet-stream`, and Windows sends CSV as Excel's.
 const TEXT_KINDS: &str =
-    "txt csv tsv json jsonl ndjson xml log md yaml yml sql vcf ics delivery-status";
+    "txt csv tsv json jsonl ndjson xml log md yaml yml sql vcf ics delivery-status vnd.ms-excel";
 
 /// A stretch of the new mail.
 pub(super) enum Section {
@@ -39,6 +43,10 @@ pub(super) fn sections(input: &mut dyn Read) -> Result<Vec<Section>, FileError> 
     input.read_to_end(&mut raw).map_err(FileError::Read)?;
     if let Some(problem) = document::problem(&raw) {
         return Err(FileError::at_start(problem));
+    }
+    // The parser would take a mail whose lines end in `\r` alone for one header.
+    if !raw.contains(&b'\n') {
+        raw.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
     }
     let raw = raw.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&raw);
     let parser =
@@ -79,8 +87,8 @@ impl Writer {
                 self.frame("Content-Type: message/rfc822\n\n");
                 self.part(inner, 0, level + 1);
             }
-            _ => match text_of(part) {
-                Some(text) => self.text(part, text),
+            _ => match text_of(message, part) {
+                Some(text) => self.text(part, &text),
                 None => self.left_out(part),
             },
         }
@@ -153,7 +161,7 @@ impl Writer {
         self.frame("Content-Transfer-Encoding: 8bit\n");
         if let Some(name) = part.attachment_name() {
             self.frame("Content-Disposition: attachment; filename=");
-            self.quoted(Field::Open, name);
+            self.quoted(Field::Attachment, name);
             self.frame("\n");
         }
         self.frame("\n");
@@ -176,7 +184,7 @@ impl Writer {
 }
 
 /// `None` if the part is not text, or is still encoded.
-fn text_of<'a>(part: &'a MessagePart<'_>) -> Option<&'a str> {
+fn text_of<'a>(message: &Message<'_>, part: &'a MessagePart<'_>) -> Option<Cow<'a, str>> {
     let is_decoded = match part.content_transfer_encoding() {
         Some(encoding) if is_one_of(encoding, "base64 quoted-printable") => {
             !part.is_encoding_problem
@@ -191,14 +199,49 @@ fn text_of<'a>(part: &'a MessagePart<'_>) -> Option<&'a str> {
     let is_container = part.content_type().is_some_and(|it| it.ctype() == "multipart")
         || extension.is_some_and(|it| is_one_of(it, "eml mbox mht"));
     let text = match &part.body {
-        PartType::Text(text) | PartType::Html(text) => text.as_ref(),
+        // The parser takes text with no character set for UTF-8, and replaces what is not.
+        PartType::Text(text) | PartType::Html(text)
+            if text.contains(char::REPLACEMENT_CHARACTER) =>
+        {
+            decode(&bytes_of(message, part)?, part)?.into()
+        }
+        PartType::Text(text) | PartType::Html(text) => Cow::Borrowed(text.as_ref()),
         PartType::Binary(bytes) | PartType::InlineBinary(bytes) if is_text_kind => {
-            str::from_utf8(bytes).ok()?
+            decode(bytes, part)?.into()
         }
         _ => return None,
     };
     let is_text = !text.contains('\0') && document::problem(text.as_bytes()).is_none();
-    (is_decoded && is_text && !is_container && !holds_encoded_part(text)).then_some(text)
+    (is_decoded && is_text && !is_container && !holds_encoded_part(&text)).then_some(text)
+}
+
+/// The part's body, without its transfer encoding.
+fn bytes_of(message: &Message<'_>, part: &MessagePart<'_>) -> Option<Vec<u8>> {
+    let body = message.raw_message.get(part.offset_body as usize..part.offset_end as usize)?;
+    match part.encoding {
+        Encoding::None => Some(body.into()),
+        Encoding::QuotedPrintable => quoted_printable_decode(body),
+        Encoding::Base64 => base64_decode(body),
+    }
+}
+
+/// Mailers attach a file as it was saved, and often name no character set, or a wrong UTF-8.
+/// Such a file is read as mail programs read it: in Windows-1252.
+fn decode(bytes: &[u8], part: &MessagePart<'_>) -> Option<String> {
+    let named = part.content_type().and_then(|it| it.attribute("charset"));
+    let charset = match (bytes, named.filter(|it| !is_one_of(it, "utf-8 utf8 us-ascii"))) {
+        ([0xff, 0xfe, ..] | [0xfe, 0xff, ..], _) => "utf-16",
+        (_, Some(named)) => named,
+        _ if let Ok(text) = str::from_utf8(bytes) => return Some(text.into()),
+        _ if has_utf8_letter(bytes) => return Some(String::from_utf8_lossy(bytes).into()),
+        _ => "windows-1252",
+    };
+    Some(charset_decoder(charset.as_bytes())?(bytes))
+}
+
+/// Whether it is UTF-8 with a fault in it, rather than text in another character set.
+fn has_utf8_letter(bytes: &[u8]) -> bool {
+    bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii())
 }
 
 /// Whether the text has a uuencoded file in it, or an encoded mail, as the rest of a mailbox has.

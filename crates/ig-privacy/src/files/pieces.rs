@@ -26,7 +26,7 @@ impl Reading<'_> {
         let mut splitter: Box<dyn Splitter> = match format {
             Format::Text => Box::new(text::PlainText::default()),
             Format::Json => Box::new(json::JsonDocument),
-            Format::JsonLines => Box::new(json::JsonLines),
+            Format::JsonLines => Box::new(json::JsonLines::new(self.session.classifier())),
             Format::Csv => Box::new(csv::Csv::new(self.session.classifier())),
             Format::Eml => return self.read_mail(input),
         };
@@ -59,7 +59,7 @@ impl Reading<'_> {
                 }
                 Section::Frame(text) => (text, None),
                 Section::Value(field, text) => (text, Some(*field)),
-                Section::LeftOut(name) => (name, Some(crate::field::Field::Open)),
+                Section::LeftOut(name) => (name, Some(crate::field::Field::Attachment)),
             };
             let mut batch = Batch::new(Piece { text, first_line: 1, is_last: true });
             if let Some(field) = field {

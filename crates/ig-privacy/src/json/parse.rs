@@ -1,7 +1,8 @@
+use std::borrow::Cow;
 use std::iter;
 use std::ops::Range;
 
-use super::escape::plain_len;
+use super::escape::{plain_len, unescape};
 use crate::Error;
 use crate::text::Text;
 
@@ -65,7 +66,7 @@ impl<'a> Tree<'a> {
         Self::parse_within(text, MAX_DEPTH.saturating_sub(around)).ok()
     }
 
-    pub(crate) fn roots(&self) -> impl Iterator<Item = Node<'_>> {
+    pub(crate) fn roots(&self) -> impl Iterator<Item = Node<'_>> + Clone {
         self.siblings(0..self.nodes.len())
     }
 
@@ -91,6 +92,14 @@ impl<'a> Node<'a> {
 
     pub(crate) fn source(self) -> &'a str {
         self.tree.source.piece(self.range())
+    }
+
+    /// Its source, with a string's escapes undone.
+    pub(crate) fn text(self) -> Cow<'a, str> {
+        match self.kind() {
+            NodeKind::String { has_escapes: true } => unescape(self.source()).into(),
+            _ => self.source().into(),
+        }
     }
 
     pub(crate) fn items(self) -> impl Iterator<Item = Self> + Clone {

@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use super::entry::{Usage, WordKind};
 use super::name::Name;
-use super::word::Casing;
+use super::setting;
+use super::word::{Casing, Word};
 use crate::text::{Text, is_one_of};
 
 /// The most that [`Posts::odds`] adds.
-pub(super) const MOST: i32 = 22;
+pub(super) const MOST: i32 = IN_POST + setting::SWAY;
+const IN_POST: i32 = 22;
 
 /// A longer line is no post.
 const LONGEST: usize = 400;
@@ -35,15 +37,35 @@ impl Posts {
                 ..len.map_or(text.len(), |len| word.start + len);
             self.is_post = is_post(text.piece(self.line.clone()));
         }
-        let is_drawn_out =
-            || word.text.as_bytes().array_windows().any(|[a, b, c]| a == b && b == c);
-        if !self.is_post || is_drawn_out() || is_owned(text, name) {
+        if !self.is_post || is_owned(text, name) {
             return 0;
         }
-        // Without a capital, nothing sets an ordinary word apart.
-        let is_word = word.casing == Casing::Lower && word.entry.usage > Usage::Rare;
-        if is_word { MOST / 2 } else { MOST }
+        // Only a capital in the middle of a sentence sets an ordinary word apart.
+        let is_addressed = text.byte(word.end()) == b',';
+        match word.casing {
+            Casing::Capitalised if word.entry.usage == Usage::Unlisted && has_more(text, name) => {
+                MOST
+            }
+            _ if word.entry.usage <= Usage::Rare => IN_POST,
+            Casing::Lower => IN_POST / 2,
+            _ if name.is_alone() && !is_addressed && starts_sentence(text, word.start) => 0,
+            _ => IN_POST,
+        }
     }
+}
+
+/// Whether a pronoun is near, or the name only seemed to end a heading, as in "Poor Quillon".
+fn has_more(text: &str, name: &Name<'_>) -> bool {
+    let previous = name.range.start.checked_sub(1).and_then(|end| Word::ending_at(text, end));
+    let follows_first_word = previous.is_some_and(|word| {
+        word.casing == Casing::Capitalised
+            && word.entry.usage >= Usage::Common
+            && word.entry.kind == WordKind::Plain
+            && word.entry.before.is_none()
+            && text.byte(word.end()) == b' '
+            && starts_sentence(text, word.start)
+    });
+    follows_first_word || setting::vocabulary(text, name) == setting::SWAY
 }
 
 /// In "my Netgear", it is a thing.
@@ -52,14 +74,23 @@ fn is_owned(text: &str, name: &Name<'_>) -> bool {
     name.first.is_unlisted() && previous.is_some_and(|word| is_one_of(word, "my his new old via"))
 }
 
+/// Whether nothing but the start of a sentence accounts for the capital at `start`.
+fn starts_sentence(text: &str, start: usize) -> bool {
+    let head = text.before(start, 32).trim_end();
+    let last_word = head.rsplit(' ').next().unwrap_or(head);
+    last_word.starts_with('@')
+        || !head.ends_with(|last: char| last.is_alphanumeric() || last == ',')
+}
+
 /// A post is short and personal. It is not indented or a comment, and has no signs of a program.
-fn is_post(line: &str) -> bool {
+pub(super) fn is_post(line: &str) -> bool {
     if line.len() > LONGEST || line.starts_with([' ', '/', '#', '-', '"']) {
         return false;
     }
     // Emoji start with this byte.
-    let has_feeling =
-        line.trim_end().ends_with(['!', '?']) || memchr::memchr(0xf0, line.as_bytes()).is_some();
+    let has_feeling = line.trim_end().ends_with(['!', '?'])
+        || line.starts_with('@')
+        || memchr::memchr(0xf0, line.as_bytes()).is_some();
     let mut words = line.as_bytes().split(|byte| !byte.is_ascii_alphabetic());
     (has_feeling || words.any(is_personal))
         && !line
@@ -68,54 +99,18 @@ fn is_post(line: &str) -> bool {
 }
 
 /// Whether people use it of themselves and each other, and manuals and logs do without it.
+#[rustfmt::skip]
 fn is_personal(word: &[u8]) -> bool {
     matches!(
         word,
-        b"I" | b"i"
-            | b"im"
-            | b"Im"
-            | b"me"
-            | b"my"
-            | b"My"
-            | b"u"
-            | b"ur"
-            | b"ya"
-            | b"he"
-            | b"He"
-            | b"she"
-            | b"She"
-            | b"him"
-            | b"his"
-            | b"her"
-            | b"lol"
-            | b"Lol"
-            | b"LOL"
-            | b"lmao"
-            | b"omg"
-            | b"OMG"
-            | b"haha"
-            | b"wow"
-            | b"Wow"
-            | b"bro"
-            | b"dude"
-            | b"guy"
-            | b"guys"
-            | b"girl"
-            | b"love"
-            | b"Love"
-            | b"hate"
-            | b"funny"
-            | b"cute"
-            | b"damn"
-            | b"Damn"
-            | b"gonna"
-            | b"wanna"
-            | b"yeah"
-            | b"Yeah"
-            | b"tbh"
-            | b"btw"
-            | b"pls"
-            | b"RIP"
-            | b"RT"
+        b"I" | b"i" | b"im" | b"Im" | b"me" | b"my" | b"My" | b"u" | b"ur" | b"ya"
+            | b"he" | b"He" | b"she" | b"She" | b"him" | b"his" | b"His" | b"her" | b"Her"
+            | b"himself" | b"herself" | b"bro" | b"dude" | b"guy" | b"guys" | b"girl" | b"boy"
+            | b"lol" | b"Lol" | b"LOL" | b"lmao" | b"Lmao" | b"omg" | b"OMG" | b"Omg" | b"haha"
+            | b"wow" | b"Wow" | b"yeah" | b"Yeah" | b"yea" | b"Oh" | b"oh" | b"hey" | b"Hey"
+            | b"love" | b"Love" | b"hate" | b"funny" | b"cute" | b"cool" | b"awesome" | b"amazing"
+            | b"damn" | b"Damn" | b"shit" | b"fuck" | b"Fuck" | b"fucking" | b"wtf" | b"stupid"
+            | b"gonna" | b"wanna" | b"gotta" | b"kinda" | b"tbh" | b"btw" | b"imo" | b"idk"
+            | b"pls" | b"plz" | b"xD" | b"RIP" | b"RT"
     )
 }

@@ -91,9 +91,10 @@ impl<'a> NameFinder<'a> {
             // No part of "Martin Luther Avenue" is a person either.
             return (name.words > 1 && odds >= 0).then_some(name.range.end);
         }
+        let start = name.start_with_prefix(self.text);
         let end = name.end_with_suffix(self.text);
         let confidence = score::confidence(score);
-        self.found.push(Detection::new(EntityType::PERSON, name.range.start..end, confidence));
+        self.found.push(Detection::new(EntityType::PERSON, start..end, confidence));
         self.last_end = Some(end);
         for part in [name.first, name.last] {
             let least = if part.entry.usage > Usage::Rare { SURE_OF_A_WORD } else { SURE };

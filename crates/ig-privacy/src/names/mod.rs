@@ -5,6 +5,7 @@
 mod chat;
 mod east_asian;
 mod entry;
+pub(crate) mod file_name;
 mod finder;
 mod firm;
 mod lexicon;
@@ -20,7 +21,9 @@ mod value;
 mod word;
 
 pub(crate) use finder::find;
-pub(crate) use value::{could_be_part, is_name_of_thing, looks_like_name};
+pub(crate) use value::{
+    could_be_part, is_doubtful, is_name_of_thing, looks_like_name, starts_as_thing,
+};
 
 /// Whether `word` is in the English word list.
 pub(crate) fn is_ordinary_word(word: &str) -> bool {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::entry::{After, Before, Rank, Usage, WordEntry, WordKind};
 use super::odds;
 use super::word::{Casing, Word};
+use crate::text::Text;
 
 /// Words, initials and particles in one name.
 const MOST_PARTS: usize = 7;
@@ -96,6 +97,16 @@ impl<'a> Name<'a> {
     /// Whether it is one word with no initial, which needs more from its context.
     pub(super) fn is_alone(&self) -> bool {
         self.words == 1 && self.initials == 0
+    }
+
+    /// Where it starts once the first word of a stage name is added.
+    pub(super) fn start_with_prefix(&self, text: &str) -> usize {
+        let start = self.range.start;
+        match text.bytes_up_to(start) {
+            [.., b'D', b'J', b' '] if !text.follows_identifier(start - 3) => start - 3,
+            [.., b'L' | b'l', b'i', b'l', b' '] if !text.follows_identifier(start - 4) => start - 4,
+            _ => start,
+        }
     }
 
     /// Where it ends once a "Jr." or the like is added.

@@ -29,6 +29,8 @@ pub(super) fn before(text: &str, name: &Name<'_>) -> i32 {
         Some(word) if word.casing == Casing::Lower || word.entry.kind == WordKind::Never => 4,
         // The tail of a heading or of a longer proper noun.
         Some(_) => by_length(name, -12, -4),
+        // It stands for "at", or starts a handle.
+        None if head.ends_with('@') => by_length(name, -26, -12),
         None if gap == " " && ends_in_house_number(head) => {
             match (name.last.entry.usage, name.last.entry.surname) {
                 (Usage::Unlisted, _) => by_length(name, -26, -12),
@@ -91,8 +93,9 @@ fn cue_before(text: &str, previous: &Word<'_>, gap: &str, name: &Name<'_>) -> Op
 pub(super) fn after(text: &str, name: &Name<'_>) -> i32 {
     let end = name.range.end;
     let gap_len = match text.bytes_from(end) {
-        // A possessive, with either apostrophe.
+        // A possessive, with either apostrophe, or as a tokeniser leaves it.
         [b'\'', b's', ..] | [0xe2, 0x80, 0x99, b's', ..] => return 10,
+        [b' ', b'\'', b' ', b's', b' ', ..] => return 10,
         [b' ', b'<' | b'(', rest @ ..] if starts_with_email(rest) => return MOST_AFTER,
         [b' ', b'0'..=b'9', ..] => return by_length(name, -14, 0),
         // A label.

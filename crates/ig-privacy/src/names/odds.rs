@@ -3,8 +3,8 @@
 //! Every score in this module and its siblings is a rough log-odds. Zero is even, twenty more makes
 //! a name `e` times as likely, and scores add up.
 
-use super::entry::{Rank, WordKind};
-use super::lexicon::likeness;
+use super::entry::{Key, Rank, Usage, WordKind};
+use super::lexicon::{likeness, look_up};
 use super::word::Word;
 
 /// Rows are a word's rank as a name and columns its usage as a word, both from unlisted upwards.
@@ -39,7 +39,7 @@ const LAST_OF_SEVERAL: ScoreTable = [
     [ 28,  24,  16,   4],
 ];
 
-const DERIVED_NOUN: i32 = -45;
+const NO_NAME: i32 = -45;
 
 /// The score of `word` as the end of a name of several words.
 pub(super) fn as_last(word: &Word<'_>) -> i32 {
@@ -79,8 +79,8 @@ fn cell(table: &ScoreTable, rank: Rank, word: &Word<'_>) -> i32 {
 fn spelling(word: &Word<'_>) -> i32 {
     if !word.is_unlisted() {
         0
-    } else if is_derived_noun(word.text) {
-        DERIVED_NOUN
+    } else if is_derived_noun(word.text) || is_plural(word.text) || is_exclamation(word.text) {
+        NO_NAME
     } else {
         (likeness(word.text) / 5).clamp(-26, 14)
     }
@@ -94,4 +94,19 @@ fn is_derived_noun(word: &str) -> bool {
         "ningar", "ningen", "avtal",
     ];
     word.len() >= 9 && ENDINGS.iter().any(|ending| word.ends_with(ending))
+}
+
+/// The lists have few plurals of peoples, brands and rare words.
+fn is_plural(word: &str) -> bool {
+    word.strip_suffix('s').is_some_and(|singular| {
+        let entry = look_up(Key::of(singular));
+        entry.kind == WordKind::Thing || entry.usage > Usage::Unlisted && entry.rank() < Rank::Known
+    })
+}
+
+/// Laughter and drawn-out words have no fixed spelling that a list could hold.
+fn is_exclamation(word: &str) -> bool {
+    let letters = word.as_bytes();
+    letters.array_windows().any(|[a, b, c]| a == b && b == c)
+        || letters.array_windows().any(|run| matches!(run, b"ahah" | b"haha" | b"eheh" | b"hehe"))
 }

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+use super::chat;
 use super::word::is_letter;
 
 /// The longest text that is taken for a chat message, in which every word is read.
@@ -26,7 +27,7 @@ impl<'a> Starts<'a> {
     pub(super) fn new(text: &'a str) -> Self {
         Self {
             text,
-            is_message: is_typed_in_lower_case(text),
+            is_message: is_message(text),
             capital: next_capital(text, 0),
             introduced: next_introduced(text, 0),
         }
@@ -49,15 +50,20 @@ impl<'a> Starts<'a> {
     }
 }
 
-/// Whether `text` is a few words by someone who does not bother with capitals.
+/// Whether `text` is one post or chat message.
+fn is_message(text: &str) -> bool {
+    text.len() <= LONGEST_MESSAGE
+        && memchr::memchr(b' ', text.as_bytes()).is_some()
+        && (is_typed_in_lower_case(text) || chat::is_post(text))
+}
+
+/// Whether `text` is by someone who does not bother with capitals.
 fn is_typed_in_lower_case(text: &str) -> bool {
     let count = |is_counted: fn(u8) -> bool| {
         text.bytes().map(|byte| u16::from(is_counted(byte))).fold(0, u16::wrapping_add)
     };
-    text.len() <= LONGEST_MESSAGE
-        && text.as_bytes().first().is_some_and(u8::is_ascii_alphabetic)
+    text.as_bytes().first().is_some_and(u8::is_ascii_alphabetic)
         && !(text.starts_with(char::is_uppercase) && text.ends_with('.'))
-        && memchr::memchr(b' ', text.as_bytes()).is_some()
         && count(|byte| byte.is_ascii_uppercase()) <= 2
         && count(|byte| (byte == b'=') | (byte == b'{') | (byte == b';') | (byte == b'`')) == 0
 }
@@ -105,27 +111,16 @@ fn ends_in_word(text: &str) -> bool {
 
 /// The first byte that is an ASCII capital, or may start a Latin, Greek or Cyrillic one.
 fn first_candidate(bytes: &[u8]) -> Option<usize> {
-    let mark = |eight: u64| mark_range(eight, b'A', b'Z') | mark_range(eight, 0xc3, 0xe1);
-    let (chunks, tail) = bytes.as_chunks::<8>();
-    let in_chunks = chunks.iter().enumerate().find_map(|(index, chunk)| {
-        let marks = mark(u64::from_le_bytes(*chunk));
-        (marks != 0).then(|| index * 8 + marks.trailing_zeros() as usize / 8)
-    });
-    in_chunks.or_else(|| {
-        let at = tail.iter().position(|byte| mark(u64::from(*byte)) != 0)?;
-        Some(chunks.len() * 8 + at)
-    })
-}
-
-/// The top bit of each of eight bytes that is in `first..=last`. The bounds share their top bit.
-const fn mark_range(bytes: u64, first: u8, last: u8) -> u64 {
-    const ONES: u64 = u64::MAX / 0xff;
-    let low_bits = bytes & (ONES * 0x7f);
-    // Each sum carries into the top bit of its own byte, and no further.
-    let from_first = low_bits + ONES * (0x80 - (first & 0x7f)) as u64;
-    let past_last = low_bits + ONES * (0x7f - (last & 0x7f)) as u64;
-    let same_half = if first < 0x80 { !bytes } else { bytes };
-    from_first & !past_last & same_half & (ONES * 0x80)
+    // Without branches, the compiler tests a whole chunk at once.
+    let is_candidate = |byte: &u8| byte.is_ascii_uppercase() | matches!(byte, 0xc3..=0xe1);
+    let (chunks, _) = bytes.as_chunks::<16>();
+    let has_one = |chunk: &[u8; 16]| chunk.iter().fold(false, |has, byte| has | is_candidate(byte));
+    let Some((index, chunk)) = chunks.iter().enumerate().find(|(_, chunk)| has_one(chunk)) else {
+        let (head, tail) = bytes.split_at(chunks.len() * 16);
+        return Some(head.len() + tail.iter().position(is_candidate)?);
+    };
+    let marks = chunk.map(|byte| if is_candidate(&byte) { 0xff } else { 0 });
+    Some(index * 16 + u128::from_le_bytes(marks).trailing_zeros() as usize / 8)
 }
 
 #[cfg(test)]

@@ -9,9 +9,15 @@ use super::{east_asian, score};
 const MOST_BYTES: usize = 160;
 /// What a key like `author` is worth, in the units of [`score`].
 const WEAK_KEY: i32 = 8;
+/// The score of a confidence of 0.75.
+const CONVINCING: i32 = 22;
 
 /// Whether a value under a key like `name`, which things have too, is a person's name.
 pub(crate) fn looks_like_name(value: &str) -> bool {
+    // Most values of such keys are like `billing-worker`, and need no look-up.
+    if value.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_')) {
+        return false;
+    }
     let value = without_title(value.trim());
     if value.len() > MOST_BYTES {
         return false;
@@ -55,6 +61,25 @@ pub(crate) fn is_name_of_thing(value: &str) -> bool {
         _ => Rank::Unlisted,
     };
     words.skip(1).any(ends_firm) || is_word(first) && entries.all(is_word) && last.rank() <= most
+}
+
+/// Whether a value that passes for a name has little to show for it, as `Buick Riviera` has: no
+/// usual given name, and no high score.
+pub(crate) fn is_doubtful(value: &str) -> bool {
+    let name = Word::at(value, 0).and_then(|word| Name::starting_with(value, word));
+    name.is_some_and(|name| {
+        let is_usual =
+            |word: Word<'_>| word.entry.given >= Rank::Known && word.entry.kind == WordKind::Plain;
+        name.words > 1 && !is_usual(name.first) && score::of(&name) < CONVINCING
+    })
+}
+
+/// Whether the first word of a value is a listed place or brand, or a word that few people are called.
+pub(crate) fn starts_as_thing(value: &str) -> bool {
+    Word::at(value.trim_start(), 0).is_some_and(|Word { entry, casing, .. }| {
+        let is_word = entry.usage > Usage::Unlisted && entry.rank() < Rank::Known;
+        casing != Casing::Initial && (entry.kind == WordKind::Thing || is_word)
+    })
 }
 
 /// Whether a value is written as a given name or a surname is.

@@ -18,8 +18,8 @@ use crate::field::Field;
 use crate::passage::{Leaf, Role};
 use crate::policy::Rules;
 use crate::text::Text;
-use crate::vault::{KnownValue, Ledger};
-use crate::{Action, Error};
+use crate::vault::{Fingerprints, KnownValue, Ledger};
+use crate::{Action, Error, names};
 
 /// Real input needs two or three. The limit keeps the time linear for input that is built to
 /// uncover one more value in each round.
@@ -28,6 +28,8 @@ pub(super) const MAX_ROUNDS: usize = 8;
 pub(super) struct Finder<'a> {
     rules: &'a Rules,
     ledger: Option<&'a Ledger>,
+    /// What any caller wrote without a label to the server whose result this is.
+    pub(super) written_secrets: Option<&'a Fingerprints<EntityType>>,
     async_results: &'a mut AsyncResults,
     /// The highest severity of any known value, once that was asked.
     strictest_known: OnceCell<Option<Severity>>,
@@ -53,6 +55,7 @@ impl<'a> Finder<'a> {
         Self {
             rules,
             ledger,
+            written_secrets: None,
             async_results,
             strictest_known: OnceCell::new(),
             detections: Vec::new(),
@@ -68,6 +71,7 @@ impl<'a> Finder<'a> {
             Field::Open | Field::About(Topic::Category | Topic::Thing | Topic::Reference)
         ) && self.rules.detectors.is_empty()
             && self.rules.deny.len() == 0
+            && self.written_secrets.is_none()
             && match leaf.role {
                 Role::Key => is_plain_identifier(&leaf.text),
                 Role::Number => leaf.text.len() < 7,
@@ -197,6 +201,14 @@ impl<'a> Finder<'a> {
         }
         if leaf.field == Field::About(Topic::Cookies) {
             cookies::find(text, 0, &mut self.detections);
+        }
+        if leaf.field == Field::Attachment {
+            names::file_name::find_in_any(text, &mut self.detections);
+        }
+        if let Some(secrets) = self.written_secrets {
+            secrets.find(text, |range, entity| {
+                self.detections.push(Detection::new(*entity, range, confidence::CERTAIN));
+            });
         }
         for detector in &self.rules.detectors {
             detector.detect(text, &mut self.detections)?;

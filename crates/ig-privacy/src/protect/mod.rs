@@ -143,7 +143,9 @@ impl<'a> Protector<'a> {
         let ledger = &*self.scope.ledger();
         let rules = self.rules;
         let mut round = Round::new(self.source);
-        let finder = Finder::new(rules, Some(ledger), async_results);
+        let mut finder = Finder::new(rules, Some(ledger), async_results);
+        let written_secrets = self.scope.written_secrets().read();
+        finder.written_secrets = self.source.and_then(|it| written_secrets.get(&it.server));
         let has_numbers = self.scope.issues_numbers() || ledger.has_numbered_entries();
         let mut search = Search { reason, rules, ledger, has_numbers, finder, found: Vec::new() };
         for (index, passage) in passages.iter().enumerate() {

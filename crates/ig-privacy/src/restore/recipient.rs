@@ -23,7 +23,7 @@ const ADDRESS_PARTS: &[&str] =
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Recipient {
-    server: String,
+    pub(super) server: String,
     pub(super) world: World,
     pub(super) schema: Option<Schema>,
 }

@@ -43,7 +43,11 @@ pub(crate) fn restore(
     passages: &mut [Passage<'_>],
     options: &RestoreOptions,
 ) -> Result<Outcome, Error> {
-    resume(scope, rules, passages, options, options.link_guard().as_mut())
+    let outcome = resume(scope, rules, passages, options, options.link_guard().as_mut())?;
+    if let Some(recipient) = &options.recipient {
+        scope.share_written_secrets(&recipient.server, &outcome.notes);
+    }
+    Ok(outcome)
 }
 
 /// Restores what follows the text that `links` has read so far.
@@ -184,7 +188,8 @@ impl<'a> Restorer<'a> {
             let takes_quotes = entry.is_number && is_whole_string;
             let is_in_json_line = entry.is_number && recipient.is_some() && is_member(leaf, &range);
             let range = if is_in_json_line { range.start - 1..range.end + 1 } else { range };
-            return Ok(Some(Edit { takes_quotes, ..Edit::new(range, Restoration::Value(entry)) }));
+            let depth = u8::from(recipient.is_some() && self.needs_escapes(leaf, &range, entry));
+            return Ok(Some(Edit { range, depth, takes_quotes, with: Restoration::Value(entry) }));
         }
         self.events.push(AuditKind::Denied(placeholder));
         let needs = entry.guarded_as.entity;
@@ -198,6 +203,15 @@ impl<'a> Restorer<'a> {
             Withheld::Mask | Withheld::Redact => format!("[REDACTED_{}]", placeholder.entity),
         };
         Ok(Some(Edit::new(range, Restoration::Instead(instead))))
+    }
+
+    /// Whether the value goes into a string in a line of JSON, such as an edit gives. It is then
+    /// escaped as in the whole file, unless it was read from such a line with its escapes.
+    fn needs_escapes(&self, leaf: &Leaf<'_>, range: &Range<usize>, entry: &Entry) -> bool {
+        let before = leaf.text.piece(0..range.start);
+        let after = leaf.text.piece(range.end..leaf.text.len());
+        quoting::is_in_json_string(before)
+            && !self.ledger.was_read_in(entry.placeholder, Context::between(before, after))
     }
 
     fn is_granted(&self, entry: &Entry) -> bool {
@@ -216,9 +230,11 @@ impl<'a> Restorer<'a> {
         edits: &[Edit<Restoration<'a>>],
     ) -> Result<(), Error> {
         let mut values = Vec::with_capacity(edits.len());
-        for Edit { range, with, .. } in edits {
+        for Edit { range, with, depth, .. } in edits {
             let Restoration::Value(entry) = with else { continue };
-            if !self.keeps_meaning(leaf, range, entry)? {
+            // JSON's escapes leave these two, which may end a string around the JSON.
+            let is_escaped = *depth > 0 && !entry.value.expose().contains(['\'', '`']);
+            if !is_escaped && !self.keeps_meaning(leaf, range, entry)? {
                 return Err(Error::ChangesMeaning(entry.placeholder));
             }
             let argument = Argument::filled_by(range, leaf);

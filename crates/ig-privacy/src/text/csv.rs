@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Text;
-use super::lines::next_line;
+use super::lines::{Line, next_line};
 
 /// How the rows of a table are written.
 #[derive(Clone, Copy)]
@@ -92,6 +92,31 @@ impl Dialect {
             }
             at += 1;
         }
+    }
+
+    /// The rows that two stray quotes may have joined into the one at `row`: its lines, cut at every
+    /// delimiter, if most of them then have the table's `width`.
+    pub(crate) fn joined_rows(
+        self,
+        text: &str,
+        row: Range<usize>,
+        width: usize,
+    ) -> Option<Vec<Vec<Range<usize>>>> {
+        let first = Line::at(text, row.start).filter(|line| line.next < row.end && width > 1)?;
+        let lines = std::iter::successors(Some(first), |line| Line::at(text, line.next));
+        let lines = lines.take_while(|line| line.range.start < row.end);
+        let cut = |line: Line| {
+            let mut start = line.range.start;
+            let cells = line.text(text).split(char::from(self.delimiter)).map(|cell| {
+                let range = start..start + cell.len();
+                start = range.end + 1;
+                range
+            });
+            cells.collect::<Vec<_>>()
+        };
+        let rows: Vec<_> = lines.map(cut).collect();
+        let whole = rows.iter().filter(|cells| cells.len() == width).count();
+        (whole * 2 > rows.len()).then_some(rows)
     }
 
     /// Whether a cell may end before this byte. `None` is the end of the text.

@@ -23,8 +23,7 @@ struct Shape {
 }
 
 /// Fingerprints, each with a `T`.
-#[derive(Default)]
-pub(super) struct Fingerprints<T> {
+pub(crate) struct Fingerprints<T> {
     shapes_by_first_byte: HashMap<u8, Vec<Shape>>,
     tags: HashMap<Fingerprint, T>,
 }
@@ -38,7 +37,17 @@ impl Fingerprint {
     }
 }
 
+impl<T> Default for Fingerprints<T> {
+    fn default() -> Self {
+        Self { shapes_by_first_byte: HashMap::default(), tags: HashMap::default() }
+    }
+}
+
 impl<T> Fingerprints<T> {
+    pub(super) fn len(&self) -> usize {
+        self.tags.len()
+    }
+
     pub(super) fn contains(&self, fingerprint: &Fingerprint) -> bool {
         self.tags.contains_key(fingerprint)
     }
@@ -53,7 +62,7 @@ impl<T> Fingerprints<T> {
 
     /// Calls `found` for each that stands in `text` as whole words.
     #[inline]
-    pub(super) fn find(&self, text: &str, mut found: impl FnMut(Range<usize>, &T)) {
+    pub(crate) fn find(&self, text: &str, mut found: impl FnMut(Range<usize>, &T)) {
         if self.tags.is_empty() {
             return;
         }

@@ -8,6 +8,7 @@ use ig_privacy_traits::EntityType;
 use super::fingerprints::{Fingerprint, Fingerprints};
 use super::name_parts::NameParts;
 use crate::detect::keys::{self, KeyMeaning};
+use crate::names;
 use crate::phrases::PhraseSet;
 
 /// What forms hold when they hold nothing.
@@ -149,6 +150,8 @@ fn is_distinctive(value: &str) -> bool {
     value.len() >= shortest
         && value.chars().filter(|character| character.is_alphanumeric()).nth(1).is_some()
         && !NON_ANSWERS.iter().any(|word| word.eq_ignore_ascii_case(value))
+        // A stray "The" under a label for names must not hide every other.
+        && !(is_one_word && names::is_never_name(value))
         // A header row that was taken for data must not hide every key of that name.
         && (!is_one_word || matches!(keys::meaning(value), KeyMeaning::Other))
 }

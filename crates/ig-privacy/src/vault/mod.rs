@@ -9,6 +9,7 @@ mod name_parts;
 mod record;
 mod request;
 mod scope;
+mod written_secrets;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
@@ -19,13 +20,14 @@ use ig_store_traits::{StoreError, VaultStore};
 
 use crate::PlaceholderStyle;
 
-pub(crate) use fingerprints::Fingerprint;
+pub(crate) use fingerprints::{Fingerprint, Fingerprints};
 pub use in_memory::InMemoryVault;
 pub(crate) use known_values::KnownValue;
 pub(crate) use ledger::{Classification, Entry, Form, Ledger, Spelling};
 pub(crate) use name_parts::NameParts;
 pub(crate) use request::{Note, NoteKind, Request, RequestedValue};
 pub(crate) use scope::{Scope, WaitMode, id_of};
+pub(crate) use written_secrets::WrittenSecrets;
 
 /// How often expired scopes are looked for, in milliseconds.
 pub(crate) const SWEEP_INTERVAL: i64 = 60_000;
@@ -41,6 +43,7 @@ pub(crate) struct Vault {
     pub(crate) unload_after: i64,
     pub(crate) clock: Clock,
     pub(crate) next_sweep: AtomicI64,
+    pub(crate) written_secrets: WrittenSecrets,
 }
 
 impl Vault {

@@ -17,8 +17,8 @@ use ig_store_traits::{AppendOutcome, ScopeId, VaultLog};
 
 use super::allocation::{Allocation, Keeping};
 use super::record::{Fact, ScopeKeys};
-use super::request::{Note, Request};
-use super::{Ledger, Vault};
+use super::request::{Note, NoteKind, Request};
+use super::{Ledger, Vault, WrittenSecrets};
 use crate::audit::AuditLog;
 use crate::{AuditEvent, AuditKind, Error, Placeholder, PlaceholderStyle};
 
@@ -109,6 +109,24 @@ impl Scope {
     /// Catches later mentions of a blocked value. Only hashes of it are kept, and only in memory.
     pub(crate) fn remember_blocked(&self, value: &str, entity: EntityType, limit: usize) {
         self.ledger_mut().known_values.learn_blocked(value, entity, limit);
+    }
+
+    pub(crate) fn written_secrets(&self) -> &WrittenSecrets {
+        &self.vault.written_secrets
+    }
+
+    /// Tells the other scopes of the secrets that, by `notes`, go to `server` without a label.
+    pub(crate) fn share_written_secrets(&self, server: &str, notes: &[Note]) {
+        for Note { placeholder, kind, .. } in notes {
+            let NoteKind::Fingerprint(fingerprint) = kind else { continue };
+            let is_worth_sharing = self
+                .ledger()
+                .entry(placeholder)
+                .is_some_and(|secret| WrittenSecrets::is_worth_sharing(secret.value.expose()));
+            if is_worth_sharing {
+                self.vault.written_secrets.add(server, *fingerprint, placeholder.entity);
+            }
+        }
     }
 
     /// Until when the last use keeps the scope.

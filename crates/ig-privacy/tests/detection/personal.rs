@@ -125,3 +125,73 @@ fn a_post_needs_less_to_name_a_person() {
         ],
     );
 }
+
+#[test]
+fn addresses_in_other_scripts_are_hidden_whole() {
+    assert_finds(
+        EntityType::ADDRESS,
+        &[
+            "送り先は«〒150-0002 東京都渋谷区渋谷2-21-1 渋谷ヒカリエ 11F»です。",
+            "«大阪府大阪市北区梅田３丁目１−１»まで",
+            "«埼玉県さいたま市浦和区高砂3-15-1»、«千代田区丸の内一丁目9番1号»",
+            "«北海道札幌市中央区北1条西2丁目» «神奈川県横浜市西区南幸1-5-1 メゾン桜101号室»",
+            "«長野県北佐久郡軽井沢町軽井沢1323»",
+            "«190000, Санкт-Петербург, наб. реки Мойки, д. 12»",
+            "我住在«北京市朝阳区建国路88号院3号楼501室»。",
+            "«서울특별시 강남구 테헤란로 152, 12층»",
+            "横浜市の人口は377万人、中国市场增长10-20%、渋谷区2024-01-02",
+            "Пишите: «125009, г. Москва, ул. Тверская, д. 7, корп. 2, кв. 15». Спасибо",
+            "Иван Петров, «ул. Ленина, д. 12, кв. 5, Тверь, 170100»",
+            "на «Невский проспект, 28, Санкт-Петербург» и «пр-т Мира 101к2»",
+            "В Москве 12 улиц, проспект закрыт на 3 дня",
+        ],
+    );
+}
+
+#[test]
+fn addresses_of_many_parts_are_hidden_whole() {
+    assert_finds(
+        EntityType::ADDRESS,
+        &[
+            "Priya Sharma, «Flat 302, Sai Residency, 12th Main Road, Indiranagar, Bengaluru, Karnataka 560038»",
+            "Send it to «H.No. 12-3-456, Sector 15, Near City Mall, Gurgaon, Haryana - 122001, India».",
+            "at «221, MG Road, Pune 411 001» or «B-14, Green Park Colony, New Delhi-110016»",
+            "«Rua Augusta, 1500, apto 42 - Consolação, São Paulo - SP, 01304-001»",
+            "Fica na «Av. Paulista, nº 1578 - Bela Vista, São Paulo - SP, CEP 01310-200».",
+            "«Rua das Flores, 12 - Centro, Curitiba/PR» e «Rua 25 de Março, 100, Centro, 01021-000 São Paulo»",
+            "«12 bis rue de la Paix, 75002 Paris» ou «4 ter, avenue Foch» ou «7bis rue Lepic»",
+            "«Rua das Laranjeiras 45, casa 2, bairro Centro, Recife, PE, CEP: 50010-000»",
+            "«A-1203, Lodha Park, Worli, Mumbai 400018»",
+            "«2-21-1 Shibuya, Shibuya-ku, Tokyo 150-0002»",
+            "«12 Mill Lane» - Thanks, and Main Street Cafe, Table 4, Order 104423",
+        ],
+    );
+}
+
+#[test]
+fn a_document_may_be_named_after_a_person() {
+    assert_finds(
+        EntityType::PERSON,
+        &[
+            "«ines_okafor»_passport.pdf",
+            "scans/CV-«InesOkafor»-2024.docx",
+            "«mark.brown».png",
+            "payslip_«Kowalski»_03.PDF",
+            "quarterly_report_final.pdf",
+            "white_paper.pdf",
+            "mark_brown.py",
+        ],
+    );
+}
+
+#[test]
+fn the_small_talk_of_a_post_names_nobody() {
+    assert_finds(
+        EntityType::PERSON,
+        &[
+            "@dana Good luck! Hope you win. Hahaha, Congrats!",
+            "Wow, the Floridians and the Millennials love my Lexus",
+            "Is «DJ Khaled» in it? I saw «kendrick» and «Lil Wayne» at the BBQ.",
+        ],
+    );
+}

@@ -38,7 +38,7 @@ fn restore_file(session: &Session, format: Format, input: Trickle<'_>) -> (Strin
 
 /// Checks the result and the way back, with each kind of line end, however the input arrives.
 #[track_caller]
-fn assert_file(format: Format, input: &str, expected: &str) {
+pub(crate) fn assert_file(format: Format, input: &str, expected: &str) {
     for (mark, line_end, step) in [("", "\n", usize::MAX), ("\u{feff}", "\r\n", 1), ("", "\r", 7)] {
         let [input, expected] =
             [input, expected].map(|it| mark.to_owned() + &it.replace('\n', line_end));
@@ -245,4 +245,35 @@ fn a_folded_card_comes_back_exactly() {
         "BEGIN:VCARD\nN:Vlt;Xq;;Dr.;\nitem1.EMAIL;TYPE=HOME:xq.v\n lt@fernmail.net\nEND:VCARD\n",
         "BEGIN:VCARD\nN:[PERSON_1];[PERSON_2];;Dr.;\nitem1.EMAIL;TYPE=HOME:[EMAIL_1]\nEND:VCARD\n",
     );
+}
+
+#[test]
+fn rows_between_two_stray_quotes_keep_their_columns() {
+    let hidden = |table: &str| {
+        table.replace("Qvx", "[PERSON_1]").replace("Wq", "[PERSON_2]").replace("Zzk", "[PERSON_3]")
+    };
+    for table in [
+        "id,note,last_name\n1,\"big,Qvx\n2,none,Wq\n3,27\",Zzk\n",
+        "id,last_name,note\n1,Qvx,\"big\n2,Wq,none\n3,Zzk,27\"\n",
+        "note,size,last_name\n\"big,4,Qvx\nnone,27\",Wq\nnone,5,Zzk\n",
+    ] {
+        assert_file(Format::Csv, table, &hidden(table));
+        assert_eq!(protect(&session(), table), hidden(table));
+    }
+    let address = "id,address\n1,\"Rose Cottage\nMill End, Leeds\"\n";
+    assert_file(Format::Csv, address, "id,address\n1,\"[ADDRESS_1]\"\n");
+}
+
+#[test]
+fn a_column_of_things_needs_a_clear_name() {
+    let cars =
+        "x,mpg\nHonda Civic,30\nToyota Corolla,34\nFord Escort,33\nMaserati Bora,15\nDayton,9\n";
+    let table = format!("{cars}Ines Okafor,1\n");
+    assert_file(Format::Csv, &table, &format!("{cars}[PERSON_1],1\n"));
+}
+
+#[test]
+fn a_row_of_figures_under_plain_names_is_no_header() {
+    let table = "n,question,share\n1,one_vaccination,0.3\n2,clean_water,0.5\n";
+    assert_file(Format::Csv, table, table);
 }

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod chat;
+mod edits;
 mod encodings;
 mod fields;
 mod files;
@@ -9,6 +10,7 @@ mod harness;
 mod inputs;
 mod invariants;
 mod json;
+mod json_tables;
 mod kinds;
 mod known_values;
 mod links;

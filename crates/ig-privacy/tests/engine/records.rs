@@ -5,7 +5,7 @@
 use ig_privacy::files::Format;
 
 use crate::files::{Trickle, transfer};
-use crate::harness::session;
+use crate::harness::{assert_json, session};
 
 #[track_caller]
 pub(crate) fn assert_marked(format: Format, cases: &[&str]) {
@@ -290,4 +290,33 @@ fn a_secret_is_hidden_with_its_padding_and_under_an_inner_key() {
             r#"{"api_key":{"key":"«my_super_secret_key»"},"secret":{"key":"«correct_horse_battery»"}}"#,
         ],
     );
+}
+
+#[test]
+fn every_part_of_a_date_of_birth_is_hidden() {
+    let hidden = |json: &str| {
+        json.replace("17", "\"[DATE_OF_BIRTH_1]\"")
+            .replace("March", "[DATE_OF_BIRTH_2]")
+            .replace("1985", "\"[DATE_OF_BIRTH_3]\"")
+    };
+    for json in [
+        r#"{"dob":{"day":17,"month":"March","year":1985,"age":30}}"#,
+        r#"{"dateOfBirth":[17,"March",1985]}"#,
+        r#"{"birth_day":17,"birth_month":"March","birth_year":1985}"#,
+    ] {
+        assert_json(&session(), json, &hidden(json));
+    }
+}
+
+#[test]
+fn statistics_and_the_names_of_groups_products_and_stored_secrets_stay() {
+    for json in [
+        r#"{"name":"Buick Riviera","path":"buick-riviera","namespace":"Gitlab Org"}"#,
+        r#"{"object":"product","name":"T-shirt","tax_code":null}"#,
+        r#"{"NumMedicare":29533,"PctMedicare":8.3,"area":"Calabria","county":"Bibb, GA        "}"#,
+        r#"{"name":"StoreCloud","owner_email":null}"#,
+        r#"{"secret":{"secretName":"default-token-9ph8s","items":[{"key":"tls.crt"}]}}"#,
+    ] {
+        assert_json(&session(), json, json);
+    }
 }

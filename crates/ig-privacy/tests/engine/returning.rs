@@ -9,12 +9,12 @@ use crate::harness::{MINUTE, Site, session, session_under};
 const ENV: &str = "OWNER=ann@example.com\nDB_PASSWORD=hunter2-Xq9\n";
 
 /// What a model sees of a text block from `files`.
-fn read(session: &Session, text: &str) -> String {
+pub(crate) fn read(session: &Session, text: &str) -> String {
     let seen = result_of(session, Source::new("files", "read"), &json!(text));
     seen.as_str().unwrap().into()
 }
 
-fn result_of(session: &Session, source: Source, result: &Value) -> Value {
+pub(crate) fn result_of(session: &Session, source: Source, result: &Value) -> Value {
     let seen = session.with_source(source).protect_sync(&JsonText(&result.to_string()));
     serde_json::from_str(&seen.unwrap()).unwrap()
 }
@@ -25,17 +25,17 @@ fn send(session: &Session, to: Recipient, arguments: &Value) -> Result<Value, Er
     Ok(serde_json::from_str(&sent).unwrap())
 }
 
-fn write_as(session: &Session, key: &str, text: &str) -> Result<String, Error> {
+pub(crate) fn write_as(session: &Session, key: &str, text: &str) -> Result<String, Error> {
     let sent = send(session, Recipient::new("files", World::Closed), &json!({key: text}))?;
     Ok(sent[key].as_str().unwrap().into())
 }
 
-fn write(session: &Session, text: &str) -> Result<String, Error> {
+pub(crate) fn write(session: &Session, text: &str) -> Result<String, Error> {
     write_as(session, "content", text)
 }
 
 /// The placeholder of this type in `text`.
-fn placeholder(text: &str, entity: &str) -> String {
+pub(crate) fn placeholder(text: &str, entity: &str) -> String {
     let (_, rest) = text.split_once(&format!("[{entity}_")).unwrap_or_else(|| panic!("{text}"));
     format!("[{entity}_{}]", rest.split_once(']').unwrap().0)
 }
@@ -302,4 +302,19 @@ fn a_quote_goes_only_where_it_changes_nothing() {
     ] {
         assert!(matches!(write_as(&session, key, &text), Err(Error::ChangesMeaning(_))), "{text}");
     }
+}
+
+#[test]
+fn a_user_name_returns_to_an_argument_for_one() {
+    let session = session();
+    let user = json!({"full_name": "Noah Brown", "note": "signs in as noah_brown_6181"});
+    let seen = result_of(&session, Source::new("crm", "get"), &user);
+    let user_name = placeholder(&seen.to_string(), "USERNAME");
+    let crm = || Recipient::new("crm", World::Unknown);
+    for key in ["user_id", "login", "username", "assignee"] {
+        let sent = send(&session, crm(), &json!({key: user_name}));
+        assert_eq!(sent.unwrap(), json!({key: "noah_brown_6181"}));
+    }
+    let refused = send(&session, crm(), &json!({"query": user_name}));
+    assert!(matches!(refused, Err(Error::NotGranted { .. })));
 }

@@ -7,7 +7,7 @@ mod vocabulary;
 use ig_privacy_traits::EntityType;
 
 use super::lexicon::Gap;
-use crate::text::{Text, is_alphanumeric, is_hex};
+use crate::text::{Text, is_alphanumeric, is_hex, is_one_of, words_of_key};
 
 pub(crate) use topics::{Topic, is_property_of_thing, takes_user_name, topic};
 pub(crate) use values::{could_be, is_chosen_word, is_location, is_object_id, is_path};
@@ -73,9 +73,12 @@ fn meaning_of_last_words(key: &str) -> KeyMeaning {
     }
 }
 
-/// Whether the word that gives `key` its meaning has other senses too, as `pass` and `birth` have.
+/// Whether the word that gives `key` its meaning has other senses too, as `pass` and `birth` have,
+/// or the key may name a statistic, as `num_allergies` does.
 pub(crate) fn is_ambiguous(key: &str) -> bool {
+    const STATISTICS: &str = "avg count mean n num number pct percent rate share sum total";
     matches!(VOCABULARY.last(key), Some(Term::NamesAlone(_)))
+        || words_of_key(key).next().is_some_and(|first| is_one_of(first, STATISTICS))
 }
 
 /// Whether a key for a machine's secret ends as an environment's variable does: `SESSION_SECRET`.

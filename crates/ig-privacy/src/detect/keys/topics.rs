@@ -49,7 +49,8 @@ const LISTS: &[(TopicWord, &str)] = &[
          repo+ repository repositories branch branches workspace+ workflow+ pipeline+ board+
          sprint+ milestone+ release+ component+ package+ library app+ application+ service+
          cluster+ namespace+ bucket+ database+ host+ image+ flavor+ network+ volume+ environment+
-         plan+ license+ theme+ team_name group_name issue_type link_type",
+         plan+ license+ theme+ team+ group+ area+ zone+ territory constituency source+
+         league+ club+ movie+ film+ album+ song+ journal+ issue_type link_type",
     ),
     (
         TopicWord::Is(Topic::Reference),

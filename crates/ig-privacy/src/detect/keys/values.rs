@@ -23,6 +23,8 @@ pub(crate) fn could_be(entity: EntityType, value: &str) -> bool {
     let letters = || value.chars().filter(|character| character.is_alphabetic()).count();
     match entity {
         EntityType::PERSON => is_name_like(value),
+        // One digit is a flag or a count.
+        EntityType::PASSWORD => value.len() > 1 || digits == 0,
         EntityType::PHONE if value.starts_with("0.") => false,
         EntityType::BANK_ACCOUNT | EntityType::NATIONAL_ID if is_object_id(value) => false,
         EntityType::EMAIL => is_email_like(value),
@@ -149,7 +151,9 @@ pub(crate) fn is_location(value: &str) -> bool {
         || value.contains("/secrets/")
         || ["./", "../", "~/", "arn:"].iter().any(|start| value.starts_with(start))
         || value.starts_with('/') && !value.contains(char::is_uppercase)
-        || [".pem", ".key", ".json"].iter().any(|end| value.ends_with(end))
+        || [".pem", ".key", ".crt", ".json", ".yaml", ".yml", ".conf"]
+            .iter()
+            .any(|end| value.ends_with(end))
 }
 
 #[cfg(test)]
@@ -165,7 +169,7 @@ mod tests {
             (EntityType::US_SSN, "78051120|078-05-1120", "***-**-1120|null"),
             (EntityType::CREDIT_CARD, "1234567812345678", "**** **** **** 1111|visa"),
             (EntityType::IP_ADDRESS, "10.1.2.3|10.1.2.3:80", "127.0.0.1|dhcp"),
-            (EntityType::PASSWORD, "a|x|XX|open sesame|${PW:-fake}", "****|xxxx| |[~~~~~]"),
+            (EntityType::PASSWORD, "a|x|XX|open sesame|${PW:-fake}", "****|xxxx| |[~~~~~]|0"),
             (EntityType::PASSWORD, "{{a}}b{{c}}", "${{ secrets.DB }}|{{ vault_password }}"),
             (EntityType::API_KEY, "1.2.3.abcdef", "^4.10.0|Bearer ${TOKEN}|sk-your-key-1"),
             (EntityType::PERSON, "ines|X|Nan|王伟|Table|LIND/INES", "|12345|NaN|nan|N/A|string"),

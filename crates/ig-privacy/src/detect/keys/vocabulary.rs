@@ -86,6 +86,7 @@ const TERMS: &[(Term, &str)] = &[
 (
  Term::Names(Type::DATE_OF_BIRTH),
         "date_of_birth dates_of_birth birth_date+ birth_day+ dob d_o_b DoB date_birth birth_dt
+         birth_month birth_year day_of_birth month_of_birth year_of_birth dob_day dob_month dob_year
          born_on geburtsdatum geburtstag date_de_naissance date_naissance fecha_de_nacimiento
          fecha_nacimiento data_di_nascita data_nascita geboortedatum födelsedatum
          data_de_nascimento data_nascimento 出生日期 生日 生年月日 дата_рождения",

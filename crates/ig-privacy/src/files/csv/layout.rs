@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use foldhash::HashSet;
 
 use super::row;
+use crate::field::table::is_data;
 use crate::field::{Classifier, Field};
-use crate::names;
 use crate::text::lines::next_line;
 
 /// How many rows are read to decide.
@@ -64,11 +64,12 @@ pub(super) fn find(text: &str, classifier: &Classifier<'_>) -> Option<Layout> {
         let rival = rows.get(index + 1).filter(|row| !row.has_data && row.distinct_known >= 2);
         let rival_columns = rival.map(|row| row.layout.columns.clone()).unwrap_or_default();
         let rival_body = rival.map_or(0, |row| row.layout.body);
+        let has_known_column = rows.iter().any(|row| row.known_columns > 0);
         let mut header = rows.swap_remove(index);
         header.layout.rival_body = rival_body;
         header.layout.rival_columns = rival_columns;
         let fit = Fit {
-            has_known_column: header.known_columns > 0,
+            has_known_column,
             has_several_names: header.has_several_names,
             has_rows_alike: rows_alike > 0,
             header_index: Reverse(index),
@@ -82,7 +83,9 @@ pub(super) fn find(text: &str, classifier: &Classifier<'_>) -> Option<Layout> {
 /// The header is the first likely row, since data such as `email` or `patient` reads like one too.
 /// It gives way only as a title or a row of group headings does.
 fn header_among(rows: &[Candidate]) -> Option<usize> {
-    let mut likely = rows.iter().enumerate().filter(|(_, row)| row.known_columns > 0);
+    let mut likely = rows.iter().enumerate().filter(|(index, row)| {
+        row.known_columns > 0 && !row.is_data_under(rows.iter().take(*index))
+    });
     if let Some((mut header_index, mut header)) = likely.next() {
         for (index, row) in likely {
             let is_wider = row.width > header.width && row.known_columns >= header.known_columns;
@@ -105,6 +108,14 @@ fn header_among(rows: &[Candidate]) -> Option<usize> {
 }
 
 impl Candidate {
+    /// Whether it has figures, and one of the rows `above` gives each of its cells a name.
+    fn is_data_under<'a>(&self, mut above: impl Iterator<Item = &'a Self>) -> bool {
+        let names_each_cell = |row: &Self| {
+            !row.has_data && !row.is_sentence && row.distinct_names == self.layout.columns.len()
+        };
+        !self.layout.has_header && above.any(names_each_cell)
+    }
+
     /// Whether it names the columns, and `above` only heads them.
     fn is_header_under(&self, above: &Self, is_title: bool) -> bool {
         let has_groups = above.distinct_names + 1 < self.distinct_names
@@ -114,12 +125,6 @@ impl Candidate {
         let says_as_much = self.distinct_known >= above.distinct_known.min(2);
         !self.has_data && (says_more || says_as_much && has_groups || is_title)
     }
-}
-
-fn is_data(cell: &str) -> bool {
-    let is_figure =
-        cell.contains(|it: char| it.is_ascii_digit()) && !cell.contains(char::is_alphabetic);
-    is_figure || cell.contains('@') || cell.contains(' ') && names::looks_like_name(cell)
 }
 
 /// How many of the rows after the one at `index` have as many cells.

@@ -2,6 +2,9 @@
 
 mod layout;
 mod row;
+mod things;
+
+use std::ops::Range;
 
 use self::layout::{LONGEST_TITLE, Layout, SAMPLE_ROWS};
 use self::row::MAX_BROKEN_LEN;
@@ -11,7 +14,7 @@ use super::{FileError, Notice};
 use crate::field::{Classifier, Field};
 use crate::passage::{Passage, Syntax};
 use crate::text::Text;
-use crate::text::csv::{Cell, Malformed};
+use crate::text::csv::{Cell, Dialect, Malformed};
 use crate::text::lines::count_lines;
 
 /// A quote that is open for longer than this is taken for a mistake.
@@ -37,7 +40,9 @@ impl<'a> Csv<'a> {
         let is_final = is_last || lines > LONGEST_TITLE as u64;
         self.layout =
             layout::find(text, &self.classifier).filter(|it| is_final || it.columns.len() > 1);
-        if self.layout.as_ref().is_some_and(|layout| !layout.has_header) {
+        let Some(layout) = &mut self.layout else { return };
+        things::mark_columns(layout, text);
+        if !layout.has_header {
             batch.notices.push(Notice::NoHeader);
         }
     }
@@ -61,6 +66,12 @@ impl Splitter for Csv<'_> {
                 row = Err(Malformed::TextAfterQuote);
             }
             start = match row {
+                Ok(next)
+                    if is_body && let Some(rows) = layout.joined(text, start..next, &cells) =>
+                {
+                    rows.iter().for_each(|cells| layout.add_row(batch, cells, is_body));
+                    next
+                }
                 Ok(next) if is_body && layout.is_too_long(&cells, text) => {
                     let cells = cells.len();
                     let columns = layout.columns.len();
@@ -107,6 +118,29 @@ fn no_layout(batch: &mut Batch<'_>) -> Result<usize, FileError> {
 impl Layout {
     fn is_too_long(&self, cells: &[Cell], text: &str) -> bool {
         cells.iter().skip(self.columns.len()).any(|cell| !cell.text(text).trim().is_empty())
+    }
+
+    /// The rows inside the one at `row`, if two stray quotes have joined some. Read as one cell,
+    /// their values would lose their columns.
+    fn joined(&self, text: &str, row: Range<usize>, cells: &[Cell]) -> Option<Vec<Vec<Cell>>> {
+        let rows = Dialect::of_file(self.delimiter).joined_rows(text, row, self.columns.len())?;
+        // It may also be one cell after all, such as an address over two lines.
+        let is_hidden_whole = |(cell, column): (&Cell, &Field)| {
+            let value = cell.text(text);
+            !value.contains(['\n', '\r']) || column.claim(value.trim()).is_some()
+        };
+        if cells.len() == self.columns.len() && cells.iter().zip(&self.columns).all(is_hidden_whole)
+        {
+            return None;
+        }
+        // The quotes stay where they are, so each piece is written as the cell around it is.
+        let in_its_cell = |piece: Range<usize>| {
+            let around = cells.get(cells.partition_point(|cell| cell.range.end < piece.start))?;
+            let start = piece.start.max(around.range.start);
+            let end = piece.end.min(around.range.end).max(start);
+            Some(Cell { range: start..end, is_quoted: around.is_quoted })
+        };
+        rows.into_iter().map(|row| row.into_iter().map(in_its_cell).collect()).collect()
     }
 
     fn add_row(&self, batch: &mut Batch<'_>, cells: &[Cell], is_body: bool) {

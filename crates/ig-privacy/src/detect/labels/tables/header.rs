@@ -88,17 +88,15 @@ impl Header {
 
 /// The commonest one, since a name may hold another: `Name, first;Email;Phone`.
 fn separator_of(line: &str) -> Option<Separator> {
-    let mut counts = [',', ';', '\t', '|', '│', '┃'].map(|separator| (0, separator));
     // The one that ends a statement or an item of a list parts nothing.
-    for character in line
-        .trim_end_matches([',', ';'])
-        .chars()
-        .filter(|character| !character.is_ascii_alphanumeric())
-    {
-        for (count, separator) in &mut counts {
-            *count += usize::from(character == *separator);
-        }
-    }
+    let inner = line.trim_end_matches([',', ';']);
+    let has_drawn_bars = !line.is_ascii() && (line.contains("│") || line.contains("┃"));
+    let count = |separator: char| match u8::try_from(separator) {
+        Ok(byte) => memchr::memchr_iter(byte, inner.as_bytes()).count(),
+        Err(_) if has_drawn_bars => inner.matches(separator).count(),
+        Err(_) => 0,
+    };
+    let counts = [',', ';', '\t', '|', '│', '┃'].map(|separator| (count(separator), separator));
     match counts.into_iter().max_by_key(|(count, _)| *count)? {
         (0, _) => line.contains("  ").then_some(Separator::Spaces),
         (_, separator @ (',' | ';' | '\t')) => Some(Separator::Quotable(separator as u8)),

@@ -13,6 +13,7 @@ use super::columns::{Extent, Visit};
 use super::header::{Evidence, Header};
 use crate::detect::keys::KeyMeaning;
 use crate::text::Text;
+use crate::text::csv::Dialect;
 use crate::text::lines::Line;
 
 /// Any of this many lines at the start of a text may be a header.
@@ -105,6 +106,7 @@ impl<'a> Table<'a> {
                 return Extent { end, open: None };
             }
             if !is_empty && self.visit_row(&line, &row.cells, gap > 0, visit) {
+                self.visit_joined_rows(at..row.next, visit);
                 open.last_row = at;
                 end = row.next;
                 at = row.next;
@@ -180,6 +182,21 @@ impl<'a> Table<'a> {
             }
         }
         true
+    }
+
+    /// Two stray quotes make one cell of all the rows between them, so those are read as rows too.
+    fn visit_joined_rows(&self, row: Range<usize>, visit: Visit<'_>) {
+        let Header { separator: Separator::Quotable(delimiter), columns, .. } = &self.header else {
+            return;
+        };
+        let rows = Dialect::of_file(*delimiter).joined_rows(self.text, row, columns.0.len());
+        let without_quotes = |cell: Range<usize>| {
+            let start = self.text.run_end(cell.start, cell.len(), |byte| byte == b'"');
+            start..self.text.run_start(cell.end, cell.end - start, |byte| byte == b'"')
+        };
+        for cells in rows.into_iter().flatten() {
+            columns.visit(cells.into_iter().map(without_quotes), visit);
+        }
     }
 
     /// Gives each cell to the column that it stands under, for a row in which some are empty or

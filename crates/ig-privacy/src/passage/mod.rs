@@ -1,10 +1,13 @@
 //! Takes an input apart into plain texts, and puts their replacements back into it.
 
+mod rows;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::field::table::{Enclosing, Table};
 use crate::field::{Classifier, Field, Place};
-use crate::json::{self, Node, NodeKind, Offsets, Tree};
+use crate::json::{Node, NodeKind, Offsets, Tree};
 use crate::text::{BadRange, Text};
 use crate::{Content, Error};
 
@@ -25,6 +28,8 @@ pub(crate) enum Syntax {
         lead_in: usize,
     },
     Json,
+    /// One JSON value, which stands in a column of a table.
+    JsonCell(Field),
     /// JSON if it reads as that, or else text.
     Cell(Field),
 }
@@ -102,6 +107,7 @@ impl<'a> Passage<'a> {
                 &Place::default(),
             )?,
             Syntax::Json => walk.tree(&Tree::parse(&self.text)?, &root(Field::Open))?,
+            Syntax::JsonCell(field) => walk.tree(&Tree::parse(&self.text)?, &root(field))?,
             Syntax::Cell(field) => {
                 walk.maybe_json(
                     Cow::Borrowed(&self.text),
@@ -185,20 +191,32 @@ where
     }
 
     fn tree(&mut self, tree: &Tree<'_>, place: &Place<'_, 'c>) -> Result<(), Error> {
-        tree.roots().try_for_each(|root| self.node(root, place))
+        self.items(tree.roots(), place, None)
     }
 
-    fn node(&mut self, node: Node<'_>, place: &Place<'_, 'c>) -> Result<(), Error> {
+    fn node(
+        &mut self,
+        node: Node<'_>,
+        place: &Place<'_, 'c>,
+        enclosing: Option<&Enclosing<'_>>,
+    ) -> Result<(), Error> {
         let first_edit = self.edits.len();
         match node.kind() {
-            NodeKind::Object | NodeKind::Array => return self.container(node, place),
+            NodeKind::Object => {
+                let around = Enclosing { object: node, outer: enclosing };
+                return self
+                    .members(node, place, |walk, value, at| walk.node(value, at, Some(&around)));
+            }
+            NodeKind::Array => {
+                return self.inside(|walk| walk.items(node.items(), place, enclosing));
+            }
             NodeKind::Word => {}
             NodeKind::Number => {
                 self.leaf(node.source().into(), Role::Number, place.field, place)?
             }
             NodeKind::String { .. } => {
                 self.depth += 1;
-                self.maybe_json(text_of(node), Role::String, place)?;
+                self.maybe_json(node.text(), Role::String, place)?;
                 self.depth -= 1;
             }
         }
@@ -206,27 +224,29 @@ where
         Ok(())
     }
 
-    fn container(&mut self, node: Node<'_>, place: &Place<'_, 'c>) -> Result<(), Error> {
+    /// Walks what one more object or array is around.
+    #[inline]
+    fn inside(&mut self, walk: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
         self.containers += 1;
-        if node.kind() == NodeKind::Object {
-            self.object(node, place)?;
-        } else {
-            for item in node.items() {
-                self.node(item, place)?;
-            }
-        }
+        walk(self)?;
         self.containers -= 1;
         Ok(())
     }
 
-    fn object(&mut self, object: Node<'_>, place: &Place<'_, 'c>) -> Result<(), Error> {
+    /// Visits each key of `object`, and leaves its value and that value's place to `walk_value`.
+    fn members(
+        &mut self,
+        object: Node<'_>,
+        place: &Place<'_, 'c>,
+        walk_value: impl Fn(&mut Self, Node<'_>, &Place<'_, 'c>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let siblings = object.members().map(|(key, value)| match value.kind() {
             NodeKind::String { .. } => (key.source(), value.source()),
             _ => (key.source(), ""),
         });
         let key_field = if place.field == Field::Public { Field::Public } else { Field::Open };
         for (key, value) in object.members() {
-            let name = text_of(key);
+            let name = key.text();
             let first_edit = self.edits.len();
             self.leaf(Cow::Borrowed(&name), Role::Key, key_field, place)?;
             self.move_out(key, first_edit);
@@ -234,9 +254,24 @@ where
                 Some(classifier) => classifier.member(place, &name, siblings.clone()),
                 None => place.unclassified_member(&name),
             };
-            self.node(value, &member)?;
+            self.inside(|walk| walk_value(walk, value, &member))?;
         }
         Ok(())
+    }
+
+    /// Walks the items of an array, or the lines of JSON Lines. They may be the rows of a table.
+    fn items<'n>(
+        &mut self,
+        mut items: impl Iterator<Item = Node<'n>> + Clone,
+        place: &Place<'_, 'c>,
+        enclosing: Option<&Enclosing<'n>>,
+    ) -> Result<(), Error> {
+        if let Some(classifier) = self.classifier
+            && let Some(table) = Table::of(items.clone(), classifier, place, enclosing)
+        {
+            return self.table(&table, items.collect(), classifier, place);
+        }
+        items.try_for_each(|item| self.node(item, place, None))
     }
 
     /// Moves the edits from `first_edit` on out of `node`'s text, into the source that holds it.
@@ -256,13 +291,6 @@ where
             edit.range = start + offsets.in_source(from)..start + offsets.in_source(to);
             edit.depth += u8::from(node.kind() != NodeKind::Number);
         }
-    }
-}
-
-fn text_of(string: Node<'_>) -> Cow<'_, str> {
-    match string.kind() {
-        NodeKind::String { has_escapes: true } => json::unescape(string.source()).into(),
-        _ => string.source().into(),
     }
 }
 
