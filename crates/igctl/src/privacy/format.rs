@@ -1,6 +1,6 @@
 //! How an input is laid out and encoded.
 
-use std::io::Read;
+use std::io::{self, BufReader, Read};
 
 use clap::Args;
 use encoding_rs::{Encoding, UTF_8};
@@ -30,11 +30,44 @@ impl FormatFlags {
     /// `input` as UTF-8. What should be UTF-8 already is not touched, so a bad byte stays an error.
     pub(super) fn decode<R: Read>(&self, input: R) -> impl Read + use<R> {
         let encoding = self.encoding.filter(|encoding| *encoding != UTF_8);
+        // The decoder reads the first three bytes alone, which are too few to judge by.
+        let claimed = encoding.filter(|encoding| encoding.is_ascii_compatible());
+        let input = BufReader::new(NotUtf8 { input, claimed });
         DecodeReaderBytesBuilder::new()
             .encoding(encoding)
             .bom_override(true)
             .utf8_passthru(encoding.is_none())
             .build(input)
+    }
+}
+
+/// Fails if an input is UTF-8 although another encoding was named, which would garble its accents.
+struct NotUtf8<R> {
+    input: R,
+    /// `None` once the input has shown what it is.
+    claimed: Option<&'static Encoding>,
+}
+
+impl<R: Read> Read for NotUtf8<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.input.read(buffer)?;
+        let bytes = buffer.get(..len).unwrap_or_default();
+        let Some(claimed) = self.claimed.take_if(|_| !bytes.is_ascii()) else { return Ok(len) };
+        let is_utf8 = match str::from_utf8(bytes) {
+            // A byte order mark overrides the name.
+            Ok(text) => !text.starts_with('\u{feff}'),
+            // The read may have ended inside a character.
+            Err(error) => {
+                error.error_len().is_none() && !bytes.split_at(error.valid_up_to()).0.is_ascii()
+            }
+        };
+        if is_utf8 {
+            let name = claimed.name();
+            return Err(io::Error::other(format!(
+                "it is UTF-8, as all that `igctl protect` writes is, and not {name}; leave out --encoding"
+            )));
+        }
+        Ok(len)
     }
 }
 

@@ -96,3 +96,29 @@ fn detect_places_the_fields_of_any_format() {
         assert_eq!(found, expected);
     }
 }
+
+#[test]
+fn utf_8_is_not_read_as_another_encoding() {
+    let user = User::new();
+    let protected = user.run_with_input(&["protect", "--scope", "s"], "Köln: xq@fernmail.net\n");
+    let command = ["restore", "--scope", "s", "--trusted", "--encoding", "windows-1252"];
+    let outcome = user.run_with_input(&command, &protected.stdout);
+    assert!(outcome.code == 1 && outcome.stderr.contains("leave out --encoding"), "{outcome:?}");
+    assert_eq!(outcome.stdout, "");
+}
+
+#[test]
+fn attachments_keep_their_accents_and_name_nobody() {
+    let mail = "From: a@fernmail.net\nContent-Type: multipart/mixed; boundary=b\n\n\
+        --b\nContent-Type: text/plain; name=a.txt\nContent-Transfer-Encoding: quoted-printable\n\n\
+        Gr=FC=DFe =80\n\
+        --b\nContent-Type: application/vnd.ms-excel; name=a.csv\nContent-Transfer-Encoding: base64\n\n\
+        Y2l0eSxsYXN0X25hbWUKS/ZsbixRdngK\n\
+        --b\nContent-Type: image/png; name=CV-MariaLopez.xcf\n\nPNG\n--b--\n";
+    let outcome = protect("a.eml", mail.as_bytes(), &[]);
+    for part in ["Grüße €\n", "Köln,[PERSON_1]\n", "left out: CV-[PERSON_2].xcf"] {
+        assert!(outcome.stdout.contains(part), "{part}: {outcome:?}");
+    }
+    assert!(!outcome.stderr.contains("Maria"), "{outcome:?}");
+    assert_eq!(protect("a.eml", mail.replace('\n', "\r").as_bytes(), &[]).stdout, outcome.stdout);
+}
