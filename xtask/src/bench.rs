@@ -8,7 +8,7 @@ use clap::builder::PossibleValuesParser;
 use crate::interop::{peers, postgres::Postgres, redis::Redis};
 use crate::{build_igctl, cargo};
 
-const SECTIONS: [(&str, &[Need]); 16] = [
+const SECTIONS: [(&str, &[Need]); 17] = [
     ("gateway-calls", &[Need::Igctl]),
     ("gateway-result", &[Need::Igctl]),
     ("gateway-origins", &[Need::Igctl]),
@@ -25,6 +25,8 @@ const SECTIONS: [(&str, &[Need]); 16] = [
     ("privacy-engine", &[]),
     ("privacy-files", &[Need::Igctl]),
     ("commands", &[Need::Igctl]),
+    // It leaves a million records in Postgres, so it comes last.
+    ("audit-queries", &[Need::Igctl, Need::Stores]),
 ];
 const GROUPS: [&str; 3] = ["gateway", "memory", "privacy"];
 

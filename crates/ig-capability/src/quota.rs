@@ -45,6 +45,13 @@ pub enum QuotaKind {
     CentsPerMinute,
 }
 
+impl Token {
+    /// Its counted limits, for display. A call charges those that its check returns.
+    pub fn quotas(&self) -> impl Iterator<Item = Quota> {
+        Quotas::new(self).iter()
+    }
+}
+
 impl<'a> Quotas<'a> {
     pub(crate) fn new(token: &'a Token) -> Self {
         Self { token }

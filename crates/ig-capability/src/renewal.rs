@@ -90,7 +90,7 @@ impl Token {
 
     /// How many seconds it was meant to last, if it expires.
     fn lifetime(&self) -> Option<i64> {
-        let expiry = self.caveats.iter().filter(|it| is_expiry(it)).map(|it| it.exp).min()?;
+        let expiry = self.expires_at()?;
         let since_issue = expiry.saturating_sub(self.header.issued_at);
         // An issuer puts its expiry straight after the agent lock, and a renewal sets them all.
         let is_set_by_issuer = self.caveats.get(1).is_some_and(|it| it.exp == expiry);

@@ -5,7 +5,7 @@ use ig_core::crypto::{Tag, hmac_sha256};
 use ig_core::{KeyRing, MasterKey, Secret, SecretString, base64url};
 
 use crate::wire::{self, TokenFields, Transcript};
-use crate::{BuildError, Caveat, Header, Restrictions, TokenError};
+use crate::{BuildError, Caveat, CaveatKind, Header, Restrictions, TokenError};
 
 /// A token whose signature nobody has checked: anyone may have written its fields.
 ///
@@ -110,6 +110,12 @@ impl Token {
     /// The caveats, oldest first.
     pub fn caveats(&self) -> &[Caveat] {
         &self.caveats
+    }
+
+    /// The Unix second from which it is no longer valid, if it expires.
+    pub fn expires_at(&self) -> Option<i64> {
+        let expiries = self.caveats.iter().filter(|caveat| caveat.kind == CaveatKind::Expiry);
+        expiries.map(|caveat| caveat.exp).min()
     }
 
     /// What the HMAC chain covers: the canonical header, then each canonical caveat.

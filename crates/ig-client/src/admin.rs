@@ -6,7 +6,7 @@ use ig_provenance::SessionKey;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Client, Error};
+use crate::{Client, Error, GatewayError};
 
 /// The body of `POST /v1/admin/mint`. A field that is `None` restricts nothing.
 ///
@@ -186,6 +186,16 @@ pub struct RevokeRequest {
     pub tenant: Option<String>,
 }
 
+/// The reply of `POST /v1/admin/revoke`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub struct Revoked {
+    ok: bool,
+    /// Whether no credential with that id was ever minted or used there. It is revoked all the same.
+    #[serde(default)]
+    pub never_seen: bool,
+}
+
 /// The admin calls. They need the gateway's admin token in [`Client::with_token`].
 impl Client {
     /// Mints a root token.
@@ -217,9 +227,19 @@ impl Client {
     ///
     /// The gateway refused the admin token or the request, or gave no usable answer.
     pub async fn revoke(&self, jti: &str, reason: &str) -> Result<(), Error> {
+        self.revoke_and_report(jti, reason).await.map(drop)
+    }
+
+    /// As [`revoke`](Self::revoke), and tells whether the gateway knew the id.
+    ///
+    /// # Errors
+    ///
+    /// The gateway refused the admin token or the request, or gave no usable answer.
+    pub async fn revoke_and_report(&self, jti: &str, reason: &str) -> Result<Revoked, Error> {
         let request =
             RevokeRequest { jti: jti.into(), reason: reason.into(), ..Default::default() };
-        self.command("/v1/admin/revoke", &request).await
+        let revoked: Revoked = self.post("/v1/admin/revoke", &request).await?;
+        if revoked.ok { Ok(revoked) } else { Err(GatewayError::unconfirmed().into()) }
     }
 
     /// Revokes `token`, its renewals and all that were derived from them, and leaves its ancestors alone.

@@ -224,7 +224,7 @@ impl Client {
         }
 
         let Confirmation { ok } = self.post(path, request).await?;
-        if ok { Ok(()) } else { Err(GatewayError::malformed("\"ok\" is false").into()) }
+        if ok { Ok(()) } else { Err(GatewayError::unconfirmed().into()) }
     }
 
     /// Reads from an admin route.

@@ -183,6 +183,10 @@ pub enum GatewayError {
 }
 
 impl GatewayError {
+    pub(crate) fn unconfirmed() -> Self {
+        Self::malformed("\"ok\" is false")
+    }
+
     pub(crate) fn malformed(cause: impl ToString) -> Self {
         Self::Malformed(cause.to_string())
     }

@@ -4,7 +4,7 @@
 use std::fmt::Write;
 use std::time::{Duration, UNIX_EPOCH};
 
-use ig_capability::{CaveatKind, Restrictions, Token};
+use ig_capability::{Restrictions, Token};
 use ig_core::canonical_json::ObjectWriter;
 use ig_core::{MasterKey, SecretString};
 use ig_provenance::{ProvenanceError, SessionKey};
@@ -85,8 +85,7 @@ impl Minted {
         reveal_key: Option<&SecretString>,
     ) -> Result<SecretString, DescribeError> {
         let header = token.header();
-        let expiries = token.caveats().iter().filter(|caveat| caveat.kind == CaveatKind::Expiry);
-        let expires_at = match expiries.map(|caveat| caveat.exp).min() {
+        let expires_at = match token.expires_at() {
             Some(expiry) => rfc_3339(expiry).ok_or(DescribeError::ExpiryOutOfRange)?,
             None => String::new(),
         };

@@ -24,6 +24,7 @@ use crate::privacy::Redactor;
 use crate::server::{self, AdminState, Admins, BodyReader, Port, ServerState, TrustedProxies};
 use crate::state::{StateDir, StateError};
 use crate::stores::Stores;
+use crate::token_list::{Sightings, TokenList};
 use crate::upkeep::Upkeep;
 use crate::upstream::{Pins, ServerSettings, ServerStarter, Upstreams, explain};
 use crate::webhook::Webhook;
@@ -112,18 +113,22 @@ impl Gateway {
         let clock = Arc::new(Clock::default());
         stores.vault = Arc::new(ClockedVault { store: stores.vault, clock: Arc::clone(&clock) });
         let (controls, admins) = prepare(&config, vault(&keys, &stores), None).await?;
-        let copy =
-            config.audit_to_stdout.then(StdoutCopy::start).transpose().map_err(StoreError::new)?;
         stores.warn_of_replaced_ledger();
-        let audit = Audit::new(&keys, &stores, copy);
+        let audit = Audit::new(&keys, &stores);
         let limits = config.limits;
         stores.bind_keys(&keys, &audit).await?;
+        let copy = if config.audit_to_stdout {
+            Some(StdoutCopy::start(audit.clone()).await?)
+        } else {
+            None
+        };
 
         let admin = AdminState {
             admins,
             keys: keys.clone(),
             stores: stores.clone(),
             audit: audit.clone(),
+            token_list: TokenList::new(&keys, &stores),
             limits,
         };
         let redactor = Redactor::default();
@@ -142,6 +147,7 @@ impl Gateway {
             tokens: token_cache(&keys, config.limits.token()),
             // Unboxed, its nested futures would exceed the compiler's depth limit in our callers.
             upstreams: Box::pin(Upstreams::start(servers)).await?,
+            sightings: Sightings::default(),
             redactor,
             controls: Arc::new(controls).into(),
             allow_roots: config.allow_roots,
@@ -156,10 +162,13 @@ impl Gateway {
         let sessions = Arc::new(Sessions::default());
         #[cfg(feature = "signin")]
         let openid = config.openid_provider(&dispatcher.pipeline.keys)?;
+        let admin = Arc::new(admin);
         let server = Arc::new(ServerState {
             dispatcher: Arc::clone(&dispatcher),
             sessions: Arc::clone(&sessions),
-            admin: Arc::new(admin),
+            #[cfg(feature = "console")]
+            console: server::console(&config, Arc::clone(&admin))?,
+            admin,
             bodies: BodyReader::new(&limits),
             allowed_origins: config.allowed_origins.clone(),
             proxies: TrustedProxies::new(&config)?,
@@ -169,7 +178,7 @@ impl Gateway {
             #[cfg(feature = "signin")]
             openid,
         });
-        let upkeep = Upkeep::start(&dispatcher, sessions, clock);
+        let upkeep = Upkeep::start(&dispatcher, sessions, clock, copy);
         let gateway = Self { dispatcher, server, upkeep, started_with: Arc::new(config) };
         let starting = gateway.clone();
         tokio::spawn(async move {
@@ -252,6 +261,12 @@ impl Gateway {
     /// [`Config::admin_listen`] is set.
     pub fn admin_router(&self) -> axum::Router {
         server::router(Arc::clone(&self.server), Port::Admin)
+    }
+
+    /// The console, which is among the [admin routes](Self::admin_router).
+    #[cfg(feature = "console")]
+    pub fn console(&self) -> &ig_console::Console {
+        &self.server.console
     }
 
     /// Serves the [admin routes](Self::admin_router) until the gateway closes.
@@ -343,6 +358,7 @@ async fn prepare(
         config.limits.validate()?;
         Webhook::check(config)?;
         config.check_signin()?;
+        config.check_console()?;
         ServerSettings::all(config)?;
         TrustedProxies::new(config)?;
         Ok((Controls::new(config, vault, previous).await?, Admins::new(config)?))

@@ -37,8 +37,10 @@ mod shares;
 #[cfg(feature = "signin")]
 mod signin;
 mod state;
+mod status_reports;
 mod stores;
 mod time;
+mod token_list;
 mod trace;
 mod trace_context;
 mod trial;
@@ -54,6 +56,8 @@ pub use config::{Allowance, AllowedCaller, WebhookConfig};
 pub use config::{ApprovalsConfig, Config, ConfigError, JwtConfig, Limits, Plugins, PrivacyConfig};
 pub use config::{OAuthConfig, PrivacyOverride, SandboxConfig, ToolRule, UpstreamConfig};
 pub use gateway::{Gateway, StartError};
+#[cfg(feature = "console")]
+pub use ig_console::{Console, ConsoleConfig};
 pub use ig_mcp::{Era, client::UpstreamError};
 #[cfg(feature = "rego")]
 pub use ig_rego::{RegoError, RegoPolicy};
@@ -63,8 +67,10 @@ pub use issue::{IssueError, renew};
 pub use logins::OAuthServer;
 pub use reload::Reloader;
 pub use reveal::reveal_key;
-pub use server::local_admin;
-pub use state::{Backup, EarlierTokens, Recovery, StateDir, StateError};
+pub use server::{local_admin, record_token};
+#[cfg(feature = "console")]
+pub use server::{local_console, serve_console};
+pub use state::{Backup, EarlierTokens, ReadableState, Recovery, StateDir, StateError};
 pub use stores::Stores;
 pub use trial::{Trial, TrialCall, TrialError, TrialVerdict};
 #[cfg(feature = "wrap")]

@@ -35,6 +35,8 @@ pub struct Stores {
     /// A file that names a recent audit record, so that a chain that was emptied or put back from a
     /// copy does not verify.
     pub audit_anchor: Option<PathBuf>,
+    /// Holds the audit's index. Where each replica has an audit of its own, this is its own too.
+    pub(crate) beside_audit: Arc<dyn RecordStore>,
     /// The one store that `counters` and `audit` were made from, if there was one.
     pub(crate) ledger: Option<Arc<dyn Ledger>>,
     /// The counters in the audit's own store, if those are not used. Only a write shows that it works.
@@ -140,6 +142,7 @@ impl Stores {
             pins: store.clone(),
             records: store.clone(),
             audit: store.clone(),
+            beside_audit: store.clone(),
             ledger: Some(store),
             audit_anchor: None,
             folder: None,

@@ -1,5 +1,6 @@
 //! What a gateway does by the clock.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -7,13 +8,19 @@ use std::time::Duration;
 use ig_store_traits::{KnownTimes, StoreError, UnixMillis};
 use tokio::sync::Mutex;
 
+use crate::audit::StdoutCopy;
 use crate::clock::{Clock, SweepCutoffs};
 use crate::controls::Mode;
 use crate::dispatch::Dispatcher;
 use crate::mcp::Sessions;
 use crate::observing::{self, Heartbeat};
 use crate::pipeline::Pipeline;
+use crate::status_reports::StatusReporter;
+use crate::token_list::TokenList;
 use crate::{refusals, time, webhook};
+
+/// How long shutdown waits for the reader of standard output.
+const LAST_COPY_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What the chores remember from one time to the next.
 pub(crate) struct Upkeep {
@@ -25,6 +32,11 @@ pub(crate) struct Upkeep {
     /// Keeps the last anchoring, at shutdown, from being followed by an earlier one.
     anchoring: Mutex<()>,
     heartbeat: Heartbeat,
+    /// The blocks of the audit that its index was last found to hold.
+    indexed: Mutex<Range<u64>>,
+    copy: Option<StdoutCopy>,
+    token_list: TokenList,
+    status: StatusReporter,
 }
 
 #[derive(Clone, Copy)]
@@ -36,10 +48,14 @@ enum Chore {
     StoreHiddenTypes,
     DeliverWebhooks,
     SayItObserves,
+    IndexAudit,
+    CopyAudit,
+    ListTokens,
+    ReportStatus,
 }
 
 impl Chore {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 11] = [
         Self::LookForLoss,
         Self::Anchor,
         Self::Sweep,
@@ -47,6 +63,10 @@ impl Chore {
         Self::StoreHiddenTypes,
         Self::DeliverWebhooks,
         Self::SayItObserves,
+        Self::IndexAudit,
+        Self::CopyAudit,
+        Self::ListTokens,
+        Self::ReportStatus,
     ];
 
     fn interval(self) -> Duration {
@@ -58,6 +78,8 @@ impl Chore {
             Self::StoreHiddenTypes => Duration::from_millis(250),
             Self::DeliverWebhooks => webhook::INTERVAL,
             Self::SayItObserves => observing::INTERVAL,
+            Self::CopyAudit => Duration::from_millis(50),
+            Self::IndexAudit | Self::ListTokens | Self::ReportStatus => Duration::from_secs(1),
         }
     }
 
@@ -71,6 +93,10 @@ impl Chore {
             Self::StoreHiddenTypes => "store the types that were hidden",
             Self::DeliverWebhooks => "use the webhook's queue",
             Self::SayItObserves => "tell the console that the gateway observes",
+            Self::IndexAudit => "index the audit",
+            Self::CopyAudit => "copy the audit to standard output",
+            Self::ListTokens => "list the tokens in use",
+            Self::ReportStatus => "report the servers' status",
         }
     }
 }
@@ -81,6 +107,7 @@ impl Upkeep {
         dispatcher: &Arc<Dispatcher>,
         sessions: Arc<Sessions>,
         clock: Arc<Clock>,
+        copy: Option<StdoutCopy>,
     ) -> Arc<Self> {
         let pipeline = &dispatcher.pipeline;
         let upkeep = Arc::new(Self {
@@ -89,12 +116,19 @@ impl Upkeep {
             recovered_at: AtomicI64::new(0),
             anchoring: Mutex::new(()),
             heartbeat: Heartbeat::new(&pipeline.stores.record_keeper(&pipeline.keys)),
+            indexed: Mutex::default(),
+            copy,
+            token_list: TokenList::new(&pipeline.keys, &pipeline.stores),
+            status: StatusReporter::new(&pipeline.keys, &pipeline.stores),
         });
         // The settings of a trial must not sweep the state of the gateway that really runs.
         if pipeline.controls().mode == Mode::Trial {
             return upkeep;
         }
         for chore in Chore::ALL {
+            if matches!(chore, Chore::CopyAudit) && upkeep.copy.is_none() {
+                continue;
+            }
             tokio::spawn(Arc::clone(&upkeep).repeat(Arc::downgrade(dispatcher), chore));
         }
         upkeep
@@ -112,6 +146,10 @@ impl Upkeep {
         if let Err(error) = notes.await {
             tracing::error!("cannot leave the last notes for the console: {error}");
         }
+        // The chores have reported what keeps these from working, and the next start catches up.
+        let _ = tokio::time::timeout(LAST_COPY_TIMEOUT, self.copy_audit()).await;
+        let _ = self.list_tokens(pipeline).await;
+        let _ = self.status.withdraw(pipeline).await;
         let finish = async {
             self.anchor(pipeline).await?;
             self.read_clock(pipeline).await?;
@@ -135,6 +173,10 @@ impl Upkeep {
                 Chore::StoreHiddenTypes => store_hidden_types(pipeline).await,
                 Chore::DeliverWebhooks => deliver_webhooks(pipeline).await,
                 Chore::SayItObserves => self.say_if_observing(pipeline).await,
+                Chore::IndexAudit => self.index_audit(pipeline).await,
+                Chore::CopyAudit => self.copy_audit().await,
+                Chore::ListTokens => self.list_tokens(pipeline).await,
+                Chore::ReportStatus => self.status.report_if_wanted(pipeline).await,
             };
             // A loss is reported once, by the chore that looks for it.
             let failure = outcome.err().filter(|error| !error.is_loss());
@@ -172,6 +214,27 @@ impl Upkeep {
             .audit
             .update_anchor(|position| watch.sync_calls(pipeline.keys.current(), position))
             .await
+    }
+
+    async fn index_audit(&self, pipeline: &Pipeline) -> Result<(), StoreError> {
+        pipeline.stores.watch.check_cached()?;
+        let mut indexed = self.indexed.lock().await;
+        let full = pipeline.audit.full_blocks().await?;
+        if *indexed != full {
+            pipeline.audit.update_index(full.clone()).await?;
+            *indexed = full;
+        }
+        Ok(())
+    }
+
+    async fn copy_audit(&self) -> Result<(), StoreError> {
+        let Some(copy) = &self.copy else { return Ok(()) };
+        copy.print_new_records().await
+    }
+
+    async fn list_tokens(&self, pipeline: &Pipeline) -> Result<(), StoreError> {
+        pipeline.stores.watch.check_cached()?;
+        pipeline.sightings.flush(&self.token_list).await
     }
 
     /// One that fails does not keep the others from making room.

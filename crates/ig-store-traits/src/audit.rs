@@ -53,6 +53,16 @@ pub trait AuditStore: Send + Sync {
         limit: u32,
     ) -> Result<Vec<AuditRecord>, StoreError>;
 
+    /// The records at `positions`, which are in descending order, newest first. A position that has
+    /// no record is passed over. Override it if one request can read them all.
+    async fn audit_records_at(&self, positions: &[u64]) -> Result<Vec<AuditRecord>, StoreError> {
+        let mut records = Vec::new();
+        for &position in positions {
+            records.extend(self.audit_records(position..=position, Order::NewestFirst, 1).await?);
+        }
+        Ok(records)
+    }
+
     /// Deletes the records at positions up to and including `through`, all or none. The head stays.
     async fn trim_audit(&self, through: u64) -> Result<(), StoreError>;
 }

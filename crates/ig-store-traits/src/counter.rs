@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use crate::{StoreError, UnixMillis, UnixSeconds, async_trait};
+use crate::{Count, StoreError, UnixMillis, UnixSeconds, async_trait};
 
 /// Counts what callers have spent.
 ///
@@ -45,6 +45,12 @@ pub trait CounterStore: Send + Sync {
     /// Takes back a successful [`charge`](Self::charge), made at `charged_at`, whose call never
     /// reached the tool. A window that has opened since then keeps its count.
     async fn refund(&self, charges: &[Charge], charged_at: UnixMillis) -> Result<(), StoreError>;
+
+    /// What a counter holds, for people to see. Its window may have ended, so read it
+    /// [`at`](Count::at) a time. The default is `None`, which means that the store cannot say.
+    async fn count(&self, _counter: [u8; 32]) -> Result<Option<Count>, StoreError> {
+        Ok(None)
+    }
 
     /// Forgets the counters that have expired by `now`, and those whose window has ended by then.
     async fn sweep_counters(&self, now: UnixMillis) -> Result<(), StoreError>;

@@ -2,6 +2,7 @@
 
 mod admin;
 mod completions;
+mod console;
 mod demo;
 #[cfg(test)]
 mod examples;
@@ -42,6 +43,7 @@ enum Command {
     #[command(after_help = "Example:\n  igctl demo")]
     Demo,
     Serve(serve::Serve),
+    Console(console::ConsoleFlags),
     Check(settings::Check),
     Try(trial::Try),
     Learn(admin::Learn),
@@ -56,6 +58,7 @@ enum Command {
     Attenuate(tokens::Attenuate),
     Decode(tokens::Decode),
     Verify(verify::Verify),
+    Tokens(admin::Tokens),
     Revoke(admin::Revoke),
     KillSwitch(admin::KillSwitch),
     Approvals(admin::Approvals),
@@ -100,11 +103,13 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Learn(learn) => block_on(learn.run()),
         Command::Login(login) => block_on(login.run()),
         Command::Logout(logout) => block_on(logout.run()),
+        Command::Console(console) => block_on(console.run()),
         Command::GenKey => tokens::gen_key(),
         Command::Mint(mint) => mint.run(),
         Command::Attenuate(attenuate) => attenuate.run(),
         Command::Decode(decode) => decode.run(),
         Command::Verify(verify) => block_on(verify.run()),
+        Command::Tokens(tokens) => block_on(tokens.run()),
         Command::Revoke(revoke) => block_on(revoke.run()),
         Command::KillSwitch(kill_switch) => block_on(kill_switch.run()),
         Command::Approvals(approvals) => block_on(approvals.run()),

@@ -10,7 +10,7 @@ use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
 use crate::signals::{Hangups, StopSignals};
-use crate::{logging::Logging, output, settings::Settings};
+use crate::{console, logging::Logging, output, settings::Settings};
 
 const OBSERVING: &str = "\
 !!! WARNING: OBSERVE MODE IS ON (--observe)
@@ -75,12 +75,13 @@ impl Serve {
             Transport::Http(config.bind().await?)
         };
         let admin_listener = config.bind_admin().await?;
-        let admin_address = admin_listener.as_ref().map(TcpListener::local_addr).transpose()?;
         let gateway = tokio::select! {
             started = Gateway::start(config.clone(), keys, stores) => started?,
             () = signals.next() => bail!("stopped before the tool server was ready"),
         };
+        let mut admin_port = None;
         if let Some(listener) = admin_listener {
+            admin_port = Some(describe_admin_port(listener.local_addr()?, &gateway, &config).await);
             tokio::spawn(gateway.clone().serve_admin(listener));
         }
         if self.observe {
@@ -92,12 +93,13 @@ impl Serve {
             let shutdown = async { drop(stopped.await) };
             match transport {
                 Transport::Stdio(token) => {
+                    admin_port.into_iter().for_each(output::note);
                     gateway
                         .serve_stdio(&token, tokio::io::stdin(), tokio::io::stdout(), shutdown)
                         .await?
                 }
                 Transport::Http(listener) => {
-                    announce(listener.local_addr()?, admin_address, &gateway, &state, &config);
+                    announce(listener.local_addr()?, admin_port, &gateway, &state, &config);
                     gateway.serve(listener, shutdown).await;
                 }
             }
@@ -150,9 +152,23 @@ impl Serve {
     }
 }
 
+fn scheme(config: &Config) -> &'static str {
+    if config.tls_cert.is_some() { "https" } else { "http" }
+}
+
+async fn describe_admin_port(address: SocketAddr, gateway: &Gateway, config: &Config) -> String {
+    let scheme = scheme(config);
+    let console = match console::entrance(gateway.console(), scheme, address).await {
+        Ok(Some(entrance)) => entrance.expose().clone(),
+        Ok(None) => "off (on this address people must sign in; set [console] and [openid])".into(),
+        Err(error) => format!("no link ({}); run `igctl console`", Printable(error)),
+    };
+    format!("Admin port: {scheme}://{address}\nConsole: {console}")
+}
+
 fn announce(
     address: SocketAddr,
-    admin_address: Option<SocketAddr>,
+    admin_port: Option<String>,
     gateway: &Gateway,
     state: &StateDir,
     config: &Config,
@@ -166,11 +182,9 @@ fn announce(
             Vec::from_iter(config.servers.keys().map(String::as_str)).join(", ")
         ),
     };
-    let scheme = if config.tls_cert.is_some() { "https" } else { "http" };
+    let scheme = scheme(config);
     let admin = if has_admin { "on" } else { "off (set INTENTGATE_ADMIN_TOKEN to turn it on)" };
-    let admin_port = admin_address
-        .map(|address| format!("Admin port: {scheme}://{address}\n"))
-        .unwrap_or_default();
+    let admin_port = admin_port.unwrap_or_else(|| "Console: run `igctl console`".into());
     let is_shell_safe =
         |name: &&String| name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
     let example = tools.iter().find(is_shell_safe).map_or("TOOL", String::as_str);
@@ -178,7 +192,7 @@ fn announce(
         "Listening on {scheme}://{address} (/mcp and /v1/mcp)\n\
          {offer}\n\
          Checks on: {}\n\
-         {admin_port}\
+         {admin_port}\n\
          Admin API: {admin}\n\
          State: {}\n\
          Master key: {}\n\n\

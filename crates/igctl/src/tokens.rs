@@ -1,12 +1,15 @@
 //! The commands that make and show tokens.
 
+use std::time::Duration;
+
 use anyhow::{Context, bail, ensure};
 use clap::Args;
 use ig_capability::{
     BuildError, Glob, Header, KeyRing, Limits, MasterKey, Mint, SecretString, Token,
 };
-use ig_client::Minted;
-use ig_gateway::{IssueError, StateDir, StateError, renew, reveal_key};
+use ig_client::{Minted, describe_limits};
+use ig_core::Printable;
+use ig_gateway::{IssueError, StateDir, StateError, record_token, renew, reveal_key};
 
 use crate::flags::{KeyFlag, Narrowing, TokenArgument, read_token};
 use crate::output;
@@ -95,8 +98,50 @@ impl MintFlags {
         } else {
             token.encode()
         };
-        Ok(output::data(ig_core::Printable(text.expose()))?)
+        // The token is good without its record, so minting works while the store does not.
+        let recorded = pollster::block_on(record(token));
+        output::data(Printable(text.expose()))?;
+        // With --pretty, standard error is the token's JSON, which scripts read.
+        if self.pretty {
+            return Ok(());
+        }
+        output::note(Printable(summary(token)));
+        if let Err(error) = recorded {
+            output::note(format_args!(
+                "warning: it is not in the audit, and `igctl tokens list` shows it only once it is \
+                 used: {}",
+                Printable(format_args!("{error:#}"))
+            ));
+        }
+        Ok(())
     }
+}
+
+/// What a new token allows, and for how long.
+fn summary(token: &Token) -> String {
+    let Header { id, subject, issued_at, .. } = token.header();
+    let expiry = match token.expires_at() {
+        Some(expiry) => {
+            let seconds = expiry.saturating_sub(*issued_at).try_into().unwrap_or(0);
+            format!("It expires in {}.", humantime::format_duration(Duration::from_secs(seconds)))
+        }
+        None => "It never expires; --ttl gives it a lifetime.".into(),
+    };
+    format!("Token {id} for {subject} allows: {}. {expiry}", describe_limits(token).join("; "))
+}
+
+/// Puts a new token in the state's audit and list of tokens.
+async fn record(token: &Token) -> anyhow::Result<()> {
+    let state = StateDir::locate()?;
+    let keys = state.keys().ok().filter(|keys| token.clone().verify(keys).is_ok());
+    let keys = keys.context("its master key is not the state's")?;
+    // A record would tie the default folder to a key that was perhaps set for this one command.
+    ensure!(
+        !state.is_default() || state.is_shared() || state.path().is_dir(),
+        "no gateway has kept its state on this machine yet"
+    );
+    let stores = state.open_checked(&keys).await?;
+    Ok(record_token(token, keys, stores).await?)
 }
 
 /// The state's keys. No gateway would take a token under any other.
@@ -111,11 +156,9 @@ pub(crate) fn keys_for_minting(state: &StateDir) -> Result<KeyRing, StateError> 
         let Some(stores) = state.existing_stores().await? else { return Ok(()) };
         stores.check(&keys).await
     };
-    match pollster::block_on(check) {
-        Err(StateError::WrongKey) => return Err(StateError::WrongKey),
-        // Minting stores nothing, so it works while the store does not.
-        Err(error) => output::note(format_args!("warning: {}", ig_core::Printable(error))),
-        Ok(()) => {}
+    // Any other failure is reported when the token cannot be recorded.
+    if let Err(StateError::WrongKey) = pollster::block_on(check) {
+        return Err(StateError::WrongKey);
     }
     Ok(keys)
 }

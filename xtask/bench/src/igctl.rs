@@ -1,4 +1,4 @@
-use std::process::Command;
+use std::{path::Path, process::Command};
 
 use anyhow::Result;
 use tempfile::TempDir;
@@ -14,6 +14,10 @@ pub struct Igctl {
 impl Igctl {
     pub fn new() -> Result<Self> {
         Ok(Self { program: setup::igctl()?, state: tempfile::tempdir()? })
+    }
+
+    pub fn state(&self) -> &Path {
+        self.state.path()
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {

@@ -74,6 +74,7 @@ async fn run(section: &str, setup: Setup, report: &mut Report) -> Result<()> {
         "gateway-stores" => gateway::stores::run(setup, report),
         "gateway-growth" => gateway::growth::run(setup, report),
         "client" => gateway::client::run(setup, report).await,
+        "audit-queries" => gateway::audit_queries::run(setup, report).await,
         "commands" => commands::run(report),
         _ => bail!("there is no such section"),
     }

@@ -3,6 +3,7 @@
 mod agent;
 mod certificates;
 mod client;
+mod console;
 mod hosted;
 mod jobs;
 mod local;
@@ -33,6 +34,8 @@ use crate::build_igctl;
 pub(crate) enum Group {
     /// A stock agent framework, across a token's renewal and a restore from backup
     Agent,
+    /// The web console, in Chromium
+    Console,
     /// A coding agent and a support agent, on real servers with default settings
     Jobs,
     /// Real stdio servers in sandboxes, behind a wrapped settings file
@@ -63,6 +66,9 @@ pub(crate) async fn run(
     if is_chosen(Group::Agent) {
         let outcome = agent::run(&igctl()?, &Peers::install()?).await;
         tally.record("a stock agent, across a renewal and a restore", outcome);
+    }
+    if is_chosen(Group::Console) {
+        console::run_all(&igctl()?, &Peers::install()?, &mut tally)?;
     }
     if is_chosen(Group::Jobs) {
         jobs::run(&igctl()?, files, &mut tally).await?;

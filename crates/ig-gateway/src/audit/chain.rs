@@ -4,14 +4,15 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{path::PathBuf, sync::Arc};
 
 use ig_client::AuditEvent;
-use ig_core::{KeyRing, Printable};
+use ig_core::KeyRing;
+use ig_store::RecordKeeper;
 use ig_store_traits::{AuditRecord, AuditStore, Order, Sealer, StoreError, UnixMillis};
 use ig_store_traits::{Charge, ChargeOutcome, CounterStore, Ledger, charge_then_append};
 
 use super::anchor::Anchor;
 use super::hidden::HiddenTypes;
+use super::index::Index;
 use super::seal::{AuditKeys, SealFault};
-use super::{AuditFilter, StdoutCopy};
 use crate::stores::Stores;
 use crate::{disk, time};
 
@@ -27,11 +28,14 @@ pub(crate) struct Audit {
     pub(super) keys: Arc<AuditKeys>,
     pub(super) hidden: Arc<HiddenTypes>,
     anchor: Option<PathBuf>,
-    copy: Option<StdoutCopy>,
+    /// What is kept beside the chain, in the same store.
+    pub(super) records: RecordKeeper,
+    pub(super) index: Index,
 }
 
 impl Audit {
-    pub(crate) fn new(keys: &KeyRing, stores: &Stores, copy: Option<StdoutCopy>) -> Self {
+    pub(crate) fn new(keys: &KeyRing, stores: &Stores) -> Self {
+        let records = RecordKeeper::new(Arc::clone(&stores.beside_audit), keys);
         Self {
             store: Arc::clone(&stores.audit),
             counters: Arc::clone(&stores.counters),
@@ -39,7 +43,8 @@ impl Audit {
             keys: AuditKeys::derive(keys).into(),
             hidden: HiddenTypes::new(&stores.record_keeper(keys)).into(),
             anchor: stores.audit_anchor.clone(),
-            copy,
+            index: Index::new(records.clone()),
+            records,
         }
     }
 
@@ -48,7 +53,6 @@ impl Audit {
         let position = Arc::default();
         self.store.append_audit(self.sealer(event, &position)).await?;
         event.id = position.load(Relaxed).cast_signed();
-        self.copy(event);
         Ok(())
     }
 
@@ -67,7 +71,6 @@ impl Audit {
         };
         if outcome == ChargeOutcome::Charged {
             event.id = position.load(Relaxed).cast_signed();
-            self.copy(event);
         }
         Ok(outcome)
     }
@@ -86,12 +89,6 @@ impl Audit {
             sealed_at.store(position, Relaxed);
             keys.seal(head, position, &json)
         })
-    }
-
-    fn copy(&self, event: &AuditEvent) {
-        if let Some(copy) = &self.copy {
-            copy.send(Printable(&event.to_json()).to_string());
-        }
     }
 
     /// Whether a record that is added now would be under a key that the last one's writer has too.
@@ -139,23 +136,6 @@ impl Audit {
 
     pub(super) async fn last(&self) -> Result<Option<AuditRecord>, StoreError> {
         Ok(self.store.audit_records(1..=u64::MAX, Order::NewestFirst, 1).await?.pop())
-    }
-
-    /// Shows `visit` the records that match, newest first, for as long as it returns true.
-    pub(crate) async fn search(
-        &self,
-        filter: &AuditFilter,
-        mut visit: impl FnMut(AuditEvent) -> bool,
-    ) -> Result<(), StoreError> {
-        let (first, mut last) = filter.positions().into_inner();
-        loop {
-            let records = self.store.audit_records(first..=last, Order::NewestFirst, BATCH).await?;
-            let Some(oldest) = records.last() else { return Ok(()) };
-            last = oldest.position.saturating_sub(1);
-            if !records.iter().map(event_of).filter(|event| filter.admits(event)).all(&mut visit) {
-                return Ok(());
-            }
-        }
     }
 }
 

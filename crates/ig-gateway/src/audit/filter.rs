@@ -1,54 +1,106 @@
+//! Which records a query is about.
+
 use std::ops::RangeInclusive;
 
 use ig_client::{AuditEvent, AuditQuery};
 use ig_store_traits::UnixMillis;
 
+use super::index::{Block, Field};
 use crate::time::parse_rfc_3339;
 
-/// Which records a query is about.
 #[derive(Default)]
 pub(crate) struct AuditFilter {
-    query: AuditQuery,
-    /// `None` if the query sets neither end.
-    times: Option<RangeInclusive<UnixMillis>>,
+    conditions: Vec<Condition>,
+    after_id: Option<u64>,
+    before_id: Option<u64>,
+    from: Option<UnixMillis>,
+    to: Option<UnixMillis>,
+}
+
+/// A record meets it if any of `fields` has `value`.
+pub(super) struct Condition {
+    pub(super) fields: &'static [Field],
+    pub(super) value: String,
 }
 
 impl AuditFilter {
     pub(crate) fn new(query: AuditQuery) -> Result<Self, &'static str> {
-        let time = |text: &Option<String>, default| {
-            let time = text.as_deref().map_or(Some(default), parse_query_time);
-            time.ok_or("`from` and `to` are times in RFC 3339, such as 2027-01-02T09:00:00Z")
+        let time = |text: Option<String>| {
+            let problem = "`from` and `to` are times in RFC 3339, such as 2027-01-02T09:00:00Z";
+            text.map(|text| parse_query_time(&text).ok_or(problem)).transpose()
         };
-        let times = time(&query.from, UnixMillis(i64::MIN))?..=time(&query.to, UnixMillis::MAX)?;
-        let is_bounded = query.from.is_some() || query.to.is_some();
-        Ok(Self { query, times: is_bounded.then_some(times) })
+        // The index reads them in this order, so those that usually rule out most come first.
+        let wanted: [(&'static [Field], _); 7] = [
+            (&[Field::Elevation], query.elevation_id),
+            (&[Field::Token, Field::RootToken], query.jti),
+            (&[Field::Agent], query.agent_id),
+            (&[Field::Tool], query.tool),
+            (&[Field::Check], query.check),
+            (&[Field::Decision], query.decision),
+            (&[Field::Tenant], query.tenant),
+        ];
+        let conditions = wanted
+            .into_iter()
+            .filter_map(|(fields, value)| Some(Condition { fields, value: value? }));
+        Ok(Self {
+            conditions: conditions.collect(),
+            after_id: query.after_id,
+            before_id: query.before_id,
+            from: time(query.from)?,
+            to: time(query.to)?,
+        })
     }
 
     pub(crate) fn tenant(&self) -> &str {
-        self.query.tenant.as_deref().unwrap_or_default()
+        let condition = self.conditions.iter().find(|it| it.fields == [Field::Tenant]);
+        condition.map_or("", |condition| &condition.value)
+    }
+
+    pub(super) fn conditions(&self) -> &[Condition] {
+        &self.conditions
     }
 
     pub(super) fn positions(&self) -> RangeInclusive<u64> {
-        let AuditQuery { after_id, before_id, .. } = self.query;
-        after_id.unwrap_or(0).saturating_add(1)..=before_id.unwrap_or(u64::MAX).saturating_sub(1)
+        let first = self.after_id.unwrap_or(0).saturating_add(1);
+        first..=self.before_id.unwrap_or(u64::MAX).saturating_sub(1)
+    }
+
+    pub(super) fn from(&self) -> Option<UnixMillis> {
+        self.from
+    }
+
+    pub(super) fn to(&self) -> Option<UnixMillis> {
+        self.to
+    }
+
+    pub(super) fn times(&self) -> RangeInclusive<UnixMillis> {
+        self.from.unwrap_or(UnixMillis(i64::MIN))..=self.to.unwrap_or(UnixMillis::MAX)
+    }
+
+    /// The same filter for other times.
+    pub(super) fn between(self, from: UnixMillis, to: UnixMillis) -> Self {
+        Self { from: Some(from), to: Some(to), ..self }
+    }
+
+    /// Whether it asks for more than a range of positions.
+    pub(super) fn is_selective(&self) -> bool {
+        !self.conditions.is_empty() || self.has_times()
+    }
+
+    /// Whether any record of `block` is from a time that it admits.
+    pub(super) fn may_admit(&self, block: &Block) -> bool {
+        !self.has_times() || block.overlaps(&self.times())
     }
 
     pub(super) fn admits(&self, event: &AuditEvent) -> bool {
-        let is =
-            |wanted: &Option<String>, actual: &str| wanted.as_ref().is_none_or(|it| it == actual);
-        let is_in = |times: &RangeInclusive<UnixMillis>| {
-            parse_rfc_3339(&event.ts).is_some_and(|time| times.contains(&time))
-        };
-        let query = &self.query;
-        is(&query.tenant, &event.tenant)
-            && is(&query.agent_id, &event.agent_id)
-            && is(&query.tool, &event.tool)
-            && is(&query.decision, &event.decision)
-            && is(&query.check, &event.check)
-            && is(&query.elevation_id, &event.elevation_id)
-            && (is(&query.jti, &event.capability_token_id)
-                || is(&query.jti, &event.root_capability_token_id))
-            && self.times.as_ref().is_none_or(is_in)
+        let is_met = |it: &Condition| it.fields.iter().any(|field| field.of(event) == it.value);
+        let is_in_time =
+            || parse_rfc_3339(&event.ts).is_some_and(|time| self.times().contains(&time));
+        self.conditions.iter().all(is_met) && (!self.has_times() || is_in_time())
+    }
+
+    fn has_times(&self) -> bool {
+        self.from.is_some() || self.to.is_some()
     }
 }
 

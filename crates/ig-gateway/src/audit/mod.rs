@@ -6,8 +6,11 @@ mod copy;
 mod filter;
 mod gap;
 mod hidden;
+mod histogram;
+mod index;
 mod retention;
 mod seal;
+mod search;
 mod verify;
 
 pub(crate) use chain::Audit;

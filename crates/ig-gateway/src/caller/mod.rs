@@ -8,4 +8,4 @@ mod token_cache;
 pub(crate) use credential::{Caller, Credential};
 pub(crate) use evidence::{Binding, Channel, Client, Evidence, remote_ip};
 pub(crate) use open_requests::OpenRequests;
-pub(crate) use token_cache::{TokenCache, family_scope, scope_of, token_cache};
+pub(crate) use token_cache::{CachedToken, TokenCache, family_scope, scope_of, token_cache};

@@ -1,6 +1,7 @@
 //! The guard's cache of verified tokens, with the names that the gateway gives to each.
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 use ig_capability::{Header, Limits, Token, VerifiedToken};
 use ig_core::{KeyRing, crypto::sha256};
@@ -18,6 +19,8 @@ pub(crate) struct TokenNames {
     /// Names the placeholders that it shares with its family.
     pub(crate) scope: String,
     pub(crate) family: CallerId,
+    /// Whether it has been noted for the list of tokens.
+    pub(crate) is_noted: AtomicBool,
     /// The first session that needs it works this out.
     renewal_id: OnceLock<Owner>,
 }
@@ -41,6 +44,7 @@ fn names_of(token: &VerifiedToken) -> TokenNames {
         owner: owner_of(token.token()),
         family: sha256(scope.as_bytes()),
         scope,
+        is_noted: AtomicBool::new(false),
         renewal_id: OnceLock::new(),
     }
 }

@@ -26,16 +26,6 @@ impl Config {
         self.with_address("admin_listen", address, TcpListener::bind).await.map(Some)
     }
 
-    /// The address of the console's page, for links.
-    pub(crate) fn console_page(&self) -> String {
-        let Some(address) = &self.admin_listen else {
-            return "http://127.0.0.1:8090/console/".into();
-        };
-        let scheme = if self.tls_cert.is_some() { "https" } else { "http" };
-        let host = if address.starts_with(':') { "localhost" } else { "" };
-        format!("{scheme}://{host}{address}/console/")
-    }
-
     pub(crate) async fn check_addresses(&self) -> Result<(), ConfigError> {
         self.with_address("listen", &self.listen, lookup_host).await.map(drop)?;
         if let Some(address) = &self.admin_listen {

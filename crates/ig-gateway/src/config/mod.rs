@@ -2,6 +2,7 @@
 
 mod address;
 mod allowance;
+mod console;
 pub(crate) mod desktop;
 mod env;
 mod error;
@@ -91,6 +92,11 @@ pub struct Config {
     pub signin: Option<ig_signin::SignInConfig>,
     #[cfg(not(feature = "signin"))]
     signin: Option<serde::de::IgnoredAny>,
+    /// Who of a team may sign in to the console.
+    #[cfg(feature = "console")]
+    pub console: ig_console::ConsoleConfig,
+    #[cfg(not(feature = "console"))]
+    console: Option<serde::de::IgnoredAny>,
     /// The rules for tools, by name or glob.
     pub tools: BTreeMap<String, ToolRule>,
     /// What single tools are allowed beyond those rules.
@@ -215,6 +221,7 @@ impl Config {
             ("public_url", self.public_url == running.public_url),
             ("openid", self.openid == running.openid),
             ("whether there is a [signin]", self.signin.is_some() == running.signin.is_some()),
+            ("console", self.console == running.console),
             ("limits", self.limits == running.limits),
             ("webhook", self.webhook.has_same_url(&running.webhook)),
             ("metrics", self.metrics == running.metrics),
@@ -292,6 +299,7 @@ impl Default for Config {
             public_url: None,
             openid: None,
             signin: None,
+            console: Default::default(),
             tools: BTreeMap::new(),
             allow: Vec::new(),
             intent: IntentConfig::default(),

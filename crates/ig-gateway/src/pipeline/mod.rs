@@ -48,6 +48,7 @@ use crate::config::Limits;
 use crate::controls::{Controls, Mode, Probe};
 use crate::privacy::Redactor;
 use crate::stores::Stores;
+use crate::token_list::Sightings;
 use crate::trace::{Stage, Trace};
 use crate::upstream::Upstreams;
 use crate::verdict::Denial;
@@ -63,6 +64,7 @@ pub(crate) struct Pipeline {
     pub(crate) controls: RwLock<Arc<Controls>>,
     pub(crate) redactor: Redactor,
     pub(crate) tokens: TokenCache,
+    pub(crate) sightings: Sightings,
     pub(crate) allow_roots: bool,
     pub(crate) approval_index: ApprovalIndex,
     pub(crate) webhook: Option<Arc<Webhook>>,
@@ -159,6 +161,9 @@ impl Pipeline {
         let caller = identity::verify(&self.tokens, controls, evidence).await?;
         if let Some(trace) = trace {
             trace.identify(&caller);
+        }
+        if let Some(cached) = caller.cached_token() {
+            self.sightings.note(cached);
         }
         identity::check_standing(&caller, &self.stores, evidence).await?;
         Ok(caller)

@@ -19,8 +19,12 @@ mod status;
 mod streaming;
 mod v1;
 
-pub use admin::local_admin;
+#[cfg(feature = "console")]
+pub(crate) use admin::console;
 pub(crate) use admin::{AdminState, Admins};
+pub use admin::{local_admin, record_token};
+#[cfg(feature = "console")]
+pub use admin::{local_console, serve_console};
 pub(crate) use body::BodyReader;
 pub(crate) use listen::serve;
 pub(crate) use proxies::TrustedProxies;

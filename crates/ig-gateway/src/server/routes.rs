@@ -64,6 +64,11 @@ pub(crate) fn router(state: Arc<ServerState>, port: Port) -> Router {
     if port == Port::Main {
         routes = routes.merge(page_routes(&state));
     }
+    // The console has a stricter guard of its own, which `allowed_origins` does not loosen.
+    #[cfg(feature = "console")]
+    if port == Port::Admin {
+        routes = routes.merge(state.console.router());
+    }
     routes
         .layer(middleware::map_request_with_state(Arc::clone(&state), find_client))
         .with_state(state)

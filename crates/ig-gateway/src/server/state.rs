@@ -12,6 +12,8 @@ pub(crate) struct ServerState {
     pub(crate) dispatcher: Arc<Dispatcher>,
     pub(crate) sessions: Arc<Sessions>,
     pub(crate) admin: Arc<AdminState>,
+    #[cfg(feature = "console")]
+    pub(crate) console: ig_console::Console,
     pub(crate) bodies: BodyReader,
     pub(crate) allowed_origins: Vec<String>,
     pub(crate) proxies: TrustedProxies,

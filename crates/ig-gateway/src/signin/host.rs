@@ -16,6 +16,7 @@ use crate::caller::{Caller, Evidence};
 use crate::dispatch::Dispatcher;
 use crate::reveal::reveal_key;
 use crate::time;
+use crate::token_list::TokenList;
 use crate::verdict::Denial;
 
 pub(super) struct GatewayHost(pub(super) Arc<Dispatcher>);
@@ -32,7 +33,8 @@ impl Host for GatewayHost {
         );
         let mut event = event("admin/sign-in", sign_in.token.header(), &summary);
         event.caveat_count = sign_in.token.caveats().len() as i64;
-        pipeline.audit.record(&mut event).await
+        pipeline.audit.record(&mut event).await?;
+        TokenList::new(&pipeline.keys, &pipeline.stores).add(sign_in.token, &summary).await
     }
 
     async fn obstacle(&self, token: &Token) -> Result<Option<String>, StoreError> {

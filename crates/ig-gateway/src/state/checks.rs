@@ -18,7 +18,7 @@ impl Stores {
     pub async fn check(&self, keys: &KeyRing) -> Result<(), StateError> {
         self.check_key(keys).await?;
         self.watch.check().await?;
-        Ok(Audit::new(keys, self, None).check_anchor().await?)
+        Ok(Audit::new(keys, self).check_anchor().await?)
     }
 
     /// Returns once all that was stored so far is on disk. From then on, a copy of the store that
@@ -47,7 +47,7 @@ impl Stores {
 
     /// A store that has no mark yet tells its key only by its audit.
     pub(super) async fn check_key_of_audit(&self, keys: &KeyRing) -> Result<(), StateError> {
-        match Audit::new(keys, self, None).has_last_key().await {
+        match Audit::new(keys, self).has_last_key().await {
             Ok(false) => Err(StateError::WrongKey),
             Err(error) if !error.is_loss() => Err(error.into()),
             _ => Ok(()),

@@ -6,6 +6,7 @@ mod dir;
 mod error;
 mod folder;
 mod key_file;
+mod readable;
 mod recover;
 mod servers;
 mod variables;
@@ -15,4 +16,5 @@ pub use dir::StateDir;
 #[cfg(feature = "wrap")]
 pub(crate) use dir::is_key_in_environment;
 pub use error::StateError;
+pub use readable::ReadableState;
 pub use recover::{EarlierTokens, Recovery};

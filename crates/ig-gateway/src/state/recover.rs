@@ -62,7 +62,7 @@ impl Stores {
         keys: &KeyRing,
         tokens: EarlierTokens,
     ) -> Result<Recovery, StateError> {
-        let audit = Audit::new(keys, self, None);
+        let audit = Audit::new(keys, self);
         let mut findings = self.find_problems(keys, &audit, tokens).await?;
         if findings.is_empty() {
             sleep(TIME_TO_NOTICE).await;

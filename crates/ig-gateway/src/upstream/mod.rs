@@ -18,6 +18,7 @@ mod tool_server;
 mod upstreams;
 
 pub(crate) use catalog::Tool;
+pub(crate) use login::LoginState;
 #[cfg(feature = "oauth")]
 pub(crate) use login::{CONNECT_PATH, LoginSettings, ServerLogins, UNNAMED, link_tag};
 pub(crate) use naming::{Naming, is_hashed, is_reserved};

@@ -73,6 +73,11 @@ impl ToolServer {
         }
     }
 
+    /// All that it lists, and what is withheld although it no longer does.
+    pub(crate) fn all_tools(&self) -> Vec<Arc<Tool>> {
+        self.offer().catalog.tools().to_vec()
+    }
+
     /// Lists the tools again for a call that names none of them, starting the server if need be.
     pub(crate) async fn refresh_before_call(
         &self,

@@ -4,6 +4,7 @@
 mod admin;
 mod approvals;
 mod audit;
+mod audit_search;
 mod budgets;
 mod config;
 mod crowding;
@@ -29,6 +30,7 @@ mod state;
 #[cfg(unix)]
 mod stdio_upstream;
 mod stored;
+mod token_list;
 mod tokens;
 mod tool_server;
 mod upkeep;

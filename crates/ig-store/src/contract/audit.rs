@@ -15,6 +15,7 @@ pub async fn audit(a: &dyn AuditStore, b: &dyn AuditStore) -> Result<(), Violati
     run_checks!(a, b:
         the_chain_starts_at_one,
         records_are_read_from_either_end,
+        scattered_records_are_read_newest_first,
         events_come_back_byte_for_byte,
         racing_appends_do_not_fork_the_chain,
         trimming_keeps_the_head,
@@ -73,6 +74,17 @@ async fn records_are_read_from_either_end(a: &dyn AuditStore, _: &dyn AuditStore
         (u64::MAX..=u64::MAX, NewestFirst, 9, vec![]),
     ] {
         same("positions", positions(a, range, order, limit).await?, expected)?;
+    }
+    Ok(())
+}
+
+async fn scattered_records_are_read_newest_first(
+    a: &dyn AuditStore,
+    _: &dyn AuditStore,
+) -> Checked {
+    for (wanted, expected) in [(vec![u64::MAX, 9, 5, 2, 0], vec![5, 2]), (vec![], vec![])] {
+        let records = a.audit_records_at(&wanted).await?;
+        same("positions", records.iter().map(|it| it.position).collect::<Vec<_>>(), expected)?;
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use ig_store_traits::ChargeOutcome::{self, Charged, Exhausted};
-use ig_store_traits::{Charge, CounterStore, UnixMillis, UnixSeconds};
+use ig_store_traits::{Charge, Count, CounterStore, UnixMillis, UnixSeconds};
 
 use super::support::{BACKLOG, BEYOND_DOUBLES, EPOCH, count, name, race};
 use super::violation::{Checked, Violation, run_checks, same};
@@ -18,6 +18,7 @@ pub async fn counters(a: &dyn CounterStore, b: &dyn CounterStore) -> Result<(), 
         a_charge_takes_from_all_counters_or_none,
         a_refund_never_goes_below_zero,
         a_window_opens_with_its_first_charge,
+        a_count_is_read_as_it_was_charged,
         large_amounts_are_exact,
         racing_charges_stop_at_the_limit,
         only_ended_counters_are_swept,
@@ -81,6 +82,17 @@ async fn a_window_opens_with_its_first_charge(
     same("an endless window", a.charge(&endless, at(0)).await?, Charged)?;
     let never = Exhausted { position: 0, resets_at: Some(UnixMillis::MAX) };
     same("its end", b.charge(&endless, at(1)).await?, never)
+}
+
+async fn a_count_is_read_as_it_was_charged(a: &dyn CounterStore, b: &dyn CounterStore) -> Checked {
+    let window = Some(Duration::from_secs(60));
+    let spend = Charge { amount: 3, window, ..counter(200, 0, 9) };
+    // A store need not be able to say.
+    let Some(unused) = b.count(spend.counter).await? else { return Ok(()) };
+    same("a new counter", unused, Count::default())?;
+    same("the charge", a.charge(&[spend], EPOCH).await?, Charged)?;
+    let charged = Count { used: 3, resets_at: spend.window_end(EPOCH) };
+    same("the count", b.count(spend.counter).await?, Some(charged))
 }
 
 async fn large_amounts_are_exact(a: &dyn CounterStore, b: &dyn CounterStore) -> Checked {

@@ -1,4 +1,5 @@
-use ig_store_traits::{Charge, ChargeOutcome, CounterStore, StoreError, UnixMillis, async_trait};
+use ig_store_traits::{Charge, ChargeOutcome, Count, CounterStore};
+use ig_store_traits::{StoreError, UnixMillis, async_trait};
 
 use super::store::{Counter, InMemoryStore, has_expired};
 use crate::lock::lock;
@@ -34,6 +35,10 @@ impl CounterStore for InMemoryStore {
             }
         }
         Ok(())
+    }
+
+    async fn count(&self, counter: [u8; 32]) -> Result<Option<Count>, StoreError> {
+        Ok(Some(lock(&self.counters).get(&counter).map(|it| it.count).unwrap_or_default()))
     }
 
     async fn sweep_counters(&self, now: UnixMillis) -> Result<(), StoreError> {

@@ -74,6 +74,15 @@ impl AuditStore for PostgresStore {
         self.database.rows(sql, values![bigint(first), bigint(last), bigint(limit)], record).await
     }
 
+    async fn audit_records_at(&self, positions: &[u64]) -> Result<Vec<AuditRecord>, StoreError> {
+        let sql = "SELECT * FROM ig_audit_records
+                   WHERE position = ANY ($1)
+                       AND position > (SELECT coalesce(max(through), -1) FROM ig_audit_trim)
+                   ORDER BY position DESC";
+        let positions: Vec<i64> = positions.iter().copied().map(bigint).collect();
+        self.database.rows(sql, values![positions], record).await
+    }
+
     async fn trim_audit(&self, through: u64) -> Result<(), StoreError> {
         let hide = "INSERT INTO ig_audit_trim AS trimmed
                     SELECT 1, position FROM ig_audit_records WHERE position <= $1

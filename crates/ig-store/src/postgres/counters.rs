@@ -1,4 +1,6 @@
-use ig_store_traits::{Charge, ChargeOutcome, CounterStore, StoreError, UnixMillis, async_trait};
+use ig_store_traits::{Charge, ChargeOutcome, Count, CounterStore};
+use ig_store_traits::{StoreError, UnixMillis, async_trait};
+use tokio_postgres::Row;
 
 use super::executor::{Values, values};
 use super::{PostgresStore, batch::Call};
@@ -28,6 +30,16 @@ impl CounterStore for PostgresStore {
         let ends: Vec<_> = charges.iter().map(end).collect();
         let columns: Values = values![names, amounts, ends];
         self.database.write_locked("ig_counters", Vec::new(), sql, columns).await.map(drop)
+    }
+
+    async fn count(&self, counter: [u8; 32]) -> Result<Option<Count>, StoreError> {
+        let sql = "SELECT used::text, resets_at FROM ig_counters WHERE name = $1";
+        let read = |row: &Row| {
+            let used = row.try_get::<_, &str>(0)?.parse().unwrap_or(u64::MAX);
+            Ok(Count { used, resets_at: row.try_get::<_, Option<i64>>(1)?.map(UnixMillis) })
+        };
+        let mut counts = self.database.rows(sql, values![counter.to_vec()], read).await?;
+        Ok(Some(counts.pop().unwrap_or_default()))
     }
 
     async fn sweep_counters(&self, now: UnixMillis) -> Result<(), StoreError> {

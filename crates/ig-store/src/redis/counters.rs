@@ -1,6 +1,7 @@
 use std::sync::LazyLock;
 
-use ig_store_traits::{Charge, ChargeOutcome, CounterStore, StoreError, UnixMillis, async_trait};
+use ig_store_traits::{Charge, ChargeOutcome, Count, CounterStore};
+use ig_store_traits::{StoreError, UnixMillis, async_trait};
 use redis::Script;
 
 use super::keys::{COUNTER_EXPIRY, COUNTERS, MARK};
@@ -109,6 +110,15 @@ impl CounterStore for RedisStore {
             (&charge.counter, bytes(charge.amount), latest_end.0)
         });
         self.link.eval(&REFUND, &[COUNTERS], rows.collect::<Vec<_>>()).await
+    }
+
+    async fn count(&self, counter: [u8; 32]) -> Result<Option<Count>, StoreError> {
+        let stored: Option<Vec<u8>> = self.link.read("HGET", (COUNTERS, &counter)).await?;
+        let Some((used, window_end)) = stored.as_ref().and_then(|it| it.split_first_chunk()) else {
+            return Ok(Some(Count::default()));
+        };
+        let resets_at = str::from_utf8(window_end).ok().and_then(|end| end.parse().ok());
+        Ok(Some(Count { used: u64::from_be_bytes(*used), resets_at: resets_at.map(UnixMillis) }))
     }
 
     async fn sweep_counters(&self, now: UnixMillis) -> Result<(), StoreError> {

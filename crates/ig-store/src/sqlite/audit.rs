@@ -47,6 +47,12 @@ impl AuditStore for SqliteStore {
         self.rows(sql, (first, last, limit), record).await
     }
 
+    async fn audit_records_at(&self, positions: &[u64]) -> Result<Vec<AuditRecord>, StoreError> {
+        let sql = "SELECT * FROM audit_records
+                   WHERE position IN (SELECT value FROM json_each(?)) ORDER BY 1 DESC";
+        self.rows(sql, [format!("{positions:?}")], record).await
+    }
+
     async fn trim_audit(&self, through: u64) -> Result<(), StoreError> {
         let through = i64::try_from(through).unwrap_or(i64::MAX);
         self.write("DELETE FROM audit_records WHERE position <= ?", [through]).await.map(drop)

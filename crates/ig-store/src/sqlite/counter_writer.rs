@@ -8,6 +8,8 @@ use rusqlite::{CachedStatement, Connection, OptionalExtension, Row};
 /// SQLite's integers are signed.
 const HIGHEST_LIMIT: u64 = i64::MAX.cast_unsigned();
 
+pub(super) const READ_COUNT: &str = "SELECT used, resets_at FROM counters WHERE name = ?";
+
 pub(super) struct CounterWriter<'a> {
     connection: &'a Connection,
     read: CachedStatement<'a>,
@@ -23,8 +25,7 @@ struct CounterRow {
 
 impl<'a> CounterWriter<'a> {
     pub(super) fn new(connection: &'a Connection) -> rusqlite::Result<Self> {
-        let read =
-            connection.prepare_cached("SELECT used, resets_at FROM counters WHERE name = ?")?;
+        let read = connection.prepare_cached(READ_COUNT)?;
         Ok(Self { connection, read, rows: BTreeMap::new() })
     }
 
@@ -85,7 +86,7 @@ impl<'a> CounterWriter<'a> {
         match self.rows.entry(charge.counter) {
             Entry::Occupied(entry) => Ok(entry.into_mut()),
             Entry::Vacant(entry) => {
-                let stored = self.read.query_row([charge.counter], count).optional()?;
+                let stored = self.read.query_row([charge.counter], read_count).optional()?;
                 let current = stored.unwrap_or_default();
                 Ok(entry.insert(CounterRow { stored, current, expires_at: charge.expires_at }))
             }
@@ -93,7 +94,7 @@ impl<'a> CounterWriter<'a> {
     }
 }
 
-fn count(row: &Row<'_>) -> rusqlite::Result<Count> {
+pub(super) fn read_count(row: &Row<'_>) -> rusqlite::Result<Count> {
     let (used, resets_at): (i64, Option<i64>) = row.try_into()?;
     Ok(Count { used: used.cast_unsigned(), resets_at: resets_at.map(UnixMillis) })
 }

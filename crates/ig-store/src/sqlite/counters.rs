@@ -1,7 +1,9 @@
-use ig_store_traits::{Charge, ChargeOutcome, CounterStore, StoreError, UnixMillis, async_trait};
+use ig_store_traits::{Charge, ChargeOutcome, Count, CounterStore};
+use ig_store_traits::{StoreError, UnixMillis, async_trait};
 use rusqlite::Connection;
 
-use super::{SqliteStore, counter_writer::CounterWriter, worker::Access};
+use super::counter_writer::{CounterWriter, READ_COUNT, read_count};
+use super::{SqliteStore, worker::Access};
 
 #[async_trait]
 impl CounterStore for SqliteStore {
@@ -23,6 +25,11 @@ impl CounterStore for SqliteStore {
             counters.save()
         };
         self.worker.run(Access::Write, work).await
+    }
+
+    async fn count(&self, counter: [u8; 32]) -> Result<Option<Count>, StoreError> {
+        let mut counts = self.rows(READ_COUNT, [counter], read_count).await?;
+        Ok(Some(counts.pop().unwrap_or_default()))
     }
 
     async fn sweep_counters(&self, now: UnixMillis) -> Result<(), StoreError> {

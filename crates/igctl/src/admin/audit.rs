@@ -1,12 +1,15 @@
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::bail;
-use clap::{Args, Subcommand};
-use ig_capability::Header;
+use clap::builder::NonEmptyStringValueParser;
+use clap::{Args, Subcommand, ValueEnum};
 use ig_client::{AuditBreak, AuditEvent, AuditQuery, Client};
 use ig_core::Printable;
+use time::OffsetDateTime;
+use time::format_description::well_known::Rfc3339;
 
-use super::connection::{ConnectionFlags, Purpose, explain};
+use super::connection::{ConnectionFlags, explain};
+use super::holder;
 use crate::output;
 
 const PAGE: usize = 1000;
@@ -25,7 +28,8 @@ pub(crate) struct Audit {
 #[derive(Subcommand)]
 enum AuditAction {
     /// Print the latest records, oldest first
-    #[command(after_help = "Example:\n  igctl audit tail -n 50 --follow")]
+    #[command(after_help = "Examples:\n  igctl audit tail -n 50 --follow\n  \
+                            igctl audit tail --agent bot --decision block --since 2h")]
     Tail(Tail),
     /// Check that no record was edited, removed, reordered or cut off; exits 1 if one was
     #[command(after_help = "Example:\n  igctl audit verify")]
@@ -43,12 +47,57 @@ struct Tail {
     /// Print one JSON object on each line
     #[arg(long)]
     json: bool,
+    /// Only this agent's
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    agent: Option<String>,
+    /// Only those of this tool, or of an action such as admin/revoke
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    tool: Option<String>,
+    /// Only those with this decision
+    #[arg(long, ignore_case = true)]
+    decision: Option<Decision>,
+    /// Only those of the last 15m or 2h, or since a date or a time in RFC 3339
+    #[arg(long, value_name = "WHEN", value_parser = parse_since)]
+    since: Option<String>,
+}
+
+/// The audit's words. The console's are understood too.
+#[derive(Clone, Copy, ValueEnum)]
+enum Decision {
+    #[value(alias = "allowed")]
+    Allow,
+    #[value(aliases = ["refused", "deny"])]
+    Block,
+    #[value(alias = "waiting")]
+    Escalate,
+}
+
+impl Decision {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Block => "block",
+            Self::Escalate => "escalate",
+        }
+    }
+}
+
+/// Returns a time in RFC 3339.
+pub(super) fn parse_since(text: &str) -> Result<String, &'static str> {
+    if let Ok(ago) = humantime::parse_duration(text) {
+        let time = SystemTime::now().checked_sub(ago).unwrap_or(UNIX_EPOCH).max(UNIX_EPOCH);
+        return Ok(humantime::format_rfc3339_millis(time).to_string());
+    }
+    // The audit's times are in UTC, so one that is copied from its output means the same here.
+    let spellings = [text.into(), format!("{text}Z"), format!("{text}T00:00:00Z")];
+    let time = spellings.into_iter().find(|it| OffsetDateTime::parse(it, &Rfc3339).is_ok());
+    time.ok_or("write it as in 15m, 2h, 2027-01-02 or 2027-01-02T09:00:00Z")
 }
 
 impl Audit {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
         self.connection.require_audit()?;
-        let (client, _) = self.connection.connect_to(Purpose::ReadTheAudit).await?;
+        let (client, _state) = self.connection.connect_to_audit().await?;
         match self.action {
             AuditAction::Tail(tail) => tail.run(&client).await,
             AuditAction::Verify => verify(client).await,
@@ -76,7 +125,14 @@ async fn verify(client: Client) -> anyhow::Result<()> {
 
 impl Tail {
     async fn run(self, client: &Client) -> anyhow::Result<()> {
-        let mut events = latest(client, 0, self.lines.max(1)).await?;
+        let filter = AuditQuery {
+            agent_id: self.agent,
+            tool: self.tool,
+            decision: self.decision.map(|decision| decision.name().into()),
+            from: self.since,
+            ..AuditQuery::default()
+        };
+        let mut events = latest(client, &filter, 0, self.lines.max(1)).await?;
         let mut last = events.first().map_or(0, |newest| newest.id);
         events.truncate(self.lines);
         loop {
@@ -88,20 +144,25 @@ impl Tail {
                 return Ok(());
             }
             tokio::time::sleep(FOLLOW_INTERVAL).await;
-            events = latest(client, last, usize::MAX).await?;
+            events = latest(client, &filter, last, usize::MAX).await?;
         }
     }
 }
 
-/// Up to `most` records after the one with the id `after`, newest first.
-async fn latest(client: &Client, after: i64, most: usize) -> anyhow::Result<Vec<AuditEvent>> {
+/// Up to `most` matching records after the one with the id `after`, newest first.
+async fn latest(
+    client: &Client,
+    filter: &AuditQuery,
+    after: i64,
+    most: usize,
+) -> anyhow::Result<Vec<AuditEvent>> {
     let mut events: Vec<AuditEvent> = Vec::new();
     loop {
         let query = AuditQuery {
             after_id: Some(after.cast_unsigned()),
             before_id: events.last().map(|oldest| oldest.id.cast_unsigned()),
             limit: Some(PAGE.min(most - events.len()) as i64),
-            ..AuditQuery::default()
+            ..filter.clone()
         };
         let page = client.audit(&query).await.map_err(explain)?;
         let is_last = page.len() < PAGE;
@@ -114,11 +175,7 @@ async fn latest(client: &Client, after: i64, most: usize) -> anyhow::Result<Vec<
 
 fn describe(event: &AuditEvent) -> String {
     let AuditEvent { ts, decision, check, tenant, agent_id, tool, reason, decided_by, .. } = event;
-    let who = match (tenant.as_str(), agent_id.as_str()) {
-        (_, "") => "-".into(),
-        (Header::DEFAULT_TENANT, agent) => agent.into(),
-        (tenant, agent) => format!("{tenant}/{agent}"),
-    };
+    let who = holder(tenant, agent_id);
     let stage = if check.is_empty() { "admin" } else { check };
     let keys = if event.arg_keys.is_empty() {
         String::new()

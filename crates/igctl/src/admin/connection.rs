@@ -4,7 +4,7 @@ use anyhow::Context;
 use clap::Args;
 use ig_client::{Client, Error, GatewayError};
 use ig_core::{Printable, SecretString};
-use ig_gateway::{StateDir, local_admin};
+use ig_gateway::{ReadableState, StateDir, local_admin};
 
 use crate::output;
 
@@ -26,12 +26,6 @@ pub(super) struct ConnectionFlags {
     admin_token: Option<SecretString>,
 }
 
-#[derive(PartialEq, Eq)]
-pub(super) enum Purpose {
-    Act,
-    ReadTheAudit,
-}
-
 impl ConnectionFlags {
     /// With Redis alone, each replica has the audit of its own calls.
     pub(super) fn require_audit(&self) -> anyhow::Result<()> {
@@ -47,34 +41,47 @@ impl ConnectionFlags {
 
     /// A client, and the place's name.
     pub(super) async fn connect(self) -> anyhow::Result<(Client, String)> {
-        self.connect_to(Purpose::Act).await
+        if let Some(remote) = self.remote()? {
+            return Ok(remote);
+        }
+        let state = existing_state()?;
+        let keys = state.keys()?;
+        let stores = state.open_checked(&keys).await?;
+        Ok((local_admin(keys, stores)?, state.describe()))
     }
 
-    pub(super) async fn connect_to(self, purpose: Purpose) -> anyhow::Result<(Client, String)> {
-        if let Some(url) = self.gateway.filter(|url| !url.is_empty()) {
-            let token = self
-                .admin_token
-                .context("--gateway needs --admin-token or INTENTGATE_ADMIN_TOKEN")?;
-            return Ok((Client::new(&url)?.with_token(token)?, url));
+    /// A client that only reads the audit, and the state to keep for as long as it is used.
+    pub(super) async fn connect_to_audit(self) -> anyhow::Result<(Client, Option<ReadableState>)> {
+        if let Some((client, _)) = self.remote()? {
+            return Ok((client, None));
         }
-        let state = StateDir::locate()?;
-        let name = state.describe();
-        // A mistyped folder would take the command, and no gateway would ever see it.
-        anyhow::ensure!(
-            state.is_shared() || state.path().is_dir(),
-            "no gateway keeps its state in {name}; set INTENTGATE_STATE_DIR, or use --gateway"
-        );
+        let state = existing_state()?;
         let keys = state.keys()?;
-        let stores = state.open_stores().await?;
+        let readable = state.open_for_reading().await?;
         // The audit is how one looks into a wrong key or a loss.
-        match stores.check(&keys).await {
-            Err(error) if purpose == Purpose::ReadTheAudit => {
-                output::note(format_args!("warning: {}", Printable(error)));
-            }
-            checked => checked?,
+        if let Err(error) = readable.stores.check(&keys).await {
+            output::note(format_args!("warning: {}", Printable(error)));
         }
-        Ok((local_admin(keys, stores)?, name))
+        Ok((local_admin(keys, readable.stores.clone())?, Some(readable)))
     }
+
+    fn remote(self) -> anyhow::Result<Option<(Client, String)>> {
+        let Some(url) = self.gateway.filter(|url| !url.is_empty()) else { return Ok(None) };
+        let token =
+            self.admin_token.context("--gateway needs --admin-token or INTENTGATE_ADMIN_TOKEN")?;
+        Ok(Some((Client::new(&url)?.with_token(token)?, url)))
+    }
+}
+
+fn existing_state() -> anyhow::Result<StateDir> {
+    let state = StateDir::locate()?;
+    // A mistyped folder would take the command, and no gateway would ever see it.
+    anyhow::ensure!(
+        state.is_shared() || state.path().is_dir(),
+        "no gateway keeps its state in {}; set INTENTGATE_STATE_DIR, or use --gateway",
+        state.describe()
+    );
+    Ok(state)
 }
 
 /// Says what the admin API said, without the HTTP around it.

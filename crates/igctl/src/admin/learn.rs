@@ -4,7 +4,8 @@ use clap::Args;
 use ig_client::AuditQuery;
 use ig_learn::Lessons;
 
-use super::connection::{ConnectionFlags, Purpose, explain};
+use super::audit::parse_since;
+use super::connection::{ConnectionFlags, explain};
 use crate::output;
 
 /// Print the least settings and tokens that allow the calls in the audit
@@ -22,22 +23,17 @@ pub(crate) struct Learn {
     /// Only this tenant's calls
     #[arg(long, value_name = "NAME")]
     tenant: Option<String>,
-    /// Only the calls of the last DURATION, such as 2h
-    #[arg(long, value_name = "DURATION", value_parser = since)]
+    /// Only the calls of the last 15m or 2h, or since a date or a time in RFC 3339
+    #[arg(long, value_name = "WHEN", value_parser = parse_since)]
     since: Option<String>,
     #[command(flatten)]
     connection: ConnectionFlags,
 }
 
-fn since(text: &str) -> anyhow::Result<String> {
-    let time = std::time::SystemTime::now() - humantime::parse_duration(text)?;
-    Ok(humantime::format_rfc3339(time).to_string())
-}
-
 impl Learn {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
         self.connection.require_audit()?;
-        let (client, _) = self.connection.connect_to(Purpose::ReadTheAudit).await?;
+        let (client, _state) = self.connection.connect_to_audit().await?;
         let query = AuditQuery {
             agent_id: self.agent,
             tenant: self.tenant,

@@ -7,6 +7,7 @@ mod kill_switch;
 mod learn;
 mod reveal;
 mod revoke;
+mod tokens;
 mod tools;
 
 pub(crate) use approvals::Approvals;
@@ -15,4 +16,14 @@ pub(crate) use kill_switch::KillSwitch;
 pub(crate) use learn::Learn;
 pub(crate) use reveal::{Reveal, RevealKey};
 pub(crate) use revoke::Revoke;
+pub(crate) use tokens::Tokens;
 pub(crate) use tools::Tools;
+
+/// An agent's name, with its tenant unless that is the default one.
+fn holder(tenant: &str, agent: &str) -> String {
+    match (tenant, agent) {
+        (_, "") => "-".into(),
+        (ig_capability::Header::DEFAULT_TENANT, agent) => agent.into(),
+        (tenant, agent) => format!("{tenant}/{agent}"),
+    }
+}

@@ -45,8 +45,14 @@ impl Revoke {
             bail!("--jti takes a token's id, not the token; this one's is {:?}", token.header().id);
         }
         let (client, place) = self.connection.connect().await?;
-        client.revoke(id, &self.reason).await.map_err(explain)?;
+        let revoked = client.revoke_and_report(id, &self.reason).await.map_err(explain)?;
         output::note(format_args!("revoked {id:?} at {place}"));
+        if revoked.never_seen {
+            output::note(
+                "warning: it has never seen this id, so check it for a typo; `igctl tokens list` \
+                 shows the ids",
+            );
+        }
         Ok(())
     }
 }

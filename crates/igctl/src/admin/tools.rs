@@ -19,7 +19,7 @@ pub(crate) struct Tools {
 
 #[derive(Subcommand)]
 enum ToolsAction {
-    /// Show what changed
+    /// Show what changed; exits 1 if anything has
     #[command(alias = "list")]
     #[command(after_help = "Example:\n  igctl tools diff crm.lookup")]
     Diff(Names),
@@ -62,6 +62,15 @@ impl Tools {
                 output::note(format_args!("accepted {:?}", full_name(change)));
             }
         }
+        ensure!(
+            changes.is_empty() || matches!(self.action, ToolsAction::Accept(_)),
+            "{} withheld; `igctl tools accept` lets agents have what is shown",
+            if changes.len() == 1 {
+                "1 tool is".into()
+            } else {
+                format!("{} tools are", changes.len())
+            }
+        );
         Ok(())
     }
 }

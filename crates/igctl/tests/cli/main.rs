@@ -18,6 +18,7 @@ mod lost_state;
 mod manners;
 mod operating;
 mod privacy;
+mod record;
 mod reveal;
 #[cfg(target_os = "linux")]
 mod sandbox;

@@ -40,7 +40,7 @@ async fn a_gateway_obeys_the_state_folder_from_its_next_call() {
     user.fails(&["kill-switch", "release", "--global"], 1, "no switch is engaged");
     user.ok(&["kill-switch", "release", "--agent", "bot"]);
     server.call(&parent, "refund").await.unwrap();
-    assert_eq!(user.ok(&["audit", "verify"]), "ok: 7 records verified");
+    assert_eq!(user.ok(&["audit", "verify"]), "ok: 8 records verified");
 }
 
 #[tokio::test]
@@ -60,7 +60,7 @@ async fn the_audit_is_safe_to_read_and_fails_to_verify_once_its_database_is_gone
     let lines = user.ok(&["audit", "tail", "--json"]);
     let ids: Vec<_> =
         lines.lines().map(|line| line.parse::<Value>().unwrap()["id"].clone()).collect();
-    assert_eq!(ids, [1, 2, 3]);
+    assert_eq!(ids, [1, 2, 3, 4]);
 
     let state = user.home.path().join("state");
     eventually(async || state.join("audit.anchor").exists()).await;

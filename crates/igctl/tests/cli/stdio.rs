@@ -117,7 +117,8 @@ fn a_changed_tool_is_shown_and_accepted_and_each_child_gets_only_its_own_secret(
         list("new \\u001b[2J"),
         json!([{"name": "a__t", "description": "new \u{1b}[2J", "inputSchema": {"type": "object"}}])
     );
-    assert!(user.ok(&["tools", "diff"]).starts_with("=== b.t"));
+    let diff = user.run_with_input(&["tools", "diff"], "");
+    assert!(diff.code == 1 && diff.stdout.starts_with("=== b.t"), "{diff:?}");
 }
 
 #[test]

@@ -11,7 +11,7 @@ igctl() {
     serve*://*) "$IGCTL" check "${@:2}" ;;
     *://*) echo "only serve may name a URL" >&2; return 9 ;;
     serve*) serve "$@" ;;
-    *--follow*) real "$@" --help ;;
+    *--follow* | console*) real "$@" --help ;;
     *) real "$@" ;;
   esac
 }

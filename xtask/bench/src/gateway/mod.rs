@@ -1,5 +1,6 @@
 //! Calls through `igctl serve`, which has one core to itself.
 
+pub mod audit_queries;
 pub mod calls;
 pub mod client;
 pub mod growth;

@@ -14,12 +14,25 @@ use crate::server::message::{Rejection, single};
 
 const MAX_ELEVATION_ID_LEN: usize = 128;
 
+const LOCAL_ADMIN: &str = "igctl";
+
 /// An admin whose token is good. No handler can reach the state without one.
 pub(super) struct Admin {
     pub(super) state: Arc<AdminState>,
     /// `None` for the admin of all tenants.
     tenant: Option<String>,
+    /// Whether its name is that of a person who signed in.
+    is_person: bool,
     event: AuditEvent,
+}
+
+/// Whom the console has signed in. Only this crate can put one among a request's extensions.
+#[derive(Clone)]
+#[cfg_attr(not(feature = "console"), allow(dead_code, reason = "only the console makes one"))]
+pub(super) struct SignedIn {
+    /// `None` for whoever opened a one-time link.
+    pub(super) person: Option<String>,
+    pub(super) tenant: Option<String>,
 }
 
 impl FromRequestParts<Arc<AdminState>> for Admin {
@@ -29,8 +42,13 @@ impl FromRequestParts<Arc<AdminState>> for Admin {
         request: &mut Parts,
         state: &Arc<AdminState>,
     ) -> Result<Self, Rejection> {
+        if let Some(SignedIn { person, tenant }) = request.extensions.get().cloned() {
+            let is_person = person.is_some();
+            let name = person.unwrap_or_else(|| "console".into());
+            return Ok(Self { is_person, ..Self::new(request, state, name, tenant)? });
+        }
         let (tenant, name) = match &state.admins {
-            Admins::Local => (None, "igctl".into()),
+            Admins::Local => (None, LOCAL_ADMIN.into()),
             Admins::ByToken(admins) => {
                 // Comparing hashes also hides the token's length.
                 let hash = sha256(bearer_of(request)?.as_bytes());
@@ -68,7 +86,34 @@ impl Admin {
         event.decided_by = name;
         event.elevation_id = String::from_utf8_lossy(elevation).into();
         event.remote_ip = request.extensions.get().copied().map(remote_ip).unwrap_or_default();
-        Ok(Self { state: Arc::clone(state), tenant, event })
+        Ok(Self { state: Arc::clone(state), tenant, is_person: false, event })
+    }
+
+    /// Whoever holds the master key on this machine.
+    pub(super) fn local(state: Arc<AdminState>) -> Self {
+        let mut event = AuditEvent::default();
+        event.decided_by = LOCAL_ADMIN.into();
+        Self { state, tenant: None, is_person: false, event }
+    }
+
+    /// The name of the person who signed in, if one did.
+    pub(super) fn person(&self) -> Option<&str> {
+        self.is_person.then(|| self.name())
+    }
+
+    /// Its name, in a form that says whether it is confined to a tenant.
+    pub(super) fn signature(&self) -> String {
+        match (&self.tenant, self.person()) {
+            (Some(tenant), Some(person)) => format!("admin:{tenant} ({person})"),
+            _ => self.name().into(),
+        }
+    }
+
+    /// Whether it may undo what was done under that [`signature`](Self::signature).
+    pub(super) fn may_overrule(&self, signature: &str) -> bool {
+        let Some(tenant) = &self.tenant else { return true };
+        let rest = signature.strip_prefix(&format!("admin:{tenant}"));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("))
     }
 
     pub(super) fn name(&self) -> &str {

@@ -66,8 +66,8 @@ pub(super) async fn decide(admin: Admin, Path(id): Path<String>, request: Reques
         return already_decided(record);
     }
     let approval = &mut record.details.approval;
-    let decided_by =
-        Some(decided_by.trim()).filter(|name| !name.is_empty()).unwrap_or(admin.name());
+    let claimed = Some(decided_by.trim()).filter(|name| !name.is_empty());
+    let decided_by = admin.person().or(claimed).unwrap_or(admin.name());
     if decision == Decision::Approve && unicase::eq(decided_by, &approval.agent_id) {
         return Err(Rejection(
             StatusCode::FORBIDDEN,

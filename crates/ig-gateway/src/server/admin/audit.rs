@@ -1,8 +1,10 @@
 //! Searches and verifies the audit.
 
+use axum::extract::Path;
 use http::{StatusCode, Uri};
-use ig_client::AuditQuery;
+use ig_client::{AuditEvent, AuditQuery};
 use ig_store_traits::Page;
+use serde_json::json;
 
 use super::access::Admin;
 use super::json::{AdminReply, bad_request, ok, page, query};
@@ -11,24 +13,36 @@ use crate::server::message::{self, Rejection};
 
 pub(super) async fn list(admin: Admin, uri: Uri) -> AdminReply {
     let query: AuditQuery = query(&uri)?;
-    let Page { limit, offset } = page(query.limit, query.offset);
+    let page @ Page { limit, offset } = page(query.limit, query.offset);
     let wants_total = query.count == Some(true);
-    let wanted = u64::from(offset)..u64::from(offset) + u64::from(limit);
-    let mut events = Vec::new();
-    let mut total = 0;
     let filter = filter(&admin, query)?;
-    let search = admin.state.audit.search(&filter, |event| {
-        events.extend(wanted.contains(&total).then_some(event));
-        total += 1;
-        wants_total || total < wanted.end
-    });
-    search.await?;
-    admin.state.audit.add_hidden(&mut events).await?;
-    let events: Vec<_> = events.iter().map(ig_client::AuditEvent::to_json).collect();
-    let total = if wants_total { format!(r#","total":{total}"#) } else { String::new() };
-    let reply =
-        format!(r#"{{"events":[{}],"limit":{limit},"offset":{offset}{total}}}"#, events.join(","));
+    let events = find(&admin, &filter, page).await?;
+    let events = events.iter().map(AuditEvent::to_json).collect::<Vec<_>>().join(",");
+    let mut total = String::new();
+    if wants_total {
+        total = format!(r#","total":{}"#, admin.state.audit.count(&filter).await?);
+    }
+    let reply = format!(r#"{{"events":[{events}],"limit":{limit},"offset":{offset}{total}}}"#);
     Ok(message::json(StatusCode::OK, reply))
+}
+
+/// One record, with what each stage made of its call.
+pub(super) async fn explain(admin: Admin, Path(id): Path<u64>) -> AdminReply {
+    let query = AuditQuery {
+        after_id: id.checked_sub(1),
+        before_id: Some(id.saturating_add(1)),
+        ..AuditQuery::default()
+    };
+    let event = find(&admin, &filter(&admin, query)?, Page { limit: 1, offset: 0 }).await?.pop();
+    // Another tenant's record looks absent.
+    let event = event.ok_or(Rejection(StatusCode::NOT_FOUND, "there is no such record".into()))?;
+    let stages = json!(event.stage_results());
+    let reply = format!(r#"{{"event":{},"stages":{stages}}}"#, event.to_json());
+    Ok(message::json(StatusCode::OK, reply))
+}
+
+pub(super) async fn histogram(admin: Admin, uri: Uri) -> AdminReply {
+    ok(&admin.state.audit.histogram(filter(&admin, query(&uri)?)?).await?)
 }
 
 pub(super) async fn verify(admin: Admin, uri: Uri) -> AdminReply {
@@ -38,4 +52,23 @@ pub(super) async fn verify(admin: Admin, uri: Uri) -> AdminReply {
 fn filter(admin: &Admin, query: AuditQuery) -> Result<AuditFilter, Rejection> {
     AuditFilter::new(AuditQuery { tenant: admin.confine(query.tenant.as_deref())?, ..query })
         .map_err(bad_request)
+}
+
+async fn find(
+    admin: &Admin,
+    filter: &AuditFilter,
+    page: Page,
+) -> Result<Vec<AuditEvent>, Rejection> {
+    let mut events = Vec::new();
+    let mut to_skip = page.offset;
+    let search = admin.state.audit.search(filter, |event| {
+        if to_skip == 0 {
+            events.push(event);
+        }
+        to_skip = to_skip.saturating_sub(1);
+        events.len() < page.limit as usize
+    });
+    search.await?;
+    admin.state.audit.add_hidden(&mut events).await?;
+    Ok(events)
 }

@@ -55,7 +55,10 @@ async fn recorded(
     };
     if admin.confine(None)?.is_some() {
         let engaged = admin.state.stores.revocations.kill_switches().await?;
-        if engaged.iter().any(|switch| switch.target == target && switch.set_by != admin.name()) {
+        if engaged
+            .iter()
+            .any(|switch| switch.target == target && !admin.may_overrule(&switch.set_by))
+        {
             return Err(Rejection(
                 StatusCode::FORBIDDEN,
                 "this switch was set by the admin of all tenants".into(),
@@ -63,7 +66,7 @@ async fn recorded(
         }
     }
     let set_at = time::now().to_seconds();
-    let set_by = admin.name().into();
+    let set_by = admin.signature();
     let switch = KillSwitch { target, reason: request.reason, set_at, set_by };
     let KillSwitchEntry { tenant, value, reason, .. } = entry(switch.clone());
     let recorded = admin.record(action, |event| {

@@ -3,17 +3,21 @@
 use std::sync::Arc;
 
 use axum::Router;
+use axum::response::IntoResponse;
 use http::{Method, Request, Response};
 use http_body_util::BodyExt;
+use ig_capability::Token;
 use ig_client::Client;
 use ig_client::transport::{Bytes, Transport, TransportError, async_trait};
 use ig_core::KeyRing;
-use serde_json::json;
+use ig_store_traits::StoreError;
 use tower_service::Service;
 
 use super::routes::{reveal_route, routes};
 use super::state::{AdminState, Admins};
-use crate::{audit::Audit, config::Limits, state::StateError, stores::Stores};
+use super::{access::Admin, tokens};
+use crate::server::message::Rejection;
+use crate::stores::Stores;
 
 struct LocalTransport {
     routes: Router,
@@ -35,9 +39,7 @@ struct LocalTransport {
 ///
 /// Fails only if the client cannot be built. Each of its calls reports its own errors.
 pub fn local_admin(keys: KeyRing, stores: Stores) -> Result<Client, ig_client::Error> {
-    let audit = Audit::new(&keys, &stores, None);
-    let limits = Limits::default();
-    let state = Arc::new(AdminState { admins: Admins::Local, keys, stores, audit, limits });
+    let state = Arc::new(AdminState::without_gateway(Admins::Local, keys, stores));
     let routes = routes(Arc::clone(&state)).merge(reveal_route(Arc::clone(&state)));
     let local = LocalTransport { routes, state };
     let client = Client::with_transport("http://local", local)?;
@@ -45,18 +47,31 @@ pub fn local_admin(keys: KeyRing, stores: Stores) -> Result<Client, ig_client::E
     Ok(client.with_timeout(std::time::Duration::MAX))
 }
 
+/// Puts a token that was just minted or renewed under one of `keys` in the audit and the list of
+/// tokens, as the admin API does with its own. [Check](Stores::check) the stores first.
+///
+/// # Errors
+///
+/// None of `keys` signed the token, or a store does not answer.
+pub async fn record_token(token: &Token, keys: KeyRing, stores: Stores) -> Result<(), StoreError> {
+    token.clone().verify(&keys).map_err(StoreError::new)?;
+    let admin = Admin::local(Arc::new(AdminState::without_gateway(Admins::Local, keys, stores)));
+    // Only a renewal has a time from which it is valid.
+    let action = if token.header().not_before == 0 { "mint" } else { "renew" };
+    let recorded = tokens::record(&admin, action, token).await;
+    recorded.map_err(|Rejection(_, reason)| StoreError::new(reason))
+}
+
 #[async_trait]
 impl Transport for LocalTransport {
     async fn send(&self, request: Request<Bytes>) -> Result<Response<Bytes>, TransportError> {
-        // Under another key, the action's record would break the chain for good.
-        if request.method() == Method::POST
-            && let Err(error) = self.state.stores.check_key(&self.state.keys).await
+        let response = if request.method() == Method::POST
+            && let Err(rejection) = self.state.require_own_key().await
         {
-            let status = if matches!(error, StateError::WrongKey) { 403 } else { 503 };
-            let body = json!({"error": error.to_string()}).to_string();
-            return Ok(Response::builder().status(status).body(body.into())?);
-        }
-        let Ok(response) = self.routes.clone().call(request.map(axum::body::Body::from)).await;
+            rejection.into_response()
+        } else {
+            self.routes.clone().call(request.map(axum::body::Body::from)).await?
+        };
         let (head, body) = response.into_parts();
         Ok(Response::from_parts(head, body.collect().await?.to_bytes()))
     }

@@ -3,6 +3,8 @@
 mod access;
 mod approvals;
 mod audit;
+#[cfg(feature = "console")]
+mod console;
 mod json;
 mod kill_switch;
 mod local;
@@ -10,10 +12,15 @@ mod middleware;
 mod observe;
 mod reveal;
 mod routes;
+mod servers;
 mod state;
 mod tokens;
 mod tools;
 
-pub use local::local_admin;
+#[cfg(feature = "console")]
+pub(crate) use console::console;
+#[cfg(feature = "console")]
+pub use console::{local_console, serve_console};
+pub use local::{local_admin, record_token};
 pub(super) use routes::{reveal_route, routes};
 pub(crate) use state::{AdminState, Admins};

@@ -7,7 +7,7 @@ use axum::middleware::from_fn_with_state;
 use axum::routing::{get, post};
 
 use super::state::AdminState;
-use super::{approvals, audit, kill_switch, middleware, observe, reveal, tokens, tools};
+use super::{approvals, audit, kill_switch, middleware, observe, reveal, servers, tokens, tools};
 
 pub(in crate::server) fn routes<S>(state: Arc<AdminState>) -> Router<S> {
     // A layer applies to the routes above it. The audit is how one looks into a loss, so it has none.
@@ -24,10 +24,15 @@ pub(in crate::server) fn routes<S>(state: Arc<AdminState>) -> Router<S> {
         .route("/v1/admin/mint", post(tokens::mint))
         .route("/v1/admin/renew", post(tokens::renew))
         .route("/v1/admin/approvals/{id}/reveal", post(approvals::reveal))
+        .route("/v1/admin/tokens", get(tokens::list))
+        .route("/v1/admin/tokens/{id}/renew", post(tokens::renew_listed))
+        .route("/v1/admin/servers", get(servers::list))
         .route("/v1/admin/reveal-key", post(reveal::hand_out_key))
         .route_layer(from_fn_with_state(Arc::clone(&state), middleware::require_whole))
         .route("/v1/admin/observe", get(observe::status))
         .route("/v1/admin/audit", get(audit::list))
+        .route("/v1/admin/audit/{id}", get(audit::explain))
+        .route("/v1/admin/audit/histogram", get(audit::histogram))
         .route("/v1/admin/audit/verify", get(audit::verify))
         .with_state(state)
 }

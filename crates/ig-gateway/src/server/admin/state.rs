@@ -1,17 +1,39 @@
 //! What the admin routes work with.
 
+use http::StatusCode;
 use ig_core::{KeyRing, crypto::sha256};
 
 use crate::audit::Audit;
 use crate::config::{Config, ConfigError, Limits};
+use crate::server::message::Rejection;
+use crate::state::StateError;
 use crate::stores::Stores;
+use crate::token_list::TokenList;
 
 pub(crate) struct AdminState {
     pub(crate) admins: Admins,
     pub(crate) keys: KeyRing,
     pub(crate) stores: Stores,
     pub(crate) audit: Audit,
+    pub(crate) token_list: TokenList,
     pub(crate) limits: Limits,
+}
+
+impl AdminState {
+    /// For a process that runs no gateway.
+    pub(super) fn without_gateway(admins: Admins, keys: KeyRing, stores: Stores) -> Self {
+        let audit = Audit::new(&keys, &stores);
+        let token_list = TokenList::new(&keys, &stores);
+        Self { admins, keys, stores, audit, token_list, limits: Limits::default() }
+    }
+
+    /// Under another master key, an action's record would break the chain for good.
+    pub(super) async fn require_own_key(&self) -> Result<(), Rejection> {
+        self.stores.check_key(&self.keys).await.map_err(|error| match error {
+            StateError::WrongKey => Rejection(StatusCode::FORBIDDEN, error.to_string()),
+            _ => Rejection(StatusCode::SERVICE_UNAVAILABLE, error.to_string()),
+        })
+    }
 }
 
 /// Who may use the routes.

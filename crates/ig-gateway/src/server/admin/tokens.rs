@@ -1,11 +1,11 @@
-//! Mints, renews and revokes tokens.
+//! Lists, mints, renews and revokes tokens.
 
 use std::time::Duration;
 
-use axum::extract::Request;
+use axum::extract::{Path, Request};
 use http::{StatusCode, Uri};
 use ig_capability::{CaveatKind, Token};
-use ig_client::{MintRequest, Minted, RenewRequest, RevokeRequest};
+use ig_client::{AuditQuery, MintRequest, Minted, RenewRequest, RevokeRequest, TokenQuery};
 use ig_core::{MasterKey, base64url};
 use ig_guard::steps::child_id;
 use ig_store_traits::{Revocation, StepUpStore, StoreError, UnixSeconds};
@@ -14,10 +14,18 @@ use serde_json::json;
 
 use super::access::Admin;
 use super::json::{AdminReply, MAX_BODY_BYTES, bad_request, body, body_within, ok, page, query};
+use crate::audit::AuditFilter;
 use crate::issue::{self, IssueError};
 use crate::reveal::reveal_key;
 use crate::server::message::{self, Rejection};
 use crate::time;
+
+pub(super) async fn list(admin: Admin, uri: Uri) -> AdminReply {
+    let mut query: TokenQuery = query(&uri)?;
+    query.tenant = admin.confine(query.tenant.as_deref())?;
+    let limit = page(query.limit, None).limit as usize;
+    ok(&admin.state.token_list.page(&query, limit).await?)
+}
 
 pub(super) async fn mint(admin: Admin, request: Request) -> AdminReply {
     let mut request: MintRequest = body(request).await?;
@@ -31,7 +39,33 @@ pub(super) async fn mint(admin: Admin, request: Request) -> AdminReply {
 pub(super) async fn renew(admin: Admin, request: Request) -> AdminReply {
     let state = &admin.state;
     let limit = state.limits.token_bytes.saturating_add(MAX_BODY_BYTES);
-    let request: RenewRequest = body_within(request, limit).await?;
+    renew_as_asked(&admin, body_within(request, limit).await?).await
+}
+
+/// Renews a token in the list, which the admin need not hold.
+pub(super) async fn renew_listed(
+    admin: Admin,
+    Path(id): Path<String>,
+    request: Request,
+) -> AdminReply {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Lifetime {
+        ttl_seconds: Option<u64>,
+    }
+
+    let Lifetime { ttl_seconds } = body(request).await?;
+    let token = admin.state.token_list.token(&id).await?;
+    // Another tenant's token looks absent.
+    let token = token.filter(|token| admin.sees(&token.header().tenant));
+    let token = token.ok_or(Rejection(StatusCode::NOT_FOUND, "no such token is listed".into()))?;
+    let mut request = RenewRequest::new(token);
+    request.ttl_seconds = ttl_seconds;
+    renew_as_asked(&admin, request).await
+}
+
+async fn renew_as_asked(admin: &Admin, request: RenewRequest) -> AdminReply {
+    let state = &admin.state;
     let old = Token::decode_within(request.token.expose().trim(), state.limits.token());
     let old = old.map_err(bad_request)?;
     admin.confine(Some(&old.header().tenant))?;
@@ -45,7 +79,7 @@ pub(super) async fn renew(admin: Admin, request: Request) -> AdminReply {
     };
     token.fits(state.limits.token()).map_err(bad_request)?;
     let memory_from = request.with_memory_signing_key.then_some(key);
-    hand_out(&admin, "renew", &token, memory_from, request.with_reveal_key.then_some(key)).await
+    hand_out(admin, "renew", &token, memory_from, request.with_reveal_key.then_some(key)).await
 }
 
 /// Records that `action` made `token`, and answers with it.
@@ -58,6 +92,12 @@ async fn hand_out(
 ) -> AdminReply {
     let key = reveal_from.map(|key| reveal_key(token, key)).transpose().map_err(bad_request)?;
     let minted = Minted::describe(token, memory_from, key.as_ref()).map_err(bad_request)?;
+    record(admin, action, token).await?;
+    Ok(message::json(StatusCode::OK, minted.expose().clone()))
+}
+
+/// Puts a new token in the audit and in the list.
+pub(super) async fn record(admin: &Admin, action: &str, token: &Token) -> Result<(), Rejection> {
     let header = token.header().clone();
     let recorded = admin.record(action, |event| {
         event.tenant = header.tenant;
@@ -67,8 +107,8 @@ async fn hand_out(
         event.caveat_count = token.caveats().len() as i64;
     });
     recorded.await?;
-    vouch_for_step_up(&*admin.state.stores.step_ups, token).await?;
-    Ok(message::json(StatusCode::OK, minted.expose().clone()))
+    admin.state.token_list.add(token, admin.name()).await?;
+    Ok(vouch_for_step_up(&*admin.state.stores.step_ups, token).await?)
 }
 
 async fn vouch_for_step_up(store: &dyn StepUpStore, token: &Token) -> Result<(), StoreError> {
@@ -102,7 +142,28 @@ pub(super) async fn revoke(admin: Admin, request: Request) -> AdminReply {
         let revoked = admin.state.stores.revocations.revoke(revocation).await;
         revoked.map_err(|error| if stored > 0 { error.after_write() } else { error })?;
     }
+    // The revocation stands whatever the answer, so a failure to look is not one of the request.
+    if matches!(has_seen(&admin, jti, tenant).await, Ok(false)) {
+        return ok(&json!({"ok": true, "jti": jti, "never_seen": true}));
+    }
     ok(&json!({"ok": true, "jti": jti}))
+}
+
+/// Whether a credential with this id was minted or used, in `tenant` if there is one.
+async fn has_seen(admin: &Admin, jti: &str, tenant: Option<String>) -> Result<bool, Rejection> {
+    if let Some(listed_in) = admin.state.token_list.tenant_of(jti).await? {
+        return Ok(tenant.is_none_or(|tenant| tenant == listed_in));
+    }
+    // The audit also knows JWTs, and tokens from before there was a list.
+    let query = AuditQuery { jti: Some(jti.into()), tenant, ..AuditQuery::default() };
+    let filter = AuditFilter::new(query).map_err(bad_request)?;
+    let mut is_seen = false;
+    let search = admin.state.audit.search(&filter, |event| {
+        is_seen = !event.check.is_empty() || event.tool != "admin/revoke";
+        !is_seen
+    });
+    search.await?;
+    Ok(is_seen)
 }
 
 /// The id under which to revoke the child of `jti` that a request's `field` names, if it is given.

@@ -1,0 +1,23 @@
+//! A request that the console itself refuses.
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use ig_store_traits::StoreError;
+use serde_json::json;
+
+/// It has the admin API's form, so the page shows both alike.
+pub(crate) struct Failure(pub(crate) StatusCode, pub(crate) &'static str);
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        (self.0, Json(json!({"error": self.1}))).into_response()
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        tracing::error!("the console cannot use the store: {error}");
+        Self(StatusCode::SERVICE_UNAVAILABLE, "the store failed; the server's log says why")
+    }
+}
