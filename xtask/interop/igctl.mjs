@@ -83,7 +83,7 @@ export class Igctl {
     const [, command] = error.match(/`(igctl login [^`]+)`/) ?? assert.fail(`no command in: ${error}`);
     const child = start("sh", ["-c", `exec ${command} --no-browser`], this.env);
     for await (const link of createInterface({ input: child.stdout })) {
-      await browse(link, child);
+      await browse(link);
     }
     assert.equal(await child.ended, 0, child.log);
   }
