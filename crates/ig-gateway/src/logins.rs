@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ig_capability::Header;
-use ig_core::KeyRing;
+use ig_core::{KeyRing, Printable};
 use ig_oauth::Account;
 
 use crate::config::{Config, ConfigError, UpstreamConfig};
@@ -42,6 +42,9 @@ impl OAuthServer {
         let alone = with_only(config, server)?;
         let all = ServerSettings::all(&alone).map_err(|error| config.locate(error))?;
         let name = alone.servers.keys().next().map_or(UNNAMED, String::as_str);
+        if let Some(why) = alone.servers.values().find_map(|server| server.unusable.as_ref()) {
+            return Err(ConfigError::invalid(name, Printable(why)));
+        }
         let Some(settings) = all.into_iter().next().and_then(|settings| settings.login) else {
             let problem = "it takes no login, since it is a command or has an Authorization header";
             return Err(ConfigError::invalid(name, problem));

@@ -40,6 +40,13 @@ impl Wrap {
             let moved = Printable(wrapped.moved.join(", "));
             output::note(format_args!("Now behind the gateway: {moved}. Restart the client."));
         }
+        let servers_file = wrapped.servers_file.to_string_lossy();
+        let quoted = Printable(shlex::try_quote(&servers_file).unwrap_or_default());
+        for name in &wrapped.hosted {
+            output::note(format_args!(
+                "If {name} takes OAuth, log in once: igctl login {name} --servers {quoted}"
+            ));
+        }
         output::note(format_args!(
             "Servers: {}\nCopy of the file: {}\nTo undo this: igctl unwrap {}",
             Printable(wrapped.servers_file.display()),

@@ -55,6 +55,11 @@ impl ServerSettings {
         if all.is_empty() && !config.is_trial { Err(ConfigError::NoToolServer) } else { Ok(all) }
     }
 
+    /// Empty for the server of `[upstream]`.
+    pub(crate) fn name(&self) -> &str {
+        self.naming.server()
+    }
+
     /// Those of all the servers that can run.
     pub(crate) fn all(config: &Config) -> Result<Vec<Self>, ConfigError> {
         let tables = tables(config)?;

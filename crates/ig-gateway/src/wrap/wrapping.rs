@@ -29,6 +29,8 @@ const NO_SERVERS_YET: &str = "{\n  \"mcpServers\": {}\n}\n";
 pub struct Wrapped {
     /// The servers that it moved. There are none if all were behind the gateway already.
     pub moved: Vec<String>,
+    /// The servers that may want an OAuth login, since the client's own is not passed on.
+    pub hosted: Vec<String>,
     /// The file that now holds the servers, and that may be edited.
     pub servers_file: PathBuf,
     /// The copy of the client's file.
@@ -77,7 +79,7 @@ pub fn wrap(
     set_text(&servers.top, "wrapped", &wrapping.to_string());
 
     let new_servers = servers.text();
-    check(file, &new_servers, state, &mut outcome.warnings)?;
+    check(file, &new_servers, state, &mut outcome)?;
     let entry = entry.unwrap_or_else(|| {
         GatewayEntry::add(&client, &name, program, folders.state_folder(), &folder)
     });
@@ -191,13 +193,15 @@ fn check(
     file: &Path,
     servers: &SecretString,
     state: &StateDir,
-    warnings: &mut Vec<String>,
+    outcome: &mut Wrapped,
 ) -> Result<(), WrapError> {
     let mistake = |problem| WrapError::file(file, problem);
     let mut config = Config::default();
     let servers = DesktopFile::parse(servers.expose()).map_err(mistake)?;
     config.add_servers_of(servers, file).map_err(mistake)?;
-    ServerSettings::all(&config).map_err(|error| WrapError::file(file, error))?;
+    let all = ServerSettings::all(&config).map_err(|error| WrapError::file(file, error))?;
+    outcome.hosted.extend(all.iter().filter(|it| it.login.is_some()).map(|it| it.name().into()));
+    let warnings = &mut outcome.warnings;
     for (name, server) in &config.servers {
         warnings.extend(state.judge_exposure_to(server)?.map(|exposed| exposed.to_string()));
         if let Some(Unusable::Mistake(problem)) = &server.unusable {

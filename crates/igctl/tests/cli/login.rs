@@ -57,3 +57,29 @@ fn check_names_the_oauth_setting_that_cannot_work() {
         user.fails(&["check", "--config", &config], 1, reason);
     }
 }
+
+#[test]
+fn a_desktop_files_client_is_read_in_each_spelling() {
+    let user = User::new();
+    let path = user.home.path().join("mcp.json");
+    let url = "http://127.0.0.1:1/mcp";
+    let servers = serde_json::json!({"mcpServers": {
+        "claude": {"url": url, "oauth": {"clientId": "a", "callbackPort": 8088, "scopes": "r w"}},
+        "cursor": {"url": url, "auth": {"CLIENT_ID": "a", "CLIENT_SECRET": "${env:NOT_SET}"}},
+        "gemini": {"httpUrl": url, "oauth": {"enabled": true, "clientId": "a", "clientSecret": "s"}},
+        "keyed": {"url": url, "oauth": {"clientId": "a"}, "headers": {"Authorization": "k"}},
+    }});
+    std::fs::write(&path, servers.to_string()).unwrap();
+
+    let mut config = ig_gateway::Config::default();
+    config.add_servers(&path).unwrap();
+    let claude = config.servers["claude"].oauth.as_ref().unwrap();
+    assert_eq!(claude.redirect_uri.as_deref(), Some("http://localhost:8088/callback"));
+    assert_eq!(claude.scopes.as_deref().unwrap(), ["r", "w"]);
+    assert_eq!(config.servers["gemini"].oauth.as_ref().unwrap().client_secret, Some("s".into()));
+    assert_eq!(config.servers["keyed"].oauth, None);
+
+    let file = path.display().to_string();
+    user.fails(&["login", "cursor", "--servers", &file], 1, "NOT_SET is not set");
+    user.fails(&["wrap", &file], 0, "igctl login claude --servers ");
+}

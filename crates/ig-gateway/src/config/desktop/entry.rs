@@ -63,6 +63,11 @@ impl ServerEntry {
         };
         let env_file = self.env_file.filter(|path| !path.as_os_str().is_empty());
         server.unusable = fill(&mut server, env_file, &mut filler).err();
+        #[cfg(feature = "oauth")]
+        match super::oauth::read(&server, &self.other_keys, &mut filler) {
+            Ok(oauth) => server.oauth = oauth,
+            Err(why) => server.unusable = server.unusable.or(Some(why)),
+        }
         server.filled_from = filler.filled_from;
         Ok(server)
     }

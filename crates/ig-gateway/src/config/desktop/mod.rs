@@ -3,6 +3,8 @@
 mod entry;
 pub(crate) mod env_file;
 pub(crate) mod keys;
+#[cfg(feature = "oauth")]
+mod oauth;
 pub(crate) mod values;
 
 use std::collections::BTreeMap;

@@ -94,7 +94,7 @@ impl List {
             self.add_setting(name, value.expose(), Origin::Setting);
         }
         for written in server.oauth_secrets() {
-            self.add(variables::expand(written.expose()).unwrap_or_default().expose());
+            self.add(server.value_of(written).unwrap_or_default().expose());
         }
         for name in variables {
             let value = SecretString::from(env::var(&name).unwrap_or_default());

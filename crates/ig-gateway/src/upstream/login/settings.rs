@@ -9,7 +9,7 @@ use ig_signin::PublicUrl;
 use ig_store::RecordKeeper;
 
 use super::access::ServerLogins;
-use crate::config::{Config, ConfigError, UpstreamConfig, variables};
+use crate::config::{Config, ConfigError, UpstreamConfig};
 
 /// People connect their accounts under this path, followed by the server's name.
 pub(crate) const CONNECT_PATH: &str = "/oauth/connect";
@@ -44,7 +44,7 @@ impl LoginSettings {
             }
             _ => return Err(invalid(name, key, "is only for a server with a `url`")),
         };
-        let oauth = filled(server.oauth.clone().unwrap_or_default());
+        let oauth = filled_oauth(server);
         let oauth = oauth.map_err(|problem| invalid(name, "oauth", problem))?;
         oauth.check().map_err(|error| invalid(name, "oauth", error))?;
         let connect_url = server.per_user.then(|| connect_url(config, name, &oauth)).transpose()?;
@@ -70,12 +70,13 @@ impl LoginSettings {
     }
 }
 
-fn filled(mut oauth: OAuthConfig) -> Result<OAuthConfig, String> {
-    let fill = |written: &SecretString| variables::expand(written.expose());
+fn filled_oauth(server: &UpstreamConfig) -> Result<OAuthConfig, String> {
+    let mut oauth = server.oauth.clone().unwrap_or_default();
+    let fill = |written: &SecretString| server.value_of(written);
     oauth.client_secret = oauth.client_secret.as_ref().map(fill).transpose()?;
     oauth.private_key = oauth.private_key.as_ref().map(fill).transpose()?;
     if let Some(id) = &mut oauth.client_id {
-        *id = variables::expand(id)?.expose().clone();
+        *id = fill(&id.as_str().into())?.expose().clone();
     }
     Ok(oauth)
 }
