@@ -65,6 +65,7 @@ fn upstream_error(failure: &UpstreamError) -> ErrorObject {
         UpstreamError::Status { .. } => "upstream upstream_http",
         UpstreamError::Malformed(_) => "upstream returned non-JSON-RPC body",
         UpstreamError::TooLong(_) | UpstreamError::Unanswered => "upstream error",
+        UpstreamError::NeedsLogin(_) => "upstream needs a login",
         _ => "upstream transport",
     };
     let status = if let UpstreamError::Status { status, .. } = failure { *status } else { 0 };
