@@ -15,7 +15,7 @@ use super::file::SettingsFile;
 /// is set here or in [`Config::jwt_secret`].
 ///
 /// [`Config::jwt_secret`]: crate::Config::jwt_secret
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct JwtConfig {

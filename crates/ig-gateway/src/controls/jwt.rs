@@ -5,8 +5,18 @@ use ig_gate::jwt::{JwtAuth, Keys};
 
 use crate::{Config, ConfigError, JwtConfig};
 
+/// What the gateway ran with before a reload.
+#[derive(Clone, Copy)]
+pub(super) struct Previous<'a> {
+    pub(super) jwt: &'a JwtConfig,
+    pub(super) auth: Option<&'a Arc<dyn AuthPlugin>>,
+}
+
 /// What verifies bearers that are not capability tokens, if anything does.
-pub(super) async fn auth(config: &Config) -> Result<Option<Arc<dyn AuthPlugin>>, ConfigError> {
+pub(super) async fn auth(
+    config: &Config,
+    previous: Option<Previous<'_>>,
+) -> Result<Option<Arc<dyn AuthPlugin>>, ConfigError> {
     let jwt = match (&config.plugins.auth, &config.jwt) {
         (None, Some(jwt)) => jwt,
         (None, None) if config.jwt_secret.is_some() => {
@@ -15,9 +25,29 @@ pub(super) async fn auth(config: &Config) -> Result<Option<Arc<dyn AuthPlugin>>,
         }
         (plugin, _) => return Ok(plugin.clone()),
     };
-    let auth = JwtAuth::new(&jwt.issuer, &jwt.audience, keys(jwt, config).await?);
+    let keys = match keys(jwt, config).await {
+        Ok(keys) => keys,
+        // A new certificate or rule must not be lost because the provider is down just now.
+        Err(error) if let Some(auth) = unchanged_remote(jwt, config, previous) => {
+            tracing::warn!("the known keys of JWTs stay: {error}");
+            return Ok(Some(auth));
+        }
+        Err(error) => return Err(error),
+    };
+    let auth = JwtAuth::new(&jwt.issuer, &jwt.audience, keys);
     let auth = auth.map_err(|error| ConfigError::invalid("jwt", error))?;
     Ok(Some(Arc::new(auth.leeway(Duration::from_secs(jwt.leeway_s)))))
+}
+
+/// The verifier in use, if it has these same settings and fetches its keys from the provider.
+fn unchanged_remote(
+    jwt: &JwtConfig,
+    config: &Config,
+    previous: Option<Previous<'_>>,
+) -> Option<Arc<dyn AuthPlugin>> {
+    let is_local =
+        jwt.jwks_file.is_some() || jwt.public_key_file.is_some() || config.jwt_secret.is_some();
+    previous.filter(|previous| previous.jwt == jwt && !is_local)?.auth.cloned()
 }
 
 async fn keys(jwt: &JwtConfig, config: &Config) -> Result<Keys, ConfigError> {

@@ -77,6 +77,8 @@ impl Controls {
                 "it is true, and a rule has call = \"anonymous\"",
             ));
         }
+        let previous_jwt =
+            previous.map(|it| jwt::Previous { jwt: &it.jwt, auth: it.auth.as_ref() });
         let tls = tls::acceptor(config)?;
         if previous.is_some_and(|previous| previous.tls.is_some() != tls.is_some()) {
             return Err(ConfigError::invalid("tls_cert", "only a restart turns TLS on or off"));
@@ -87,7 +89,7 @@ impl Controls {
             tls,
             intent: intent(config)?,
             policy: policy::engine(config)?,
-            auth: jwt::auth(config).await?,
+            auth: jwt::auth(config, previous_jwt).await?,
             jwt: config.jwt.clone().unwrap_or_default(),
             rate_limiter: config.plugins.rate_limiter.clone(),
             approvals: config.approvals,

@@ -1,10 +1,13 @@
 //! JWTs as identity providers issue them.
 
+use axum::{Router, routing::get};
 use ig_client::ToolCall;
 use ig_core::system::unix_seconds;
+use ig_gateway::Config;
 use serde_json::{Value, json};
+use tokio::net::TcpListener;
 
-use crate::harness::{Harness, JWT, assert_refused, jwt};
+use crate::harness::{Harness, JWT, any_tool, assert_refused, jwt};
 
 async fn listed(harness: &Harness, mut claims: Value) -> Vec<String> {
     claims["sub"] = "u".into();
@@ -85,4 +88,29 @@ async fn a_missing_scope_is_a_403_that_names_the_scopes_to_ask_for() {
         "Bearer error=\"insufficient_scope\", scope=\"staff a\", \
          resource_metadata=\"https://gate.example/.well-known/oauth-protected-resource/mcp\""
     );
+}
+
+#[tokio::test]
+async fn a_reload_goes_through_while_the_provider_is_down() {
+    let key = "11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo";
+    let keys = json!({"keys": [{"kty": "OKP", "crv": "Ed25519", "x": key}]});
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    let provider = axum::serve(listener, Router::new().route("/", get(keys.to_string())));
+    let provider = tokio::spawn(provider.into_future());
+    let settings = |audience: &str, rule: &str| {
+        let jwt = format!("jwt = {{ issuer = 'i', audience = '{audience}', jwks_url = '{url}' }}");
+        toml::from_str::<Config>(&format!("{jwt}\n{rule}")).unwrap()
+    };
+    let harness = Harness::start_from(settings("a", ""), |_, _| ()).await;
+    provider.abort();
+    provider.await.unwrap_err();
+
+    let reload = async |mut config: Config| {
+        config.upstream.set_url(&harness.tools.url);
+        harness.gateway.reload(&config).await
+    };
+    reload(settings("another", "")).await.unwrap_err();
+    reload(settings("a", "tools.read.call = 'none'")).await.unwrap();
+    assert_refused(harness.call(&any_tool(), "read").await, -32601, "SURFACE_UNAVAILABLE");
 }

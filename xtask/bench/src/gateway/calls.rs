@@ -27,6 +27,8 @@ const CASES: [Case; 4] = [
 
 /// The most of nginx's median latency.
 const LATENCY_TARGET: f64 = 2.0;
+/// The least of the calls a second without TLS.
+const TLS_TARGET: f64 = 0.8;
 const PEER: &str = "nginx, no checks";
 
 /// The gateway and its peer, in front of one tool server.
@@ -47,6 +49,7 @@ pub fn run(setup: Setup, report: &mut Report) -> Result<()> {
     };
     rivals.results(setup, report)?;
     rivals.latency(setup, report)?;
+    rivals.tls(setup, report)?;
     rivals.callers(setup)
 }
 
@@ -103,6 +106,24 @@ impl Rivals<'_> {
                 );
             }
         }
+        Ok(())
+    }
+
+    fn tls(&self, setup: Setup, report: &mut Report) -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let identity = rcgen::generate_simple_self_signed(["127.0.0.1".into()])?;
+        let pem = folder.path().join("identity.pem");
+        fs::write(&pem, identity.cert.pem() + &identity.signing_key.serialize_pem())?;
+        let with_tls = Gateway::start_with(self.tool_server, |serve| {
+            serve.arg("--tls-cert").arg(&pem).arg("--tls-key").arg(&pem)
+        })?;
+        let over_tls = Load::guarded(&with_tls, Call::MCP, &self.token)?.over_tls();
+        let speeds = take_turns([self.guarded(Call::MCP)?, over_tls], setup.rounds(5))?;
+        let [plain, tls] = speeds.map(|speed| speed.per_second);
+
+        table::start("Calls a second with TLS", "Plain | TLS | Ratio");
+        println!("| {} | {} | {:.2}x |", grouped(plain), grouped(tls), tls / plain);
+        report.at_least("Calls over TLS / plain", tls / plain, TLS_TARGET, "x");
         Ok(())
     }
 

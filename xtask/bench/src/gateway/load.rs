@@ -59,6 +59,12 @@ impl<'a> Load<'a> {
         Self { connections, ..self }
     }
 
+    /// The audit is read over plain HTTP, so here the tool server's count alone shows success.
+    pub fn over_tls(mut self) -> Self {
+        self.wrk.scheme = "https";
+        Self { gateway: None, ..self }
+    }
+
     /// Reads every reply, so it is not for timing.
     pub fn warm_up(&self) -> Result<Run> {
         self.wrk.run(self.connections, Some(self.expected))

@@ -53,8 +53,9 @@ impl<'a> Gateway<'a> {
         let mut opening = String::new();
         let address = loop {
             ensure!(log.read_line(&mut opening)? > 0, "igctl did not start:\n{opening}");
-            if let Some((_, rest)) = opening.split_once("Listening on http://") {
-                break rest.split_whitespace().next().context("no address")?.parse()?;
+            if let Some((_, rest)) = opening.split_once("Listening on ") {
+                let url = rest.split_whitespace().next().context("no URL")?;
+                break url.split_once("://").context("no address")?.1.parse()?;
             }
         };
         // The rest of its greeting would break up the tables.

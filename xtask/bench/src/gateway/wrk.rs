@@ -8,6 +8,7 @@ use tempfile::TempDir;
 use crate::process::{Core, output};
 
 pub struct Wrk {
+    pub scheme: &'static str,
     address: SocketAddr,
     folder: TempDir,
 }
@@ -25,7 +26,7 @@ impl Wrk {
         let requests: String = requests.map(|request| request + "\0").collect();
         fs::write(folder.path().join("requests"), requests)?;
         fs::write(folder.path().join("script.lua"), include_str!("wrk.lua"))?;
-        Ok(Self { address, folder })
+        Ok(Self { scheme: "http", address, folder })
     }
 
     /// Fails on any HTTP or socket error. Looking for `expected` in each reply slows `wrk`.
@@ -33,7 +34,9 @@ impl Wrk {
         let mut wrk = Core::Other.command("wrk")?;
         wrk.current_dir(&self.folder).args(["--threads=1", "--timeout=10", "--script=script.lua"]);
         wrk.args([format!("--connections={connections}"), "--duration=1".into()]);
-        wrk.arg(format!("http://{}", self.address)).args(["--", "requests"]).args(expected);
+        wrk.arg(format!("{}://{}", self.scheme, self.address))
+            .args(["--", "requests"])
+            .args(expected);
         let printed = output(&mut wrk)?;
         ensure!(!printed.contains("fault: "), "calls failed:\n{printed}");
 
