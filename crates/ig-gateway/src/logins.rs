@@ -40,7 +40,7 @@ impl OAuthServer {
     /// There is no such server, it cannot take OAuth, or its settings have a mistake.
     pub fn find(config: &Config, server: &str) -> Result<Self, ConfigError> {
         let alone = with_only(config, server)?;
-        let all = ServerSettings::all(&alone).map_err(|error| config.locate(error))?;
+        let all = ServerSettings::at_least_one(&alone).map_err(|error| config.locate(error))?;
         let name = alone.servers.keys().next().map_or(UNNAMED, String::as_str);
         if let Some(why) = alone.servers.values().find_map(|server| server.unusable.as_ref()) {
             return Err(ConfigError::invalid(name, Printable(why)));

@@ -44,7 +44,7 @@ struct ServerTable<'a> {
 
 impl ServerSettings {
     /// As [`all`](Self::all), for a gateway that is to start.
-    pub(super) fn at_least_one(config: &Config) -> Result<Vec<Self>, ConfigError> {
+    pub(crate) fn at_least_one(config: &Config) -> Result<Vec<Self>, ConfigError> {
         let all = Self::all(config)?;
         for (name, why) in unusable(config) {
             if all.is_empty() && !config.is_trial {

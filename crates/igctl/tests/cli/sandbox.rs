@@ -1,6 +1,7 @@
 //! The `sandbox` setting. `ig-sandbox` tests what a sandbox allows.
 
-use std::fs;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use serde_json::json;
 
@@ -49,5 +50,21 @@ fn a_sandbox_that_would_confine_nothing_is_a_mistake() {
         (server("a", "sandbox = { netwrok = false }"), "unknown field `netwrok`"),
     ] {
         user.fails(&["check", "--config", &user.file("gateway.toml", &settings)], 1, cause);
+    }
+}
+
+#[test]
+fn a_killed_gateway_leaves_no_temporary_folder_behind() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folders = || fs::read_dir(&temporary).unwrap().count();
+    let user = User::new().with("TMPDIR", temporary.path().to_str().unwrap());
+    let file = user.file("gateway.toml", &server("a", "sandbox = {}"));
+    let gateway = user.serve_with(&["--config", &file], &[]);
+    assert_eq!(folders(), 1);
+    drop(gateway);
+    let killed = Instant::now();
+    while folders() > 0 {
+        assert!(killed.elapsed() < Duration::from_secs(20));
+        thread::sleep(Duration::from_millis(20));
     }
 }
