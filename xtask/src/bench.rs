@@ -21,6 +21,7 @@ const SECTIONS: [(&str, &[Need]); 17] = [
     ("gate", &[]),
     ("memory-chains", &[]),
     ("memory-stores", &[Need::Stores]),
+    ("models", &[]),
     ("privacy-scan", &[]),
     ("privacy-engine", &[]),
     ("privacy-files", &[Need::Igctl]),

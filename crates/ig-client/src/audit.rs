@@ -79,6 +79,12 @@ pub struct AuditEvent {
     pub arguments: String,
     /// What the tool's rule says that a call costs.
     pub price_cents: i64,
+    /// The model that a request to `models/NAME` names.
+    pub model: String,
+    /// The tokens of that request, by its provider's count.
+    pub input_tokens: i64,
+    /// The tokens of its answer.
+    pub output_tokens: i64,
     /// What would have stopped the call, had the gateway not been observing.
     pub observed: Vec<Finding>,
 }
@@ -198,6 +204,9 @@ impl AuditEvent {
             .omit_empty("remedy", &self.remedy)
             .omit_empty("arguments", &self.arguments)
             .omit_zero("price_cents", self.price_cents)
+            .omit_empty("model", &self.model)
+            .omit_zero("input_tokens", self.input_tokens)
+            .omit_zero("output_tokens", self.output_tokens)
             .finish();
         if !self.observed.is_empty()
             && let Ok(observed) = serde_json::to_string(&self.observed)

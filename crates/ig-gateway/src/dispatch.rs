@@ -142,6 +142,12 @@ impl Dispatcher {
         refusal.trace.deny(&self.pipeline.audit, &self.refusals, refusal.denial).await
     }
 
+    /// Counts a request to a model as an open call until the share is dropped.
+    #[cfg(feature = "models")]
+    pub(crate) fn open_call(&self, caller: CallerId) -> Result<Share, Denial> {
+        self.open.open_call(caller)
+    }
+
     /// Checks the credential, and counts an event stream as open until the share is dropped.
     pub(crate) async fn open_stream(&self, evidence: &Evidence<'_>) -> Result<Share, Denial> {
         let caller = self.pipeline.valid_caller(&self.pipeline.controls(), evidence).await?;
@@ -269,6 +275,13 @@ impl Dispatcher {
     ) -> Verdict {
         let View { controls, caller, evidence, .. } = *view;
         let rule = controls.rules.of(request.name);
+        #[cfg(feature = "models")]
+        let kept = self.pipeline.kept_prompt(controls, &rule, caller, evidence).await?;
+        #[cfg(feature = "models")]
+        let evidence = &Evidence {
+            prompt: kept.as_ref().map(String::as_bytes).or(evidence.prompt),
+            ..*evidence
+        };
         let request_state = RequestState::presented(&self.pipeline.keys, caller, request)?;
         let call = Call { controls, evidence, caller, request, rule, server, request_state };
         if controls.mode == Mode::Trial {

@@ -343,7 +343,12 @@ impl Gateway {
         }
         let names: Vec<_> =
             tool_summaries(&pipeline.upstreams).into_iter().map(|tool| tool.name).collect();
-        for tools in pipeline.controls().rules.unused(&names) {
+        // With a model, a grant may be for a tool of the host's own.
+        let is_for_host = |tools: &&str| {
+            let Config { models, tools: rules, .. } = &*self.started_with;
+            !models.is_empty() && rules.get(*tools).is_some_and(|rule| !rule.grant.is_empty())
+        };
+        for tools in pipeline.controls().rules.unused(&names).filter(|it| !is_for_host(it)) {
             tracing::warn!("the rule or grant for {tools:?} matches no tool");
         }
     }

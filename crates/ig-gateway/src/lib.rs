@@ -22,6 +22,8 @@ mod lock;
 mod logins;
 mod mcp;
 mod metrics;
+#[cfg(feature = "models")]
+mod models;
 mod observing;
 mod outbound;
 mod pipeline;
@@ -52,6 +54,7 @@ mod webhook;
 #[cfg(feature = "wrap")]
 mod wrap;
 
+pub use config::ModelConfig;
 pub use config::{Allowance, AllowedCaller, WebhookConfig};
 pub use config::{ApprovalsConfig, Config, ConfigError, JwtConfig, Limits, Plugins, PrivacyConfig};
 pub use config::{OAuthConfig, PrivacyOverride, SandboxConfig, ToolRule, UpstreamConfig};

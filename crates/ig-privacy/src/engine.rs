@@ -83,6 +83,7 @@ impl Privacy {
             policy: self.policy.clone(),
             schema: None,
             source: None,
+            is_for_chat: false,
         }
     }
 

@@ -4,6 +4,7 @@
 mod action;
 mod audit;
 mod builder;
+mod chat;
 mod content;
 mod detect;
 mod echoes;
@@ -13,7 +14,7 @@ mod error;
 mod field;
 pub mod files;
 mod hidden_types;
-mod json;
+pub mod json;
 mod loose;
 mod names;
 #[cfg(feature = "ner")]
@@ -35,6 +36,7 @@ mod vault;
 pub use action::Action;
 pub use audit::{AuditEvent, AuditKind, Summary};
 pub use builder::PrivacyBuilder;
+pub use chat::ABOUT_PLACEHOLDERS;
 pub use content::{Content, Json, JsonText};
 pub use detect::BuiltInDetector;
 pub use echoes::Echoes;

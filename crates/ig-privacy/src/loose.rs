@@ -1,4 +1,4 @@
-//! Placeholders as models misspell them: with Markdown's escapes, or without their brackets.
+//! Placeholders as models misspell them: with Markdown's escapes or emphasis, or without brackets.
 //!
 //! Ordinary text has such words too, so one counts only if its scope issued the placeholder.
 
@@ -13,7 +13,11 @@ use crate::text::{Text, is_alphanumeric, is_digit, is_identifier};
 /// No spelling of a placeholder has this many bytes, even with every sign escaped.
 pub(crate) const SPELLING_LIMIT: usize = 2 * MAX_LEN;
 
-/// Such as `\[EMAIL_1\]`, `[EMAIL\_1]` or `EMAIL_1`, but never `[EMAIL_1]` itself.
+/// Markdown puts up to this many underscores around what it stresses.
+const MAX_EMPHASIS: usize = 3;
+
+/// Such as `\[EMAIL_1\]`, `[EMAIL\_1]`, `EMAIL_1` or the middle of `_EMAIL_1_`,
+/// but never `[EMAIL_1]` itself.
 pub(crate) struct LooseSpelling {
     pub(crate) range: Range<usize>,
     pub(crate) placeholder: Placeholder,
@@ -58,10 +62,15 @@ pub(crate) fn undecided_start(text: &str, types: &[EntityType]) -> usize {
     (word..text.len()).find(starts_placeholder).unwrap_or(last_backslash)
 }
 
-/// Whether a word runs up to `at`. The letter of `\n` is none.
+/// Whether a word runs up to `at`. The letter of `\n` is none, and neither are underscores alone.
 pub(crate) fn follows_word(text: &str, at: usize) -> bool {
-    let previous = text.behind(at, 1);
-    let is_escape = matches!(previous, b'n' | b'r' | b't') && text.behind(at, 2) == b'\\';
+    let start = text.run_start(at, at, |byte| byte == b'_');
+    let previous = text.behind(start, 1);
+    if start < at && previous == b'\\' {
+        // An escaped underscore is no emphasis.
+        return true;
+    }
+    let is_escape = matches!(previous, b'n' | b'r' | b't') && text.behind(start, 2) == b'\\';
     is_identifier(previous) && !is_escape
 }
 
@@ -81,7 +90,8 @@ fn last_underscores(text: &str) -> impl Iterator<Item = usize> {
 /// The id that ends a word after `underscore`, with its end.
 fn id_after(text: &str, underscore: usize) -> Option<(Id, usize)> {
     let end = text.run_end(underscore + 1, MAX_LEN, is_alphanumeric);
-    if text.byte(end) == b'_' || text.after(end, 2) == r"\_" {
+    let past_emphasis = text.run_end(end, MAX_EMPHASIS, |byte| byte == b'_');
+    if is_identifier(text.byte(past_emphasis)) || text.after(past_emphasis, 2) == r"\_" {
         return None;
     }
     Some((Id::parse(text.piece(underscore + 1..end))?, end))
@@ -99,6 +109,7 @@ fn type_before(text: &str, underscore: usize) -> Option<(EntityType, usize)> {
             _ => break,
         }
     }
+    let start = text.run_end(start, end - start, |byte| byte == b'_');
     if follows_word(text, start) {
         return None;
     }

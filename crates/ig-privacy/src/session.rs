@@ -20,6 +20,7 @@ pub struct Session {
     pub(crate) policy: Policy,
     pub(crate) schema: Option<Schema>,
     pub(crate) source: Option<Arc<Source>>,
+    pub(crate) is_for_chat: bool,
 }
 
 impl Session {
@@ -397,6 +398,7 @@ impl Session {
     pub(crate) fn protector(&self, waiting: WaitMode) -> Protector<'_> {
         Protector::new(&self.scope, &self.policy.0, self.classifier(), waiting)
             .with_source(self.source.as_ref())
+            .for_chat(self.is_for_chat)
     }
 
     pub(crate) fn classifier(&self) -> Classifier<'_> {

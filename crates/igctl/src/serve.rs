@@ -175,7 +175,7 @@ fn announce(
 ) {
     let tools = gateway.tools();
     let has_admin = config.admin_token.is_some() || !config.tenant_admins.is_empty();
-    let offer = match config.servers.len() {
+    let mut offer = match config.servers.len() {
         ..=1 => format!("Tools ({}): {}", tools.len(), Printable(tools.join(", "))),
         count => format!(
             "Servers ({count}): {}",
@@ -183,6 +183,10 @@ fn announce(
         ),
     };
     let scheme = scheme(config);
+    for name in config.models.keys() {
+        offer +=
+            &format!("\nModel {name}: set the SDK's base URL to /models/{name} at that address");
+    }
     let admin = if has_admin { "on" } else { "off (set INTENTGATE_ADMIN_TOKEN to turn it on)" };
     let admin_port = admin_port.unwrap_or_else(|| "Console: run `igctl console`".into());
     let is_shell_safe =

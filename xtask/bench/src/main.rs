@@ -9,6 +9,7 @@ mod gateway;
 mod guard;
 mod igctl;
 mod memory;
+mod models;
 mod privacy;
 mod process;
 mod report;
@@ -64,6 +65,7 @@ async fn run(section: &str, setup: Setup, report: &mut Report) -> Result<()> {
         "gate" => gate::run(report),
         "memory-chains" => memory::chains(report).await,
         "memory-stores" => memory::backends(setup).await,
+        "models" => models::run(report),
         "privacy-scan" => privacy::scan::run(report),
         "privacy-engine" => privacy::engine::run(report),
         "privacy-files" => privacy::files::run(setup),

@@ -8,6 +8,7 @@ mod hosted;
 mod jobs;
 mod local;
 mod matrix;
+mod models;
 mod oauth;
 mod opa;
 pub(crate) mod peers;
@@ -42,6 +43,8 @@ pub(crate) enum Group {
     Local,
     /// Clients, servers and MCP's conformance suite
     Mcp,
+    /// Providers' SDKs, with a scripted model and a real one behind the gateway
+    Models,
     /// Logins to hosted servers, shared and each person's own, and the suite's client scenarios
     Oauth,
     /// Rego policies, beside the real `opa`
@@ -85,6 +88,9 @@ pub(crate) async fn run(
     }
     if is_chosen(Group::Oauth) {
         oauth::run(&igctl()?, &Peers::install()?, &mut tally)?;
+    }
+    if is_chosen(Group::Models) {
+        models::run(&igctl()?, &mut tally).await?;
     }
     if is_chosen(Group::Opa) {
         opa::run(&mut tally).await?;

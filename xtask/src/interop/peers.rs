@@ -52,9 +52,7 @@ impl Peers {
 
     /// Runs a module of `xtask/interop`.
     pub(super) fn python(&self, module: &str) -> Command {
-        let mut python = Command::new(&self.python);
-        python.args(["-m", module]).env("PYTHONPATH", sources());
-        python
+        python_module(&self.python, module)
     }
 
     /// Runs a program of the npm packages.
@@ -86,6 +84,13 @@ impl Peers {
         node.arg(script);
         node
     }
+}
+
+/// Runs a module of `xtask/interop` with this Python.
+pub(super) fn python_module(python: &Path, module: &str) -> Command {
+    let mut python = Command::new(python);
+    python.args(["-m", module]).env("PYTHONPATH", sources());
+    python
 }
 
 fn sources() -> PathBuf {

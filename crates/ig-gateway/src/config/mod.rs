@@ -8,6 +8,7 @@ mod env;
 mod error;
 mod file;
 mod limits;
+mod model;
 mod oauth;
 pub(crate) mod paths;
 mod privacy_override;
@@ -29,6 +30,7 @@ pub use error::ConfigError;
 use file::SettingsFile;
 use ig_core::{SecretString, crypto::sha256};
 pub use limits::Limits;
+pub use model::ModelConfig;
 pub use oauth::OAuthConfig;
 pub use privacy_override::PrivacyOverride;
 pub use sandbox::SandboxConfig;
@@ -76,6 +78,8 @@ pub struct Config {
     pub upstream: UpstreamConfig,
     /// Or else the tool servers, by name.
     pub servers: BTreeMap<String, UpstreamConfig>,
+    /// The providers of language models, by name.
+    pub models: BTreeMap<String, ModelConfig>,
     /// The largest inputs accepted.
     pub limits: Limits,
     /// Whose JWTs are accepted.
@@ -294,6 +298,7 @@ impl Default for Config {
             allow_roots: false,
             upstream: UpstreamConfig::default(),
             servers: BTreeMap::new(),
+            models: BTreeMap::new(),
             limits: Limits::default(),
             jwt: None,
             public_url: None,

@@ -5,6 +5,8 @@ mod destinations;
 mod entitlement;
 mod jwt;
 mod mode;
+#[cfg(feature = "models")]
+mod models;
 mod policy;
 mod probe;
 mod returning;
@@ -19,6 +21,8 @@ pub(crate) use destinations::AllowedDestinations;
 use ig_gate::{AuthPlugin, IntentExtractor, PolicyEngine, RateLimiter};
 use ig_privacy::{Grant, PrivacyBuilder};
 pub(crate) use mode::Mode;
+#[cfg(feature = "models")]
+pub(crate) use models::Provider;
 pub(crate) use probe::Probe;
 use returning::Returning;
 pub(crate) use rules::{Rule, Rules};
@@ -44,6 +48,8 @@ pub(crate) struct Controls {
     /// `None` if privacy is off for every server and tool.
     pub(crate) privacy: Option<PrivacyControls>,
     pub(crate) returning: Returning,
+    #[cfg(feature = "models")]
+    pub(crate) models: models::Models,
     /// `None` if the ports speak plain HTTP.
     pub(crate) tls: Option<TlsAcceptor>,
     grant_flag: Option<&'static str>,
@@ -64,6 +70,9 @@ impl Controls {
         ];
         if let Some((setting, _)) = zeros.iter().find(|(_, is_zero)| *is_zero) {
             return Err(ConfigError::invalid(setting, "must be more than zero"));
+        }
+        if !cfg!(feature = "models") && !config.models.is_empty() {
+            return Err(ConfigError::MissingFeature { setting: "models", feature: "models" });
         }
         let rules = Rules::new(&config.tools, &config.allow)?;
         let privacy =
@@ -94,6 +103,8 @@ impl Controls {
             rate_limiter: config.plugins.rate_limiter.clone(),
             approvals: config.approvals,
             returning: Returning::new(config),
+            #[cfg(feature = "models")]
+            models: models::Models::new(config)?,
             audit_retention_s: config.audit_retention_s,
             audit_arguments: config.audit_arguments.then(|| AuditProtector(privacy.policy.clone())),
             privacy: privacy.overrides.is_ever_on().then_some(privacy),

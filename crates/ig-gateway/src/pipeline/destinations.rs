@@ -140,7 +140,17 @@ impl<'a> Trust<'a> {
             || self.has_hash_of(destination)
             || is_single(destination)
                 && (self.looked_up.iter().any(|it| it.stands_for(destination))
-                    || self.is_in_prompt(destination))
+                    || self.is_in_prompt(destination)
+                    || self.was_typed(destination))
+    }
+
+    /// Whether the user typed it in a message to a model.
+    fn was_typed(&self, destination: &str) -> bool {
+        let Call { controls, caller, .. } = self.call;
+        let Some(privacy) = controls.privacy.as_ref().filter(|_| caller.scope().is_some()) else {
+            return false;
+        };
+        privacy.session(caller.scope(), &privacy.policy).is_ok_and(|it| it.was_typed(destination))
     }
 
     fn has_hash_of(&self, destination: &str) -> bool {

@@ -17,6 +17,8 @@ mod intent;
 mod ladder;
 mod policy;
 mod policy_input;
+#[cfg(feature = "models")]
+mod prompt;
 mod provenance;
 mod record;
 mod restore;
@@ -167,6 +169,15 @@ impl Pipeline {
         }
         identity::check_standing(&caller, &self.stores, evidence).await?;
         Ok(caller)
+    }
+
+    /// Finds whom a genuine credential names, even if its holder has been stopped.
+    pub(crate) async fn verify(
+        &self,
+        controls: &Controls,
+        evidence: &Evidence<'_>,
+    ) -> Result<Caller<'_>, Denial> {
+        identity::verify(&self.tokens, controls, evidence).await
     }
 
     /// Applies the caveats that hold for every request, such as the expiry.

@@ -134,10 +134,13 @@ fn origins_of(occurrence: &Occurrence) -> Vec<Value> {
     if occurrence.origins().is_empty() {
         return vec![item(Value::Null)];
     }
-    let origins = occurrence.origins().iter();
-    let origins =
-        origins.map(|it| json!({"server": it.server(), "tool": it.tool(), "key": it.key()}));
-    origins.map(without_empty).map(item).collect()
+    let origins = occurrence.origins().iter().map(|it| {
+        if it.is_user() {
+            return json!("user");
+        }
+        without_empty(json!({"server": it.server(), "tool": it.tool(), "key": it.key()}))
+    });
+    origins.map(item).collect()
 }
 
 fn parsed(text: &str) -> Option<Box<RawValue>> {

@@ -53,6 +53,7 @@ pub(super) fn describe(occurrences: &[Occurrence]) -> Vec<String> {
     for occurrence in occurrences {
         let entity = occurrence.placeholder().entity();
         let origins = occurrence.origins().iter().map(|origin| match origin.key() {
+            None if origin.is_user() => format!("{entity} from user"),
             Some(key) => format!("{entity} from {}, field {key}", origin.tool()),
             None => format!("{entity} from {}, free text", origin.tool()),
         });

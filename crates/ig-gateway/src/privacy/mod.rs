@@ -1,7 +1,6 @@
 //! Keeps personal data on the tool server's side of the gateway.
 
 mod access_tokens;
-mod base64;
 mod blobs;
 mod controls;
 mod for_audit;

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use ig_core::{canonical_json, strict::Members};
+use ig_privacy::files::base64::is_base64;
 use ig_privacy::{Error, JsonText};
 use serde_json::value::RawValue;
 
-use super::base64::is_base64;
 use super::shape::{Shape, Treatment};
 
 /// Blocks and schemas nest. Whatever lies deeper than this is all taken for data.

@@ -23,8 +23,8 @@ pub(crate) struct Redactor {
 /// What no caller gets from a server, even with privacy off.
 #[derive(Clone, Default)]
 pub(crate) struct Blocking {
-    pub(super) secrets: Arc<Secrets>,
-    pub(super) withholds_binary: bool,
+    pub(crate) secrets: Arc<Secrets>,
+    pub(crate) withholds_binary: bool,
     /// How the blobs were written in which something was hidden.
     pub(super) originals: Arc<Originals>,
 }

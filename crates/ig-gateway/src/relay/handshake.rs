@@ -1,6 +1,7 @@
 //! What the gateway says of itself in `initialize` and `server/discover`.
 
 use ig_mcp::{CallKind, Fields, Json, Revision};
+use ig_privacy::ABOUT_PLACEHOLDERS;
 use serde_json::{Value, json};
 
 use super::protect::{malformed, protect_result};
@@ -8,13 +9,6 @@ use super::view::View;
 use crate::identity::IDENTITY;
 use crate::upstream::{ToolServer, Upstreams};
 use crate::verdict::{Answer, Denial, Verdict};
-
-/// Its example is no placeholder, so that a model that repeats it names no value.
-const ABOUT_PLACEHOLDERS: &str = "In tool results, personal data and secrets are replaced by \
-    placeholders of the form [TYPE_id], such as [EMAIL_...], and each always stands for the same \
-    value. Wherever you need that value, in a tool's arguments or in your answer, copy its \
-    placeholder exactly, with its brackets, and the real value is put back where that is allowed. \
-    Never alter, shorten or make up a placeholder, and do not try to guess what it hides.";
 
 pub(crate) async fn initialize(view: &View<'_>, requested: Option<&str>) -> Verdict {
     let is_mcp_client = view.evidence.client.is_some();

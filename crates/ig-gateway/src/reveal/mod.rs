@@ -6,5 +6,5 @@ mod values;
 
 pub(crate) use approval::reveal_approval;
 pub use key::reveal_key;
-pub(crate) use key::{is_reveal_key, read_reveal_key, why_dead};
+pub(crate) use key::{RevealKey, is_reveal_key};
 pub(crate) use values::{reveal, summary};

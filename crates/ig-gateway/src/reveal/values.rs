@@ -4,25 +4,23 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ig_capability::Header;
 use ig_client::Revealed;
 use ig_core::KeyRing;
 use ig_privacy::{EntityType, Error, Privacy};
 use ig_store_traits::StoreError;
 
-use crate::caller::scope_of;
 use crate::stores::Stores;
 
-/// Restores `text` with the values of the family that `header` names.
+/// Restores `text` with the values of `scope`.
 ///
 /// It reads the store anew, so it gives the same answer with or without a running gateway.
 pub(crate) async fn reveal(
     text: &str,
-    header: &Header,
+    scope: &str,
     keys: &KeyRing,
     stores: &Stores,
 ) -> Result<Revealed, StoreError> {
-    let session = open_vault(keys, stores)?.session(&scope_of(header));
+    let session = open_vault(keys, stores)?.session(scope);
     let shown = session.reveal(text).await.map_err(store_error)?;
 
     let by_name = |counts: BTreeMap<EntityType, u64>| {

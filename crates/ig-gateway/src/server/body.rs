@@ -13,7 +13,7 @@ use super::message::{self, Rejection, single};
 use crate::caller::Evidence;
 use crate::config::Limits;
 use crate::dispatch::Dispatcher;
-use crate::shares::{Share, Shares};
+use crate::shares::{CallerId, Share, Shares};
 use crate::verdict::Denial;
 
 /// How many refused bodies are read to their end at once. Each holds a buffer meanwhile.
@@ -63,15 +63,20 @@ impl BodyReader {
         } else {
             Box::pin(self.read_large(head, &mut body, dispatcher)).await
         };
-        if outcome.is_err()
-            && let Ok(permit) = Arc::clone(&self.discards).try_acquire_owned()
-        {
+        if outcome.is_err() {
+            self.discard(body);
+        }
+        outcome
+    }
+
+    /// Takes the rest of a body that was refused.
+    pub(super) fn discard(&self, body: Body) {
+        if let Ok(permit) = Arc::clone(&self.discards).try_acquire_owned() {
             tokio::spawn(async move {
                 message::discard(body).await;
                 drop(permit);
             });
         }
-        outcome
     }
 
     /// A body of unknown length may still turn out to be small, and is then treated as any other.
@@ -94,6 +99,16 @@ impl BodyReader {
                 };
             }
         };
+        Ok(self.read_from(caller, body, limit).await?)
+    }
+
+    /// Reads the body of a caller whose credential is good.
+    pub(super) async fn read_from(
+        &self,
+        caller: CallerId,
+        body: &mut Body,
+        limit: usize,
+    ) -> Result<Bytes, Rejection> {
         let mut room = self.room.empty(caller);
         let make_room = |bytes| {
             if bytes <= SMALL_BYTES || room.grow_to(bytes) {
@@ -103,7 +118,7 @@ impl BodyReader {
                           limits.large_requests";
             Err(Rejection(StatusCode::SERVICE_UNAVAILABLE, reason.into()))
         };
-        let body = message::read_body(body, limit, make_room).await.map_err(Unread::Rejected)?;
+        let body = message::read_body(body, limit, make_room).await?;
         Ok(Bytes::from_owner(Counted { body, _room: room }))
     }
 }

@@ -49,7 +49,7 @@ pub(super) fn refusal(Rejection(status, reason): Rejection) -> Rendered {
 }
 
 /// The body is read as UTF-8 JSON whatever the headers say, so they must not say otherwise.
-fn require_plain_json(headers: &HeaderMap) -> Result<(), Rejection> {
+pub(super) fn require_plain_json(headers: &HeaderMap) -> Result<(), Rejection> {
     let is_utf8_json = |value: &[u8]| {
         let media_type =
             str::from_utf8(value).ok().and_then(|value| value.parse::<mime::Mime>().ok());

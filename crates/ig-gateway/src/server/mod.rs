@@ -9,6 +9,8 @@ mod http_sse;
 mod incoming;
 mod listen;
 mod message;
+#[cfg(feature = "models")]
+mod models;
 mod origin;
 mod proxies;
 mod routes;

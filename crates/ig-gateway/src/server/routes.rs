@@ -53,6 +53,10 @@ pub(crate) fn router(state: Arc<ServerState>, port: Port) -> Router {
         .route("/readyz", get(status::readiness));
     if port == Port::Main {
         routes = routes.merge(agent_routes(&state));
+        #[cfg(feature = "models")]
+        {
+            routes = routes.merge(super::models::routes());
+        }
     }
     if port == Port::Admin || !state.has_admin_port {
         routes = routes.merge(admin_routes(&state));
@@ -71,6 +75,7 @@ pub(crate) fn router(state: Arc<ServerState>, port: Port) -> Router {
     }
     routes
         .layer(middleware::map_request_with_state(Arc::clone(&state), find_client))
+        .layer(axum::Extension(Arc::clone(&state.dispatcher)))
         .with_state(state)
 }
 

@@ -48,7 +48,9 @@ pub(super) async fn readiness(State(state): State<Arc<ServerState>>) -> Response
     let is_lost = matches!(&store, Ok(Err(error)) if error.is_loss());
     let store = matches!(store, Ok(Ok(_)));
     let tool_server = tool_server == Ok(true);
-    let is_ready = store && tool_server && !state.dispatcher.closing.is_cancelled();
+    // A gateway may serve models alone.
+    let needs_none = pipeline.upstreams.servers().is_empty();
+    let is_ready = store && (tool_server || needs_none) && !state.dispatcher.closing.is_cancelled();
     let status = if is_ready { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
     let mut report = json!({"ready": is_ready, "store": store, "tool_server": tool_server});
     if is_lost && let Some(members) = report.as_object_mut() {

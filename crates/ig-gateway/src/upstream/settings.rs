@@ -46,13 +46,14 @@ impl ServerSettings {
     /// As [`all`](Self::all), for a gateway that is to start.
     pub(crate) fn at_least_one(config: &Config) -> Result<Vec<Self>, ConfigError> {
         let all = Self::all(config)?;
+        let serves_nothing = all.is_empty() && config.models.is_empty() && !config.is_trial;
         for (name, why) in unusable(config) {
-            if all.is_empty() && !config.is_trial {
+            if serves_nothing {
                 return Err(ConfigError::invalid(&format!("servers.{name}"), Printable(why)));
             }
             tracing::warn!("server {name:?} is left out: {}", Printable(why));
         }
-        if all.is_empty() && !config.is_trial { Err(ConfigError::NoToolServer) } else { Ok(all) }
+        if serves_nothing { Err(ConfigError::NoToolServer) } else { Ok(all) }
     }
 
     /// Empty for the server of `[upstream]`.
@@ -64,7 +65,8 @@ impl ServerSettings {
     pub(crate) fn all(config: &Config) -> Result<Vec<Self>, ConfigError> {
         let tables = tables(config)?;
         // One server's credential must not reach another's process.
-        let hidden: Vec<String> = tables.iter().flat_map(ServerTable::secret_variables).collect();
+        let mut hidden: Vec<_> = tables.iter().flat_map(ServerTable::secret_variables).collect();
+        hidden.extend(config.models.values().flat_map(crate::ModelConfig::secret_variables));
         let mut all: Vec<Self> = Vec::new();
         for table in &tables {
             let naming = match table.name {

@@ -17,6 +17,7 @@ mod ledger;
 #[cfg(unix)]
 mod mcp;
 mod memory;
+mod models;
 mod operating;
 mod policy;
 mod principals;

@@ -4,11 +4,13 @@
 //! the vault. A table keeps its columns from piece to piece. A value is caught from the piece in
 //! which it is first found onwards, or in the whole file after a [`Preview`].
 
+pub mod base64;
 mod batch;
 mod csv;
 mod detect;
 mod document;
 mod error;
+mod file_text;
 mod format;
 mod json;
 #[cfg(feature = "eml")]
@@ -20,5 +22,6 @@ mod transfer;
 
 pub use detect::{Findings, detect};
 pub use error::{BadRow, FileError, Notice};
+pub use file_text::{Encoding, FileText};
 pub use format::Format;
 pub use transfer::{Preview, Transfer};

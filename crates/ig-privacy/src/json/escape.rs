@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::text::Text;
 
 /// `text` as it is written inside `depth` JSON strings.
-pub(crate) fn escape(text: &str, depth: u8) -> Cow<'_, str> {
+pub fn escape(text: &str, depth: u8) -> Cow<'_, str> {
     if depth == 0 || plain_len(text.as_bytes()) == text.len() {
         return text.into();
     }
@@ -34,7 +34,7 @@ pub(super) fn plain_len(bytes: &[u8]) -> usize {
 }
 
 /// The text of a string that the parser has accepted.
-pub(crate) fn unescape(mut source: &str) -> String {
+pub fn unescape(mut source: &str) -> String {
     let mut text = String::with_capacity(source.len());
     while let Some((plain, escaped)) = split_at_escape(source) {
         let (character, len) = read_escape(escaped);

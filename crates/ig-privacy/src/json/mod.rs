@@ -5,5 +5,6 @@
 mod escape;
 mod parse;
 
-pub(crate) use escape::{Offsets, escape, unescape};
-pub(crate) use parse::{Node, NodeKind, Tree};
+pub(crate) use escape::Offsets;
+pub use escape::{escape, unescape};
+pub use parse::{Node, NodeKind, Tree};

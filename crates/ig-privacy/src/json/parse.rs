@@ -1,6 +1,6 @@
 use std::borrow::Cow;
-use std::iter;
 use std::ops::Range;
+use std::{fmt, iter};
 
 use super::escape::{plain_len, unescape};
 use crate::Error;
@@ -10,17 +10,27 @@ use crate::text::Text;
 const MAX_DEPTH: usize = 512;
 
 /// The values of a JSON text, in the order in which they start. A member is its key, then its value.
-pub(crate) struct Tree<'a> {
+pub struct Tree<'a> {
     source: &'a str,
     nodes: Vec<Slot>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum NodeKind {
+/// What kind of value a node is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "JSON has no other kinds")]
+pub enum NodeKind {
+    /// An object.
     Object,
+    /// An array.
     Array,
-    String { has_escapes: bool },
+    /// A string, which may be a key.
+    String {
+        /// Whether its source differs from its text.
+        has_escapes: bool,
+    },
+    /// A number.
     Number,
+    /// `true`, `false`, `null`, or one of Python's words for what is no number.
     Word,
 }
 
@@ -33,8 +43,9 @@ struct Slot {
     next: u32,
 }
 
+/// One value of a [`Tree`].
 #[derive(Clone, Copy)]
-pub(crate) struct Node<'a> {
+pub struct Node<'a> {
     tree: &'a Tree<'a>,
     index: usize,
     slot: Slot,
@@ -42,7 +53,11 @@ pub(crate) struct Node<'a> {
 
 impl<'a> Tree<'a> {
     /// Reads one value, or objects and arrays that each start a line.
-    pub(crate) fn parse(source: &'a str) -> Result<Self, Error> {
+    ///
+    /// # Errors
+    ///
+    /// The text is not JSON, or is nested deeper than 512 levels.
+    pub fn parse(source: &'a str) -> Result<Self, Error> {
         Self::parse_within(source, MAX_DEPTH)
     }
 
@@ -66,7 +81,8 @@ impl<'a> Tree<'a> {
         Self::parse_within(text, MAX_DEPTH.saturating_sub(around)).ok()
     }
 
-    pub(crate) fn roots(&self) -> impl Iterator<Item = Node<'_>> + Clone {
+    /// The values that are inside no other.
+    pub fn roots(&self) -> impl Iterator<Item = Node<'_>> + Clone {
         self.siblings(0..self.nodes.len())
     }
 
@@ -81,16 +97,18 @@ impl<'a> Tree<'a> {
 }
 
 impl<'a> Node<'a> {
-    pub(crate) fn kind(self) -> NodeKind {
+    /// What kind of value it is.
+    pub fn kind(self) -> NodeKind {
         self.slot.kind
     }
 
     /// Where the source has it. A string's quotes are left out.
-    pub(crate) fn range(self) -> Range<usize> {
+    pub fn range(self) -> Range<usize> {
         self.slot.start as usize..self.slot.end as usize
     }
 
-    pub(crate) fn source(self) -> &'a str {
+    /// What the source has in its [`range`](Self::range).
+    pub fn source(self) -> &'a str {
         self.tree.source.piece(self.range())
     }
 
@@ -102,13 +120,27 @@ impl<'a> Node<'a> {
         }
     }
 
-    pub(crate) fn items(self) -> impl Iterator<Item = Self> + Clone {
+    /// The items of an array.
+    pub fn items(self) -> impl Iterator<Item = Self> + Clone {
         self.tree.siblings(self.index + 1..self.slot.next as usize)
     }
 
-    pub(crate) fn members(self) -> impl Iterator<Item = (Self, Self)> + Clone {
+    /// The keys and values of an object.
+    pub fn members(self) -> impl Iterator<Item = (Self, Self)> + Clone {
         let mut items = self.items();
         iter::from_fn(move || items.next().zip(items.next()))
+    }
+}
+
+impl fmt::Debug for Tree<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Tree(..)")
+    }
+}
+
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Node").field("kind", &self.kind()).finish_non_exhaustive()
     }
 }
 

@@ -6,4 +6,5 @@ mod source;
 
 pub(crate) use echo::Echo;
 pub use record::Origin;
+pub(crate) use record::USER_SERVER;
 pub use source::Source;

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-/// A tool that returned a value, and the field that held it.
+/// No tool server can have this name.
+pub(crate) const USER_SERVER: &str = "@user";
+
+/// A tool that returned a value and the field that held it, or else [the user](Self::is_user).
 ///
 /// A value has one for each place where it was seen. One that was protected without a
 /// [`Source`](crate::Source) has none.
@@ -19,6 +22,11 @@ struct Parts {
 impl Origin {
     pub(crate) fn new(server: &str, tool: &str, key: Option<&str>) -> Self {
         Self(Arc::new(Parts { server: server.into(), tool: tool.into(), key: key.map(Box::from) }))
+    }
+
+    /// Whether the user [typed](crate::Session::mark_typed) the value.
+    pub fn is_user(&self) -> bool {
+        self.server() == USER_SERVER
     }
 
     /// The server's name.

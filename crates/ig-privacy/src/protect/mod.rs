@@ -46,6 +46,7 @@ pub(crate) struct Protector<'a> {
     /// What earlier calls issued.
     issued: HashSet<Placeholder>,
     max_blocked: usize,
+    is_for_chat: bool,
     /// Whether the input will come again, so that what is blocked in it must not be counted yet.
     pub(crate) is_preview: bool,
 }
@@ -66,12 +67,17 @@ impl<'a> Protector<'a> {
             async_detectors: &rules.async_detectors,
             issued: HashSet::default(),
             max_blocked: MAX_BLOCKED,
+            is_for_chat: false,
             is_preview: false,
         }
     }
 
     pub(crate) fn with_source(self, source: Option<&'a Arc<Source>>) -> Self {
         Self { source, ..self }
+    }
+
+    pub(crate) fn for_chat(self, is_for_chat: bool) -> Self {
+        Self { is_for_chat, ..self }
     }
 
     pub(crate) fn for_file(self) -> Self {
@@ -105,6 +111,9 @@ impl<'a> Protector<'a> {
             let mut round = self.search(passages, reason, &mut async_results)?;
             while async_results.fetch().await? {
                 round = self.search(passages, reason, &mut async_results)?;
+            }
+            if self.is_for_chat {
+                round.request.unknown_placeholders.retain(Placeholder::is_numbered);
             }
             let issued = self.scope.issue(&round.request, self.waiting).await?;
             let secrets = self.scope.issue_secrets(&round.secrets)?;

@@ -9,11 +9,12 @@ use std::ops::Range;
 use ig_core::SecretString;
 use ig_privacy_traits::{Class, EntityType};
 
-use crate::Error;
 use crate::passage::Leaf;
+use crate::placeholder::placeholders;
 use crate::policy::Rules;
 use crate::protect::{Hidden, Severity, Sources, hidden_ranges};
 use crate::vault::{Entry, Fingerprint, Ledger, Note, NoteKind};
+use crate::{Error, loose};
 
 /// A shorter word would be hidden all over, so it is learnt together with its neighbours.
 const SHORTEST: usize = 3;
@@ -24,6 +25,25 @@ pub(super) struct Placed<'a> {
     pub(super) entry: &'a Entry,
     /// Whether it fills an argument whose key says what it is.
     pub(super) has_label: bool,
+}
+
+/// Returns the words to learn for `leaf`, which a person is shown with all its values.
+pub(crate) fn words_shown(
+    rules: &Rules,
+    ledger: &Ledger,
+    leaf: &Leaf<'_>,
+) -> Result<Vec<Note>, Error> {
+    let misspelled = loose::spellings(&leaf.text).map(|it| (it.range, it.placeholder));
+    let mut values = Vec::new();
+    for (range, placeholder) in placeholders(&leaf.text).chain(misspelled) {
+        let entry = ledger.entry(&placeholder).filter(|entry| !entry.is_secret);
+        values.extend(entry.map(|entry| Placed { range, entry, has_label: false }));
+    }
+    if values.is_empty() {
+        return Ok(Vec::new());
+    }
+    values.sort_by_key(|value| value.range.start);
+    words_to_learn(rules, ledger, leaf, &values)
 }
 
 /// Returns the words to learn for `leaf`, whose placeholders at `values` are about to be restored.

@@ -36,7 +36,7 @@ enum StringState {
 }
 
 impl JsonStream {
-    pub(super) fn push(&mut self, piece: &str, restorer: &PartRestorer) -> String {
+    pub(super) fn push(&mut self, piece: &str, restorer: &mut PartRestorer) -> String {
         let mut out = String::with_capacity(piece.len());
         for character in piece.chars() {
             match &mut self.string {
@@ -101,7 +101,7 @@ impl OpenString {
         }
     }
 
-    fn close(&self, restorer: &PartRestorer, out: &mut String) {
+    fn close(&self, restorer: &mut PartRestorer, out: &mut String) {
         let restored = match self.state {
             StringState::Key => {
                 out.push('"');
@@ -110,15 +110,13 @@ impl OpenString {
             StringState::Undecided | StringState::MaybeJson => {
                 restorer.restore("", &format!("\"{}\"", self.held), "", Syntax::Json)
             }
-            StringState::Text { context } => {
-                restorer.restore(&format!("\"{context}"), &self.held, "\"", Syntax::Json) + "\""
-            }
+            StringState::Text { context } => restorer.end_of_string(context, &self.held) + "\"",
         };
         out.push_str(&restored);
     }
 
     /// Writes as much of the string as no later piece can change.
-    fn release(&mut self, restorer: &PartRestorer, out: &mut String) {
+    fn release(&mut self, restorer: &mut PartRestorer, out: &mut String) {
         if matches!(self.state, StringState::Key | StringState::MaybeJson) {
             return;
         }
@@ -128,6 +126,7 @@ impl OpenString {
             if matches!(self.state, StringState::Undecided) {
                 out.push('"');
             }
+            restorer.pass(written);
             out.push_str(written);
             self.forget(written.len(), WORD_BREAK);
             return;
@@ -149,9 +148,7 @@ impl OpenString {
         let cut = restorer.cut(context, &text);
         let len = Offsets::new(written).in_source(cut.len);
         let (finished, _) = written.split_at(len);
-        let before = format!("\"{context}");
-        let after = format!("{WORD_BREAK}\"");
-        out.push_str(&restorer.restore(&before, finished, &after, Syntax::Json));
+        out.push_str(&restorer.open_string(context, finished));
         self.forget(len, cut.context);
     }
 

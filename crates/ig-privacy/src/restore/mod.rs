@@ -11,6 +11,7 @@ mod revealed;
 mod stream;
 mod text_stream;
 
+pub(crate) use exposure::words_shown;
 pub use options::{Grant, RestoreOptions, Withheld};
 pub use recipient::{Recipient, World};
 pub(crate) use restorer::{may_hold_a_marker, restore};

@@ -53,6 +53,9 @@ pub struct RestoreOptions {
     grants: Vec<Grant>,
     is_trusted: bool,
     pub(super) is_outside_links: bool,
+    pub(super) keeps_strings: bool,
+    /// Whether a plain text is known to be the inside of JSON strings.
+    pub(super) escapes_values: bool,
     pub(super) singles: Vec<Placeholder>,
     pub(super) principal: Option<Arc<str>>,
     pub(super) withheld: Withheld,
@@ -98,10 +101,16 @@ impl RestoreOptions {
     ///
     /// Use it for a model's text that will be rendered, where a browser would send such a value to
     /// the address's host. It knows Markdown, HTML, CSS and bare addresses, and leaves a placeholder
-    /// where renderers differ. Give it a whole message, or use a [stream](crate::StreamRestorer)
-    /// of text. A stream of JSON restores nothing under it.
+    /// where renderers differ. Give it a whole message, or use a [stream](crate::StreamRestorer).
     pub fn outside_links(mut self) -> Self {
         self.is_outside_links = true;
+        self
+    }
+
+    /// Leaves a JSON string a string, even if it is the placeholder of a number. Use it for JSON
+    /// that must still fit the schema which a model wrote it to.
+    pub fn keeping_strings(mut self) -> Self {
+        self.keeps_strings = true;
         self
     }
 

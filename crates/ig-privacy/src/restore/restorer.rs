@@ -112,12 +112,16 @@ impl<'a> Restorer<'a> {
                 _ => Ok(()),
             }
         })?;
-        passage.apply(&edits, |edit, out| match &edit.with {
-            Restoration::Value(entry) => match entry.spelling(edit.depth) {
+        passage.apply(&edits, |edit, out| {
+            let depth = edit.depth + u8::from(self.options.escapes_values);
+            let spelling = match &edit.with {
+                Restoration::Value(entry) => entry.spelling(depth),
+                Restoration::Instead(_) => None,
+            };
+            match spelling {
                 Some(spelling) => out.push_str(spelling),
-                None => out.push_str(&json::escape(entry.value.expose(), edit.depth)),
-            },
-            Restoration::Instead(text) => out.push_str(&json::escape(text, edit.depth)),
+                None => out.push_str(&json::escape(edit.with.text(), depth)),
+            }
         })?;
         Ok(())
     }
@@ -185,7 +189,7 @@ impl<'a> Restorer<'a> {
         {
             self.events.push(AuditKind::Restored(placeholder));
             let is_whole_string = leaf.role == Role::String && range.len() == leaf.text.len();
-            let takes_quotes = entry.is_number && is_whole_string;
+            let takes_quotes = entry.is_number && is_whole_string && !self.options.keeps_strings;
             let is_in_json_line = entry.is_number && recipient.is_some() && is_member(leaf, &range);
             let range = if is_in_json_line { range.start - 1..range.end + 1 } else { range };
             let depth = u8::from(recipient.is_some() && self.needs_escapes(leaf, &range, entry));

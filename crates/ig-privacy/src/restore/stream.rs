@@ -48,32 +48,45 @@ impl StreamRestorer {
         };
         // A piece does not show the place that a value would have in its argument.
         options.recipient = None;
-        let mode = StreamMode::Text(TextStream::new(&options));
-        Self { restorer: PartRestorer { scope, policy, options }, mode }
+        let mode = StreamMode::Text(TextStream::default());
+        let links = options.link_guard();
+        Self { restorer: PartRestorer { scope, policy, options, links }, mode }
     }
 
-    pub(crate) fn for_json(mut self) -> Self {
-        // A link cannot be followed across the escapes of a string that comes in pieces.
-        if self.restorer.options.is_outside_links {
-            self.restorer.options = RestoreOptions::default();
-        }
+    pub(crate) fn for_json(self) -> Self {
         Self { mode: StreamMode::Json(JsonStream::default()), ..self }
+    }
+
+    /// Says whether a stream of text escapes its values from now on, as a JSON string would.
+    ///
+    /// It is for a text that looks like JSON, and may still be rendered as Markdown.
+    pub fn escape_values(&mut self, escapes: bool) {
+        self.restorer.options.escapes_values = escapes && matches!(self.mode, StreamMode::Text(_));
     }
 
     /// Takes the next piece, and returns all that is now certain.
     #[must_use]
     pub fn push(&mut self, piece: &str) -> String {
         match &mut self.mode {
-            StreamMode::Text(stream) => stream.push(piece, &self.restorer),
-            StreamMode::Json(stream) => stream.push(piece, &self.restorer),
+            StreamMode::Text(stream) => stream.push(piece, &mut self.restorer),
+            StreamMode::Json(stream) => stream.push(piece, &mut self.restorer),
         }
     }
 
     /// Ends the text, and returns what was held back. The next piece starts a new text.
     #[must_use]
     pub fn flush(&mut self) -> String {
+        let held = self.end_part();
+        self.restorer.links = self.restorer.options.link_guard();
+        held
+    }
+
+    /// As [`flush`](Self::flush), for a message whose parts are shown together. A link that this part
+    /// leaves open is still open in the next.
+    #[must_use]
+    pub fn end_part(&mut self) -> String {
         match &mut self.mode {
-            StreamMode::Text(stream) => stream.flush(&self.restorer),
+            StreamMode::Text(stream) => stream.flush(&mut self.restorer),
             StreamMode::Json(stream) => stream.flush(),
         }
     }

@@ -18,6 +18,7 @@ pub(super) struct PartRestorer {
     pub(super) scope: Arc<Scope>,
     pub(super) policy: Policy,
     pub(super) options: RestoreOptions,
+    pub(super) links: Option<LinkGuard>,
 }
 
 /// Where a text can be cut.
@@ -32,25 +33,43 @@ pub(super) struct TextStream {
     /// The stand-in for what has gone out.
     context: &'static str,
     held: String,
-    links: Option<LinkGuard>,
 }
 
 impl PartRestorer {
-    /// `part` as it is restored between `before` and `after`. JSON that is not valid stays as it is.
-    pub(super) fn restore(&self, before: &str, part: &str, after: &str, syntax: Syntax) -> String {
-        self.resume(before, part, after, syntax, None)
+    /// Restores `part` of a plain text, which follows `context`.
+    fn text(&mut self, context: &str, part: &str, after: &str) -> String {
+        self.skip(context);
+        self.restore(context, part, after, Syntax::Text { lead_in: 0 })
     }
 
-    fn resume(
-        &self,
+    /// Restores `part` of a JSON string, which follows `context`. The string goes on after it.
+    pub(super) fn open_string(&mut self, context: &str, part: &str) -> String {
+        let after = format!("{}\"", self.stand_in_after());
+        self.mark_open_string(true);
+        self.skip(context);
+        let restored = self.restore(&format!("\"{context}"), part, &after, Syntax::Json);
+        self.mark_open_string(false);
+        restored
+    }
+
+    /// Restores the last `part` of a JSON string, which follows `context`.
+    pub(super) fn end_of_string(&mut self, context: &str, part: &str) -> String {
+        self.skip(context);
+        self.restore(&format!("\"{context}"), part, "\"", Syntax::Json)
+    }
+
+    /// `part` as it is restored between `before` and `after`. JSON that is not valid stays as it is.
+    pub(super) fn restore(
+        &mut self,
         before: &str,
         part: &str,
         after: &str,
         syntax: Syntax,
-        links: Option<&mut LinkGuard>,
     ) -> String {
         let mut passages = [Passage { text: [before, part, after].concat().into(), syntax }];
+        let links = self.links.as_mut();
         if resume(&self.scope, &self.policy.0, &mut passages, &self.options, links).is_err() {
+            self.pass(part);
             return part.into();
         }
         let [passage] = passages;
@@ -59,6 +78,31 @@ impl PartRestorer {
         restored.truncate(restored.len() - after.len());
         restored.drain(..before.len());
         restored
+    }
+
+    /// Notes that `part` goes out as it came. It can open a link all the same.
+    pub(super) fn pass(&mut self, part: &str) {
+        if let Some(links) = &mut self.links {
+            links.skip(0);
+            links.read(part);
+        }
+    }
+
+    /// The stand-in for text that has not come yet. The link guard would take one for that text.
+    fn stand_in_after(&self) -> &'static str {
+        if self.links.is_some() { "" } else { WORD_BREAK }
+    }
+
+    fn skip(&mut self, context: &str) {
+        if let Some(links) = &mut self.links {
+            links.skip(context.len());
+        }
+    }
+
+    fn mark_open_string(&mut self, is_open: bool) {
+        if let Some(links) = &mut self.links {
+            links.is_in_open_string = is_open;
+        }
     }
 
     /// Where to cut `text`, which follows `context`.
@@ -74,36 +118,25 @@ impl PartRestorer {
     }
 }
 
-impl TextStream {
-    const SYNTAX: Syntax = Syntax::Text { lead_in: 0 };
-
-    pub(super) fn new(options: &RestoreOptions) -> Self {
-        Self { context: WORD_BREAK, held: String::new(), links: options.link_guard() }
+impl Default for TextStream {
+    fn default() -> Self {
+        Self { context: WORD_BREAK, held: String::new() }
     }
+}
 
-    pub(super) fn push(&mut self, piece: &str, restorer: &PartRestorer) -> String {
+impl TextStream {
+    pub(super) fn push(&mut self, piece: &str, restorer: &mut PartRestorer) -> String {
         self.held.push_str(piece);
         let cut = restorer.cut(self.context, &self.held);
-        // The link guard would take a stand-in for the text that follows.
-        let after = if self.links.is_some() { "" } else { WORD_BREAK };
-        let restored = self.restore(cut.len, after, restorer);
+        let (part, _) = self.held.split_at(cut.len);
+        let restored = restorer.text(self.context, part, restorer.stand_in_after());
         self.held.drain(..cut.len);
         self.context = cut.context;
         restored
     }
 
-    pub(super) fn flush(&mut self, restorer: &PartRestorer) -> String {
-        let restored = self.restore(self.held.len(), "", restorer);
-        *self = Self::new(&restorer.options);
-        restored
-    }
-
-    /// Restores the first `len` bytes of what is held.
-    fn restore(&mut self, len: usize, after: &str, restorer: &PartRestorer) -> String {
-        if let Some(links) = &mut self.links {
-            links.skip(self.context.len());
-        }
-        let (part, _) = self.held.split_at(len);
-        restorer.resume(self.context, part, after, Self::SYNTAX, self.links.as_mut())
+    pub(super) fn flush(&mut self, restorer: &mut PartRestorer) -> String {
+        let Self { context, held } = std::mem::take(self);
+        restorer.text(context, &held, "")
     }
 }

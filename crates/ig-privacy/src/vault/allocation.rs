@@ -6,7 +6,7 @@ use ig_privacy_traits::{Class, EntityType};
 use super::ledger::{Entry, Form, Ledger, Spelling};
 use super::record::{Fact, Record, ScopeKeys, StoredOrigin};
 use super::request::{Note, NoteKind, Request, RequestedValue};
-use crate::origin::{Echo, Source};
+use crate::origin::{Echo, Source, USER_SERVER};
 use crate::placeholder::Id;
 use crate::{Error, Placeholder, PlaceholderStyle};
 
@@ -254,6 +254,10 @@ fn record_of(note: &Note) -> Record<'_> {
         NoteKind::Context { before, after } => Fact::Context { before, after },
         NoteKind::Fingerprint(fingerprint) => Fact::Fingerprint(*fingerprint),
         NoteKind::Written(text) => Fact::Written { text: text.expose() },
+        NoteKind::Typed => {
+            let origin = Some(StoredOrigin { server: USER_SERVER, tool: "user", key: None });
+            return Record { placeholder: note.placeholder, fact: Fact::Seen, origin };
+        }
     };
     Record::new(note.placeholder, fact)
 }

@@ -50,6 +50,8 @@ pub(crate) enum NoteKind {
     Written(SecretString),
     /// It is a secret, and goes out where no detector would find it.
     Fingerprint(Fingerprint),
+    /// The user typed it.
+    Typed,
 }
 
 impl Request {

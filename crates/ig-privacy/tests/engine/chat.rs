@@ -80,6 +80,25 @@ fn other_words_stay_even_under_a_strict_restore() {
 }
 
 #[test]
+fn markdowns_emphasis_does_not_hide_a_placeholder() {
+    let session = chat();
+    let stressed = "_EMAIL_1_ __EMAIL_1__, _to EMAIL_1_. _EMAIL_1 is it_ [_EMAIL_1_] ___EMAIL_1___";
+    let in_words = r"MY__EMAIL_1 x_EMAIL_1_ _EMAIL_1_x EMAIL_1__2 MY\_EMAIL_1 EMAIL_1____";
+    for (text, expected) in
+        [(stressed, stressed.replace("EMAIL_1", INES)), (in_words, in_words.into())]
+    {
+        assert_eq!(restore(&session, text), expected);
+        for piece_len in 1..8 {
+            let stream = session.stream_restorer(RestoreOptions::trusted());
+            assert_eq!(streamed(stream, text, piece_len), expected);
+            let stream = session.json_stream_restorer(RestoreOptions::trusted());
+            let json = json!([text]).to_string();
+            assert_eq!(streamed(stream, &json, piece_len), json!([expected]).to_string());
+        }
+    }
+}
+
+#[test]
 fn input_that_spells_a_placeholder_by_chance_comes_back() {
     let code = format!("EMAIL_1 = '{INES}'");
     let fresh = session();

@@ -191,6 +191,29 @@ fn neither_json_nor_a_mask_gets_round_it() {
 }
 
 #[test]
+fn a_stream_of_json_keeps_the_same_placeholders_as_the_whole() {
+    let session = customers();
+    let json = r#"{"a":"Hi [PERSON_1], \u003cimg src=\" [PERSON_1]\"> [EMAIL_1]","[PERSON_1]":7,
+        "b":"see https://x.example/[EMAIL_1] or\n[PERSON_1].x.example/ and [PERSON_1].",
+        "c":["[PERSON_1]","![](x","[EMAIL_1])", "[EMAIL_1]"]}"#;
+    let whole = session.restore(&JsonText(json), &options()).unwrap();
+    assert_eq!([whole.matches(NAME).count(), whole.matches(MAIL).count()], [4, 2], "{whole}");
+    let chars: Vec<_> = json.chars().collect();
+    for piece_len in 1..20 {
+        let mut stream = session.json_stream_restorer(options());
+        let pieces = chars.chunks(piece_len).map(|piece| stream.push(&String::from_iter(piece)));
+        assert_eq!(pieces.collect::<String>() + &stream.flush(), whole);
+    }
+}
+
+#[test]
+fn a_link_stays_open_from_one_part_of_a_message_to_the_next() {
+    let mut stream = customers().stream_restorer(options());
+    assert_eq!(stream.push("![](x?") + &stream.end_part(), "![](x?");
+    assert_eq!(stream.push("[EMAIL_1]) [PERSON_1]") + &stream.flush(), "[EMAIL_1]) Okafor");
+}
+
+#[test]
 fn a_reveal_counts_what_it_restored_and_what_it_kept() {
     let session = customers();
     let text = "[PERSON_1], [PERSON_1], [EMAIL_1], [EMAIL_9], ![](x?[EMAIL_1])";

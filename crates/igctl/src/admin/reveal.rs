@@ -8,7 +8,7 @@ use ig_client::RevealRequest;
 use ig_core::{Printable, SecretString};
 
 use super::connection::{ConnectionFlags, explain};
-use crate::flags::{TokenArgument, read_token};
+use crate::flags::{TokenArgument, read_token_or_jwt};
 use crate::output;
 use crate::privacy::InputArgument;
 
@@ -16,7 +16,7 @@ use crate::privacy::InputArgument;
 #[derive(Args)]
 #[command(after_help = "Example:\n  igctl reveal --token \"$TOKEN\" reply.txt")]
 pub(crate) struct Reveal {
-    /// The agent's token, or any other of its family; - reads it from standard input
+    /// The agent's JWT or token, or any other of its family; - reads it from standard input
     #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
     token: SecretString,
     #[command(flatten)]
@@ -31,10 +31,10 @@ impl Reveal {
             self.token.expose() != "-" || self.input.path().is_some(),
             "with the token on standard input, the text must be in a file"
         );
-        let token = read_token(self.token)?;
+        let token = read_token_or_jwt(self.token)?;
         let text = self.input.read_text()?;
         let (client, _) = self.connection.connect().await?;
-        let request = RevealRequest::new(text).token(token.encode());
+        let request = RevealRequest::new(text).token(token);
         let revealed = client.reveal(&request).await.map_err(explain)?;
         io::stdout().write_all(revealed.text.as_bytes())?;
         io::stdout().flush()?;
@@ -60,9 +60,9 @@ pub(crate) struct RevealKey {
 
 impl RevealKey {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
-        let token = self.token.read()?;
+        let token = self.token.read_with_jwt()?;
         let (client, _) = self.connection.connect().await?;
-        let key = client.reveal_key(&token.encode()).await.map_err(explain)?;
+        let key = client.reveal_key(&token).await.map_err(explain)?;
         Ok(output::data(Printable(key.expose()))?)
     }
 }

@@ -1,5 +1,7 @@
-//! `igctl demo`: the real gateway, server and client on loopback, with a state folder of their own.
+//! `igctl demo`: the real gateway, server and client, and a scripted model, on loopback, with a state folder of their own.
 
+mod host;
+mod model;
 pub(crate) mod server;
 mod story;
 
@@ -8,7 +10,7 @@ use std::fs;
 use anyhow::Context;
 use ig_capability::MasterKey;
 use ig_client::Client;
-use ig_gateway::{Config, Gateway, StateDir};
+use ig_gateway::{Config, Gateway, ModelConfig, StateDir};
 use tokio::sync::oneshot;
 
 use crate::output;
@@ -26,17 +28,20 @@ pub(crate) async fn run() -> anyhow::Result<()> {
     config.admin_token = Some(admin_token.clone());
     let program = program.to_str().context("igctl's path is not UTF-8")?;
     config.upstream.set_command([program, "demo-server"]);
+    let mut model = ModelConfig::default();
+    model.url = model::start().await?;
+    config.models.insert("main".into(), model);
 
     let stores = StateDir::at(folder.path()).open_stores().await?;
     let listener = config.bind().await?;
-    let admin =
-        Client::new(&format!("http://{}", listener.local_addr()?))?.with_token(admin_token)?;
+    let url = format!("http://{}", listener.local_addr()?);
+    let admin = Client::new(&url)?.with_token(admin_token)?;
     let gateway = Gateway::start(config, MasterKey::generate()?.into(), stores).await?;
     output::data(format_args!("A gateway guards an MCP server: {}.", gateway.tools().join(", ")))?;
 
     let (stop, stopped) = oneshot::channel::<()>();
     let serving = tokio::spawn(gateway.serve(listener, async { drop(stopped.await) }));
-    let told = story::tell(&admin).await;
+    let told = story::tell(&admin, &url).await;
     drop(stop);
     serving.await?;
     told

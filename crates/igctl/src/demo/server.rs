@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 const EMAIL: &str = "ines@fernmail.net";
+pub(super) const ACCOUNTANT: &str = "jo.baker@example.com";
 
 #[derive(Deserialize, schemars::JsonSchema)]
 struct Customer {
@@ -45,7 +46,7 @@ impl Support {
     #[tool(description = "Mails a customer")]
     fn send_mail(&self, Parameters(Mail { to }): Parameters<Mail>) -> Result<String, String> {
         match to.as_str() {
-            EMAIL => Ok(format!("delivered to {to}, which is the real address")),
+            EMAIL | ACCOUNTANT => Ok(format!("delivered to {to}, which is the real address")),
             _ => Err(format!("{to} is nobody's address")),
         }
     }

@@ -5,12 +5,15 @@ use ig_client::{Client, Decision, DecisionRequest, Error, ErrorCode, MemoryStore
 use ig_client::{Restrictions, SessionKey, Token, ToolCall};
 use serde_json::{Value, json};
 
+use super::host::Host;
+use super::server::ACCOUNTANT;
 use crate::output::data as say;
 
-pub(super) async fn tell(admin: &Client) -> anyhow::Result<()> {
+pub(super) async fn tell(admin: &Client, url: &str) -> anyhow::Result<()> {
     let request = MintRequest {
         subject: "support".into(),
         with_memory_signing_key: true,
+        with_reveal_key: true,
         ..MintRequest::default()
     };
     let minted = admin.mint(&request).await?;
@@ -74,15 +77,43 @@ pub(super) async fn tell(admin: &Client) -> anyhow::Result<()> {
     helper.may_not("lookup_customer", lookup(), ErrorCode::Capability).await?;
     agent.may("lookup_customer", lookup()).await?;
 
+    say(
+        "\n7. The model's URL is the gateway's too. A person names an address, so mail may go there.",
+    )?;
+    let host = Host {
+        base_url: format!("{url}/models/main"),
+        api_key: minted.reveal_key.context("no reveal key")?,
+        messages: Vec::new(),
+    };
+    chat(host, &agent).await?;
+
     let report = admin.verify_audit().await?;
     ensure!(report.ok, "the audit does not verify: {:?}", report.broken_at);
     say(format_args!(
-        "\n7. The audit of it all verifies: {} records, with no argument's value.",
+        "\n8. The audit of it all verifies: {} records, with no argument's value.",
         report.verified
     ))?;
     Ok(say(
         "\nGuard your own server: igctl serve -- npx -y @modelcontextprotocol/server-filesystem DIR",
     )?)
+}
+
+/// The whole loop, from what a person types to what they read.
+async fn chat(mut host: Host, agent: &Actor) -> anyhow::Result<()> {
+    let prompt = format!("Mail the invoice to {ACCOUNTANT}");
+    say(format_args!("   {:<7}types: {prompt}", "person"))?;
+    let message = host.send(json!({"role": "user", "content": prompt})).await?;
+    let arguments = message.pointer("/tool_calls/0/function/arguments").and_then(Value::as_str);
+    let arguments = arguments.context("the model called no tool")?;
+    ensure!(!arguments.contains(ACCOUNTANT), "the address shows");
+
+    let mail = ToolCall::new("send_mail").arguments(&arguments.parse::<Value>()?);
+    let result = agent.may("send_mail", mail).await?;
+    let message =
+        host.send(json!({"role": "tool", "tool_call_id": "call_1", "content": result})).await?;
+    let answer = message.get("content").and_then(Value::as_str).unwrap_or_default();
+    ensure!(answer.contains(ACCOUNTANT), "the answer was not restored");
+    Ok(say(format_args!("   {:<7}reads: {answer}", "person"))?)
 }
 
 struct Actor {

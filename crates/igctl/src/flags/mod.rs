@@ -23,10 +23,20 @@ impl TokenArgument {
     pub(crate) fn read(self) -> anyhow::Result<Token> {
         read_token(self.token)
     }
+
+    pub(crate) fn read_with_jwt(self) -> anyhow::Result<SecretString> {
+        read_token_or_jwt(self.token)
+    }
 }
 
 pub(crate) fn read_token(argument: SecretString) -> anyhow::Result<Token> {
     Ok(Token::decode(read_token_text(argument)?.expose())?)
+}
+
+/// A JWT is left for the gateway to check.
+pub(crate) fn read_token_or_jwt(argument: SecretString) -> anyhow::Result<SecretString> {
+    let text = read_token_text(argument)?;
+    if text.expose().contains('.') { Ok(text) } else { Ok(Token::decode(text.expose())?.encode()) }
 }
 
 /// The argument itself, or standard input if it is `-`.

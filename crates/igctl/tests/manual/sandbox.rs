@@ -42,6 +42,7 @@ impl Sandbox {
         command.args(args).current_dir(&self.0).stdin(Stdio::null()).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.0.path());
         command.env("INTENTGATE_STATE_DIR", self.0.path().join("state"));
+        command.env("OPENAI_API_KEY", "key");
         let output = command.env("IGCTL", IGCTL).env("CRM_KEY", "key").output().unwrap();
         assert!(output.status.success(), "{source}\n{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()

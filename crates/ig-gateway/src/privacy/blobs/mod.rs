@@ -3,20 +3,19 @@
 mod originals;
 mod restore;
 mod scan;
-mod text;
 mod walk;
 
 use std::collections::HashMap;
 
 use ig_mcp::Json;
+use ig_privacy::files::FileText;
+use ig_privacy::files::base64::{decode_base64, encode_base64};
 use ig_privacy::{Error, JsonText, Session};
 pub(super) use originals::Originals;
 pub(crate) use restore::{BlobError, BlobRestorer, with_blobs_decoded};
 pub(crate) use restore::{has_encoded_markers, has_encoded_secret_marker, has_withheld_blob};
-use text::FileText;
 use walk::{Blob, Change};
 
-use super::base64::{decode_base64, encode_base64};
 use super::markers::after_blocking;
 use super::{pieces::PART_LOST, redactor::Blocking};
 

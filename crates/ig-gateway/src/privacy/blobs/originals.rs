@@ -7,10 +7,10 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ig_core::crypto::sha256;
+use ig_privacy::files::Encoding;
+use ig_privacy::files::base64::encode_base64;
 
-use super::text::Encoding;
 use super::walk::Blob;
-use crate::privacy::base64::encode_base64;
 
 const MAX_BLOBS: usize = 65_536;
 

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use ig_mcp::Json;
+use ig_privacy::files::{FileText, base64::decode_base64};
 use ig_privacy::{EntityType, Error, JsonText, RestoreOptions, Secrets, Session, Withheld};
 
-use super::text::FileText;
 use super::walk::{self, Blob, Change};
 use super::{scan::encoded_markers, text_of};
-use crate::privacy::{base64::decode_base64, redactor::Blocking};
+use crate::privacy::redactor::Blocking;
 
 /// How the base64 of each notice starts: "The gateway withheld binary".
 const NOTICE: &str = "VGhlIGdhdGV3YXkgd2l0aGhlbGQgYmluYXJ5";

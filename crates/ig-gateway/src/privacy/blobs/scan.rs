@@ -1,10 +1,10 @@
 //! Finds placeholders and blocked markers inside base64, wherever that stands in a JSON text.
 
+use ig_privacy::files::base64::decode_base64;
+
 use std::sync::LazyLock;
 
 use regex::{Regex, bytes};
-
-use crate::privacy::base64::decode_base64;
 
 static PATTERNS: LazyLock<Option<Patterns>> = LazyLock::new(Patterns::new);
 
@@ -66,7 +66,7 @@ fn unescape(escape: &regex::Captures<'_>) -> &'static str {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::privacy::base64::encode_base64;
+    use ig_privacy::files::base64::encode_base64;
 
     #[test]
     fn a_marker_is_found_at_every_offset_in_either_width() {

@@ -1,12 +1,12 @@
 //! Finds the blobs of a reply or of arguments, also in structured content and in JSON inside a text.
 
+use ig_privacy::files::base64::{encode_base64, split_data_url};
+
 use std::sync::LazyLock;
 
 use ig_mcp::{Fields, Json};
 use regex::Regex;
 use serde_json::value::RawValue;
-
-use crate::privacy::base64::{encode_base64, split_data_url};
 
 /// Each level reads all that is under it again.
 const MAX_DEPTH: usize = 32;

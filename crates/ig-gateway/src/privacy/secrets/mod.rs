@@ -6,11 +6,12 @@ use std::env;
 
 use ig_core::{KeyRing, SecretBytes, SecretString, base64url};
 use ig_privacy::Secrets;
+use ig_privacy::files::base64::{decode_base64, encode_base64};
 use judgement::{Origin, is_secret};
 use serde_json::{Map, Value};
 
 use crate::config::variables;
-use crate::{Config, UpstreamConfig};
+use crate::{Config, ModelConfig, UpstreamConfig};
 
 /// What stands before the credential in an `Authorization` header.
 const SCHEMES: [&str; 6] = ["apikey", "basic", "bearer", "bot", "key", "token"];
@@ -39,6 +40,9 @@ pub(super) fn held(config: &Config, keys: &KeyRing) -> Vec<SecretString> {
     }
     for server in config.servers.values().chain([&config.upstream]) {
         list.add_server(server);
+    }
+    for model in config.models.values() {
+        list.add_model(model);
     }
     list.add_url(config.intent.url.as_deref().unwrap_or_default(), Origin::Setting);
     // The stores' URLs and a collector's headers are here, and so is all that a server inherits.
@@ -84,6 +88,17 @@ impl List {
         let bytes = SecretBytes::new(base64url::decode(url_safe).unwrap_or_default());
         self.secrets.push(hex::encode(bytes.expose()).into());
         self.secrets.push(hex::encode_upper(bytes.expose()).into());
+    }
+
+    fn add_model(&mut self, model: &ModelConfig) {
+        let filled = |text: &str| variables::expand(text).unwrap_or_default();
+        if let Some(key) = &model.api_key {
+            self.add(filled(key.expose()).expose());
+        }
+        for (name, value) in &model.headers {
+            self.add_setting(name, filled(value.expose()).expose(), Origin::Setting);
+        }
+        self.add_url(filled(&model.url).expose(), Origin::Setting);
     }
 
     fn add_server(&mut self, server: &UpstreamConfig) {
@@ -163,8 +178,7 @@ impl List {
 
     fn add_authorization(&mut self, whole: &str, credential: &str) {
         self.add(if Secrets::can_block(credential) { credential } else { whole });
-        let decoded =
-            SecretBytes::new(super::base64::decode_base64(credential).unwrap_or_default());
+        let decoded = SecretBytes::new(decode_base64(credential).unwrap_or_default());
         if let Ok(login) = str::from_utf8(decoded.expose())
             && login.contains(':')
         {
@@ -195,7 +209,7 @@ impl List {
             self.add_login(written);
             self.add_login(login.expose());
             // This is how it goes over HTTP.
-            self.add(super::base64::encode_base64(login.expose().as_bytes()).trim_end_matches('='));
+            self.add(encode_base64(login.expose().as_bytes()).trim_end_matches('='));
         }
         // Some services put the key in the path.
         for segment in path.split('/').filter(|it| it.len() >= 20 && is_secret("", it, origin)) {

@@ -5,24 +5,27 @@ use std::sync::Arc;
 use axum::extract::{FromRequestParts, Request, State};
 use http::header::CACHE_CONTROL;
 use http::{HeaderValue, StatusCode, request::Parts};
-use ig_capability::{Header, Token, VerifiedToken};
-use ig_client::{AuditEvent, RevealRequest};
+use ig_capability::Token;
+use ig_client::RevealRequest;
 use ig_core::SecretString;
 use serde::Deserialize;
 use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
 use super::access::{Admin, bearer_of};
 use super::json::{AdminReply, MAX_BODY_BYTES, bad_request, body_within, ok};
 use super::state::AdminState;
-use crate::caller::scope_of;
-use crate::reveal;
+use crate::caller::Evidence;
+use crate::dispatch::Dispatcher;
+use crate::reveal::{self, RevealKey};
 use crate::server::message::Rejection;
+use crate::verdict::Denial;
 
 /// Whoever may have values revealed.
 pub(super) struct Reader {
     admin: Admin,
     /// What its reveal key says, if it has one in place of an admin token.
-    key: Option<VerifiedToken>,
+    key: Option<RevealKey>,
 }
 
 impl FromRequestParts<Arc<AdminState>> for Reader {
@@ -41,10 +44,10 @@ impl FromRequestParts<Arc<AdminState>> for Reader {
             let admin = Admin::from_request_parts(request, state).await.map_err(|_| unknown())?;
             return Ok(Self { admin, key: None });
         }
-        let key = reveal::read_reveal_key(bearer, &state.keys, state.limits.token());
+        let key = RevealKey::read(bearer, &state.keys, state.limits.token());
         let key = key.ok_or_else(unknown)?;
         require_alive(&key, state).await?;
-        let tenant = Some(key.header().tenant.clone());
+        let tenant = Some(key.tenant().into());
         Ok(Self { admin: Admin::new(request, state, "reveal key".into(), tenant)?, key: Some(key) })
     }
 }
@@ -54,10 +57,14 @@ pub(super) async fn reveal(
     Reader { admin, key }: Reader,
     request: Request,
 ) -> AdminReply {
+    let gateway = request.extensions().get().cloned();
     let request: RevealRequest = body_within(request, state.limits.request_bytes).await?;
-    let named = request.token.as_ref().map(|token| verify(token, &admin)).transpose()?;
+    let named = match &request.token {
+        Some(token) => Some(verify(token, &admin, gateway).await?),
+        None => None,
+    };
     if let (Some(key), Some(named)) = (&key, &named)
-        && scope_of(key.header()) != scope_of(named.header())
+        && key.scope() != named.scope()
     {
         return Err(Rejection(StatusCode::FORBIDDEN, "this key is for another token".into()));
     }
@@ -65,11 +72,11 @@ pub(super) async fn reveal(
         key.or(named).ok_or_else(|| bad_request("with an admin token, token is required"))?;
 
     let revealed =
-        reveal::reveal(&request.text, token.header(), &state.keys, &state.stores).await?;
+        reveal::reveal(&request.text, &token.scope(), &state.keys, &state.stores).await?;
     // A vault that has lost records may have given their placeholders to other values.
     state.stores.watch.check_decisions().await?;
     let recorded = admin.record("reveal", |event| {
-        name_family(event, token.header());
+        token.name_in(event);
         event.reason = reveal::summary(&revealed);
     });
     recorded.await?;
@@ -87,36 +94,55 @@ pub(super) async fn hand_out_key(admin: Admin, request: Request) -> AdminReply {
 
     let state = &admin.state;
     let limit = state.limits.token_bytes.saturating_add(MAX_BODY_BYTES);
+    let gateway = request.extensions().get().cloned();
     let KeyRequest { token } = body_within(request, limit).await?;
-    let token = verify(&token, &admin)?;
+    let token = verify(&token, &admin, gateway).await?;
     require_alive(&token, state).await?;
-    let minted_by = state.keys.iter().nth(token.key_index()).unwrap_or(state.keys.current());
-    let key = reveal::reveal_key(token.token(), minted_by).map_err(bad_request)?;
-    admin.record("reveal-key", |event| name_family(event, token.header())).await?;
+    let key = token.encode(&state.keys).map_err(bad_request)?;
+    admin.record("reveal-key", |event| token.name_in(event)).await?;
     ok(&json!({"reveal_key": key.expose()}))
 }
 
-/// Reads a genuine token of a tenant that `admin` sees.
-fn verify(text: &SecretString, admin: &Admin) -> Result<VerifiedToken, Rejection> {
-    let token = Token::decode_within(text.expose().trim(), admin.state.limits.token());
-    let token = token.and_then(|token| token.verify(&admin.state.keys)).map_err(bad_request)?;
-    if admin.sees(&token.header().tenant) {
-        Ok(token)
+/// Reads a genuine token or JWT of a tenant that `admin` sees. `gateway` is `None` for a command
+/// that works on the state alone.
+async fn verify(
+    text: &SecretString,
+    admin: &Admin,
+    gateway: Option<Arc<Dispatcher>>,
+) -> Result<RevealKey, Rejection> {
+    let text = text.expose().trim();
+    // A JWT has dots, and a capability token has none.
+    let key = if text.contains('.') {
+        let offline = "only a running gateway can check a JWT; name one with --gateway";
+        verify_jwt(text, &gateway.ok_or_else(|| bad_request(offline))?).await?
+    } else {
+        let token = Token::decode_within(text, admin.state.limits.token());
+        RevealKey::of_token(token.and_then(|it| it.verify(&admin.state.keys)).map_err(bad_request)?)
+    };
+    if admin.sees(key.tenant()) {
+        Ok(key)
     } else {
         Err(Rejection(StatusCode::FORBIDDEN, "this token is of another tenant".into()))
     }
 }
 
-async fn require_alive(token: &VerifiedToken, state: &AdminState) -> Result<(), Rejection> {
-    match reveal::why_dead(token, &state.keys, &state.stores).await? {
+async fn verify_jwt(jwt: &str, gateway: &Arc<Dispatcher>) -> Result<RevealKey, Rejection> {
+    let pipeline = &gateway.pipeline;
+    let header = SecretString::from(["Bearer ", jwt].concat());
+    let hung_up = CancellationToken::new();
+    let evidence = Evidence::new(Some(header.expose().as_bytes()), &hung_up);
+    let caller =
+        pipeline.verify(&pipeline.controls(), &evidence).await.map_err(|denial| match denial {
+            Denial::BadCredential { reason, .. } => bad_request(reason),
+            _ => Rejection(StatusCode::SERVICE_UNAVAILABLE, "the JWT cannot be checked now".into()),
+        })?;
+    RevealKey::of_jwt(&caller, &pipeline.keys)
+        .ok_or_else(|| bad_request("the JWT names no subject"))
+}
+
+async fn require_alive(key: &RevealKey, state: &AdminState) -> Result<(), Rejection> {
+    match key.why_dead(&state.keys, &state.stores).await? {
         Some(reason) => Err(Rejection(StatusCode::FORBIDDEN, reason)),
         None => Ok(()),
     }
-}
-
-fn name_family(event: &mut AuditEvent, header: &Header) {
-    event.tenant.clone_from(&header.tenant);
-    event.agent_id.clone_from(&header.subject);
-    event.capability_token_id.clone_from(&header.id);
-    event.root_capability_token_id.clone_from(&header.root_id);
 }

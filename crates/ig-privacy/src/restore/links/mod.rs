@@ -32,6 +32,8 @@ pub(super) struct LinkGuard {
     /// Whether the line has more than spaces and the `>` of block quotes.
     line_has_text: bool,
     is_after_return: bool,
+    /// Whether the current piece is a part of a JSON string that goes on in the next.
+    pub(super) is_in_open_string: bool,
 }
 
 impl LinkGuard {
@@ -67,12 +69,13 @@ impl LinkGuard {
         if let Some(rest) = piece.text.get(std::mem::take(&mut self.position)..) {
             self.read(rest);
         }
-        if !matches!(piece.role, Role::Text { .. }) {
+        if !matches!(piece.role, Role::Text { .. }) && !self.is_in_open_string {
             self.read("\n");
         }
     }
 
-    fn read(&mut self, text: &str) {
+    /// Reads text that goes out as it is.
+    pub(super) fn read(&mut self, text: &str) {
         for char in text.chars() {
             let is_after_return = std::mem::replace(&mut self.is_after_return, char == '\r');
             match char {

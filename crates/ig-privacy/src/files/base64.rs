@@ -3,19 +3,20 @@
 use ig_core::base64url;
 
 /// Parts the head of a `data:` URL, if there is one, from the base64.
-pub(super) fn split_data_url(blob: &str) -> (&str, &str) {
+pub fn split_data_url(blob: &str) -> (&str, &str) {
     let comma = blob.starts_with("data:").then(|| blob.find(',')).flatten();
     blob.split_at(comma.map_or(0, |comma| comma + 1))
 }
 
-pub(super) fn is_base64(blob: &str) -> bool {
+/// Whether a blob or a `data:` URL has only the symbols of base64.
+pub fn is_base64(blob: &str) -> bool {
     let is_symbol =
         |it: u8| it.is_ascii_alphanumeric() || it.is_ascii_whitespace() || b"+/-_=".contains(&it);
     split_data_url(blob).1.bytes().all(is_symbol)
 }
 
 /// Takes either alphabet, with or without padding and white space, as clients do.
-pub(super) fn decode_base64(text: &str) -> Option<Vec<u8>> {
+pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
     let mut symbols: Vec<_> = text
         .bytes()
         .map(|symbol| match symbol {
@@ -38,7 +39,7 @@ pub(super) fn decode_base64(text: &str) -> Option<Vec<u8>> {
 }
 
 /// In the standard alphabet, with padding.
-pub(super) fn encode_base64(bytes: &[u8]) -> String {
+pub fn encode_base64(bytes: &[u8]) -> String {
     let unpadded = base64url::encode(bytes).replace('-', "+").replace('_', "/");
     let padding = "=".repeat(unpadded.len().next_multiple_of(4) - unpadded.len());
     unpadded + &padding

@@ -1,21 +1,26 @@
 //! Reads bytes as text if that is what they are, and writes a changed text back the same way.
 
+use std::fmt;
+
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// Text in a file. Its byte order mark is kept apart, so that its first line reads as any other.
-pub(super) struct FileText {
-    pub(super) text: String,
-    pub(super) encoding: Encoding,
+#[non_exhaustive]
+pub struct FileText {
+    /// The text.
+    pub text: String,
+    /// How to write it as bytes again.
+    pub encoding: Encoding,
 }
 
 /// How a text is written as bytes.
-#[derive(Clone, Copy)]
-pub(super) struct Encoding {
+#[derive(Clone, Copy, Debug)]
+pub struct Encoding {
     charset: Charset,
     has_mark: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 enum Charset {
     Utf8,
     Latin1,
@@ -25,7 +30,7 @@ enum Charset {
 
 impl FileText {
     /// `None` if the bytes are binary data.
-    pub(super) fn decode(bytes: &[u8]) -> Option<Self> {
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
         let (text, charset) = match bytes {
             [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => {
                 (utf16(bytes, u16::from_le_bytes)?, Charset::Utf16LittleEndian)
@@ -41,8 +46,15 @@ impl FileText {
     }
 }
 
+impl fmt::Debug for FileText {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FileText").field("encoding", &self.encoding).finish_non_exhaustive()
+    }
+}
+
 impl Encoding {
-    pub(super) fn encode(self, changed: &str) -> Vec<u8> {
+    /// Writes a text as the one that was read was written.
+    pub fn encode(self, changed: &str) -> Vec<u8> {
         let characters =
             self.has_mark.then_some(BYTE_ORDER_MARK).into_iter().chain(changed.chars());
         let text: String = characters.collect();

@@ -1,0 +1,8 @@
+//! Requests and answers of each API, through the public interface.
+
+mod answers;
+mod harness;
+mod history;
+mod requests;
+mod streams;
+mod user;
