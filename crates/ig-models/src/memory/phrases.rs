@@ -59,7 +59,7 @@ impl Phrases {
             return text.into();
         }
         let own = words(text).zip(writers).filter(|(_, writer)| *writer != Some(Writer::Other));
-        let own = Vec::from_iter(own.map(|(word, _)| word)).join(" ");
+        let own = Vec::from_iter(own.map(|(word, _)| String::from_utf8_lossy(word))).join(" ");
         self.add(&self.hashes(&own), Writer::User);
         own.into()
     }
@@ -100,15 +100,21 @@ impl Phrases {
     }
 
     fn hashes(&self, text: &str) -> Vec<u64> {
-        let bare = words(text).map(|word| word.trim_end_matches(['.', ',']));
-        bare.map(|word| self.hasher.hash_one(word)).collect()
+        let mut hashes = Vec::with_capacity(text.len() / 4);
+        for mut word in words(text) {
+            while let [bare @ .., b'.' | b',' | b'\''] | [b'\'', bare @ ..] = word {
+                word = bare;
+            }
+            hashes.push(self.hasher.hash_one(word));
+        }
+        hashes
     }
 }
 
 /// The quotes and tags that a host puts around a text are no part of its words.
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    let is_gap = |it: char| it.is_ascii_whitespace() || matches!(it, '"' | '`' | '<' | '>');
-    text.split(is_gap).map(|word| word.trim_matches('\'')).filter(|word| !word.is_empty())
+fn words(text: &str) -> impl Iterator<Item = &[u8]> {
+    let is_gap = |byte: &u8| matches!(byte, 0..=b' ' | b'"' | b'`' | b'<' | b'>');
+    text.as_bytes().split(is_gap).filter(|word| !word.is_empty())
 }
 
 fn extended(phrase: u64, word: &u64) -> u64 {

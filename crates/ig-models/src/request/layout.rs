@@ -49,20 +49,28 @@ const DEFINITIONS: &[&str] = &[
     "tools",
 ];
 
-/// The ids, fixed words and signatures in a message or in a part of one.
-const BLOCK_SCALARS: &[&str] = &[
+/// The ids and the encrypted texts in a message, or in a part of one.
+const IDS: &[&str] = &[
     "approval_request_id",
-    "budget_tokens",
     "call_id",
     "caller_id",
     "container_id",
-    "detail",
     "encrypted_content",
     "encrypted_index",
     "encrypted_stdout",
     "file_id",
     "fingerprint",
     "id",
+    "thought_signature",
+    "tool_call_id",
+    "tool_id",
+    "tool_use_id",
+];
+
+/// The keys there that hold one fixed word. In a part that is not known, they may hold anything.
+const WORDS: &[&str] = &[
+    "budget_tokens",
+    "detail",
     "index",
     "media_type",
     "namespace",
@@ -70,13 +78,8 @@ const BLOCK_SCALARS: &[&str] = &[
     "role",
     "server_label",
     "server_name",
-    "signature",
     "status",
-    "thought_signature",
-    "tool_call_id",
-    "tool_id",
     "tool_name",
-    "tool_use_id",
     "toolset_name",
     "ttl",
     "type",
@@ -204,7 +207,8 @@ impl<'a> Walk<'a> {
         let name = &*key.text().unwrap_or_default();
         let untyped = block.author.untyped();
         match name {
-            _ if BLOCK_SCALARS.contains(&name) && is_scalar(value) => {}
+            _ if IDS.contains(&name) && is_scalar(value) => {}
+            _ if WORDS.contains(&name) && is_word(value) => {}
             _ if block.is_sealed(name) => {}
             _ if NESTED.contains(&name) && value.is_object() => self.block(value, name, untyped),
             "format" | "json_schema" | "logprobs" | "tools" if !value.is_string() => {}
@@ -261,6 +265,7 @@ impl Block<'_> {
         let has = |seal| self.node.string(seal).is_some_and(|it| !it.source().is_empty());
         match (&*self.kind, key) {
             ("thinking", "thinking") | ("reasoning.text", "text") => has("signature"),
+            ("thinking" | "reasoning.text" | "compaction", "signature") => true,
             ("redacted_thinking" | "reasoning.encrypted", "data") => true,
             ("program", "code") => has("fingerprint"),
             ("web_search_result", "title" | "url") => has("encrypted_content"),
@@ -277,6 +282,11 @@ impl Block<'_> {
             || endings.iter().any(|ending| self.kind.ends_with(ending))
             || matches!(&*self.node.text_of("role"), "tool" | "function")
     }
+}
+
+fn is_word(value: Node<'_>) -> bool {
+    let is_of_word = |byte: u8| byte.is_ascii_alphanumeric() || b"_-./+".contains(&byte);
+    value.source().bytes().all(is_of_word)
 }
 
 fn is_scalar(value: Node<'_>) -> bool {

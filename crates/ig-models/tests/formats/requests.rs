@@ -37,7 +37,7 @@ fn chat_completions() {
             {"role": "user", "novel": "@@", "content": [
                 {"type": "text", "text": "I am @@", "novel": {"id": "@@"}},
                 {"type": "image_url", "image_url": {"url": "https://x.example/a?to=@@"}},
-                {"type": "novel", "name": "@@"}]},
+                {"type": "novel", "name": "@@", "detail": "@@", "signature": "@@"}]},
             {"role": "assistant", "content": null, "refusal": "@@", "tool_calls": [
                 {"id": "call_536-90-4399", "type": "function",
                  "function": {"name": "Ines", "arguments": "{\"to\": \"@@\"}"},
