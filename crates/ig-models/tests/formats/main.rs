@@ -1,4 +1,5 @@
 //! Requests and answers of each API, through the public interface.
+#![cfg(test)]
 
 mod answers;
 mod harness;
