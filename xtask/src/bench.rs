@@ -8,7 +8,7 @@ use clap::builder::PossibleValuesParser;
 use crate::interop::{peers, postgres::Postgres, redis::Redis};
 use crate::{build_igctl, cargo};
 
-const SECTIONS: [(&str, &[Need]); 17] = [
+const SECTIONS: [(&str, &[Need]); 18] = [
     ("gateway-calls", &[Need::Igctl]),
     ("gateway-result", &[Need::Igctl]),
     ("gateway-origins", &[Need::Igctl]),
