@@ -80,6 +80,12 @@ export async function startShop() {
     },
   };
   const server = http.createServer(async (request, response) => {
+    if (request.url === "/locked") {
+      const metadata = `http://${request.headers.host}/.well-known/oauth-protected-resource`;
+      const challenge = `Bearer resource_metadata="${metadata}"`;
+      response.writeHead(401, { "www-authenticate": challenge }).end();
+      return;
+    }
     if (shop.isDown || request.method !== "POST") {
       response.writeHead(shop.isDown ? 503 : 405).end();
       return;
@@ -94,7 +100,10 @@ export async function startShop() {
   return Object.assign(shop, { url: `http://127.0.0.1:${server.address().port}/mcp` });
 }
 
-/** Starts a gateway before `shop` and the demo's server. `settings` are more tables of TOML. */
+/**
+ * Starts a gateway before `shop`, the demo's server and one that wants a login.
+ * `settings` are more lines of TOML.
+ */
 export async function startGateway(shop, { adminPort = 0, settings = "", flags = [], env } = {}) {
   const folder = process.env.INTENTGATE_STATE_DIR;
   const config = join(folder, "gateway.toml");
@@ -105,6 +114,7 @@ export async function startGateway(shop, { adminPort = 0, settings = "", flags =
      approvals.async = true
      servers.shop.url = "${shop.url}"
      servers.desk.command = [${JSON.stringify(process.env.IGCTL)}, "demo-server"]
+     servers.books.url = "${new URL("/locked", shop.url)}"
      tools."shop.refund".grant = ["EMAIL"]
      ${settings}`,
   );

@@ -28,7 +28,6 @@ pub(super) struct Admin {
 
 /// Whom the console has signed in. Only this crate can put one among a request's extensions.
 #[derive(Clone)]
-#[cfg_attr(not(feature = "console"), allow(dead_code, reason = "only the console makes one"))]
 pub(super) struct SignedIn {
     /// `None` for whoever opened a one-time link.
     pub(super) person: Option<String>,
