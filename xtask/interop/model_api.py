@@ -1,7 +1,8 @@
 """A scripted stand-in for OpenAI's Responses API, on loopback.
 
 The user's message is a JSON list of tool calls. The model makes them in turn, and then answers with
-the JSON list of their outputs. Like the real API, it refuses a request with a badly named tool.
+the JSON list of their outputs. It repeats a call when its output says to. Like the real API, it
+refuses a request with a badly named tool.
 """
 
 import json
@@ -25,7 +26,7 @@ def next_item(request: Json) -> Json:
     history = request["input"]
     calls = json.loads(history[0]["content"])
     outputs = [item["output"] for item in history if item.get("type") == "function_call_output"]
-    done = len(outputs)
+    done = sum("repeat the call later" not in json.dumps(output) for output in outputs)
     if done == len(calls):
         text = {"type": "output_text", "text": json.dumps(outputs), "annotations": []}
         return {"type": "message", "id": "msg", "role": "assistant", "content": [text]}
@@ -36,7 +37,7 @@ def next_item(request: Json) -> Json:
     arguments = json.dumps(calls[done]["arguments"])
     return {
         "type": "function_call",
-        "call_id": f"call_{done}",
+        "call_id": f"call_{len(outputs)}",
         "name": name,
         "arguments": arguments,
     }

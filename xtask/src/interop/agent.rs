@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -141,11 +142,22 @@ impl Job<'_> {
 
     /// Returns all that the model was shown of the calls' results.
     fn run_agent(&self, gateway: &Server, token: &str, calls: &Value) -> Result<String> {
-        let mut agent = self.peers.python("stock_agent");
-        agent.arg(gateway.mcp_url()).arg(calls.to_string());
-        agent.env("INTENTGATE_TOKEN", token);
-        agent.env("OPENAI_BASE_URL", format!("{}/v1", self.model.url));
-        agent.env("OPENAI_API_KEY", "unused");
-        output(&mut agent)
+        output(&mut stock_agent(self.peers, &self.model, gateway, token, calls))
     }
+}
+
+/// An agent whose model makes these calls, and then prints all that it was shown of their results.
+pub(super) fn stock_agent(
+    peers: &Peers,
+    model: &Server,
+    gateway: &Server,
+    token: &str,
+    calls: &Value,
+) -> Command {
+    let mut agent = peers.python("stock_agent");
+    agent.arg(gateway.mcp_url()).arg(calls.to_string());
+    agent.env("INTENTGATE_TOKEN", token);
+    agent.env("OPENAI_BASE_URL", format!("{}/v1", model.url));
+    agent.env("OPENAI_API_KEY", "unused");
+    agent
 }

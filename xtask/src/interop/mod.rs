@@ -11,6 +11,7 @@ mod matrix;
 mod models;
 mod oauth;
 mod opa;
+mod oversight;
 pub(crate) mod peers;
 pub(crate) mod postgres;
 pub(crate) mod process;
@@ -49,6 +50,8 @@ pub(crate) enum Group {
     Oauth,
     /// Rego policies, beside the real `opa`
     Opa,
+    /// A stock agent framework finishes an approval, and its job is observed, learnt and enforced
+    Oversight,
     /// The Postgres store, on a real server
     Postgres,
     /// The Redis store, on a real `redis-server`
@@ -94,6 +97,9 @@ pub(crate) async fn run(
     }
     if is_chosen(Group::Opa) {
         opa::run(&mut tally).await?;
+    }
+    if is_chosen(Group::Oversight) {
+        oversight::run(&igctl()?, &Peers::install()?, &mut tally)?;
     }
     if is_chosen(Group::Postgres) {
         postgres::checks::run(&mut tally).await?;

@@ -7,7 +7,7 @@ use ig_client::{AuditEvent, AuditQuery, Client, Error, ToolCall, ToolResult};
 use ig_core::base64url;
 use ig_gateway::{Config, Gateway, StateDir, Stores};
 use serde_json::Value;
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 use tokio::net::TcpListener;
 
 use crate::tool_server::ToolServer;
@@ -68,6 +68,16 @@ pub(crate) async fn eventually(condition: impl Fn() -> bool) {
     panic!("it never happened");
 }
 
+/// The settings, and the policy file that they name if there are `rules`.
+pub(crate) fn config_of(settings: &str, rules: &str) -> (Config, NamedTempFile) {
+    let policy = NamedTempFile::new().unwrap();
+    std::fs::write(&policy, format!("package intentgate.policy\n{rules}")).unwrap();
+    let mut config: Config = toml::from_str(settings).unwrap();
+    config.policy = (!rules.is_empty()).then(|| policy.path().into());
+    config.jwt_secret = config.jwt.as_ref().map(|_| JWT_SECRET.into());
+    (config, policy)
+}
+
 pub(crate) struct Harness {
     pub(crate) url: String,
     pub(crate) gateway: Gateway,
@@ -86,11 +96,7 @@ impl Harness {
 
     /// `rules` are the body of a Rego policy, if there are any.
     pub(crate) async fn with_policy(settings: &str, rules: &str) -> Self {
-        let policy = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&policy, format!("package intentgate.policy\n{rules}")).unwrap();
-        let mut config: Config = toml::from_str(settings).unwrap();
-        config.policy = (!rules.is_empty()).then(|| policy.path().into());
-        config.jwt_secret = config.jwt.as_ref().map(|_| JWT_SECRET.into());
+        let (config, _policy) = config_of(settings, rules);
         Self::start_from(config, |_, _| ()).await
     }
 

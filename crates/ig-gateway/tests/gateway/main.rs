@@ -19,6 +19,7 @@ mod mcp;
 mod memory;
 mod models;
 mod operating;
+mod oversight;
 mod policy;
 mod principals;
 mod privacy;

@@ -4,6 +4,7 @@
 mod agreement;
 mod builtins;
 mod decisions;
+mod explanations;
 mod harness;
 mod limits;
 mod loading;

@@ -14,6 +14,7 @@ mod harness;
 mod hostile;
 mod login;
 #[cfg(unix)]
+mod learning;
 mod lost_state;
 mod manners;
 mod operating;

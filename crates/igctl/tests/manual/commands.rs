@@ -9,8 +9,11 @@ use crate::sandbox::{IGCTL, Sandbox};
 const NOT_RUN: [&str; 6] = ["apt", "apt-get", "cargo", "git", "pip", "python"];
 
 /// These act on something that a new state folder lacks, and must say so.
-const NOTHING_TO_ACT_ON: [(&str, &str); 2] =
-    [("igctl approvals approve", "not found"), ("igctl tools accept", "has not changed")];
+const NOTHING_TO_ACT_ON: [(&str, &str); 3] = [
+    ("igctl approvals reveal", "not found"),
+    ("igctl approvals approve", "not found"),
+    ("igctl tools accept", "has not changed"),
+];
 
 #[test]
 fn each_pages_commands_run_in_order() {

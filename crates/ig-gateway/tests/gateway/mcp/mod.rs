@@ -1,5 +1,6 @@
 //! `/mcp`, with a client and servers whose every message the test writes.
 
+mod approvals;
 mod callers;
 mod faults;
 mod features;
