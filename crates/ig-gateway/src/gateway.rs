@@ -15,7 +15,7 @@ use crate::audit::{Audit, StdoutCopy};
 use crate::caller::token_cache;
 use crate::clock::{Clock, ClockedVault};
 use crate::config::{Config, ConfigError};
-use crate::controls::Controls;
+use crate::controls::{Controls, Mode};
 use crate::dispatch::Dispatcher;
 use crate::mcp::{self, Sessions};
 use crate::metrics::Metrics;
@@ -225,9 +225,10 @@ impl Gateway {
         names
     }
 
-    /// The checks that a tool call now goes through, in their order.
+    /// The checks that a tool call must now pass, in their order.
     pub fn checks(&self) -> Vec<&'static str> {
         let controls = self.pipeline().controls();
+        let is_enforcing = controls.mode == Mode::Enforce;
         let all = [
             ("capability token", true),
             ("JWT", controls.auth.is_some()),
@@ -236,8 +237,8 @@ impl Gateway {
             ("intent", controls.intent.is_some()),
             ("memory provenance", true),
             ("privacy", controls.privacy.is_some()),
-            ("destinations", controls.rules.have_destinations()),
-            ("policy", controls.policy.is_some()),
+            ("destinations", is_enforcing && controls.rules.have_destinations()),
+            ("policy", is_enforcing && controls.policy.is_some()),
             ("budget", true),
             ("audit", true),
         ];

@@ -65,6 +65,11 @@ impl Try {
 
     async fn judge(self) -> anyhow::Result<TrialVerdict> {
         let config = self.settings.load()?;
+        if config.policy.is_none() && config.tools.is_empty() && config.allow.is_empty() {
+            output::note(
+                "there are no rules and no policy here; give --config or --policy as for `serve`",
+            );
+        }
         let mut call = TrialCall::new(self.tool);
         call.arguments = self.arguments;
         call.token = self.token.map(read_token_text).transpose()?;

@@ -1,8 +1,8 @@
 //! A stock agent framework finishes an approval, and its job is observed, learnt and enforced.
 
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,7 @@ use super::Tally;
 use super::client::TIMEOUT;
 use super::peers::{FILESYSTEM_SERVER, Peers};
 use super::process::{Igctl, Server};
-use crate::{output, run as run_command};
+use crate::output;
 
 const CUSTOMER: &str = "ines.okafor@fernmail.net";
 
@@ -93,9 +93,8 @@ impl<'a> Office<'a> {
         self.write_the_letter(&observing, &self.igctl.mint(&[])?)?;
         drop(observing);
 
-        let file = OpenOptions::new().append(true).open(&settings)?;
-        run_command(self.igctl.command().arg("learn").stdout(file))?;
-        let learnt = fs::read_to_string(&settings)?;
+        let learnt = output(self.igctl.command().arg("learn"))?;
+        fs::write(&settings, format!("{SETTINGS}{learnt}"))?;
         ensure!(!learnt.contains("fernmail") && !learnt.contains("letter"), "it learnt {learnt}");
         let mint = learnt.lines().find_map(|line| line.strip_prefix("#   igctl "));
         let mint = mint.and_then(shlex::split).context("no mint line")?;
@@ -147,7 +146,7 @@ impl<'a> Office<'a> {
     }
 
     fn json_lines(&self, command: &[&str]) -> Result<Vec<Value>> {
-        let lines = output(self.igctl.command().args(command).arg("--json"))?;
+        let lines = output(self.igctl.command().args(command).arg("--json").stderr(Stdio::null()))?;
         Ok(lines.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
     }
 }

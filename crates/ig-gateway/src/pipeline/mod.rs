@@ -136,7 +136,7 @@ impl Pipeline {
         let sourced = provenance::check(call, limits.provenance_bytes, trace)?;
         trace.enter(Stage::Restore);
         let restored = ungranted::restore(&self.restorer(), call, trace).await?;
-        trace.event.restored = restored.types();
+        trace.event.restored = restored.types(call);
         trace.enter(Stage::Arguments);
         let bounded = capability::check_arguments(call, &restored).await?;
         trace.enter(Stage::Destinations);

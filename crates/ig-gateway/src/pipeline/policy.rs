@@ -144,13 +144,14 @@ impl Hearing<'_> {
             objection.reason = self.reason_without_values(decision.outcome).await?;
         }
         let controls = self.facts.call.controls;
-        objection.reason_to_record = match &controls.audit_arguments {
+        objection.reason_to_record = match (controls.mode, &controls.audit_arguments) {
             // A trial is not recorded, and is shown only to whoever wrote its arguments.
-            _ if controls.mode == Mode::Trial => objection.reason.clone(),
-            Some(protector) => {
+            (Mode::Trial, _) => objection.reason.clone(),
+            (Mode::Enforce, Some(protector)) => {
                 composed(place.as_deref(), Some(protector.text(self.redactor, &objection.reason)))
             }
-            None => objection.fixed_reason.clone(),
+            // What is observed may end up in a settings file, which is to hold no value.
+            (Mode::Observe, _) | (Mode::Enforce, None) => objection.fixed_reason.clone(),
         };
         Ok(objection)
     }

@@ -1,5 +1,7 @@
 //! Puts the values that the tool is granted, or that came from its server, back into its arguments.
 
+use std::collections::{BTreeSet, HashSet};
+
 use ig_mcp::{Arguments, RawObject};
 use ig_privacy::{
     Error, JsonText, Occurrence, PolicyConfig, RestoreOptions, Secrets, Session, Withheld,
@@ -51,18 +53,18 @@ impl Restored<'_> {
     }
 
     /// The types of the values that were put back, for the audit.
-    pub(super) fn types(&self) -> Vec<String> {
-        let Some(with_values) = &self.with_values else { return Vec::new() };
-        let mut types = Vec::new();
-        for placeholder in self.occurrences.iter().map(Occurrence::placeholder) {
-            // A tool with `pass_placeholders` gets some as they are.
-            if !types.contains(&placeholder.entity())
-                && !with_values.text().contains(&placeholder.to_string())
-            {
-                types.push(placeholder.entity());
-            }
+    pub(super) fn types(&self, call: &Call<'_>) -> Vec<String> {
+        let (Some(with_values), Some(session)) = (&self.with_values, &self.session) else {
+            return Vec::new();
+        };
+        let mut passed = HashSet::new();
+        if call.rule.pass_placeholders == Some(true) {
+            let left = session.occurrences(&JsonText(with_values.text())).unwrap_or_default();
+            passed.extend(left.iter().map(Occurrence::placeholder));
         }
-        types.sort();
+        let sent = self.occurrences.iter().map(Occurrence::placeholder);
+        let types: BTreeSet<_> =
+            sent.filter(|it| !passed.contains(it)).map(|it| it.entity()).collect();
         types.iter().map(ToString::to_string).collect()
     }
 

@@ -5,6 +5,7 @@ use ig_core::ErrorCode;
 use ig_privacy::{EntityType, Error};
 
 use super::call::Call;
+use crate::controls::Mode;
 use crate::privacy::BlobError;
 use crate::verdict::{Denial, Part, Remedy};
 
@@ -24,10 +25,13 @@ pub(super) fn refusal(call: &Call<'_>, error: Error) -> Denial {
     let reason = match error {
         Error::NotGranted { placeholder, needs } => {
             let grant = call.controls.how_to_grant(tool, needs);
-            tracing::warn!(
-                "{tool:?} was refused a value of type {needs}. To allow that, {grant}. If the value \
-                 is from its own server and it sends nothing out, set tools.{tool:?}.closed_world = true"
-            );
+            if call.controls.mode == Mode::Enforce {
+                tracing::warn!(
+                    "{tool:?} was refused a value of type {needs}. To allow that, {grant}. If the \
+                     value is from its own server and it sends nothing out, set \
+                     tools.{tool:?}.closed_world = true"
+                );
+            }
             format!(
                 "{tool:?} may not be given {placeholder}. Leave it out, use a tool of its own server \
                  that takes it as a whole argument of its type, or tell the user that the operator can {grant}"

@@ -177,11 +177,15 @@ fn describe(event: &AuditEvent) -> String {
     let AuditEvent { ts, decision, check, tenant, agent_id, tool, reason, decided_by, .. } = event;
     let who = holder(tenant, agent_id);
     let stage = if check.is_empty() { "admin" } else { check };
-    let keys = if event.arg_keys.is_empty() {
+    let keys = if !event.arguments.is_empty() {
+        format!(" {}", event.arguments)
+    } else if event.arg_keys.is_empty() {
         String::new()
     } else {
         format!("({})", event.arg_keys.join(", "))
     };
+    let objections = event.observed.iter().map(|it| format!("  OBSERVED: {}", it.reason));
+    let observed = String::from_iter(objections);
     let by = if decided_by.is_empty() { String::new() } else { format!("  by {decided_by}") };
-    format!("{ts:.19}  {decision:<8}  {stage:<10}  {who:<12}  {tool}{keys}  {reason}{by}")
+    format!("{ts:.19}  {decision:<8}  {stage:<10}  {who:<12}  {tool}{keys}  {reason}{by}{observed}")
 }

@@ -40,6 +40,7 @@ async fn a_job_that_was_observed_passes_with_what_is_learnt() {
     user.fails(&["learn"], 0, "no calls to learn from");
     mail_the_customer(&server, &user.ok(&["mint", "--subject", "bot"])).await.unwrap();
     drop(server);
+    assert!(user.ok(&["audit", "tail"]).contains("OBSERVED: the tool has no grant for EMAIL"));
 
     let learnt = user.run_with_input(&["learn", "--since", "1h"], "").stdout;
     assert!(learnt.contains("\"EMAIL\", # seen only once") && !learnt.contains("fernmail"));

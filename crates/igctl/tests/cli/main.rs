@@ -12,9 +12,9 @@ mod files;
 mod harness;
 #[cfg(unix)]
 mod hostile;
-mod login;
 #[cfg(unix)]
 mod learning;
+mod login;
 mod lost_state;
 mod manners;
 mod operating;

@@ -79,6 +79,9 @@ pub(super) async fn approval(cluster: &Cluster, pair @ [first, second]: &Pair) -
         .err()
         .context("it needed no approval")?;
     let id = pending.pending_id().context("it was refused")?;
+    let repeated = client(second, &token)?.tool_call(ToolCall::new("pay")).await.err();
+    let found = repeated.as_ref().and_then(|error| error.pending_id());
+    ensure!(found == Some(id), "on the other replica, a repeat got {repeated:?}");
     let yes = DecisionRequest {
         decision: Decision::Approve,
         decided_by: "ada".into(),

@@ -35,6 +35,16 @@ async fn a_record_names_the_types_that_were_hidden_and_restored() {
 }
 
 #[tokio::test]
+async fn a_placeholder_that_is_passed_on_does_not_count_as_restored() {
+    let rule = "tools.wipe = { grant = ['EMAIL'], pass_placeholders = true }";
+    let harness = Harness::with_settings(rule).await;
+    let token = any_tool();
+    let record = read(&harness, &token, json!({"ssn": "536-90-4399", "email": INES})).await;
+    harness.call_with(&token, "wipe", json!({"body": record})).await.unwrap();
+    assert_eq!(last_record(&harness).await.restored, ["EMAIL"]);
+}
+
+#[tokio::test]
 async fn a_refusal_names_its_stage_and_the_setting_that_would_allow_it() {
     let settings = "
         tools.closed.call = 'none'
