@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -66,7 +66,7 @@ impl<'a> Office<'a> {
         let deadline = Instant::now() + TIMEOUT;
         while self.json_lines(&["approvals", "list"])?.is_empty() && !running.is_finished() {
             ensure!(Instant::now() < deadline, "no approval was asked for");
-            thread::sleep(Duration::from_millis(200));
+            thread::sleep(Duration::from_secs(1));
         }
         thread::sleep(TIME_TO_DECIDE);
         let approvals = self.json_lines(&["approvals", "list", "--all"])?;
@@ -146,7 +146,7 @@ impl<'a> Office<'a> {
     }
 
     fn json_lines(&self, command: &[&str]) -> Result<Vec<Value>> {
-        let lines = output(self.igctl.command().args(command).arg("--json").stderr(Stdio::null()))?;
+        let lines = output(self.igctl.command().args(command).arg("--json"))?;
         Ok(lines.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
     }
 }
