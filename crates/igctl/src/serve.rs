@@ -9,8 +9,9 @@ use ig_gateway::{Config, ConfigError, Gateway, Reloader, StateDir};
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
+use crate::settings::{Settings, check_exposure};
 use crate::signals::{Hangups, StopSignals};
-use crate::{console, logging::Logging, output, settings::Settings};
+use crate::{console, logging::Logging, output};
 
 const OBSERVING: &str = "\
 !!! WARNING: OBSERVE MODE IS ON (--observe)
@@ -58,11 +59,7 @@ impl Serve {
         let state = StateDir::locate()?;
         let keys = state.keys_or_generate()?;
         let stores = state.open_stores().await?;
-        for server in config.servers.values().chain([&config.upstream]) {
-            if let Some(exposed) = state.judge_exposure_to(server)? {
-                output::note(format_args!("warning: {exposed}"));
-            }
-        }
+        check_exposure(&state, &config)?;
 
         let mut signals = StopSignals::new()?;
         let mut hangups = Hangups::new()?;

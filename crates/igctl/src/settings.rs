@@ -132,6 +132,16 @@ impl Settings {
     }
 }
 
+/// Fails or warns if a server that is about to start could read the state.
+pub(crate) fn check_exposure(state: &StateDir, config: &Config) -> anyhow::Result<()> {
+    for server in config.servers.values().chain([&config.upstream]) {
+        if let Some(exposed) = state.judge_exposure_to(server)? {
+            output::note(format_args!("warning: {exposed}"));
+        }
+    }
+    Ok(())
+}
+
 impl Check {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
         let _logging = Logging::start()?;

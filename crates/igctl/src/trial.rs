@@ -11,7 +11,8 @@ use serde_json::json;
 
 use crate::flags::read_token_text;
 use crate::runtime::block_on;
-use crate::{failure, output, settings::Settings};
+use crate::settings::{Settings, check_exposure};
+use crate::{failure, output};
 
 /// As with `grep`, a test can tell a refusal from a mistake.
 const REFUSED: u8 = 1;
@@ -79,6 +80,7 @@ impl Try {
         // Where no gateway has run, as in a policy's tests, nothing is left behind.
         let scratch = tempfile::tempdir()?;
         let state = StateDir::locate()?;
+        check_exposure(&state, &config)?;
         let keys = match state.keys() {
             Err(StateError::NoKey(_)) if call.token.is_none() || config.jwt.is_some() => {
                 KeyRing::new(MasterKey::generate()?)
