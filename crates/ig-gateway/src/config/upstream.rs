@@ -65,6 +65,9 @@ pub struct UpstreamConfig {
     /// Whether the variables in `env` and `headers` have been filled in already.
     #[serde(skip)]
     pub(crate) is_filled: bool,
+    /// The files of a desktop client that these settings come from.
+    #[serde(skip)]
+    pub(crate) read_from: Vec<PathBuf>,
     /// Why the server cannot run, if its settings could not be filled in.
     #[serde(skip)]
     pub(crate) unusable: Option<Unusable>,
@@ -148,6 +151,7 @@ impl Default for UpstreamConfig {
             filled_from: Vec::new(),
             inherits_env: false,
             is_filled: false,
+            read_from: Vec::new(),
             unusable: None,
         }
     }

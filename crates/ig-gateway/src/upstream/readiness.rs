@@ -1,5 +1,6 @@
 //! What a server needs of this machine before it can start.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use ig_core::Printable;
@@ -18,8 +19,16 @@ impl ServerSettings {
                 continue;
             };
             sandbox.hidden = state.to_vec();
+            for file in writable_settings(config, &sandbox.write, state) {
+                tracing::warn!(
+                    "a sandbox may write {file:?}, so its server could lift its own limits; keep \
+                     that file out of `write`"
+                );
+            }
             let allowed = sandbox.read.iter().chain(&sandbox.write);
-            for folder in allowed.filter(|folder| state.iter().any(|it| holds(folder, it))) {
+            for folder in allowed
+                .filter(|folder| state.iter().any(|it| holds(folder, it) && !holds(it, folder)))
+            {
                 tracing::warn!(
                     "a sandbox allows {folder:?}, which holds the state folder. That stays closed, \
                      so the folders above it cannot be listed or added to"
@@ -48,7 +57,15 @@ impl ServerSettings {
     }
 }
 
+/// The gateway's own files that lie in one of the `write` folders, and not in the state.
+fn writable_settings(config: &Config, write: &[PathBuf], state: &[PathBuf]) -> BTreeSet<PathBuf> {
+    let of_servers = config.servers.values().flat_map(|server| server.read_from.clone());
+    let is_in = |folders: &[PathBuf], file: &Path| folders.iter().any(|it| holds(it, file));
+    let files = config.files().into_iter().chain(of_servers);
+    files.filter(|file| is_in(write, file) && !is_in(state, file)).collect()
+}
+
 fn holds(folder: &Path, inner: &Path) -> bool {
     let both = folder.canonicalize().ok().zip(inner.canonicalize().ok());
-    both.is_some_and(|(folder, inner)| inner != folder && inner.starts_with(folder))
+    both.is_some_and(|(folder, inner)| inner.starts_with(folder))
 }

@@ -7,6 +7,7 @@ mod document;
 mod error;
 mod folder;
 mod gateway_entry;
+mod limits;
 mod unwrap;
 mod wrapping;
 

@@ -40,7 +40,7 @@ pub async fn unwrap(file: &Path, state: &StateDir) -> Result<Unwrapped, WrapErro
     let restored = restore(&folder, file, &read(file)?)?;
     folder::rewrite(file, restored.text.expose())?;
 
-    let mut outcome = Unwrapped::default();
+    let mut outcome = Unwrapped { warnings: what_ends(&folder)? };
     if is_shared {
         return Ok(outcome);
     }
@@ -58,6 +58,27 @@ pub async fn unwrap(file: &Path, state: &StateDir) -> Result<Unwrapped, WrapErro
         ));
     }
     Ok(outcome)
+}
+
+/// What the user may think still holds, or is gone, once the client runs the servers itself.
+fn what_ends(folder: &WrapFolder) -> Result<Vec<String>, WrapError> {
+    let servers = Document::parse(&folder.servers(), read(&folder.servers())?.expose())?;
+    let mut warnings = Vec::new();
+    for server in servers.servers.properties() {
+        let name = name_of(&server);
+        let Some(settings) = server.object_value() else { continue };
+        if settings.object_value("sandbox").is_some() {
+            warnings.push(format!(
+                "{name:?} is no longer confined: only the gateway applies its sandbox"
+            ));
+        }
+        if settings.get("command").is_none() {
+            warnings.push(format!(
+                "any login to {name:?} is still stored; `igctl logout` with this file as --servers ends it"
+            ));
+        }
+    }
+    Ok(warnings)
 }
 
 /// A client's file without the gateway.

@@ -10,8 +10,9 @@ use super::document::{Document, name_of, set_text};
 use super::error::WrapError;
 use super::folder::{self, WrapFolder, WrapFolders, read};
 use super::gateway_entry::{GatewayEntry, is_gateway, other_user_of};
+use super::limits;
 use super::unwrap::restore;
-use crate::config::desktop::keys::{self, Problem, Restrictions};
+use crate::config::desktop::keys::{self, Restrictions};
 use crate::config::desktop::{DesktopFile, WRAP_VERSION};
 use crate::config::{Config, Unusable, paths};
 use crate::issue::IssueError;
@@ -20,6 +21,17 @@ use crate::upstream::ServerSettings;
 
 /// Who the token is for, in the audit and for the kill switch.
 const SUBJECT: &str = "desktop";
+
+/// The keys by which a client gets a server's credential for itself.
+const CREDENTIAL_SOURCES: [&str; 3] = ["authProviderType", "headersHelper", "targetServiceAccount"];
+
+/// What changes for the servers, and cannot be told from the file.
+const CAUTIONS: [&str; 2] = [
+    "a tool or server that you switched off in the client's own interface is on again; use \
+     \"excludeTools\" or \"disabled\" in servers.json",
+    "a server now gets only everyday variables such as PATH; name any other that it needs, such \
+     as SSH_AUTH_SOCK or AWS_PROFILE, in its \"env\"",
+];
 
 const NO_SERVERS_YET: &str = "{\n  \"mcpServers\": {}\n}\n";
 
@@ -44,7 +56,7 @@ pub struct Wrapped {
 ///
 /// # Errors
 ///
-/// Fails, and leaves the file as it was, if the gateway could not run the servers as they are set.
+/// Fails, and leaves the file as it was, if the gateway would refuse the servers' settings.
 pub fn wrap(
     file: &Path,
     program: &Path,
@@ -71,9 +83,13 @@ pub fn wrap(
     let Start { folder, servers_text, copy } = start;
     let servers = Document::parse(&folder.servers(), servers_text.expose())?;
     let name = GatewayEntry::free_name(&client);
-    move_servers(&text, &client, &servers, &mut outcome).map_err(|it| WrapError::file(file, it))?;
+    move_servers(file, &text, &client, &servers, &mut outcome)
+        .map_err(|it| WrapError::file(file, it))?;
     if entry.is_none() && outcome.moved.is_empty() {
         return Err(WrapError::file(file, "it has no server to put behind the gateway"));
+    }
+    if !outcome.moved.is_empty() {
+        outcome.warnings.extend(CAUTIONS.map(String::from));
     }
     let wrapping = json!({"version": WRAP_VERSION, "from": file.display().to_string()});
     set_text(&servers.top, "wrapped", &wrapping.to_string());
@@ -88,7 +104,7 @@ pub fn wrap(
     // The client's file is written last, so that its servers are never in neither place.
     let new_text = client.text();
     folder.save(copy.expose(), new_servers.expose(), new_text.expose())?;
-    if !folder.token().exists() {
+    if needs_token(&folder, &token, key, &mut outcome.warnings) {
         folder::write_private(&folder.token(), token.encode().expose())?;
     }
     if new_text != text
@@ -101,6 +117,29 @@ pub fn wrap(
         return Err(error);
     }
     Ok(Wrapped { servers_file: folder.servers(), copy: folder.copy(), ..outcome })
+}
+
+/// Whether the folder has no token, or has one like `new` from before a key rotation.
+fn needs_token(
+    folder: &WrapFolder,
+    new: &Token,
+    key: &MasterKey,
+    warnings: &mut Vec<String>,
+) -> bool {
+    let Ok(text) = read(&folder.token()) else { return !folder.token().exists() };
+    // The user may have put a JWT there.
+    let Ok(old) = Token::decode(text.expose().trim()) else { return false };
+    let is_like_new = old.header().subject == SUBJECT && old.caveats() == new.caveats();
+    if old.verify(&key.clone().into()).is_ok() {
+        return false;
+    }
+    if !is_like_new {
+        // A new one would allow more than the user chose to.
+        let path = folder.token();
+        warnings
+            .push(format!("your token in {} is under an old key; mint it again", path.display()));
+    }
+    is_like_new
 }
 
 /// What a wrap starts from.
@@ -136,6 +175,7 @@ impl Start {
 /// Moves the servers that are switched on. The client's limits go by names that it will no longer
 /// see, so they are handed to the gateway too.
 fn move_servers(
+    path: &Path,
     text: &SecretString,
     client: &Document,
     servers: &Document,
@@ -145,17 +185,7 @@ fn move_servers(
     if file.wrapped.is_some() {
         return Err("it is the gateway's own file; give the client's".into());
     }
-    let mut of_file = Restrictions::read(keys::OF_FILE, &file.other_keys);
-    let of_client = of_file.problems.extract_if(.., |(_, it)| !matches!(it, Problem::Malformed(_)));
-    let of_client: Vec<_> = of_client.map(|(key, _)| key).collect();
-    of_file.check()?;
-    if !of_client.is_empty() {
-        outcome.warnings.push(format!(
-            "the gateway does not apply {:.300}; if one of them limits tools or servers by name, \
-             set that limit for the gateway too",
-            of_client.join(", ")
-        ));
-    }
+    let of_file = limits::of_client(path, &file, &mut outcome.warnings)?;
 
     for server in client.servers.properties() {
         let name = name_of(&server);
@@ -173,6 +203,13 @@ fn move_servers(
         }
         if !servers.adopt(&server) {
             return Err(format!("two servers are named {name:?}"));
+        }
+        let has_key = |key: &&str| settings.is_some_and(|it| it.other_keys.contains_key(*key));
+        for key in CREDENTIAL_SOURCES.into_iter().filter(has_key) {
+            let advice = "give it `headers` or log in";
+            outcome
+                .warnings
+                .push(format!("the gateway does not use the {key} of {name:?}; {advice}"));
         }
         server.remove();
         outcome.moved.push(name);

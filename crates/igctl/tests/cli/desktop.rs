@@ -200,3 +200,24 @@ fn check_refuses_unknown_keys_and_a_gateway_with_no_server() {
         user.fails(&["check", "--servers", &file], 1, cause);
     }
 }
+
+#[test]
+fn a_clients_time_limits_raise_the_gateways_and_its_own_keys_set_them() {
+    let user = User::new();
+    for (mut settings, of_calls, of_start) in [
+        (json!({"timeout": 600_000}), 600_000, 60_000),
+        (json!({"timeout": 120, "startup_timeout_sec": 90.5}), 120_000, 90_500),
+        (json!({"timeout": 5000, "tool_timeout_sec": 1}), 30_000, 60_000),
+        (json!({"timeout": 600, "timeoutMs": 7, "start_timeout_ms": 8}), 7, 8),
+    ] {
+        settings["url"] = "https://127.0.0.1:9".into();
+        settings["caFile"] = "ca.pem".into();
+        settings["era"] = "legacy".into();
+        let file = user.nested_file("mcp.json", json!({"servers": {"a": settings}}));
+        let mut config = ig_gateway::Config::default();
+        config.add_servers(file.as_ref()).unwrap();
+        let server = &config.servers["a"];
+        assert_eq!([server.timeout_ms, server.start_timeout_ms], [of_calls, of_start]);
+        assert!(server.era.is_some() && server.ca_file == Some(user.real_home().join("ca.pem")));
+    }
+}

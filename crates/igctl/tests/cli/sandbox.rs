@@ -68,3 +68,18 @@ fn a_killed_gateway_leaves_no_temporary_folder_behind() {
         thread::sleep(Duration::from_millis(20));
     }
 }
+
+#[test]
+fn a_sandbox_that_may_write_the_gateways_own_files_gets_a_warning() {
+    let user = User::new();
+    let toml = user.nested_file("project/gateway.toml", server("a", "sandbox.write = ['.']"));
+    let variables = user.nested_file("project/.env", "A=1");
+    let settings = json!({"command": "x", "envFile": variables, "sandbox": {"write": ["."]}});
+    let json = user.nested_file("project/mcp.json", json!({"servers": {"a": settings}}));
+    let log_of = |file: &str| user.run_with_input(&["check", "--config", file], "").stderr;
+    for (file, writable) in [(&toml, "gateway.toml"), (&json, "mcp.json"), (&json, ".env")] {
+        assert!(log_of(file).contains(&format!("{writable}\", so its server could")), "{writable}");
+    }
+    let safe = user.nested_file("project/gateway.toml", server("a", "sandbox.read = ['.']"));
+    assert_eq!(log_of(&safe), "");
+}

@@ -245,3 +245,59 @@ fn a_file_that_the_gateway_could_not_run_is_left_alone() {
         assert_eq!(text_of(&file), text);
     }
 }
+
+#[test]
+fn claude_codes_limits_in_its_other_files_hold_too() {
+    let user = User::new();
+    let server = json!({"command": IGCTL, "args": ["demo-server"]});
+    let deny = |tool| json!({"permissions": {"deny": [tool, "Read([)"]}, "hooks": {}});
+    user.nested_file("project/.claude/settings.json", deny("mcp__a__refund"));
+    user.nested_file(".claude/settings.json", deny("mcp__b__send_mail"));
+    let off = json!({"disabledMcpjsonServers": ["c"]});
+    user.nested_file("project/.claude/settings.local.json", off);
+    let servers = json!({"mcpServers": {"a": server, "b": server, "c": server}});
+    let file = user.nested_file("project/.mcp.json", servers);
+    user.ok(&["wrap", &file]);
+    let listing = Listing::of(&mut gateway_of(&user, &entry_of(&file)));
+    assert!(listing.has("b__refund") && listing.has("a__send_mail"), "{listing:?}");
+    for denied in ["a__refund", "b__send_mail", "c__refund"] {
+        assert!(!listing.has(denied), "{denied}");
+    }
+}
+
+#[test]
+fn both_commands_say_what_no_longer_holds() {
+    let user = User::new();
+    let hosted = json!({"url": "http://127.0.0.1:9", "headersHelper": "x"});
+    let servers = json!({"a": {"command": "x", "sandbox": {}}, "b": hosted});
+    let file = user.nested_file("mcp.json", json!({"servers": servers}));
+    for (command, warnings) in [
+        ("wrap", &["is on again", "everyday variables", "headersHelper of \"b\""][..]),
+        ("unwrap", &["\"a\" is no longer confined", "login to \"b\" is still stored"]),
+    ] {
+        let outcome = user.run_with_input(&[command, &file], "");
+        assert!(warnings.iter().all(|it| outcome.stderr.contains(it)), "{outcome:?}");
+    }
+}
+
+#[test]
+fn after_a_key_rotation_wrapping_again_replaces_the_token_unless_it_was_narrowed() {
+    for is_narrowed in [false, true] {
+        let user = User::new();
+        let file = wrapped(&user, commented_file());
+        let path = folder_of(&file).join("token");
+        if is_narrowed {
+            fs::write(&path, user.ok(&["attenuate", &text_of(&path), "--tools", "a"])).unwrap();
+        }
+        let old = text_of(&path);
+        let key = user.ok(&["gen-key"]);
+        let user = user.with("INTENTGATE_MASTER_KEY", &key);
+        let outcome = user.run_with_input(&["wrap", &file], "");
+        assert_eq!(outcome.stderr.contains("under an old key"), is_narrowed, "{outcome:?}");
+        if is_narrowed {
+            assert_eq!(text_of(&path), old);
+        } else {
+            user.ok(&["verify", &text_of(&path)]);
+        }
+    }
+}

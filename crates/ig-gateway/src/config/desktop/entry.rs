@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ig_core::SecretString;
+use ig_mcp::Era;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -37,6 +38,15 @@ pub(crate) struct ServerEntry {
     trust_new_tools: bool,
     #[serde(default, alias = "keep_capabilities")]
     keep_capabilities: bool,
+    #[serde(alias = "ca_file")]
+    ca_file: Option<PathBuf>,
+    era: Option<Era>,
+    #[serde(alias = "timeout_ms")]
+    timeout_ms: Option<u64>,
+    #[serde(alias = "max_call_ms")]
+    max_call_ms: Option<u64>,
+    #[serde(alias = "start_timeout_ms")]
+    start_timeout_ms: Option<u64>,
     #[serde(flatten)]
     pub(crate) other_keys: Map<String, Value>,
 }
@@ -49,7 +59,17 @@ impl ServerEntry {
         }
         let arguments = self.args.filter(|_| self.command.is_some()).unwrap_or_default();
         let arguments = arguments.into_iter().filter_map(text);
+        let defaults = UpstreamConfig::default();
+        let of_calls = client_limit_ms(&self.other_keys, ["timeout", "tool_timeout_sec"]);
+        let of_start = client_limit_ms(&self.other_keys, ["initTimeout", "startup_timeout_sec"]);
         let mut server = UpstreamConfig {
+            ca_file: self.ca_file,
+            era: self.era,
+            timeout_ms: self.timeout_ms.unwrap_or(defaults.timeout_ms.max(of_calls)),
+            max_call_ms: self.max_call_ms.unwrap_or(defaults.max_call_ms),
+            start_timeout_ms: self
+                .start_timeout_ms
+                .unwrap_or(defaults.start_timeout_ms.max(of_start)),
             url: self.url,
             command: self.command.into_iter().chain(arguments).collect(),
             env: secrets(self.env),
@@ -59,7 +79,7 @@ impl ServerEntry {
             trust_new_tools: self.trust_new_tools,
             keep_capabilities: self.keep_capabilities,
             is_filled: true,
-            ..UpstreamConfig::default()
+            ..defaults
         };
         let env_file = self.env_file.filter(|path| !path.as_os_str().is_empty());
         server.unusable = fill(&mut server, env_file, &mut filler).err();
@@ -99,6 +119,7 @@ fn fill(
     }
     if let Some(written) = env_file {
         let path = filler.path(&written)?;
+        server.read_from.push(path.clone());
         let mut variables = read_env_file(&path).map_err(|problem| {
             Unusable::Mistake(format!("its envFile {}: {problem}", path.display()))
         })?;
@@ -107,6 +128,17 @@ fn fill(
         server.env = variables;
     }
     Ok(())
+}
+
+/// The longest time that these keys of a client allow, or zero.
+fn client_limit_ms(settings: &Map<String, Value>, keys: [&str; 2]) -> u64 {
+    let millis = |key: &str| {
+        let number = settings.get(key)?.as_f64()?;
+        // Gemini's `timeout` is in milliseconds, and Cline's is in seconds up to an hour.
+        let is_seconds = key.ends_with("_sec") || number <= 3600.0;
+        Some(if is_seconds { number * 1000.0 } else { number } as u64)
+    };
+    keys.into_iter().filter_map(millis).max().unwrap_or_default()
 }
 
 fn read_env_file(path: &Path) -> Result<BTreeMap<String, SecretString>, String> {

@@ -80,7 +80,7 @@ pub(crate) struct Restrictions {
     pub(crate) except_tools: Vec<String>,
     /// A server must be on each of these lists.
     only_servers: Vec<Vec<String>>,
-    except_servers: Vec<String>,
+    pub(crate) except_servers: Vec<String>,
     /// The keys that cannot be honoured. No value is kept, since it may be a credential.
     pub(crate) problems: Vec<(String, Problem)>,
 }

@@ -79,6 +79,7 @@ impl Config {
             of_server.check().map_err(named)?;
 
             let mut server = entry.into_config(Filler::new(&origin, inputs)).map_err(named)?;
+            server.read_from.extend([path.into(), origin.clone()]);
             server.include_tools = of_server.only_tools;
             for excluded in of_server.except_tools.iter().chain(&of_file.except_tools) {
                 for spelling in [&written_name, &name] {

@@ -21,14 +21,14 @@ pub(crate) enum Transport {
 
 impl Transport {
     /// Starts the process, if there is to be one. Nothing is sent yet.
-    pub(crate) fn open(
+    pub(crate) async fn open(
         endpoint: &Endpoint,
         options: &Options,
         router: Arc<Router>,
     ) -> Result<Self, UpstreamError> {
         Ok(match endpoint {
             Endpoint::Stdio(command) => {
-                Self::Stdio(StdioTransport::spawn(command, options, router)?)
+                Self::Stdio(StdioTransport::spawn(command, options, router).await?)
             }
             Endpoint::Http(endpoint) => {
                 Self::Http(StreamableHttp::new(endpoint, options.max_reply_bytes, router).into())

@@ -42,7 +42,20 @@ enum Stop {
 }
 
 impl Process {
-    pub(super) fn spawn(command: &Command, observer: &Arc<dyn Observer>) -> io::Result<Spawned> {
+    pub(super) async fn spawn(
+        command: &Command,
+        observer: &Arc<dyn Observer>,
+    ) -> io::Result<Spawned> {
+        if command.sandbox.is_none() {
+            return Self::start_shielded(command, observer);
+        }
+        // Preparing a sandbox may copy a package, which takes long enough to hold up other calls.
+        let command = command.clone();
+        let observer = Arc::clone(observer);
+        tokio::task::spawn_blocking(move || Self::start_shielded(&command, &observer)).await?
+    }
+
+    fn start_shielded(command: &Command, observer: &Arc<dyn Observer>) -> io::Result<Spawned> {
         let start = || Self::start(command, observer);
         #[cfg(target_os = "linux")]
         return super::privileges::shielded(command.keep_capabilities, start);

@@ -42,12 +42,12 @@ struct Queued {
 }
 
 impl StdioTransport {
-    pub(super) fn spawn(
+    pub(super) async fn spawn(
         command: &Command,
         options: &Options,
         router: Arc<Router>,
     ) -> Result<Self, UpstreamError> {
-        let spawned = Process::spawn(command, &options.observer).map_err(|error| {
+        let spawned = Process::spawn(command, &options.observer).await.map_err(|error| {
             UpstreamError::unavailable(format_args!("cannot run {:?}: {error}", command.program))
         })?;
         let Spawned { mut process, stdin, stdout } = spawned;

@@ -74,7 +74,7 @@ impl Negotiator<'_> {
 
     /// A child's silence may mean that it ignores the probe, or only that it is slow to start.
     async fn probe_child(&self) -> Outcome {
-        let connection = self.connect()?;
+        let connection = self.connect().await?;
         let mut discover = pin!(ModernServer::discover(&connection, self.options));
         let mut initialize = pin!(LegacyServer::initialize(&connection, self.options));
         let (modern, legacy) = match timeout(self.patience(CHILD_PATIENCE), &mut discover).await {
@@ -124,7 +124,7 @@ impl Negotiator<'_> {
     }
 
     async fn shake_hands(&self, era: Era) -> Outcome {
-        self.shake_hands_on(&self.connect()?, era).await
+        self.shake_hands_on(&self.connect().await?, era).await
     }
 
     async fn shake_hands_on(&self, connection: &Arc<Connection>, era: Era) -> Outcome {
@@ -143,8 +143,9 @@ impl Negotiator<'_> {
         outcome
     }
 
-    fn connect(&self) -> Result<Arc<Connection>, UpstreamError> {
-        let transport = Transport::open(self.endpoint, self.options, Arc::clone(self.router))?;
+    async fn connect(&self) -> Result<Arc<Connection>, UpstreamError> {
+        let transport =
+            Transport::open(self.endpoint, self.options, Arc::clone(self.router)).await?;
         Ok(Arc::new(Connection::new(transport)))
     }
 
