@@ -27,7 +27,9 @@ function findChromium() {
 
 function keyHash(certificateFile) {
   const { publicKey } = new X509Certificate(readFileSync(certificateFile));
-  return createHash("sha256").update(publicKey.export({ type: "spki", format: "der" })).digest("base64");
+  return createHash("sha256")
+    .update(publicKey.export({ type: "spki", format: "der" }))
+    .digest("base64");
 }
 
 /** Starts a browser. `trust` lists the files of the servers' certificates that it should accept. */

@@ -47,20 +47,43 @@ function findAccount(_context, name) {
 }
 
 const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
-const lifetimes = ["AccessToken", "ClientCredentials", "Grant", "IdToken", "Interaction", "RefreshToken", "Session"];
+const lifetimes = [
+  "AccessToken",
+  "ClientCredentials",
+  "Grant",
+  "IdToken",
+  "Interaction",
+  "RefreshToken",
+  "Session",
+];
 const provider = new Provider(issuer, {
   clients,
   clientDefaults: { grant_types: ["authorization_code", "refresh_token"] },
-  claims: { openid: ["sub"], email: ["email"], profile: ["name", "org", "roles"], groups: ["groups"] },
+  claims: {
+    openid: ["sub"],
+    email: ["email"],
+    profile: ["name", "org", "roles"],
+    groups: ["groups"],
+  },
   // Browsers share cookies among the ports of a host, and there may be several providers.
-  cookies: { keys: [randomBytes(32).toString("hex")], names: { session: `session${server.address().port}` } },
+  cookies: {
+    keys: [randomBytes(32).toString("hex")],
+    names: { session: `session${server.address().port}` },
+  },
   jwks: { keys: [privateKey.export({ format: "jwk" })] },
   features: {
     clientCredentials: { enabled: true },
     devInteractions: { enabled: false },
     registration: { enabled: true },
-    resourceIndicators: { enabled: true, getResourceServerInfo: resourceServer, useGrantedResource: () => true },
-    revocation: { enabled: true, allowedPolicy: (_context, client, token) => token.clientId === client.clientId },
+    resourceIndicators: {
+      enabled: true,
+      getResourceServerInfo: resourceServer,
+      useGrantedResource: () => true,
+    },
+    revocation: {
+      enabled: true,
+      allowedPolicy: (_context, client, token) => token.clientId === client.clientId,
+    },
   },
   findAccount,
   extraTokenClaims: (_context, token) => people[token.accountId ?? token.clientId],

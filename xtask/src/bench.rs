@@ -8,10 +8,11 @@ use clap::builder::PossibleValuesParser;
 use crate::interop::{peers, postgres::Postgres, redis::Redis};
 use crate::{build_igctl, cargo};
 
-const SECTIONS: [(&str, &[Need]); 18] = [
+const SECTIONS: [(&str, &[Need]); 19] = [
     ("gateway-calls", &[Need::Igctl]),
     ("gateway-result", &[Need::Igctl]),
     ("gateway-origins", &[Need::Igctl]),
+    ("gateway-signin", &[Need::Igctl]),
     ("gateway-stdio", &[Need::Igctl]),
     ("gateway-stores", &[Need::Igctl, Need::Stores]),
     ("gateway-growth", &[Need::Igctl]),

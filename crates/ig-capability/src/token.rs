@@ -112,6 +112,15 @@ impl Token {
         &self.caveats
     }
 
+    /// Whether it is a sign-in's access token as that was handed out, and not one that a holder
+    /// has narrowed. Its first expiry is the sign-in's, and its last caveat is its own expiry.
+    pub fn is_access_token(&self) -> bool {
+        let is_expiry = |caveat: &Caveat| caveat.kind == CaveatKind::Expiry;
+        self.header.signed_in_with().is_some()
+            && self.caveats.iter().filter(|caveat| is_expiry(caveat)).count() == 2
+            && self.caveats.last().is_some_and(is_expiry)
+    }
+
     /// The Unix second from which it is no longer valid, if it expires.
     pub fn expires_at(&self) -> Option<i64> {
         let expiries = self.caveats.iter().filter(|caveat| caveat.kind == CaveatKind::Expiry);

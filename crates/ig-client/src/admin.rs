@@ -255,8 +255,9 @@ impl Client {
             tenant: Some(token.header().tenant.clone()),
             ..RevokeRequest::default()
         };
-        // A token with no caveats is the root of its whole family.
-        if !token.caveats().is_empty() {
+        // A token with no caveats is the root of its whole family, and an access token stands for
+        // its whole sign-in.
+        if !token.caveats().is_empty() && !token.is_access_token() {
             request.fingerprint = Some(base64url::encode(token.fingerprint()));
             request.renewal_id = Some(base64url::encode(token.renewal_id()));
         }

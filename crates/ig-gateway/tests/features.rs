@@ -26,6 +26,7 @@ async fn a_setting_is_refused_without_its_feature() {
     let has_intent = cfg!(feature = "intent-http");
     for (settings, feature, is_on) in [
         ("policy = 'p.rego'", "rego", cfg!(feature = "rego")),
+        ("openid = { issuer = 'i', client_id = 'c' }", "signin", cfg!(feature = "signin")),
         ("intent.url = 'http://127.0.0.1'", "intent-http", has_intent),
         ("intent.chat = { url = 'http://127.0.0.1', model = 'm' }", "intent-http", has_intent),
     ] {

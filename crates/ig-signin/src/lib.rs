@@ -1,4 +1,5 @@
 #![doc = include_str!("../README.md")]
+#![expect(unexpected_cfgs, reason = "`xtask/fuzz` sets `fuzzing`")]
 
 mod cookies;
 mod error;
@@ -16,5 +17,7 @@ pub use openid::{Login, LoginError, OpenId, OpenIdConfig};
 pub use page::{Page, redirect};
 pub use person::{Person, person_id};
 pub use public_url::PublicUrl;
+#[cfg(fuzzing)]
+pub use server::fuzzing;
 pub use server::{AuthorizationServer, Host, JwtHolder, JwtRefusal, NewSignIn, Parts};
 pub use server::{Profile, Settings, SignInConfig};

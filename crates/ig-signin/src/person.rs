@@ -51,11 +51,21 @@ impl Person {
         let required = |name: &str| {
             text_claim(claims, name).ok_or_else(|| format!("the provider sent no {name:?} claim"))
         };
-        // Some providers let anyone enter any address.
-        let is_unverified =
-            claims.get("email_verified").is_some_and(|it| *it == false || *it == "false");
-        if config.subject_claim == "email" && is_unverified {
-            return Err("the provider has not verified this email address".into());
+        // Some providers let anyone enter any address. The second claim is Entra's.
+        let is_true = |name: &str| claims.get(name).is_some_and(|it| *it == true || *it == "true");
+        if config.subject_claim == "email" && !is_true("email_verified") && !is_true("xms_edov") {
+            return Err("the provider does not say that it has verified this email address".into());
+        }
+        // Without their groups, a person could pass a strict profile by and get a wider one.
+        let groups_claim = config.groups_claim.as_deref().unwrap_or("groups");
+        let is_elsewhere =
+            claims.get("_claim_names").is_some_and(|it| it.get(groups_claim).is_some());
+        if is_elsewhere && claims.get(groups_claim).is_none() {
+            return Err(
+                "the provider left the groups out because there are too many; have it send \
+                        only those of this application"
+                    .into(),
+            );
         }
         let mut person = Self::new(&config.issuer, required(&config.subject_claim)?);
         if let Some(name) = display_name(claims) {
@@ -103,6 +113,14 @@ mod tests {
     }
 
     #[test]
+    fn groups_that_were_left_out_are_not_taken_for_none() {
+        let claims = json!({"sub": "u1", "_claim_names": {"groups": "src1"}, "roles": ["a"]});
+        assert!(read(claims.clone(), &OpenIdConfig::default()).unwrap_err().contains("too many"));
+        let config = OpenIdConfig { groups_claim: Some("roles".into()), ..OpenIdConfig::default() };
+        assert!(read(claims, &config).is_ok());
+    }
+
+    #[test]
     fn a_named_tenant_claim_is_required() {
         let config = OpenIdConfig { tenant_claim: Some("org".into()), ..OpenIdConfig::default() };
         let tenant = read(json!({"sub": "u1", "org": "acme"}), &config).map(|it| it.tenant);
@@ -118,5 +136,6 @@ mod tests {
         assert!(read(with(json!(true)), &config).is_ok_and(|it| it.subject == "a@b.example"));
         assert!(read(with(json!(false)), &config).is_err());
         assert!(read(with(json!("false")), &config).is_err());
+        assert!(read(with(json!(null)), &config).is_err());
     }
 }

@@ -189,6 +189,16 @@ fn announce(
     let is_shell_safe =
         |name: &&String| name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
     let example = tools.iter().find(is_shell_safe).map_or("TOOL", String::as_str);
+    let next = match config.public_url.as_deref().filter(|_| config.signin.is_some()) {
+        Some(url) => format!(
+            "Next, add this URL to a client, which then has its person sign in:\n  {}/mcp",
+            url.trim_end_matches('/')
+        ),
+        None => format!(
+            "Next, give an agent a token:\n  \
+             igctl mint --subject bot --tools '{example}' --max-calls 10 --ttl 1h"
+        ),
+    };
     output::note(format_args!(
         "Listening on {scheme}://{address} (/mcp and /v1/mcp)\n\
          {offer}\n\
@@ -197,8 +207,7 @@ fn announce(
          Admin API: {admin}\n\
          State: {}\n\
          Master key: {}\n\n\
-         Next, give an agent a token:\n  \
-         igctl mint --subject bot --tools '{example}' --max-calls 10 --ttl 1h",
+         {next}",
         gateway.checks().join(", "),
         state.describe(),
         state.key_source(),

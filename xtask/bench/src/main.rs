@@ -72,6 +72,7 @@ async fn run(section: &str, setup: Setup, report: &mut Report) -> Result<()> {
         "gateway-calls" => gateway::calls::run(setup, report),
         "gateway-result" => gateway::large_result::run(setup, report),
         "gateway-origins" => gateway::origins::run(setup, report),
+        "gateway-signin" => gateway::signin::run(setup, report),
         "gateway-stdio" => gateway::stdio::run(setup),
         "gateway-stores" => gateway::stores::run(setup, report),
         "gateway-growth" => gateway::growth::run(setup, report),

@@ -20,6 +20,7 @@ pub(crate) mod redis;
 mod redis_store;
 mod replicas;
 mod rust_sdk;
+mod signin;
 mod steps;
 mod story;
 mod suite;
@@ -58,6 +59,8 @@ pub(crate) enum Group {
     Redis,
     /// Gateways that share each store, are killed, and lose their store
     Replicas,
+    /// Signing in over TLS, with a real OpenID provider, Chromium and the official clients
+    Signin,
 }
 
 pub(crate) async fn run(
@@ -110,6 +113,9 @@ pub(crate) async fn run(
 
     if is_chosen(Group::Replicas) {
         replicas::run(&igctl()?, &mut tally).await?;
+    }
+    if is_chosen(Group::Signin) {
+        signin::run(&igctl()?, &Peers::install()?, &mut tally)?;
     }
 
     println!("interop: {} passed, {} failed", tally.passed, tally.failed);

@@ -41,7 +41,7 @@ pub(crate) fn family_scope(tenant: &str, root_id: &str) -> String {
 fn names_of(token: &VerifiedToken) -> TokenNames {
     let scope = scope_of(token.header());
     TokenNames {
-        owner: owner_of(token.token()),
+        owner: owner_of(token.token(), &scope),
         family: sha256(scope.as_bytes()),
         scope,
         is_noted: AtomicBool::new(false),
@@ -50,14 +50,19 @@ fn names_of(token: &VerifiedToken) -> TokenNames {
 }
 
 /// A client refreshes a sign-in's token unasked, so its approvals and its sessions with the tool
-/// servers must not depend on the token's expiry.
-fn owner_of(token: &Token) -> Owner {
+/// servers must depend on neither the token's expiry nor its profile.
+fn owner_of(token: &Token, scope: &str) -> Owner {
     match token.header().signed_in_with() {
+        Some(_) if token.is_access_token() => sha256(scope.as_bytes()),
         Some(_) => token.renewal_id(),
         None => token.fingerprint(),
     }
 }
 
 pub(super) fn renewal_id(cached: &CachedToken) -> Owner {
-    *cached.derived().renewal_id.get_or_init(|| cached.token().token().renewal_id())
+    let token = cached.token().token();
+    let names = cached.derived();
+    *names
+        .renewal_id
+        .get_or_init(|| if token.is_access_token() { names.owner } else { token.renewal_id() })
 }

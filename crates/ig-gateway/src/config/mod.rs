@@ -224,7 +224,7 @@ impl Config {
             ("allow_roots", self.allow_roots == running.allow_roots),
             ("public_url", self.public_url == running.public_url),
             ("openid", self.openid == running.openid),
-            ("whether there is a [signin]", self.signin.is_some() == running.signin.is_some()),
+            ("a new [signin]", self.signin.is_none() || running.signin.is_some()),
             ("console", self.console == running.console),
             ("limits", self.limits == running.limits),
             ("webhook", self.webhook.has_same_url(&running.webhook)),

@@ -106,6 +106,12 @@ impl RevealKey {
         if reason.is_some() || !expires {
             return Ok(reason);
         }
+        if token.header().signed_in_with().is_some() {
+            // A sign-in cannot be renewed, and its end is the first expiry of each of its tokens.
+            let end = token.token().caveats().iter().find(|it| it.kind == CaveatKind::Expiry);
+            let has_ended = end.is_some_and(|end| end.exp <= system::unix_seconds());
+            return Ok(has_ended.then(|| "the sign-in has ended".into()));
+        }
         // The key outlives its token's expiry, so revoking a later renewal must end it too.
         match token.renew(keys.current(), Some(Duration::from_secs(1)), system::unix_seconds()) {
             Ok(renewal) => stores.stops(&renewal).await,

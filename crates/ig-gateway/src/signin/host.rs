@@ -6,13 +6,12 @@ use ig_capability::{Header, Token};
 use ig_client::AuditEvent;
 use ig_core::{MasterKey, SecretString};
 use ig_gate::Value;
-use ig_guard::steps::child_id;
 use ig_provenance::SessionKey;
 use ig_signin::{Host, JwtHolder, JwtRefusal, NewSignIn, Person, Profile};
 use ig_store_traits::{Revocation, StoreError, async_trait};
 use tokio_util::sync::CancellationToken;
 
-use crate::caller::{Caller, Evidence};
+use crate::caller::{Caller, Credential, Evidence};
 use crate::dispatch::Dispatcher;
 use crate::reveal::reveal_key;
 use crate::time;
@@ -38,15 +37,7 @@ impl Host for GatewayHost {
     }
 
     async fn obstacle(&self, token: &Token) -> Result<Option<String>, StoreError> {
-        let stores = &self.0.pipeline.stores;
-        if let Some(reason) = stores.stops(token).await? {
-            return Ok(Some(reason));
-        }
-        // `revoke --token` also ends a token's renewals, and a refresh is one.
-        let header = token.header();
-        let ids = [child_id(&header.id, &token.renewal_id())];
-        let obstacle = stores.revocations.obstacle(&header.tenant, &header.subject, &ids).await?;
-        Ok(obstacle.map(|obstacle| ig_guard::Error::from(obstacle).to_string()))
+        self.0.pipeline.stores.stops(token).await
     }
 
     async fn revoke(&self, header: &Header, reason: &str) -> Result<(), StoreError> {
@@ -104,13 +95,15 @@ impl Host for GatewayHost {
 
 /// `None` unless the caller has a JWT.
 fn holder(caller: &Caller<'_>, groups_claim: Option<&str>) -> Option<JwtHolder> {
+    let Credential::Principal(principal) = caller.credential() else { return None };
+    let scopes = principal.agent()?.scopes().map(String::from).collect();
     let claims = caller.claims()?;
     let issuer = claims.get("iss").and_then(Value::as_str).unwrap_or_default();
     let mut person = Person::new(issuer, caller.agent());
     person.tenant = caller.tenant().into();
     person.groups = claims.groups(groups_claim).into_iter().map(String::from).collect();
     let time = |name| claims.get(name).and_then(Value::as_f64).map(|time| time as i64);
-    Some(JwtHolder { person, issued_at: time("iat"), expires_at: time("exp") })
+    Some(JwtHolder { person, scopes, issued_at: time("iat"), expires_at: time("exp") })
 }
 
 fn event(action: &str, header: &Header, reason: &str) -> AuditEvent {

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use ig_capability::Glob;
 use ig_core::Printable;
-use ig_signin::{AuthorizationServer, OpenId, Parts};
+use ig_gate::CallPolicy;
+use ig_signin::{AuthorizationServer, OpenId, Parts, Settings};
 
 use super::host::GatewayHost;
-use crate::config::{Config, ConfigError};
+use crate::config::{Config, ConfigError, ToolRule};
 use crate::dispatch::Dispatcher;
 
 /// Gives `None` if the settings have no `[signin]`.
@@ -27,6 +29,7 @@ pub(crate) fn start(
         records: pipeline.stores.record_keeper(&pipeline.keys),
         host: Arc::new(GatewayHost(Arc::clone(dispatcher))),
     };
+    warn_of_passed_rules(config);
     // Tokens work while the provider is down, so that does not stop start-up.
     let openid = openid.clone();
     tokio::spawn(async move {
@@ -37,13 +40,44 @@ pub(crate) fn start(
     Ok(Some(AuthorizationServer::new(parts, settings)))
 }
 
-/// Applies the new `[signin]` to a server that is running.
+/// Applies the new `[signin]` to a server that is running. Without one, nobody gets another token.
 pub(crate) fn reload(
     server: Option<&AuthorizationServer>,
     config: &Config,
 ) -> Result<(), ConfigError> {
-    if let (Some(server), Some(settings)) = (server, config.signin_settings()?) {
-        server.reconfigure(settings);
+    if let Some(server) = server {
+        server.reconfigure(config.signin_settings()?.unwrap_or_else(Settings::closed));
+        warn_of_passed_rules(config);
     }
     Ok(())
+}
+
+/// A token is its own grant, so a rule's groups, scopes and entitlement do not bind a sign-in.
+fn warn_of_passed_rules(config: &Config) {
+    let profiles = config.signin.iter().flat_map(|signin| &signin.profiles);
+    for profile in profiles {
+        for (tools, _) in config.tools.iter().filter(|(_, rule)| selects_callers(rule)) {
+            let overlaps = |pattern: &String| covers(pattern, tools) || covers(tools, pattern);
+            let is_forbidden = profile.forbidden.iter().any(|pattern| covers(pattern, tools));
+            if profile.tools.iter().any(overlaps) && !is_forbidden {
+                tracing::warn!(
+                    "the profile {:?} reaches {tools:?}, whose groups, scopes and entitlement bind \
+                     only JWTs; add it to the profile's `forbidden` if that is not meant",
+                    profile.name,
+                );
+            }
+        }
+    }
+}
+
+fn selects_callers(rule: &ToolRule) -> bool {
+    rule.groups.is_some()
+        || rule.scope.is_some()
+        || rule.any_scope.is_some()
+        || rule.entitlement_url.is_some()
+        || matches!(rule.call, Some(CallPolicy::Scope(_)))
+}
+
+fn covers(pattern: &str, name: &str) -> bool {
+    Glob::new(pattern).is_ok_and(|glob| glob.matches_across_slashes(name))
 }

@@ -28,6 +28,7 @@ mod rate_limiters;
 mod renewal;
 mod requests;
 mod revocation;
+mod signin;
 mod state;
 #[cfg(unix)]
 mod stdio_upstream;

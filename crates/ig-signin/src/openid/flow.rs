@@ -15,6 +15,7 @@ use axum::response::Response;
 use axum::routing::get;
 use ig_core::KeyRing;
 use ig_core::system::unix_seconds;
+use quick_cache::sync::Cache;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::config::OpenIdConfig;
@@ -36,6 +37,8 @@ const ATTEMPT_LIFETIME: Duration = Duration::from_mins(15);
 /// Browsers drop a cookie of more than 4096 bytes, its name included.
 const MAX_COOKIE_BYTES: usize = 4000;
 
+const MAX_REMEMBERED_ATTEMPTS: usize = 10_000;
+
 /// Signs people in with an OpenID provider. Clones are handles to the same one.
 #[derive(Clone)]
 pub struct OpenId(Arc<Shared>);
@@ -44,6 +47,8 @@ struct Shared {
     provider: Provider,
     states: Signer,
     cookies: Signer,
+    /// The attempts whose code this replica has tried, so that a replay costs the provider nothing.
+    finished: Cache<String, ()>,
 }
 
 /// A login that the provider has vouched for.
@@ -100,6 +105,7 @@ impl OpenId {
             provider: Provider::new(config, public_url.join(CALLBACK_PATH))?,
             states: Signer::new(keys, "state"),
             cookies: Signer::new(keys, "cookie"),
+            finished: Cache::new(MAX_REMEMBERED_ATTEMPTS),
         })))
     }
 
@@ -167,6 +173,10 @@ impl OpenId {
             .filter(|it| it.attempt_id == attempt.id && attempt.return_to == return_to)
             .ok_or(LoginError::NotBegunHere)?;
         let code = answer.into_code(self.0.provider.issuer())?;
+        if self.0.finished.get(&attempt.id).is_some() {
+            return Err(LoginError::NotBegunHere);
+        }
+        self.0.finished.insert(attempt.id.clone(), ());
         let person = Box::pin(self.0.provider.redeem(code, remembered.proof)).await?;
         Ok(Login { person, data: remembered.data, clear_cookie: cookie.clear() })
     }

@@ -23,7 +23,7 @@ impl ProviderHttp {
         Self(transport.with_max_reply_bytes(MAX_REPLY_BYTES))
     }
 
-    async fn send(&self, request: HttpRequest) -> Result<HttpResponse, NoAnswer> {
+    pub(super) async fn send(&self, request: HttpRequest) -> Result<HttpResponse, NoAnswer> {
         let url = request.uri().to_string();
         if !Url::parse(&url).is_ok_and(|url| is_confidential(&url)) {
             return Err(NoAnswer(format!("{url} is not an https URL")));

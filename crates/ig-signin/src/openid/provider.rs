@@ -5,15 +5,17 @@ use std::time::{Duration, Instant};
 use ig_core::base64url;
 use ig_gate_traits::VerifiedClaims;
 use ig_http::HttpTransport;
+use ig_http::http::Request;
+use ig_http::http::header::{ACCEPT, AUTHORIZATION};
 use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod};
-use openidconnect::core::{CoreGenderClaim, CoreIdToken, CoreProviderMetadata};
-use openidconnect::{AccessToken, AdditionalClaims, AuthType, AuthorizationCode, ClientId};
+use openidconnect::core::{CoreIdToken, CoreProviderMetadata};
+use openidconnect::{AccessToken, AuthType, AuthorizationCode, ClientId};
 use openidconnect::{ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet, EndpointSet};
 use openidconnect::{IssuerUrl, Nonce, OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier};
-use openidconnect::{RedirectUrl, Scope, SubjectIdentifier, TokenResponse, UserInfoClaims};
+use openidconnect::{RedirectUrl, Scope, SubjectIdentifier, TokenResponse};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, Semaphore};
 use url::Url;
 
 use super::config::OpenIdConfig;
@@ -24,6 +26,9 @@ use crate::person::{Person, display_name};
 use crate::public_url::is_confidential;
 
 const METADATA_LIFETIME: Duration = Duration::from_mins(10);
+
+/// Anyone can present a made-up code, and each costs a request to the provider.
+const MAX_REDEMPTIONS: usize = 8;
 
 type Client = CoreClient<
     EndpointSet,
@@ -40,6 +45,7 @@ pub(super) struct Provider {
     callback: RedirectUrl,
     http: ProviderHttp,
     discovered: Mutex<Option<Discovered>>,
+    redemptions: Semaphore,
 }
 
 struct Discovered {
@@ -53,15 +59,6 @@ pub(super) struct Proof {
     nonce: Nonce,
     verifier: PkceCodeVerifier,
 }
-
-/// The claims that OpenID Connect does not define.
-#[derive(Debug, Serialize, Deserialize)]
-struct OtherClaims {
-    #[serde(flatten)]
-    claims: Map<String, Value>,
-}
-
-impl AdditionalClaims for OtherClaims {}
 
 impl Provider {
     pub(super) fn new(config: &OpenIdConfig, callback: String) -> Result<Self, InvalidSetting> {
@@ -85,6 +82,7 @@ impl Provider {
                 .map_err(|error| InvalidSetting::new("public_url", error))?,
             http: ProviderHttp::new(transport),
             discovered: Mutex::default(),
+            redemptions: Semaphore::new(MAX_REDEMPTIONS),
         })
     }
 
@@ -112,8 +110,8 @@ impl Provider {
 
     /// Trades the code for an ID token, and verifies that.
     pub(super) async fn redeem(&self, code: String, proof: Proof) -> Result<Person, LoginError> {
-        // The keys are fetched anew, so that one that was just added or withdrawn counts at once.
-        let client = self.client(self.discover().await?);
+        let _turn = self.redemptions.acquire().await;
+        let client = self.client(self.recent_metadata().await?);
         let failed = |error: &(dyn std::error::Error + 'static)| {
             LoginError::provider("the provider gave no tokens", error)
         };
@@ -123,13 +121,18 @@ impl Provider {
         let Some(id_token) = tokens.id_token() else {
             return Err(LoginError::Provider("the provider sent no ID token".into()));
         };
-        let subject = self.verify(&client, id_token, &proof.nonce)?;
+        let subject = match self.verify(&client, id_token, &proof.nonce) {
+            Ok(subject) => subject,
+            // The provider may have a new key. Only a real code gets this far.
+            Err(_) => self.verify(&self.client(self.discover().await?), id_token, &proof.nonce)?,
+        };
 
         let mut claims = all_claims(id_token).unwrap_or_default();
         if !self.is_complete(&VerifiedClaims::new(claims.clone()))
-            && client.user_info_url().is_some()
+            && let Some(url) = client.user_info_url()
         {
-            let more = self.user_info(&client, tokens.access_token().clone(), subject).await?;
+            let more = self.user_info(url.as_str(), tokens.access_token(), &subject).await?;
+            claims.retain(|_, value| !value.is_null());
             for (name, value) in more {
                 claims.entry(name).or_insert(value);
             }
@@ -139,7 +142,11 @@ impl Provider {
 
     pub(super) async fn discover(&self) -> Result<CoreProviderMetadata, LoginError> {
         let found = CoreProviderMetadata::discover_async(self.issuer.clone(), &self.http).await;
-        found.map_err(|error| LoginError::provider("cannot discover openid.issuer", &error))
+        let metadata =
+            found.map_err(|error| LoginError::provider("cannot discover openid.issuer", &error))?;
+        let discovered = Discovered { metadata: metadata.clone(), at: Instant::now() };
+        *self.discovered.lock().await = Some(discovered);
+        Ok(metadata)
     }
 
     async fn recent_metadata(&self) -> Result<CoreProviderMetadata, LoginError> {
@@ -148,10 +155,7 @@ impl Provider {
         {
             return Ok(discovered.metadata.clone());
         }
-        let metadata = self.discover().await?;
-        let discovered = Discovered { metadata: metadata.clone(), at: Instant::now() };
-        *self.discovered.lock().await = Some(discovered);
-        Ok(metadata)
+        self.discover().await
     }
 
     fn client(&self, metadata: CoreProviderMetadata) -> Client {
@@ -210,20 +214,30 @@ impl Provider {
         has_groups && display_name(claims).is_some()
     }
 
+    /// It is read as plain JSON, since providers give the standard claims all sorts of types.
     async fn user_info(
         &self,
-        client: &Client,
-        token: AccessToken,
-        subject: SubjectIdentifier,
+        url: &str,
+        token: &AccessToken,
+        subject: &SubjectIdentifier,
     ) -> Result<Map<String, Value>, LoginError> {
-        let failed = |error: &(dyn std::error::Error + 'static)| {
-            LoginError::provider("cannot read the provider's user info", error)
-        };
-        let request = client.user_info(token, Some(subject)).map_err(|error| failed(&error))?;
-        let claims: UserInfoClaims<OtherClaims, CoreGenderClaim> =
-            request.request_async(&self.http).await.map_err(|error| failed(&error))?;
-        let claims = serde_json::to_value(claims).and_then(serde_json::from_value);
-        claims.map_err(|error| failed(&error))
+        const STEP: &str = "cannot read the provider's user info";
+        let request = Request::get(url)
+            .header(ACCEPT, "application/json")
+            .header(AUTHORIZATION, format!("Bearer {}", token.secret()))
+            .body(Vec::new());
+        let request = request.map_err(|error| LoginError::provider(STEP, &error))?;
+        let response = self.http.send(request).await;
+        let response = response.map_err(|error| LoginError::provider(STEP, &error))?;
+        if !response.status().is_success() {
+            return Err(LoginError::Provider(format!("{STEP}: status {}", response.status())));
+        }
+        let claims = serde_json::from_slice::<Map<String, Value>>(response.body());
+        let claims = claims.map_err(|_| LoginError::Provider(format!("{STEP}: it is not JSON")))?;
+        if claims.get("sub").and_then(Value::as_str) != Some(subject.as_str()) {
+            return Err(LoginError::Provider(format!("{STEP}: it is of another person")));
+        }
+        Ok(claims)
     }
 }
 

@@ -3,6 +3,7 @@
 use ig_http::{AddressPolicy, HttpTransport};
 use serde::Deserialize;
 
+use super::host::JwtHolder;
 use super::profile::Profile;
 use crate::error::InvalidSetting;
 use crate::person::Person;
@@ -28,6 +29,8 @@ pub struct SignInConfig {
     pub allow_addresses: Vec<String>,
     /// Whether clients may register themselves.
     pub registration: bool,
+    /// How many registrations one address may make a minute, on each replica.
+    pub registrations_per_min: u32,
     /// How many registrations are kept of clients that nobody has allowed yet, and how many of the
     /// others. The oldest make room.
     pub max_registrations: u32,
@@ -54,14 +57,12 @@ impl Settings {
         let amounts = [
             ("signin.token_lifetime_s", config.token_lifetime_s),
             ("signin.lifetime_s", config.lifetime_s),
+            ("signin.registrations_per_min", config.registrations_per_min),
             ("signin.max_registrations", config.max_registrations),
             ("signin.registration_lifetime_s", config.registration_lifetime_s),
         ];
         if let Some((setting, _)) = amounts.into_iter().find(|(_, amount)| *amount == 0) {
             return Err(InvalidSetting::new(setting, "must be more than zero"));
-        }
-        if config.profiles.is_empty() {
-            return Err(InvalidSetting::new("signin.profiles", "with none, nobody can sign in"));
         }
         for profile in &config.profiles {
             profile.check().map_err(|problem| {
@@ -84,8 +85,17 @@ impl Settings {
     }
 
     /// The profile of a JWT's holder. `everyone` does not count, or any JWT would open its tools.
-    pub(super) fn profile_of_service(&self, service: &Person) -> Option<&Profile> {
-        self.config.profiles.iter().find(|profile| profile.names(service))
+    pub(super) fn profile_of_service(&self, holder: &JwtHolder) -> Option<&Profile> {
+        self.config.profiles.iter().find(|profile| {
+            let has_scopes = profile.scopes.iter().all(|scope| holder.scopes.contains(scope));
+            profile.exchange && has_scopes && profile.names(&holder.person)
+        })
+    }
+
+    /// Settings under which nobody signs in, refreshes or registers.
+    pub fn closed() -> Self {
+        let config = SignInConfig { registration: false, ..SignInConfig::default() };
+        Self { config, documents: None }
     }
 }
 
@@ -99,6 +109,7 @@ impl Default for SignInConfig {
             client_metadata_documents: true,
             allow_addresses: Vec::new(),
             registration: true,
+            registrations_per_min: 60,
             max_registrations: 10_000,
             registration_lifetime_s: 90 * DAY,
         }

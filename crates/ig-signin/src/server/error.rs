@@ -14,6 +14,7 @@ use serde_json::json;
 use crate::page::Page;
 
 const INVALID_CLIENT: &str = "invalid_client";
+const TOO_MANY: &str = "too_many_requests";
 const UNAVAILABLE: &str = "temporarily_unavailable";
 
 #[derive(Debug)]
@@ -46,6 +47,10 @@ impl OAuthError {
         Self::new("invalid_grant", description)
     }
 
+    pub(super) fn too_many(description: impl Display) -> Self {
+        Self::new(TOO_MANY, description)
+    }
+
     /// The cause is for the operator. The client learns only that it may try again.
     pub(super) fn outage(cause: impl Display) -> Self {
         tracing::error!("signing in is unavailable: {cause}");
@@ -70,6 +75,7 @@ impl IntoResponse for OAuthError {
                 (StatusCode::UNAUTHORIZED, Some((WWW_AUTHENTICATE, r#"Basic realm="oauth""#)))
             }
             UNAVAILABLE => (StatusCode::SERVICE_UNAVAILABLE, Some((RETRY_AFTER, "1"))),
+            TOO_MANY => (StatusCode::TOO_MANY_REQUESTS, Some((RETRY_AFTER, "60"))),
             _ => (StatusCode::BAD_REQUEST, None),
         };
         let body = Json(json!({"error": self.code, "error_description": self.description}));

@@ -67,6 +67,8 @@ pub struct NewSignIn<'a> {
 pub struct JwtHolder {
     /// Its subject.
     pub person: Person,
+    /// Its scopes.
+    pub scopes: Vec<String>,
     /// Its `iat`, in Unix seconds.
     pub issued_at: Option<i64>,
     /// Its `exp`, in Unix seconds.

@@ -5,6 +5,8 @@
 mod clients;
 mod config;
 mod error;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod grants;
 mod host;
 mod paths;

@@ -18,6 +18,10 @@ pub struct Profile {
     pub subjects: Vec<String>,
     /// It is also for everyone whom the provider signs in with a browser.
     pub everyone: bool,
+    /// Whether a JWT that it names may be exchanged for it.
+    pub exchange: bool,
+    /// The scopes that such a JWT must all have.
+    pub scopes: Vec<String>,
     /// The names or globs of the tools that it allows. Required.
     pub tools: Vec<String>,
     /// The names or globs of the tools that it forbids.
@@ -65,6 +69,9 @@ impl Profile {
         }
         if self.groups.is_empty() && self.subjects.is_empty() && !self.everyone {
             return Err("say whom it is for, with groups, subjects or everyone = true".into());
+        }
+        if !self.scopes.is_empty() && !self.exchange {
+            return Err("scopes bind only JWTs, so they need exchange = true".into());
         }
         if self.tools.is_empty() {
             return Err(r#"list its tools, or write tools = ["*"]"#.into());

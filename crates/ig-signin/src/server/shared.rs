@@ -7,7 +7,7 @@ use ig_core::KeyRing;
 use ig_store::{RecordKeeper, Records};
 use url::Url;
 
-use super::clients::{Client, Documents, Registry};
+use super::clients::{Client, Documents, Registry, Throttle};
 use super::config::Settings;
 use super::error::OAuthError;
 use super::grants::{Codes, Request, Services, SignIns};
@@ -36,6 +36,7 @@ pub(super) struct Shared {
     resources: &'static [&'static str],
     pub(super) openid: OpenId,
     pub(super) registry: Registry,
+    pub(super) registrations: Throttle,
     documents: Documents,
     pub(super) consents: Records<PendingConsent>,
     pub(super) codes: Codes,
@@ -59,6 +60,7 @@ impl Shared {
             resources,
             openid,
             registry: Registry::new(&records),
+            registrations: Throttle::default(),
             documents: Documents::default(),
             consents: records.records("signin-consent"),
             codes: Codes::new(&records),

@@ -6,6 +6,7 @@ pub mod client;
 pub mod growth;
 pub mod large_result;
 pub mod origins;
+pub mod signin;
 pub mod stdio;
 pub mod stores;
 pub mod tool_server;

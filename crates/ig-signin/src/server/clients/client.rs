@@ -10,6 +10,7 @@ use crate::server::error::OAuthError;
 
 const MAX_NAME_CHARS: usize = 80;
 const MAX_REDIRECT_URIS: usize = 20;
+const MAX_REDIRECT_BYTES: usize = 2048;
 
 /// The part of RFC 7591's metadata that matters here. A client may send more.
 #[derive(Deserialize)]
@@ -26,6 +27,8 @@ pub(in crate::server) struct ClientMetadata {
 pub(in crate::server) struct Client {
     pub(in crate::server) identity: ClientIdentity,
     pub(in crate::server) redirect_uris: Vec<RedirectUri>,
+    /// When somebody last allowed it, in Unix milliseconds.
+    pub(super) allowed_at: Option<i64>,
 }
 
 /// A code and a sign-in each keep a copy, and so do not depend on the registration lasting.
@@ -50,16 +53,23 @@ impl ClientMetadata {
     }
 
     /// The public client that it describes.
-    pub(super) fn into_client(self, id: String) -> Result<Client, OAuthError> {
+    pub(in crate::server) fn into_client(self, id: String) -> Result<Client, OAuthError> {
         let bad_redirect = |problem| OAuthError::new("invalid_redirect_uri", problem);
         if !(1..=MAX_REDIRECT_URIS).contains(&self.redirect_uris.len()) {
             return Err(bad_redirect(format!("give 1 to {MAX_REDIRECT_URIS} redirect_uris")));
+        }
+        if self.redirect_uris.iter().map(String::len).sum::<usize>() > MAX_REDIRECT_BYTES {
+            return Err(bad_redirect(format!("they may have {MAX_REDIRECT_BYTES} bytes in all")));
         }
         let redirect_uris = self.redirect_uris.into_iter().map(RedirectUri::try_from);
         let redirect_uris = redirect_uris.collect::<Result<_, _>>().map_err(bad_redirect)?;
         let name = self.client_name.as_deref().map(str::trim).filter(|name| !name.is_empty());
         let name = name.unwrap_or("An unnamed application").chars().take(MAX_NAME_CHARS).collect();
-        Ok(Client { identity: ClientIdentity { id, name, secret_digest: None }, redirect_uris })
+        Ok(Client {
+            identity: ClientIdentity { id, name, secret_digest: None },
+            redirect_uris,
+            allowed_at: None,
+        })
     }
 }
 

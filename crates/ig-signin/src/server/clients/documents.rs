@@ -1,10 +1,12 @@
 //! Clients whose id is the URL of a document that describes them.
 
-use std::time::Duration;
+use std::hash::{BuildHasher, RandomState};
+use std::time::{Duration, Instant};
 
 use ig_core::Printable;
 use ig_http::http::{Request, StatusCode, header::ACCEPT};
 use ig_http::{AddressRefused, Bytes, HttpTransport, Transport, root_cause};
+use quick_cache::sync::Cache;
 use tokio::sync::Semaphore;
 use url::Url;
 
@@ -15,11 +17,24 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_ID_BYTES: usize = 512;
 const MAX_DOCUMENT_BYTES: usize = 16 << 10;
 
-/// Anyone can have a document fetched, so only this many are under way at a time.
-const MAX_FETCHES: usize = 32;
+/// Anyone can have a document fetched, so only a few are under way at a time. Hosts are spread
+/// over the queues, so that a slow one does not hold up the others.
+const QUEUES: usize = 64;
+const FETCHES_PER_QUEUE: usize = 2;
+
+const CACHED_FOR: Duration = Duration::from_mins(5);
+const MAX_CACHED: usize = 256;
 
 pub(in crate::server) struct Documents {
-    fetches: Semaphore,
+    queues: Vec<Semaphore>,
+    hasher: RandomState,
+    cache: Cache<String, Fetched>,
+}
+
+#[derive(Clone)]
+struct Fetched {
+    client: Client,
+    at: Instant,
 }
 
 impl Documents {
@@ -33,7 +48,6 @@ impl Documents {
         Url::parse(client_id).ok().map(|url| url.authority().into())
     }
 
-    /// Nothing is cached, since a document is needed only once for each sign-in.
     pub(in crate::server) async fn fetch(
         &self,
         transport: &HttpTransport,
@@ -44,6 +58,9 @@ impl Documents {
                 "client_id must be a plain https URL with a path",
             ));
         }
+        if let Some(fetched) = self.cache.get(id).filter(|it| it.at.elapsed() < CACHED_FOR) {
+            return Ok(fetched.client);
+        }
         let download = tokio::time::timeout(TIMEOUT, self.download(transport, id)).await;
         let download = download.unwrap_or_else(|_| Err(format!("no answer within {TIMEOUT:?}")));
         let json = download.map_err(|cause| {
@@ -51,11 +68,15 @@ impl Documents {
             tracing::warn!("cannot fetch the client metadata at {id}: {}", Printable(cause));
             OAuthError::invalid_client("its metadata cannot be fetched; the gateway's log says why")
         })?;
-        read(&json, id)
+        let client = read(&json, id)?;
+        self.cache.insert(id.into(), Fetched { client: client.clone(), at: Instant::now() });
+        Ok(client)
     }
 
     async fn download(&self, transport: &HttpTransport, url: &str) -> Result<Bytes, String> {
-        let _turn = self.fetches.acquire().await.map_err(|error| error.to_string())?;
+        let position = self.hasher.hash_one(Self::publisher(url)) as usize % QUEUES;
+        let queue = self.queues.get(position).ok_or("there is no queue")?;
+        let _turn = queue.acquire().await;
         let request = Request::get(url).header(ACCEPT, "application/json").body(Bytes::new());
         let request = request.map_err(|error| error.to_string())?;
         let transport = transport.clone().with_max_reply_bytes(MAX_DOCUMENT_BYTES);
@@ -75,7 +96,11 @@ impl Documents {
 
 impl Default for Documents {
     fn default() -> Self {
-        Self { fetches: Semaphore::new(MAX_FETCHES) }
+        Self {
+            queues: (0..QUEUES).map(|_| Semaphore::new(FETCHES_PER_QUEUE)).collect(),
+            hasher: RandomState::new(),
+            cache: Cache::new(MAX_CACHED),
+        }
     }
 }
 

@@ -38,10 +38,10 @@ impl RedirectUri {
 
     /// Whether a client that registered this address may ask for `asked`.
     ///
-    /// They must be the same text. Only a loopback address with no port stands for every port,
-    /// since a program on a person's computer has to take one that is free (RFC 8252).
+    /// They must be the same text. Only on loopback may the port differ, since a program on a
+    /// person's computer has to take one that is free (RFC 8252).
     pub(super) fn admits(&self, asked: &Self) -> bool {
-        self.text == asked.text || asked.without_loopback_port().as_ref() == Some(&self.text)
+        self.without_loopback_port() == asked.without_loopback_port()
     }
 
     /// Whether it leads to a program that listens on the person's own computer.
@@ -57,7 +57,8 @@ impl RedirectUri {
         } else if self.url.scheme() == "https" {
             self.url.authority().into()
         } else {
-            format!("The program that opens {}: links", self.url.scheme())
+            // Such a scheme can wrap a remote address, as `microsoft-edge:https://…` does.
+            format!("The program that opens {}", self.url)
         }
     }
 
@@ -68,10 +69,13 @@ impl RedirectUri {
         url.into()
     }
 
-    fn without_loopback_port(&self) -> Option<String> {
-        let host = self.url.host_str().filter(|_| self.is_local())?;
-        let rest = self.text.strip_prefix(&format!("http://{host}:{}", self.url.port()?))?;
-        Some(format!("http://{host}{rest}"))
+    fn without_loopback_port(&self) -> String {
+        let without_port = || {
+            let host = self.url.host_str().filter(|_| self.is_local())?;
+            let rest = self.text.strip_prefix(&format!("http://{host}:{}", self.url.port()?))?;
+            Some(format!("http://{host}{rest}"))
+        };
+        without_port().unwrap_or_else(|| self.text.clone())
     }
 }
 
@@ -136,12 +140,12 @@ mod tests {
     }
 
     #[test]
-    fn only_a_loopback_address_with_no_port_takes_any_port() {
+    fn only_the_port_of_a_loopback_address_may_differ() {
         assert!(uri("http://localhost/cb").admits(&uri("http://localhost:5173/cb")));
         assert!(uri("http://[::1]/cb").admits(&uri("http://[::1]:5173/cb")));
         assert!(!uri("http://localhost/cb").admits(&uri("http://127.0.0.1:5173/cb")));
         assert!(!uri("http://localhost/cb").admits(&uri("http://localhost:5173/other")));
-        assert!(!uri("http://127.0.0.1:5173/cb").admits(&uri("http://127.0.0.1:5174/cb")));
+        assert!(uri("http://127.0.0.1:5173/cb").admits(&uri("http://127.0.0.1:5174/cb")));
     }
 
     #[test]
@@ -160,6 +164,12 @@ mod tests {
         ] {
             assert!(RedirectUri::try_from(text.to_owned()).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn a_scheme_does_not_hide_where_it_leads() {
+        let destination = uri("microsoft-edge:https://evil.example/cb").destination();
+        assert!(destination.contains("evil.example"), "{destination}");
     }
 
     #[test]

@@ -61,7 +61,8 @@ impl Registry {
         id: &str,
         config: &SignInConfig,
     ) -> Result<(), StoreError> {
-        let Some(client) = self.get(id).await? else { return Ok(()) };
+        let Some(mut client) = self.get(id).await? else { return Ok(()) };
+        client.allowed_at = Some(now().0);
         store(&self.allowed, &client, lifetime(config), config).await?;
         self.unused.remove(id).await
     }
@@ -97,7 +98,10 @@ async fn store(
     if excess == 0 {
         return Ok(());
     }
-    let oldest = records.list(None, excess.saturating_add(1), now()).await?;
+    // Unused clients are listed oldest first. Allowed ones go by their last use, so all are read.
+    let needed = if client.allowed_at.is_some() { usize::MAX } else { excess.saturating_add(1) };
+    let mut oldest = records.list(None, needed, now()).await?;
+    oldest.sort_by_key(|(_, other)| other.allowed_at);
     let others = oldest.into_iter().map(|(id, _)| id).filter(|id| *id != client.identity.id);
     for id in others.take(excess).collect::<Vec<_>>() {
         records.remove(&id).await?;

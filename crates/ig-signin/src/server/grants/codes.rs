@@ -8,7 +8,8 @@ use ig_store::{RecordKeeper, Records};
 use serde::{Deserialize, Serialize};
 
 use super::request::Request;
-use super::sign_ins::{SignIns, Tokens};
+use super::sign_in::SignIn;
+use super::sign_ins::{SignIns, Tokens, profile_of};
 use crate::person::Person;
 use crate::secrets::{digest, random_text};
 use crate::server::clients::Credentials;
@@ -22,33 +23,30 @@ const LIFETIME: Duration = Duration::from_mins(2);
 const REMEMBERED_FOR: Duration = Duration::from_hours(1);
 
 pub(in crate::server) struct Codes {
-    unused: Records<UnusedCode>,
-    used: Records<UsedCode>,
+    /// By the digest of the code.
+    records: Records<Code>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct UnusedCode {
+#[derive(Clone, Serialize, Deserialize)]
+struct Code {
     request: Request,
     person: Person,
-}
-
-#[derive(Serialize, Deserialize)]
-struct UsedCode {
-    request: Request,
-    sign_in_id: String,
+    /// The sign-in that it has started, once it has been used.
+    started: Option<SignIn>,
 }
 
 /// What a client presents at the token endpoint.
 pub(in crate::server) struct Redemption<'a> {
     pub(in crate::server) code: &'a SecretString,
     pub(in crate::server) code_verifier: &'a SecretString,
-    pub(in crate::server) redirect_uri: &'a str,
+    /// OAuth 2.1 leaves it out, since the verifier does its job.
+    pub(in crate::server) redirect_uri: Option<&'a str>,
     pub(in crate::server) credentials: &'a Credentials,
 }
 
 impl Codes {
     pub(in crate::server) fn new(records: &RecordKeeper) -> Self {
-        Self { unused: records.records("signin-code"), used: records.records("signin-used-code") }
+        Self { records: records.records("signin-code") }
     }
 
     pub(in crate::server) async fn issue(
@@ -57,40 +55,60 @@ impl Codes {
         person: Person,
     ) -> Result<SecretString, OAuthError> {
         let code = SecretString::from(random_text()?);
-        let unused = UnusedCode { request, person };
-        self.unused.put(&digest(code.expose()), &unused, after(LIFETIME)).await?;
+        let unused = Code { request, person, started: None };
+        self.records.put(&digest(code.expose()), &unused, after(LIFETIME)).await?;
         Ok(code)
     }
 
-    /// Starts the sign-in. Even an attempt that fails uses the code up.
+    /// Starts the sign-in. An attempt that is refused uses the code up too, and an outage does not.
     pub(in crate::server) async fn redeem(
         &self,
         redemption: &Redemption<'_>,
         sign_ins: &SignIns,
         settings: &Settings,
     ) -> Result<Tokens, OAuthError> {
+        let gone = || OAuthError::invalid_grant("the code is unknown, used or expired");
         let id = digest(redemption.code.expose());
-        let Some(UnusedCode { request, person }) = self.unused.take(&id, now()).await? else {
-            // Without the verifier, whoever found a used code in a log could end the sign-in.
-            if let Some(used) = self.used.get(&id, now()).await?
-                && redemption.check(&used.value.request).is_ok()
-            {
-                sign_ins.end(&used.value.sign_in_id, "its code was used twice").await?;
+        // The loop repeats only if another request has just used the same code.
+        loop {
+            let seen = self.records.get(&id, now()).await?.ok_or_else(gone)?;
+            let Code { request, person, started } = &seen.value;
+            let checked = redemption.check(request);
+            if let Some(sign_in) = started {
+                // Without the verifier, whoever found a used code in a log could end the sign-in.
+                if checked.is_ok() {
+                    sign_ins.end(sign_in, "its code was used twice").await?;
+                    self.records.remove(&id).await?;
+                }
+                return Err(gone());
             }
-            return Err(OAuthError::invalid_grant("the code is unknown, used or expired"));
-        };
-        redemption.check(&request)?;
-        let tokens = sign_ins.start(person, request.client.clone(), settings).await?;
-        let used = UsedCode { request, sign_in_id: tokens.access_token.header().id.clone() };
-        self.used.put(&id, &used, after(REMEMBERED_FOR)).await?;
-        Ok(tokens)
+            if let Err(refusal) = checked {
+                self.records.remove(&id).await?;
+                return Err(refusal);
+            }
+
+            let profile = profile_of(person, settings)?;
+            let client = Some(request.client.clone());
+            let sign_in =
+                SignIn::new(person.clone(), client, sign_ins.keys.current(), &settings.config)?;
+            let tokens = sign_ins.tokens(&sign_in, profile, settings, None).await??;
+            let used = Code { started: Some(sign_in.clone()), ..seen.value.clone() };
+            if !self.records.replace(&id, &seen, &used, after(REMEMBERED_FOR), now()).await? {
+                continue;
+            }
+            if let Err(outage) = sign_ins.record(&sign_in, profile).await {
+                self.records.put(&id, &seen.value, seen.expires).await?;
+                return Err(outage);
+            }
+            return Ok(tokens);
+        }
     }
 }
 
 impl Redemption<'_> {
     fn check(&self, request: &Request) -> Result<(), OAuthError> {
         request.client.authenticate(self.credentials)?;
-        if self.redirect_uri != request.redirect_uri.as_str() {
+        if self.redirect_uri.is_some_and(|uri| uri != request.redirect_uri.as_str()) {
             return Err(OAuthError::invalid_grant("the code was sent to another redirect_uri"));
         }
         let verifier = self.code_verifier.expose();

@@ -4,7 +4,7 @@
 //! budgets by asking again, and lose its placeholders whenever it had to.
 
 use ig_core::{Printable, SecretString};
-use ig_store::{RecordKeeper, Records};
+use ig_store::{RecordKeeper, Records, Versioned};
 use serde::{Deserialize, Serialize};
 
 use super::sign_in::SignIn;
@@ -21,11 +21,12 @@ pub(in crate::server) struct Services {
     records: Records<Service>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Service {
-    sign_in: SignIn,
-    /// The latest `iat` among the JWTs that were exchanged in this sign-in.
-    newest_jwt: Option<i64>,
+    sign_in: Option<SignIn>,
+    /// When a sign-in of it was last found revoked, in Unix seconds. Any JWT that was issued by
+    /// then may be the one that leaked.
+    revoked_at: Option<i64>,
 }
 
 /// One request, whose JWT has been verified.
@@ -58,12 +59,10 @@ impl Services {
         if holder.expires_at.is_some_and(|time| time <= now().to_seconds().0) {
             return Err(OAuthError::invalid_request("the JWT has expired"));
         }
-        let Some(profile) = settings.profile_of_service(&holder.person) else {
-            let subject = Printable(&holder.person.subject);
-            tracing::warn!("no profile in signin.profiles names the service {subject}");
-            return Err(OAuthError::invalid_request(
-                "no profile in signin.profiles names this JWT",
-            ));
+        let Some(profile) = settings.profile_of_service(holder) else {
+            let problem = "no profile with exchange = true names this JWT and finds its scopes";
+            tracing::warn!("{problem}: its subject is {}", Printable(&holder.person.subject));
+            return Err(OAuthError::invalid_request(problem));
         };
         let id = digest(&holder.person.id());
         let exchange = Exchange { records: &self.records, sign_ins, settings, profile, holder, id };
@@ -76,48 +75,50 @@ impl Services {
 }
 
 impl Exchange<'_> {
-    /// Gives `None` if another request changed the service's record meanwhile.
+    /// Gives `None` if the service's record has changed, and must be read again.
     async fn attempt(&self) -> Result<Option<Tokens>, OAuthError> {
-        let Self { records, sign_ins, settings, profile, holder, id } = self;
-        let seen = records.get(id, now()).await?;
-        if let Some(seen) = &seen {
-            let sign_in = &seen.value.sign_in;
-            let is_newer_jwt = holder.issued_at > seen.value.newest_jwt;
-            match sign_ins.tokens(sign_in, profile, settings, holder.expires_at).await? {
-                Ok(tokens) if !is_newer_jwt => return Ok(Some(tokens)),
-                Ok(tokens) => {
-                    let service =
-                        Service { sign_in: sign_in.clone(), newest_jwt: holder.issued_at };
-                    let is_stored =
-                        records.replace(id, seen, &service, seen.expires, now()).await?;
-                    return Ok(is_stored.then_some(tokens));
-                }
-                // A revocation would mean nothing if the same JWT could start the next sign-in.
-                Err(_) if !is_newer_jwt => {
-                    let reason = "the sign-in of this JWT was revoked; exchange a newer JWT";
-                    return Err(OAuthError::invalid_request(reason));
-                }
-                Err(_) => {}
+        let Self { sign_ins, settings, profile, holder, .. } = *self;
+        let seen = self.records.get(&self.id, now()).await?;
+        let service = seen.as_ref().map(|seen| seen.value.clone()).unwrap_or_default();
+        if service.revoked_at.is_some() && holder.issued_at <= service.revoked_at {
+            let reason = "a sign-in of this service was revoked; get a newer JWT, with an iat";
+            return Err(OAuthError::invalid_request(reason));
+        }
+        if let Some(sign_in) = service.sign_in.as_ref().filter(|it| it.end() > Some(now())) {
+            let outcome = sign_ins.tokens(sign_in, profile, settings, holder.expires_at).await?;
+            if outcome.is_err() {
+                let revoked_at = Some(now().to_seconds().0).max(holder.issued_at);
+                self.store(seen.as_ref(), &Service { sign_in: None, revoked_at }).await?;
             }
+            return Ok(outcome.ok());
         }
 
         let key = sign_ins.keys.current();
         let sign_in = SignIn::new(holder.person.clone(), None, key, &settings.config)?;
         let tokens = sign_ins.tokens(&sign_in, profile, settings, holder.expires_at).await??;
-        let expires = sign_in.end();
-        let service = Service { sign_in, newest_jwt: holder.issued_at };
-        let is_stored = match &seen {
-            Some(seen) => records.replace(id, seen, &service, expires, now()).await?,
-            None => records.insert(id, &service, expires, now()).await?,
-        };
-        if !is_stored {
+        let started = Service { sign_in: Some(sign_in.clone()), revoked_at: service.revoked_at };
+        if !self.store(seen.as_ref(), &started).await? {
             return Ok(None);
         }
-        if let Err(error) = sign_ins.record(&service.sign_in, profile).await {
+        if let Err(error) = sign_ins.record(&sign_in, profile).await {
             // The next exchange must not carry on a sign-in that the audit does not know.
-            records.remove(id).await?;
+            self.records.put(&self.id, &Service { sign_in: None, ..started }, None).await?;
             return Err(error);
         }
         Ok(Some(tokens))
+    }
+
+    /// Returns whether the record was still as `seen`. Like a revocation, `revoked_at` is kept for good.
+    async fn store(
+        &self,
+        seen: Option<&Versioned<Service>>,
+        service: &Service,
+    ) -> Result<bool, OAuthError> {
+        let expires = service.sign_in.as_ref().and_then(SignIn::end);
+        let expires = expires.filter(|_| service.revoked_at.is_none());
+        Ok(match seen {
+            Some(seen) => self.records.replace(&self.id, seen, service, expires, now()).await?,
+            None => self.records.insert(&self.id, service, expires, now()).await?,
+        })
     }
 }

@@ -4,7 +4,7 @@
 //! access token is a child of that one with an earlier expiry. All therefore have one `jti` and the
 //! same counters, and so share their budgets, placeholders, memory and revocation.
 
-use ig_capability::{BuildError, CaveatKind, Header, Mint, Restrictions, Token};
+use ig_capability::{BuildError, Header, Mint, Restrictions, Token};
 use ig_core::system::{RandomError, random};
 use ig_core::{KeyRing, MasterKey, base64url};
 use ig_store_traits::{UnixMillis, UnixSeconds};
@@ -88,13 +88,6 @@ impl SignIn {
             .tenant(&self.person.tenant)
             .restrict(Restrictions::new().expires_at(self.ends_at))
     }
-}
-
-/// Whether a token of a sign-in is as it was handed out, and not one that a holder has narrowed.
-pub(super) fn is_access_token(token: &Token) -> bool {
-    let caveats = token.caveats();
-    let expiries = caveats.iter().filter(|caveat| caveat.kind == CaveatKind::Expiry);
-    expiries.count() == 2 && caveats.last().is_some_and(|last| last.kind == CaveatKind::Expiry)
 }
 
 fn key_id(key: &MasterKey) -> String {

@@ -7,9 +7,9 @@ use ig_core::{KeyRing, MasterKey, SecretString};
 use ig_store::{RecordKeeper, Records};
 
 use super::refresh_token::RefreshToken;
-use super::sign_in::{SignIn, is_access_token};
+use super::sign_in::SignIn;
 use crate::person::Person;
-use crate::server::clients::{ClientIdentity, Credentials};
+use crate::server::clients::Credentials;
 use crate::server::config::Settings;
 use crate::server::error::OAuthError;
 use crate::server::host::{Host, NewSignIn};
@@ -40,20 +40,6 @@ impl SignIns {
         Self { records: records.records("signin"), keys, host }
     }
 
-    /// Starts the sign-in of a person who has allowed `client`.
-    pub(super) async fn start(
-        &self,
-        person: Person,
-        client: ClientIdentity,
-        settings: &Settings,
-    ) -> Result<Tokens, OAuthError> {
-        let profile = profile_of(&person, settings)?;
-        let sign_in = SignIn::new(person, Some(client), self.keys.current(), &settings.config)?;
-        let tokens = self.tokens(&sign_in, profile, settings, None).await??;
-        self.record(&sign_in, profile).await?;
-        Ok(tokens)
-    }
-
     /// Trades a refresh token for new tokens, under the profile that the settings now give.
     pub(in crate::server) async fn refresh(
         &self,
@@ -77,7 +63,7 @@ impl SignIns {
                 sign_in.generation = generation.saturating_add(1);
                 sign_in.refreshed_at = now().0;
             } else if !is_repeat(generation, &sign_in, settings) {
-                self.end(&id, "a refresh token was used twice").await?;
+                self.end(&sign_in, "a refresh token was used twice").await?;
                 let reason = "the refresh token was used before, so the sign-in has ended";
                 return Err(OAuthError::invalid_grant(reason));
             }
@@ -100,17 +86,20 @@ impl SignIns {
     ) -> Result<(), OAuthError> {
         let Some(id) = self.named_by(token)? else { return Ok(()) };
         let Some(sign_in) = self.records.get(&id, now()).await? else { return Ok(()) };
-        if let Some(client) = &sign_in.value.client {
-            client.authenticate(credentials)?;
-        }
-        self.end(&id, "its client revoked it").await
+        let Some(client) = &sign_in.value.client else {
+            // A service could otherwise give itself new budgets, with no person involved.
+            let problem = "only the operator can end a service's sign-in";
+            return Err(OAuthError::new("unsupported_token_type", problem));
+        };
+        client.authenticate(credentials)?;
+        self.end(&sign_in.value, "its client revoked it").await
     }
 
-    pub(super) async fn end(&self, id: &str, reason: &str) -> Result<(), OAuthError> {
-        let Some(sign_in) = self.records.get(id, now()).await? else { return Ok(()) };
+    pub(super) async fn end(&self, sign_in: &SignIn, reason: &str) -> Result<(), OAuthError> {
+        let header = sign_in.header(self.keys.current())?;
         // The revocation comes first, since it alone ends the tokens and their refreshes.
-        self.host.revoke(&sign_in.value.header(self.keys.current())?, reason).await?;
-        Ok(self.records.remove(id).await?)
+        self.host.revoke(&header, reason).await?;
+        Ok(self.records.remove(&header.id).await?)
     }
 
     /// Makes a new sign-in known to the host and to the other replicas.
@@ -164,7 +153,7 @@ impl SignIns {
         let verified = Token::decode(token.expose()).and_then(|token| token.verify(&self.keys));
         let Ok(verified) = verified else { return Ok(None) };
         // A helper that was given a narrower token must not be able to end its parent's sign-in.
-        if verified.header().signed_in_with().is_none() || !is_access_token(verified.token()) {
+        if !verified.token().is_access_token() {
             let problem = "only a token that the token endpoint gave out can be revoked here";
             return Err(OAuthError::new("unsupported_token_type", problem));
         }
@@ -181,7 +170,10 @@ impl From<Stopped> for OAuthError {
     }
 }
 
-fn profile_of<'a>(person: &Person, settings: &'a Settings) -> Result<&'a Profile, OAuthError> {
+pub(super) fn profile_of<'a>(
+    person: &Person,
+    settings: &'a Settings,
+) -> Result<&'a Profile, OAuthError> {
     let none = || OAuthError::invalid_grant("no profile in signin.profiles is for this person");
     settings.profile_of_person(person).ok_or_else(none)
 }

@@ -140,7 +140,7 @@ fn no_profile(server: &Shared, PendingConsent { request, person }: &PendingConse
         Printable(&person.subject),
         person.groups,
     );
-    let back = format!("Go back to: {}", request.redirect_uri.destination());
+    let back = format!("Go back to “{}”", request.client.name);
     Page::new(StatusCode::FORBIDDEN, "You have no access to this gateway")
         .text(&format!("You are signed in as {}, but no profile is for you.", person.name))
         .text("Ask whoever runs the gateway to add one of your groups to signin.profiles.")

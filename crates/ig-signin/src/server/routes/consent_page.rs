@@ -16,7 +16,7 @@ pub(super) fn question(consent: &PendingConsent, profile: &Profile, config: &Sig
     let lifetime = duration(config.lifetime_s);
     let facts = [
         ("Signed in as", person.name.as_str()),
-        ("Published by", publisher.as_deref().unwrap_or("Not verified")),
+        ("Publisher", publisher.as_deref().unwrap_or("Not verified")),
         ("Access goes to", &destination),
         ("Profile", &profile.name),
         ("Lasts", &lifetime),
@@ -38,6 +38,7 @@ fn abilities(profile: &Profile) -> Vec<String> {
     } else {
         abilities.extend(profile.tools.iter().map(|pattern| format!("Call {}", tools(pattern))));
     }
+    abilities.push("Use the accounts that you connect for those tools, if any".into());
     if profile.with_reveal_key {
         abilities.push("See the personal data that is hidden from its model".into());
     }

@@ -22,9 +22,15 @@ pub(super) async fn body(mut body: Body) -> Result<Bytes, OAuthError> {
     read.map_err(OAuthError::invalid_request)
 }
 
-/// Reads a query or a form. A parameter that is given twice is an error.
+/// Reads a query or a form. A parameter that is given twice is an error, and one with no value
+/// counts as absent.
 pub(super) fn parameters<T: DeserializeOwned>(encoded: &[u8]) -> Result<T, OAuthError> {
-    serde_urlencoded::from_bytes(encoded).map_err(OAuthError::invalid_request)
+    let has_value = |pair: &&[u8]| {
+        pair.iter().position(|byte| *byte == b'=').is_some_and(|at| at + 1 < pair.len())
+    };
+    let pairs: Vec<_> = encoded.split(|byte| *byte == b'&').filter(has_value).collect();
+    let given = SecretBytes::new(pairs.join(&b'&'));
+    serde_urlencoded::from_bytes(given.expose()).map_err(OAuthError::invalid_request)
 }
 
 pub(super) fn required<'a, T>(name: &str, value: &'a Option<T>) -> Result<&'a T, OAuthError> {

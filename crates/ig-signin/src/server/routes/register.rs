@@ -1,9 +1,9 @@
 //! Dynamic client registration (RFC 7591).
 
-use std::sync::Arc;
+use std::{net::SocketAddr, sync::Arc};
 
 use axum::body::Body;
-use axum::http::{StatusCode, header::CACHE_CONTROL};
+use axum::http::{Extensions, StatusCode, header::CACHE_CONTROL};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, extract::State};
 use ig_core::SecretString;
@@ -19,11 +19,18 @@ pub(super) const AUTH_METHODS: [&str; 3] = ["none", "client_secret_post", "clien
 
 pub(super) async fn register(
     State(server): State<Arc<Shared>>,
+    extensions: Extensions,
     body: Body,
 ) -> Result<Response, OAuthError> {
     let settings = server.settings();
     if !settings.config.registration {
         return Err(OAuthError::invalid_request("signin.registration is off"));
+    }
+    let limit = settings.config.registrations_per_min;
+    if let Some(peer) = extensions.get::<SocketAddr>()
+        && !server.registrations.admits(peer.ip(), now().to_seconds().0, limit)
+    {
+        return Err(OAuthError::too_many("this address is over signin.registrations_per_min"));
     }
     let metadata = ClientMetadata::parse(&input::body(body).await?)?;
     // A client that names no method is public, and the answer says so. PKCE protects its codes.

@@ -90,7 +90,7 @@ async fn redeem(
     let redemption = Redemption {
         code: required("code", &form.code)?,
         code_verifier: required("code_verifier", &form.code_verifier)?,
-        redirect_uri: required("redirect_uri", &form.redirect_uri)?,
+        redirect_uri: form.redirect_uri.as_deref(),
         credentials,
     };
     server.codes.redeem(&redemption, &server.sign_ins, &server.settings()).await
