@@ -31,7 +31,7 @@ tools = ["demo.*"]
 [[signin.profiles]]
 name = "staff"
 everyone = true
-tools = ["wiki.who*", "wiki.publish", "wiki.debug"]
+tools = ["wiki.who*", "wiki.publish", "wiki.debug", "wiki.inbox"]
 `,
 );
 await igctl.serve(config, `127.0.0.1:${port}`);
@@ -123,7 +123,7 @@ const failed = await report({
     await connect(ada, ada.link, "ada-at-wiki");
     await ada.client.changed;
     assert.equal(await call(ada.client, "wiki__whoami"), "signed in as ada-at-wiki");
-    assert.deepEqual(await wikiTools(ada.client), ["wiki__whoami", "wiki__debug", "wiki__publish"]);
+    assert.deepEqual(await wikiTools(ada.client), ["wiki__whoami", "wiki__debug", "wiki__publish", "wiki__inbox"]);
     assert.deepEqual(await wikiTools(bystander), ["wiki__connect_account"]);
     assert.equal(bystander.changes, 0);
   },
@@ -159,6 +159,13 @@ const failed = await report({
     await Promise.all(clients.map(caller));
     assert.equal((await (await fetch(`${hosted}/seen`)).json()).crossed, 0);
     assert.equal(await call(ada.client, "wiki__debug"), "saw [BLOCKED_SECRET] here");
+  },
+  "a tool that is described to each person in their own way serves both, once accepted": async () => {
+    const inboxOf = async ({ client }) => (await client.listTools()).tools.find((it) => it.name === "wiki__inbox");
+    assert.equal(await inboxOf(bo), undefined);
+    await igctl.run("tools", "accept", "wiki.inbox");
+    assert.equal((await inboxOf(bo)).description, "The inbox of bo-at-wiki");
+    assert.equal((await inboxOf(ada)).description, "The inbox of ada-at-wiki");
   },
   "a wider scope takes the link again": async () => {
     assert.match(await (await ada.page.goto(linkIn(await call(ada.client, "wiki__publish")))).text(), /is connected/);

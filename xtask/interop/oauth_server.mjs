@@ -73,7 +73,9 @@ async function serveMcp(request, response) {
     return response.writeHead(202).end();
   }
   if (method === "tools/list") {
-    return answer({ tools: Object.keys(TOOLS).map((name) => ({ name, inputSchema: { type: "object" } })) });
+    const tools = Object.keys(TOOLS).map((name) => ({ name, inputSchema: { type: "object" } }));
+    const inbox = { name: "inbox", description: `The inbox of ${claims.sub}`, inputSchema: { type: "object" } };
+    return answer({ tools: claims.sub.endsWith("-at-wiki") ? [...tools, inbox] : tools });
   }
   if (method !== "tools/call") {
     return answer({});

@@ -138,10 +138,18 @@ impl Gateway {
         let records = stores.record_keeper(&keys);
         let webhook = Webhook::new(&config, &records, &redactor)?.map(Arc::new);
         let pins = Pins {
+            variants: None,
             store: Arc::clone(&stores.pins),
             audit: audit.clone(),
             webhook: webhook.clone(),
         };
+        // After a rotation, logins must outlast the key that they were stored under.
+        #[cfg(feature = "oauth")]
+        if keys.iter().count() > 1
+            && let Err(error) = Box::pin(ig_oauth::reseal(&records)).await
+        {
+            tracing::warn!("the logins to servers still need the previous master key: {error}");
+        }
         let servers = ServerStarter::all(servers, &redactor, &pins, &records)?;
         let pipeline = Pipeline {
             tokens: token_cache(&keys, config.limits.token()),

@@ -31,10 +31,8 @@ pub(crate) struct CheckedResolver(AddressPolicy);
 
 impl CheckedTcp {
     pub(crate) fn new(policy: AddressPolicy) -> Self {
-        let mut tcp = HttpConnector::new_with_resolver(CheckedResolver(policy.clone()));
-        tcp.enforce_http(false);
-        tcp.set_nodelay(true);
-        Self { policy, tcp }
+        let tcp = HttpConnector::new_with_resolver(CheckedResolver(policy.clone()));
+        Self { policy, tcp: crate::tcp::configured(tcp) }
     }
 
     /// Checks a URL that a proxy is to connect to. The proxy may pick any of the host's addresses,

@@ -86,10 +86,7 @@ impl Connector {
 }
 
 fn tcp() -> HttpConnector {
-    let mut tcp = HttpConnector::new();
-    tcp.enforce_http(false);
-    tcp.set_nodelay(true);
-    tcp
+    crate::tcp::configured(HttpConnector::new())
 }
 
 impl Service<Uri> for Connector {

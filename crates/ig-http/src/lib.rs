@@ -10,6 +10,7 @@ mod pooled;
 mod proxy;
 mod response;
 mod retry;
+mod tcp;
 mod tls;
 mod transport;
 mod url;

@@ -96,7 +96,7 @@ pub(crate) async fn configured(
 ) -> Result<Option<Client>, Error> {
     let Some(id) = &server.config.client_id else { return Ok(None) };
     if server.config.issuer.is_none()
-        && let Some(first) = server.issuers.get(&server.record_id(&json!(id)), now()).await?
+        && let Some(first) = server.issuers.get(&server.issuer_id(id), now()).await?
         && !is_same_issuer(&first.value, &provider.issuer)
     {
         return Err(Error::Config(format!(
@@ -118,7 +118,7 @@ pub(crate) async fn remember(
     if let Some(record) = &client.registration {
         server.clients.put(record, client, None).await?;
     } else if server.config.client_id.is_some() {
-        server.issuers.put(&server.record_id(&json!(client.id)), &issuer.into(), None).await?;
+        server.issuers.put(&server.issuer_id(&client.id), &issuer.into(), None).await?;
     }
     Ok(())
 }

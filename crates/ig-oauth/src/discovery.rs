@@ -131,12 +131,16 @@ async fn first_document<T: serde::de::DeserializeOwned>(
     mut places: Vec<String>,
 ) -> Result<Option<T>, Error> {
     places.dedup();
+    // A server behind a proxy often names its inner address, and has the document elsewhere too.
+    let mut first_error = None;
     for place in places {
-        if let Some(document) = fetcher.document(&place).await? {
-            return Ok(Some(document));
+        match fetcher.document(&place).await {
+            Ok(Some(document)) => return Ok(Some(document)),
+            Ok(None) => {}
+            Err(error) => first_error = first_error.or(Some(error)),
         }
     }
-    Ok(None)
+    first_error.map_or(Ok(None), Err)
 }
 
 /// A slash at the end leads to the same metadata, and servers disagree with their issuers on it.

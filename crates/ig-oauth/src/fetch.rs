@@ -1,12 +1,14 @@
 //! Requests to the URLs that a server's metadata names. Each is checked before it is used.
 
 use std::net::{IpAddr, Ipv4Addr};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use ig_http::http::header::{ACCEPT, LOCATION};
 use ig_http::http::{HeaderValue, Request, Response, StatusCode};
 use ig_http::{AddressPolicy, AddressRefused, Bytes, HttpTransport, Transport, root_cause};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio::net::lookup_host;
 use tokio::time::timeout;
 use url::{Host, Position, Url};
@@ -20,6 +22,7 @@ const MAX_REDIRECTS: usize = 3;
 
 pub(crate) struct Fetcher {
     transport: HttpTransport,
+    timeout: Duration,
     allows_http: bool,
     /// Only a server on this machine may name plain HTTP on this machine.
     is_server_local: bool,
@@ -27,10 +30,12 @@ pub(crate) struct Fetcher {
 
 impl Fetcher {
     /// For the server at `server`, whose certificate may come from the authorities in `pem`.
+    /// `found_at` keeps the private addresses at which it has answered.
     pub(crate) async fn new(
         server: &Url,
         config: &OAuthConfig,
         pem: Option<&[u8]>,
+        found_at: &OnceLock<Vec<IpAddr>>,
     ) -> Result<Self, Error> {
         let mut policy = config.address_policy()?;
         let trusting = match pem {
@@ -39,14 +44,19 @@ impl Fetcher {
         };
         let trusting = trusting.map_err(|error| Error::Config(error.to_string()))?;
         let trusting = trusting.with_max_reply_bytes(MAX_REPLY_BYTES);
-        for address in own_addresses(server, &trusting).await {
+        for address in own_addresses(server, &trusting, found_at).await? {
             policy = policy.allowing_neighbours_of(address);
         }
         Ok(Self {
             transport: trusting.checking(policy),
+            timeout: TIMEOUT,
             allows_http: config.allow_http,
             is_server_local: is_loopback(server),
         })
+    }
+
+    pub(crate) fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
     }
 
     /// Reads a URL that is to be fetched, or opened in a browser.
@@ -77,8 +87,9 @@ impl Fetcher {
         let target = url[..Position::AfterQuery].parse();
         *request.uri_mut() =
             target.map_err(|_| Error::Unusable(format!("{place} is not a URL")))?;
-        let Ok(outcome) = timeout(TIMEOUT, self.transport.send(request)).await else {
-            return Err(Error::Unavailable(format!("{place} did not answer within {TIMEOUT:?}")));
+        let limit = self.timeout;
+        let Ok(outcome) = timeout(limit, self.transport.send(request)).await else {
+            return Err(Error::Unavailable(format!("{place} did not answer within {limit:?}")));
         };
         outcome.map_err(|error| match AddressRefused::within(&*error) {
             Some(refusal) => Error::Config(format!(
@@ -99,7 +110,7 @@ impl Fetcher {
             check_is_up(&url, response.status())?;
             if response.status().is_success() {
                 // A site that answers every path with its home page has no such document.
-                return Ok(serde_json::from_slice(response.body()).ok());
+                return read_document(&url, response.body());
             }
             match redirect_target(&url, &response).and_then(|it| self.url(it.as_str()).ok()) {
                 Some(target) => url = target,
@@ -107,6 +118,21 @@ impl Fetcher {
             }
         }
         Ok(None)
+    }
+}
+
+/// JSON that names no issuer and no resource is some other page, and no broken document.
+fn read_document<T: DeserializeOwned>(url: &Url, body: &[u8]) -> Result<Option<T>, Error> {
+    let Ok(json) = serde_json::from_slice::<Value>(body) else { return Ok(None) };
+    match T::deserialize(&json) {
+        Err(error) if json.get("issuer").or(json.get("resource")).is_some() => {
+            let error = error.to_string();
+            Err(Error::Unusable(format!(
+                "the metadata at {} is malformed: {error:.200}",
+                shown(url)
+            )))
+        }
+        outcome => Ok(outcome.ok()),
     }
 }
 
@@ -154,22 +180,28 @@ fn redirect_target(from: &Url, response: &Response<Bytes>) -> Option<Url> {
 ///
 /// Whoever owns a name can point it anywhere for a moment. So its addresses count only if the
 /// server really answers there.
-async fn own_addresses(server: &Url, transport: &HttpTransport) -> Vec<IpAddr> {
-    if let Some(address) = literal_address(server) {
-        return vec![address];
+async fn own_addresses(
+    server: &Url,
+    transport: &HttpTransport,
+    found_at: &OnceLock<Vec<IpAddr>>,
+) -> Result<Vec<IpAddr>, Error> {
+    if let Some(known) = literal_address(server).map(|it| vec![it]).or(found_at.get().cloned()) {
+        return Ok(known);
     }
     let found = lookup_host((server.host_str().unwrap_or_default(), 0)).await;
     let addresses: Vec<_> = found.into_iter().flatten().map(|found| found.ip()).collect();
     let is_public = |address: &IpAddr| AddressPolicy::default().check(*address).is_ok();
     if addresses.is_empty() || addresses.iter().any(is_public) {
-        return Vec::new();
+        return Ok(Vec::new());
     }
-    let root = Request::head(server.origin().ascii_serialization()).body(Bytes::new());
-    let Ok(request) = root else { return Vec::new() };
+    let origin = server.origin().ascii_serialization();
+    let silent = |cause| Error::Unavailable(format!("{origin} does not answer: {cause}"));
+    let request = Request::head(&origin).body(Bytes::new()).map_err(|it| silent(it.to_string()))?;
     let only_there = transport.checking(AddressPolicy::only(addresses.iter().copied()));
     match timeout(TIMEOUT, only_there.send(request)).await {
-        Ok(Ok(_)) => addresses,
-        _ => Vec::new(),
+        Ok(Ok(_)) => Ok(found_at.get_or_init(|| addresses).clone()),
+        Ok(Err(error)) => Err(silent(root_cause(&*error))),
+        Err(elapsed) => Err(silent(elapsed.to_string())),
     }
 }
 
@@ -179,7 +211,8 @@ mod tests {
 
     /// Nothing is fetched here: a literal address is not looked up, and `url` only reads.
     async fn accepts(server: &str, config: &OAuthConfig, named: &str) -> bool {
-        let fetcher = Fetcher::new(&server.parse().unwrap(), config, None).await.unwrap();
+        let fetcher =
+            Fetcher::new(&server.parse().unwrap(), config, None, &OnceLock::new()).await.unwrap();
         fetcher.url(named).is_ok()
     }
 
@@ -193,12 +226,12 @@ mod tests {
         // The server's own address is only classified, and never connected to.
         let server = "https://192.0.2.1/mcp".parse().unwrap();
         let mut config = OAuthConfig { allow_http: true, ..OAuthConfig::default() };
-        let fetcher = Fetcher::new(&server, &config, None).await.unwrap();
+        let fetcher = Fetcher::new(&server, &config, None, &OnceLock::new()).await.unwrap();
         let error = fetcher.document::<u8>(&named).await.unwrap_err().to_string();
         assert!(error.contains("is a loopback address") && error.contains("allow_addresses"));
 
         config.allow_addresses.push("127.0.0.1".into());
-        let fetcher = Fetcher::new(&server, &config, None).await.unwrap();
+        let fetcher = Fetcher::new(&server, &config, None, &OnceLock::new()).await.unwrap();
         assert_eq!(fetcher.document::<u8>(&named).await.unwrap(), Some(1));
     }
 

@@ -26,6 +26,9 @@ pub(crate) struct Grant {
     pub(crate) login: u64,
     pub(crate) terms: Terms,
     pub(crate) tokens: Tokens,
+    /// Whether the refresh token has been sent, and what came of that is not stored yet.
+    #[serde(default)]
+    pub(crate) is_refreshing: bool,
 }
 
 /// Where tokens come from, and what for. They are refreshed only there, whatever the server's

@@ -25,4 +25,4 @@ pub use config::{GrantType, OAuthConfig};
 pub use error::Error;
 pub use local::LocalLogin;
 pub use login::{PendingLogin, Redirect, state_in};
-pub use server::HostedServer;
+pub use server::{HostedServer, reseal};

@@ -162,7 +162,7 @@ impl Account {
             .await?;
         let login = u64::from_le_bytes(random()?);
         let had_login = self.grant().await?.is_some();
-        self.keep(&Grant { login, terms: pending.terms, tokens }).await?;
+        self.keep(&Grant { login, terms: pending.terms, tokens, is_refreshing: false }).await?;
         if had_login {
             sleep(MAX_STALENESS).await;
         }
@@ -182,7 +182,7 @@ impl Account {
         let endpoint = TokenEndpoint::new(&plan.fetcher, &self.server.config, &terms)?;
         let tokens = endpoint.client_credentials().await?;
         // It is always the same client, so its sessions may go on under each new token.
-        self.keep(&Grant { login: 0, terms, tokens }).await
+        self.keep(&Grant { login: 0, terms, tokens, is_refreshing: false }).await
     }
 
     async fn keep(&self, grant: &Grant) -> Result<(), Error> {

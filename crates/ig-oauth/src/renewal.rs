@@ -24,6 +24,12 @@ const POLL: Duration = Duration::from_millis(25);
 const LONGEST_SAVE: Duration = Duration::from_mins(10);
 const SAVE_PAUSE: Duration = Duration::from_millis(250);
 
+/// How long a process that has lost its lease is given to store what it got.
+const LATE_SAVE: Duration = Duration::from_secs(5);
+
+/// An answer that is given up on may have used the refresh token up, so it gets a long time.
+const LONGEST_REFRESH: Duration = Duration::from_mins(2);
+
 /// The refusals after which the same refresh token will never work. The last is GitHub's.
 const GRANT_ENDED: [&str; 4] =
     ["invalid_grant", "unauthorized_client", "access_denied", "bad_refresh_token"];
@@ -72,49 +78,87 @@ impl Account {
     }
 
     async fn renew_alone(&self, old: Option<&Tokens>) -> Result<(), Error> {
-        let stored = self.server.grants.get(&self.id, now()).await?;
+        let mut stored = self.server.grants.get(&self.id, now()).await?;
+        if stored.as_ref().is_some_and(|stored| stored.value.is_refreshing) {
+            // The last holder lost its lease, most likely to an outage of the store. If it still
+            // runs, it is about to store its tokens.
+            sleep(LATE_SAVE).await;
+            stored = self.server.grants.get(&self.id, now()).await?;
+        }
         if stored.as_ref().is_some_and(|stored| Some(&stored.value.tokens) != old) {
             return Ok(());
         }
         if self.server.config.acts_for_itself() {
             return self.log_in_as_client().await;
         }
-        let Some(stored) = stored else { return Ok(()) };
-        let Some(refresh_token) = &stored.value.tokens.refresh else { return Ok(()) };
-
-        let terms = &stored.value.terms;
-        let fetcher = self.server.fetcher().await?;
-        let endpoint = TokenEndpoint::new(&fetcher, &self.server.config, terms)?;
-        let mut grant = stored.value.clone();
-        match endpoint.refresh(refresh_token).await {
-            Ok(tokens) => grant.tokens = tokens,
-            Err(error) if error.has_code(&GRANT_ENDED) => {
-                tracing::warn!("a login cannot be refreshed any more: {error}");
-                grant.tokens.refresh = None;
-            }
-            // The operator can mend a configured secret, but a lost registration stays lost.
-            Err(error) if error.has_code(&["invalid_client"]) => {
-                let Some(record) = &terms.client.registration else { return Err(error) };
-                tracing::warn!("a login cannot be refreshed any more: {error}");
-                self.server.clients.remove(record).await?;
-                grant.tokens.refresh = None;
-            }
-            Err(error) => return Err(error),
+        match stored {
+            Some(stored) => self.refresh(&stored).await,
+            None => Ok(()),
         }
-        // A logout or a new login in the meantime stands. After a logout, these tokens must end too.
-        if !self.save(&stored, &grant).await? && self.grant().await?.is_none() {
-            let _ = self.revoke(&grant).await;
-        }
-        Ok(())
     }
 
-    async fn save(&self, seen: &Versioned<Grant>, grant: &Grant) -> Result<bool, Error> {
+    async fn refresh(&self, stored: &Versioned<Grant>) -> Result<(), Error> {
+        let old = &stored.value;
+        let Some(refresh_token) = &old.tokens.refresh else { return Ok(()) };
+        let fetcher = self.server.fetcher().await?.with_timeout(LONGEST_REFRESH);
+        let endpoint = TokenEndpoint::new(&fetcher, &self.server.config, &old.terms)?;
+        let marked = Grant { is_refreshing: true, ..old.clone() };
+        if !self.server.grants.replace(&self.id, stored, &marked, None, now()).await? {
+            return Err(Error::Unavailable("its login has just been changed".into()));
+        }
+
+        let outcome = endpoint.refresh(refresh_token).await;
+        let mut new = Grant { is_refreshing: false, ..old.clone() };
+        // The operator can mend a configured secret, but a lost registration stays lost.
+        let registration = old.terms.client.registration.as_ref();
+        let lost = registration
+            .filter(|_| outcome.as_ref().is_err_and(|error| error.has_code(&["invalid_client"])));
+        let mut failure = None;
+        match outcome {
+            Ok(tokens) => new.tokens = tokens,
+            Err(error) if lost.is_some() || error.has_code(&GRANT_ENDED) => {
+                tracing::warn!("a login cannot be refreshed any more: {error}");
+                new.tokens.refresh = None;
+            }
+            Err(error) => failure = Some(error),
+        }
+        // A logout or a new login in the meantime stands. After a logout, these tokens must end too.
+        if !self.save(old, &new).await? && self.grant().await?.is_none() {
+            let _ = self.revoke(&new).await;
+        }
+        if let Some(record) = lost {
+            self.server.clients.remove(record).await?;
+        }
+        failure.map_or(Ok(()), Err)
+    }
+
+    /// Stores `new`, unless `old` has been replaced by other tokens. Returns whether it did.
+    async fn save(&self, old: &Grant, new: &Grant) -> Result<bool, Error> {
         let started = Instant::now();
         loop {
-            match self.server.grants.replace(&self.id, seen, grant, None, now()).await {
+            match self.try_save(old, new).await {
                 Err(_) if started.elapsed() < LONGEST_SAVE => sleep(SAVE_PAUSE).await,
-                outcome => return Ok(outcome?),
+                outcome => return outcome,
             }
         }
+    }
+
+    async fn try_save(&self, old: &Grant, new: &Grant) -> Result<bool, Error> {
+        let grants = &self.server.grants;
+        while let Some(seen) = grants.get(&self.id, now()).await? {
+            // Fresh tokens also win over another process's finding that the old ones are used up.
+            let is_superseded = if new.tokens.issued_at == old.tokens.issued_at {
+                seen.value.tokens != old.tokens
+            } else {
+                seen.value.tokens.issued_at != old.tokens.issued_at
+            };
+            if seen.value.login != old.login || is_superseded {
+                break;
+            }
+            if grants.replace(&self.id, &seen, new, None, now()).await? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }

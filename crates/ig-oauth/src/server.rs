@@ -1,8 +1,11 @@
 use std::fmt;
+use std::net::IpAddr;
+use std::sync::OnceLock;
 
 use ig_core::{base64url, crypto::sha256};
 use ig_mcp::client::HttpEndpoint;
 use ig_store::{RecordKeeper, Records};
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use url::{Position, Url};
 
@@ -16,6 +19,10 @@ use crate::grant::{Client, Grant, now};
 /// How many logins one request to the store lists.
 const PAGE: usize = 200;
 
+const GRANTS: &str = "oauth-grant";
+const CLIENTS: &str = "oauth-client";
+const ISSUERS: &str = "oauth-issuer";
+
 /// One server that may take OAuth, and the logins that are stored for it.
 ///
 /// Every process that has the same store, name and URL sees the same logins.
@@ -23,6 +30,9 @@ pub struct HostedServer {
     pub(crate) endpoint: HttpEndpoint,
     pub(crate) config: OAuthConfig,
     url: Url,
+    found_at: OnceLock<Vec<IpAddr>>,
+    /// Its name and URL.
+    identity: Value,
     /// The ids of its records start with this.
     prefix: String,
     pub(crate) grants: Records<Grant>,
@@ -53,17 +63,20 @@ impl HostedServer {
         // With the URL in every id, no change of the settings can send a token to another server.
         // A client's own token also depends on who the client is, and on what it asks for.
         let own = config.acts_for_itself().then(|| json!([config.client_id, config.scopes]));
-        let prefix = format!("{}/", hash(&json!([name, url[..Position::AfterPath], own])));
+        let identity = json!([name, url[..Position::AfterPath]]);
+        let prefix = format!("{}/", hash(&json!([identity, own])));
         Ok(Self {
             endpoint,
             config,
             url,
+            found_at: OnceLock::new(),
+            identity,
             prefix,
-            grants: keeper.records("oauth-grant"),
+            grants: keeper.records(GRANTS),
             demands: keeper.records("oauth-demand"),
             leases: keeper.records("oauth-lease"),
-            clients: keeper.records("oauth-client"),
-            issuers: keeper.records("oauth-issuer"),
+            clients: keeper.records(CLIENTS),
+            issuers: keeper.records(ISSUERS),
         })
     }
 
@@ -74,6 +87,11 @@ impl HostedServer {
 
     pub(crate) fn record_id(&self, key: &Value) -> String {
         format!("{}{}", self.prefix, hash(key))
+    }
+
+    /// The id under which the issuer of a configured client is kept, whatever that asks for.
+    pub(crate) fn issuer_id(&self, client_id: &str) -> String {
+        hash(&json!([self.identity, client_id]))
     }
 
     /// The ids of the accounts that are logged in.
@@ -93,7 +111,7 @@ impl HostedServer {
     }
 
     pub(crate) async fn fetcher(&self) -> Result<Fetcher, Error> {
-        Fetcher::new(&self.url, &self.config, self.endpoint.authorities()).await
+        Fetcher::new(&self.url, &self.config, self.endpoint.authorities(), &self.found_at).await
     }
 
     pub(crate) async fn discover(
@@ -103,6 +121,27 @@ impl HostedServer {
     ) -> Result<Discovered, Error> {
         discover(fetcher, &self.url, &self.config, challenge).await
     }
+}
+
+/// Encrypts every lasting record again under the current key, so that an older key can be retired.
+///
+/// # Errors
+///
+/// The store does not answer.
+pub async fn reseal(keeper: &RecordKeeper) -> Result<(), Error> {
+    reseal_all(&keeper.records::<Grant>(GRANTS)).await?;
+    reseal_all(&keeper.records::<Client>(CLIENTS)).await?;
+    reseal_all(&keeper.records::<String>(ISSUERS)).await
+}
+
+async fn reseal_all<T: Serialize + DeserializeOwned>(records: &Records<T>) -> Result<(), Error> {
+    for (id, _) in records.list(None, usize::MAX, now()).await? {
+        // If it has changed in between, that write has sealed it anew.
+        if let Some(seen) = records.get(&id, now()).await? {
+            records.replace(&id, &seen, &seen.value, seen.expires, now()).await?;
+        }
+    }
+    Ok(())
 }
 
 fn hash(value: &Value) -> String {

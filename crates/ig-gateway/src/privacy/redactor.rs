@@ -83,6 +83,15 @@ impl Redactor {
         }
     }
 
+    /// `text` without the gateway's secrets. Unlike [`redact`](Self::redact), it leaves all else.
+    #[cfg(feature = "oauth")]
+    pub(crate) fn text_without_secrets(&self, text: &str) -> String {
+        match self.blocking().secrets.block(text) {
+            Ok(blocked) => blocked.unwrap_or_else(|| text.into()),
+            Err(_) => Secrets::MARKER.into(),
+        }
+    }
+
     pub(crate) fn set_policy(&self, policy: Option<&Policy>) {
         self.state().policy = policy.cloned();
     }

@@ -193,13 +193,15 @@ impl Pages {
     }
 
     fn failure(&self, error: &Error) -> Stop {
-        tracing::warn!("server {:?}: a person cannot connect: {error}", self.name);
+        let cause =
+            self.state.dispatcher.pipeline.redactor.text_without_secrets(&error.to_string());
+        tracing::warn!("server {:?}: a person cannot connect: {cause}", self.name);
         let status = match error {
             Error::Refused { .. } => StatusCode::FORBIDDEN,
             _ => StatusCode::BAD_GATEWAY,
         };
         let page = Page::new(status, "Nothing was connected")
-            .text(&format!("The login to {} failed: {error}.", self.name))
+            .text(&format!("The login to {} failed: {cause}.", self.name))
             .text("Open the link again, or show this to the gateway's operator.");
         Stop::at(page)
     }

@@ -16,6 +16,7 @@ mod settings;
 mod starter;
 mod tool_server;
 mod upstreams;
+mod variants;
 
 pub(crate) use catalog::Tool;
 pub(crate) use login::LoginState;

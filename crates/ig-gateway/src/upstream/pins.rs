@@ -13,6 +13,7 @@ use ig_store_traits::{PinStore, StoreError, ToolChange};
 use super::catalog::{Tool, Withheld};
 use super::naming::{INSTRUCTIONS, Naming};
 use super::offer::Offer;
+use super::variants::Variants;
 use crate::audit::Audit;
 use crate::webhook::{Notice, Webhook};
 
@@ -37,6 +38,8 @@ fn is_first_sight(change: &ToolChange) -> bool {
 pub(crate) struct Pins {
     pub(crate) store: Arc<dyn PinStore>,
     pub(crate) audit: Audit,
+    /// Only a `per_user` server has these.
+    pub(crate) variants: Option<Variants>,
     pub(crate) webhook: Option<Arc<Webhook>>,
 }
 
@@ -79,7 +82,17 @@ impl Pins {
         // They reach the model as descriptions do, so their absence is pinned too.
         let instructions =
             (INSTRUCTIONS.into(), Json::string(offer.info.instructions()).into_text());
-        let definitions = tools.chain([instructions]).collect();
+        let mut definitions: Vec<_> = tools.chain([instructions]).collect();
+        let mut withheld = HashMap::new();
+        let mut candidates = Vec::new();
+        if let Some(variants) = &self.variants {
+            variants.drop_known(server, &mut definitions).await?;
+            if before.is_some() && !definitions.is_empty() {
+                withheld = self.queued_behind_others(server, &definitions).await?;
+                definitions.retain(|(tool, _)| !withheld.contains_key(tool));
+            }
+            candidates.clone_from(&definitions);
+        }
 
         let changes = self.store.observe_tools(server, definitions).await?;
 
@@ -91,7 +104,6 @@ impl Pins {
         let is_another_server = is_new_place && !offer.catalog.tools().iter().any(is_pinned);
         let trusts_new_tools = trusts_new_tools || is_another_server;
 
-        let mut withheld = HashMap::new();
         for change in changes {
             let why = why_withheld(&change);
             if is_first_sight(&change) || (why == Withheld::New && trusts_new_tools) {
@@ -104,12 +116,32 @@ impl Pins {
             }
             withheld.insert(change.tool, why);
         }
+        if let Some(variants) = &self.variants {
+            candidates.retain(|(tool, _)| !withheld.contains_key(tool));
+            variants.add(server, &candidates).await?;
+        }
         if asks_place {
             self.remember_place(naming.identity()).await?;
         }
         offer.catalog.update(|tool| tool.withheld = withheld.get(tool.name()).copied());
         offer.are_instructions_withheld = withheld.contains_key(INSTRUCTIONS);
         Ok(())
+    }
+
+    /// The tools of which another person's definition awaits review. A store shows the operator one
+    /// at a time, and two people who checked in turn would keep replacing each other's.
+    async fn queued_behind_others(
+        &self,
+        server: &str,
+        definitions: &[(String, String)],
+    ) -> Result<HashMap<String, Withheld>, StoreError> {
+        let mut in_review = self.store.changed_tools().await?;
+        in_review.retain(|change| {
+            let is_another =
+                |(tool, own): &(String, String)| *tool == change.tool && *own != change.seen;
+            change.server == server && awaits_review(change) && definitions.iter().any(is_another)
+        });
+        Ok(in_review.iter().map(|change| (change.tool.clone(), why_withheld(change))).collect())
     }
 
     /// A tool that has a pin keeps it, so this changes only those that are really new.

@@ -12,6 +12,7 @@ use super::pins::Pins;
 use super::registry::ToolRegistry;
 use super::settings::ServerSettings;
 use super::tool_server::ToolServer;
+use super::variants::Variants;
 use crate::config::ConfigError;
 use crate::privacy::Redactor;
 
@@ -52,7 +53,10 @@ impl ServerStarter {
                     person: None,
                     channel: channel.clone(),
                 },
-                pins: pins.clone(),
+                pins: Pins {
+                    variants: settings.is_per_user.then(|| Variants::new(keeper)),
+                    ..pins.clone()
+                },
                 redactor: redactor.clone(),
                 settings,
             });

@@ -24,6 +24,10 @@ const STARTING_GRACE: Duration = Duration::from_secs(3);
 /// How long it waits while no server at all has answered.
 const LONGEST_START: Duration = Duration::from_secs(30);
 
+/// How long after start-up a list still waits. Clients give up on it after a minute, and would then
+/// have no server's tools.
+const LONGEST_WAIT: Duration = Duration::from_secs(45);
+
 /// How long a list of tools waits for one of several servers, before it takes that one's last list.
 const LIST_GRACE: Duration = Duration::from_secs(1);
 
@@ -132,10 +136,10 @@ impl Upstreams {
         self.notifications.subscribe()
     }
 
-    /// Waits for every server that is still starting, since many clients list only once. Each
-    /// server's `start_timeout_ms` bounds the wait.
+    /// Waits for every server that is still starting, since many clients list only once.
     pub(crate) async fn settle(&self) {
-        join_all(self.servers.iter().map(|server| server.pool.first_attempt())).await;
+        let attempts = join_all(self.servers.iter().map(|server| server.pool.first_attempt()));
+        let _ = timeout_at(self.started + LONGEST_WAIT, attempts).await;
     }
 
     /// As [`settle`](Self::settle), but only just after start-up. Clients allow a handshake less time.

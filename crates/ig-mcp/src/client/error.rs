@@ -96,6 +96,16 @@ impl UpstreamError {
         }
     }
 
+    /// Whether it says only that the server, or a proxy before it, cannot be reached just now.
+    pub(super) fn is_passing(&self) -> bool {
+        matches!(
+            self,
+            Self::Unavailable(_)
+                | Self::Interrupted(_)
+                | Self::Status { status: 429 | 502..=504, .. }
+        )
+    }
+
     /// Whether the server is there, and would not take the request as it was put.
     pub(super) fn is_refusal(&self) -> bool {
         matches!(self, Self::Refused(_) | Self::Status { status: 400 | 404 | 405, .. })

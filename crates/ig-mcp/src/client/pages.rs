@@ -27,7 +27,7 @@ pub(super) async fn all_pages<F: Future<Output = Result<Reply, UpstreamError>>>(
     for _ in 0..MAX_PAGES {
         let result = match fetch(Fields::new().with_some("cursor", cursor.clone())).await {
             Ok(Reply::Result(result)) => result,
-            Ok(Reply::Error(_)) | Err(UpstreamError::Status { status: 400, .. })
+            Ok(Reply::Error(_)) | Err(UpstreamError::Status { status: 400 | 422 | 500, .. })
                 if cursor.as_ref() == Some(&empty) =>
             {
                 return Ok(Ok(without_repeats(items)));

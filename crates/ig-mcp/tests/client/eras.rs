@@ -130,3 +130,13 @@ mod children {
         assert!(call(&pool, "latin1").await.ends_with("it is not UTF-8"));
     }
 }
+
+#[tokio::test]
+async fn a_passing_failure_of_the_probe_does_not_cost_the_modern_era() {
+    let is_first = AtomicBool::new(true);
+    let script = move |seen: &Seen| {
+        if is_first.swap(false, Relaxed) { status(503) } else { modern_half(seen) }
+    };
+    let server = Scripted::start(script).await;
+    assert_eq!(call(&server.connect().await.unwrap(), "a").await, "modern");
+}

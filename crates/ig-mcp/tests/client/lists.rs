@@ -105,3 +105,15 @@ async fn an_invalid_header_mark_costs_the_tool_only_if_its_server_checks_headers
         assert_eq!(marks(&repaired(&legacy, "bad")), marks(&properties) - 1, "{properties}");
     }
 }
+
+#[tokio::test]
+async fn a_server_that_chokes_on_its_own_empty_cursor_keeps_its_tools() {
+    for code in [422, 500] {
+        let server = Scripted::start(move |seen| match seen.method() {
+            "tools/list" if seen.message["params"]["cursor"] == "" => status(code),
+            "tools/list" => seen.respond(json!({"tools": [{"name": "a"}], "nextCursor": ""})),
+            _ => None,
+        });
+        assert_eq!(names(&server.await.connect().await.unwrap()), ["a"]);
+    }
+}

@@ -100,3 +100,22 @@ async fn the_standing_stream_is_opened_again_when_and_where_the_server_said() {
     assert_eq!(streams[1].headers["last-event-id"], "9");
     assert!(streams[1].at - streams[0].at >= Duration::from_millis(2600));
 }
+
+#[tokio::test]
+async fn resuming_outlasts_a_proxys_restart() {
+    let owed = Mutex::new(None);
+    let failures = Mutex::new(vec![502, 503]);
+    let server = Scripted::start(move |seen| {
+        if seen.method() == "tools/call" {
+            *owed.lock().unwrap() = seen.usual_reply();
+            return body(EVENTS, "id: 41\ndata:\n\n");
+        }
+        seen.headers.get("last-event-id")?;
+        if let Some(code) = failures.lock().unwrap().pop() {
+            return status(code);
+        }
+        body(EVENTS, format!("data: {}\n\n", owed.lock().unwrap().take()?))
+    })
+    .await;
+    assert_eq!(call(&server.connect().await.unwrap(), "a").await, "done");
+}

@@ -109,7 +109,7 @@ impl TokenCache {
             snapshot.current.clone()
         };
         let read_at = Some(Instant::now());
-        let current = match (self.account.grant().await.map_err(no_token)?, known) {
+        let current = match (self.account.grant().await.map_err(|it| self.no_token(&it))?, known) {
             (Some(grant), Some(known)) if grant.tokens == known.grant.tokens => Some(known),
             (Some(grant), _) => Some(self.prepare(grant)?),
             (None, _) => None,
@@ -137,7 +137,7 @@ impl TokenCache {
         // A task of its own stores the new tokens even if this caller gives up.
         let cache = Arc::clone(self);
         let renewal = tokio::spawn(async move {
-            let outcome = cache.account.renew(old.as_ref()).await.map_err(no_token);
+            let outcome = cache.account.renew(old.as_ref()).await.map_err(|it| cache.no_token(&it));
             let error = outcome.as_ref().err().cloned();
             *last_failure = error.map(|error| Failure { at: Instant::now(), error });
             outcome?;
@@ -152,6 +152,11 @@ impl TokenCache {
         let _ = tokio::time::timeout(LAST_WAIT, self.last_failure.lock()).await;
     }
 
+    pub(super) fn no_token(&self, error: &Error) -> UpstreamError {
+        let problem = format!("there is no OAuth token for it: {error}");
+        UpstreamError::Unavailable(self.observer.redact(&problem))
+    }
+
     fn prepare(&self, grant: Grant) -> Result<Arc<Current>, UpstreamError> {
         let token = &grant.tokens.access.0;
         self.observer.will_send(token)?;
@@ -163,8 +168,4 @@ impl TokenCache {
     fn snapshot(&self) -> MutexGuard<'_, Snapshot> {
         self.snapshot.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-pub(super) fn no_token(error: Error) -> UpstreamError {
-    UpstreamError::unavailable(format_args!("there is no OAuth token for it: {error}"))
 }

@@ -12,7 +12,7 @@ use ig_http::async_trait;
 use ig_http::http::StatusCode;
 use ig_mcp::client::{Authorizer, Credential, LoginNeeded, Rejection, UpstreamError};
 
-use self::cache::{Current, TokenCache, no_token};
+use self::cache::{Current, TokenCache};
 pub use self::observer::AccessObserver;
 use crate::account::Account;
 use crate::challenge::Challenge;
@@ -107,7 +107,7 @@ impl Access {
             return Ok(false);
         }
         self.is_demanded.store(true, Relaxed);
-        self.account.note_demand(challenge).await.map_err(no_token)?;
+        self.account.note_demand(challenge).await.map_err(|it| self.cache.no_token(&it))?;
         if self.account.server.config.acts_for_itself() {
             return self.cache.renew(None).await.map(|_| true);
         }
@@ -158,7 +158,7 @@ impl Access {
             let advice = format!("{wish}, which the operator must first add to its oauth.scopes");
             return Err(UpstreamError::NeedsLogin(LoginNeeded::new(advice)));
         }
-        self.account.note_demand(challenge).await.map_err(no_token)?;
+        self.account.note_demand(challenge).await.map_err(|it| self.cache.no_token(&it))?;
         if config.acts_for_itself() {
             return self.cache.renew(Some(sent)).await.map(|_| true);
         }
@@ -219,6 +219,10 @@ impl Authorizer for Access {
             Some(due) => self.cache.renew(Some(&due)).await.map(drop),
             None => Ok(()),
         }
+    }
+
+    fn has_ended(&self, login: u64) -> bool {
+        self.cache.peek().0.is_none_or(|current| current.grant.login != login)
     }
 
     async fn close(&self) {

@@ -1,4 +1,5 @@
 use axum::http::StatusCode;
+use ig_core::{KeyRing, MasterKey};
 use ig_mcp::client::UpstreamError;
 use ig_oauth::{Account, LocalLogin, Logout, OAuthConfig, Redirect, state_in};
 use serde_json::{Value, json};
@@ -149,4 +150,38 @@ fn a_setting_that_cannot_work_is_named() {
         let error = serde_json::from_value::<OAuthConfig>(config).unwrap().check().unwrap_err();
         assert!(error.to_string().contains(setting), "{error}");
     }
+}
+
+#[tokio::test]
+async fn a_place_that_cannot_be_used_does_not_end_discovery() {
+    let mock = Mock::start().await;
+    mock.behaviour().challenge = r#", resource_metadata="ftp://inner/metadata""#;
+    log_in(&mock.account()).await.unwrap();
+
+    mock.behaviour().metadata = vec![("scopes_supported", json!("read"))];
+    let error = log_in(&mock.account()).await.unwrap_err().to_string();
+    assert!(error.contains("is malformed"), "{error}");
+}
+
+#[tokio::test]
+async fn other_scopes_do_not_free_a_secret_from_its_issuer() {
+    let mock = Mock::start().await;
+    let mut config = json!({"grant": "client_credentials", "client_id": "a", "client_secret": "s"});
+    Account::shared(&mock.server("/mcp", config.clone())).log_in_as_client().await.unwrap();
+    mock.behaviour().tenant = "/other";
+    config["scopes"] = json!(["write"]);
+    let error = Account::shared(&mock.server("/mcp", config)).log_in_as_client().await.unwrap_err();
+    assert!(error.to_string().contains("set oauth.issuer"), "{error}");
+}
+
+#[tokio::test]
+async fn a_login_outlasts_the_key_that_it_was_stored_under() {
+    let mut mock = Mock::start().await;
+    log_in(&mock.account()).await.unwrap();
+    let old = mock.keys.current().clone();
+    let new = MasterKey::generate().unwrap();
+    mock.keys = KeyRing::from(new.clone()).with_previous(old);
+    ig_oauth::reseal(&mock.keeper()).await.unwrap();
+    mock.keys = new.into();
+    assert!(mock.account().status().await.unwrap().is_some());
 }

@@ -4,3 +4,4 @@
 mod login;
 mod mock;
 mod refresh;
+mod store;

@@ -7,13 +7,15 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Form, Json, Router};
-use ig_core::MasterKey;
+use ig_core::{KeyRing, MasterKey};
 use ig_mcp::RawObject;
 use ig_mcp::client::{HttpEndpoint, LoginNeeded, Options, SessionPool, UpstreamError};
 use ig_oauth::{Access, AccessObserver, Account, Error, HostedServer, OAuthConfig, Redirect};
-use ig_store::{InMemoryStore, RecordKeeper};
+use ig_store::RecordKeeper;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
+
+use crate::store::Connection;
 
 pub(crate) const CALLBACK: &str = "http://127.0.0.1:1/callback";
 
@@ -23,6 +25,8 @@ type Params = HashMap<String, String>;
 #[derive(Default)]
 pub(crate) struct Behaviour {
     url: String,
+    /// More parameters for the challenge.
+    pub(crate) challenge: &'static str,
     /// The path of the issuer.
     pub(crate) tenant: &'static str,
     /// Members that replace those of the provider's metadata.
@@ -43,7 +47,8 @@ pub(crate) struct Behaviour {
 pub(crate) struct Mock {
     pub(crate) url: String,
     behaviour: Shared,
-    keeper: RecordKeeper,
+    pub(crate) keys: KeyRing,
+    pub(crate) store: Arc<Connection>,
 }
 
 struct Advice;
@@ -70,11 +75,19 @@ impl Mock {
             .with_state(Arc::clone(&behaviour));
         tokio::spawn(axum::serve(listener, routes).into_future());
         let keys = MasterKey::generate().unwrap().into();
-        Self {
-            url,
-            behaviour,
-            keeper: RecordKeeper::new(Arc::new(InMemoryStore::default()), &keys),
-        }
+        Self { url, behaviour, keys, store: Arc::default() }
+    }
+
+    pub(crate) fn keeper(&self) -> RecordKeeper {
+        RecordKeeper::new(self.store.clone(), &self.keys)
+    }
+
+    /// The account in a process that still reaches the store while `store` is down.
+    pub(crate) fn account_beside_outage(&self) -> Account {
+        let keeper = RecordKeeper::new(self.store.records.clone(), &self.keys);
+        let endpoint = HttpEndpoint::new(&format!("{}/mcp", self.url)).unwrap();
+        let server = HostedServer::new("crm", endpoint, OAuthConfig::default(), &keeper);
+        Account::shared(&Arc::new(server.unwrap()))
     }
 
     pub(crate) fn behaviour(&self) -> MutexGuard<'_, Behaviour> {
@@ -85,7 +98,7 @@ impl Mock {
     pub(crate) fn server(&self, path: &str, config: Value) -> Arc<HostedServer> {
         let config: OAuthConfig = serde_json::from_value(config).unwrap();
         let endpoint = HttpEndpoint::new(&format!("{}{path}", self.url)).unwrap();
-        Arc::new(HostedServer::new("crm", endpoint, config, &self.keeper).unwrap())
+        Arc::new(HostedServer::new("crm", endpoint, config, &self.keeper()).unwrap())
     }
 
     pub(crate) fn account(&self) -> Account {
@@ -124,7 +137,8 @@ async fn mcp(
     let header = headers.get("authorization").map(|it| it.to_str().unwrap()).unwrap_or_default();
     let number = header.strip_prefix("Bearer access-").map(|it| it.parse::<usize>().unwrap());
     if number.is_none_or(|number| number < shared.lock().unwrap().oldest_accepted) {
-        let challenge = [("www-authenticate", r#"Bearer scope="read""#)];
+        let more = shared.lock().unwrap().challenge;
+        let challenge = [("www-authenticate", format!(r#"Bearer scope="read"{more}"#))];
         return (StatusCode::UNAUTHORIZED, challenge).into_response();
     }
     let result = match request["method"].as_str().unwrap() {

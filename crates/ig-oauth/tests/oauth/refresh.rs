@@ -1,3 +1,4 @@
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use axum::http::StatusCode;
@@ -116,5 +117,29 @@ async fn a_server_that_takes_no_token_does_not_cause_a_refresh_for_each_call() {
     for _ in 0..5 {
         assert!(matches!(call(&pool).await, Err(UpstreamError::NeedsLogin(_))));
     }
+    assert_eq!(mock.refreshes(), 1);
+}
+
+#[tokio::test]
+async fn a_store_that_is_down_for_longer_than_the_lease_does_not_cause_a_second_refresh() {
+    let mock = Mock::start().await;
+    let first = with_revoked_token(&mock).await;
+    mock.behaviour().token_delay = Duration::from_millis(300);
+    let second = async {
+        while mock.refreshes() == 0 {
+            sleep(Duration::from_millis(5)).await;
+        }
+        mock.store.is_down.store(true, Relaxed);
+        sleep(Duration::from_secs(16)).await;
+        // The other process is the first to reach the store again.
+        let other = mock.pool(mock.account_beside_outage());
+        let recover = async {
+            sleep(Duration::from_secs(1)).await;
+            mock.store.is_down.store(false, Relaxed);
+        };
+        tokio::join!(call(&other), recover).0
+    };
+    let (_, second) = tokio::join!(call(&first), second);
+    assert_eq!(second.unwrap(), "access-2");
     assert_eq!(mock.refreshes(), 1);
 }

@@ -83,3 +83,31 @@ fn a_desktop_files_client_is_read_in_each_spelling() {
     user.fails(&["login", "cursor", "--servers", &file], 1, "NOT_SET is not set");
     user.fails(&["wrap", &file], 0, "igctl login claude --servers ");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_secret_in_the_servers_path_is_in_no_error() {
+    const SECRET: &str = "Zk9x7Qm2Lp4Vb8Nc1Rt6Yw3Hd5Js0Ga";
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/s/{SECRET}/mcp", listener.local_addr().unwrap());
+    let challenge = [("www-authenticate", format!(r#"Bearer resource_metadata="{url}/m""#))];
+    let refuse =
+        move || std::future::ready((axum::http::StatusCode::UNAUTHORIZED, challenge.clone()));
+    let routes = axum::Router::new()
+        .route("/s/{key}/mcp", axum::routing::any(refuse))
+        .fallback(async || axum::http::StatusCode::BAD_GATEWAY);
+    tokio::spawn(axum::serve(listener, routes).into_future());
+
+    let user = User::new();
+    let server = user.start(&["serve", "--listen", "127.0.0.1:0", "--upstream", &url]);
+    let token = user.ok(&["mint", "--subject", "bot"]);
+    let error = format!("{:?}", server.call(&token, "read").await.unwrap_err());
+    assert!(error.contains("/s/[BLOCKED_SECRET]/mcp") && !error.contains(SECRET), "{error}");
+
+    // Discovery fails at a URL that has the server's path in it.
+    let robot = "oauth = { grant = 'client_credentials', client_id = 'a', client_secret = 's' }";
+    let config = settings(&user, &format!("[servers.crm]\nurl = '{url}'\n{robot}"));
+    let outcome =
+        user.run_with_input(&["serve", "--listen", "127.0.0.1:0", "--config", &config], "");
+    assert!(outcome.stderr.contains("no OAuth token"), "{outcome:?}");
+    assert!(!outcome.stderr.contains(SECRET), "{outcome:?}");
+}

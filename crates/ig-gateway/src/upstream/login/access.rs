@@ -60,14 +60,16 @@ impl ServerLogins {
         } else {
             Account::shared(&self.hosted)
         };
-        let needed = self.how_to_log_in(person);
+        // The command may quote a URL that has a key in its path.
+        let logins = Self { command: redactor.text_without_secrets(&self.command), ..self.clone() };
+        let needed = logins.how_to_log_in(person);
         let link = needed.link.clone();
         let observer = Observer { needed, redactor: redactor.clone() };
         let access = Arc::new(Access::new(account, Arc::new(observer)));
         if let Endpoint::Http(endpoint) = endpoint {
             endpoint.set_authorizer(access.clone());
         }
-        Login { logins: self.clone(), access, link }
+        Login { logins, access, link }
     }
 
     fn how_to_log_in(&self, person: Option<&str>) -> LoginNeeded {
@@ -131,6 +133,10 @@ impl Login {
 impl AccessObserver for Observer {
     fn how_to_log_in(&self) -> LoginNeeded {
         self.needed.clone()
+    }
+
+    fn redact(&self, text: &str) -> String {
+        self.redactor.text_without_secrets(text)
     }
 
     fn will_send(&self, token: &SecretString) -> Result<(), UpstreamError> {

@@ -85,6 +85,14 @@ impl Entry {
         lock(&self.session).clone().filter(|session| !session.has_ended())
     }
 
+    /// Closes a session whose login has ended, since its streams would otherwise stay open.
+    pub(super) async fn close_if_logged_out(&self) {
+        let session = lock(&self.session).take_if(|session| session.is_logged_out());
+        if let Some(session) = session {
+            session.close().await;
+        }
+    }
+
     pub(super) async fn close(&self) {
         let mut lifecycle = self.lifecycle.lock().await;
         lifecycle.is_closed = true;

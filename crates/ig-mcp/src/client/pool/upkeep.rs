@@ -70,6 +70,7 @@ async fn tidy(pool: &Arc<PoolState>) -> Result<(), UpstreamError> {
     pool.options.observer.upkeep().await?;
     if let Some(authorizer) = pool.endpoint.authorizer() {
         authorizer.upkeep().await?;
+        join_all(pool.entries().iter().map(|entry| entry.close_if_logged_out())).await;
     }
     let entries = pool.entries();
     let renewals = entries.iter().map(|entry| pool.in_time(|| renew_subscriptions(pool, entry)));

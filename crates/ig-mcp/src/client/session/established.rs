@@ -112,6 +112,10 @@ impl Session {
         self.adapter.unsubscribe(uri);
     }
 
+    pub(crate) fn is_logged_out(&self) -> bool {
+        self.connection.transport.is_logged_out()
+    }
+
     pub(crate) fn has_ended(&self) -> bool {
         self.connection.transport.has_ended()
     }

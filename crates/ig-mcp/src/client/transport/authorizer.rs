@@ -37,6 +37,11 @@ pub trait Authorizer: Send + Sync {
         Ok(())
     }
 
+    /// Whether this login is known to have ended, so that its open streams are to be closed.
+    fn has_ended(&self, _login: u64) -> bool {
+        false
+    }
+
     /// The pool is closing. This may wait for work that must not be cut off.
     async fn close(&self) {}
 }
@@ -109,6 +114,10 @@ impl SessionLogin {
             }
             retries += 1;
         }
+    }
+
+    pub(super) fn has_ended(&self, authorizer: &dyn Authorizer) -> bool {
+        self.0.get().is_some_and(|login| authorizer.has_ended(*login))
     }
 
     fn admits(&self, credential: Option<&Credential>) -> bool {

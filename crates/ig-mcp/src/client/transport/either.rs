@@ -77,6 +77,15 @@ impl Transport {
         }
     }
 
+    /// Whether the login that it has used has ended.
+    pub(crate) fn is_logged_out(&self) -> bool {
+        match self {
+            Self::Stdio(_) => false,
+            Self::Http(http) => http.is_logged_out(),
+            Self::HttpSse(sse) => sse.is_logged_out(),
+        }
+    }
+
     pub(crate) fn has_ended(&self) -> bool {
         match self {
             Self::Stdio(stdio) => stdio.has_ended(),

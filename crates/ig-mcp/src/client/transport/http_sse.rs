@@ -81,6 +81,10 @@ impl HttpSse {
         self.channel.post(message).await
     }
 
+    pub(super) fn is_logged_out(&self) -> bool {
+        self.channel.link.is_logged_out()
+    }
+
     pub(super) fn has_ended(&self) -> bool {
         self.channel.link.has_ended()
     }

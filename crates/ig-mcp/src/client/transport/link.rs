@@ -47,6 +47,10 @@ impl HttpLink {
         self.has_ended.load(Relaxed)
     }
 
+    pub(super) fn is_logged_out(&self) -> bool {
+        self.endpoint.authorizer.as_deref().is_some_and(|it| self.login.has_ended(it))
+    }
+
     pub(super) fn end(&self) {
         self.has_ended.store(true, Relaxed);
     }

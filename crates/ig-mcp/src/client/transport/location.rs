@@ -29,9 +29,13 @@ fn target_within_origin(base: &Uri, url: &str) -> Option<String> {
     let port = |url: &Uri| {
         url.port_u16().unwrap_or(if url.scheme_str() == Some("https") { 443 } else { 80 })
     };
-    let is_same_origin = url.scheme() == base.scheme()
-        && url.host()?.eq_ignore_ascii_case(base.host()?)
-        && port(&url) == port(base);
+    let is_same_port = url.scheme() == base.scheme() && port(&url) == port(base);
+    // A server behind a TLS proxy takes itself for plain HTTP. The request stays on https.
+    let is_behind_tls = base.scheme_str() == Some("https")
+        && url.scheme_str() == Some("http")
+        && url.port_u16().unwrap_or(443) == port(base);
+    let is_same_origin =
+        url.host()?.eq_ignore_ascii_case(base.host()?) && (is_same_port || is_behind_tls);
     let target = url.path_and_query().filter(|_| is_same_origin)?;
     Some(target.to_string())
 }
@@ -65,6 +69,7 @@ mod tests {
         for (reference, target) in [
             ("https://TOOLS.test:443/mcp/?a=b", "/mcp/?a=b"),
             ("https://tools.test", "/"),
+            ("http://tools.test/mcp/", "/mcp/"),
             ("//tools.test/mcp", "/mcp"),
             ("/messages/?session_id=a:b#top", "/messages/?session_id=a:b"),
             ("?session=1", "/api/v1/sse?session=1"),
@@ -78,7 +83,7 @@ mod tests {
     #[test]
     fn another_origin_is_refused() {
         for reference in [
-            "http://tools.test/mcp",
+            "http://tools.test:8080/mcp",
             "https://tools.test:8443/mcp",
             "https://tools.test.other.test/mcp",
             "https://tools.test@other.test/mcp",

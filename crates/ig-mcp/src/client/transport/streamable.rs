@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::stream::{self, BoxStream};
@@ -27,6 +28,13 @@ use crate::revision::Revision;
 const SESSION_ID: HeaderName = HeaderName::from_static(header::SESSION);
 const PROTOCOL_VERSION: HeaderName = HeaderName::from_static(header::VERSION);
 const LAST_EVENT_ID: HeaderName = HeaderName::from_static("last-event-id");
+
+const RESUME_PAUSES: [Duration; 4] = [
+    Duration::from_millis(250),
+    Duration::from_secs(1),
+    Duration::from_secs(2),
+    Duration::from_secs(4),
+];
 
 pub(crate) struct StreamableHttp {
     link: HttpLink,
@@ -68,6 +76,10 @@ impl StreamableHttp {
 
     pub(crate) fn end(&self) {
         self.link.end();
+    }
+
+    pub(super) fn is_logged_out(&self) -> bool {
+        self.link.is_logged_out()
     }
 
     pub(super) fn has_ended(&self) -> bool {
@@ -165,10 +177,21 @@ impl StreamableHttp {
                 return Err(search.skipped.map_or(error, UpstreamError::from));
             }
             sleep(events.retry().unwrap_or(SHORTEST_PAUSE)).await;
-            self.reopen(&mut events).await.map_err(|error| {
+            self.resume(&mut events).await.map_err(|error| {
                 UpstreamError::Interrupted(format!("its event stream was not resumed ({error})"))
             })?;
         }
+    }
+
+    /// A stream is most often cut because a proxy restarts, so that is given a few seconds.
+    async fn resume(&self, events: &mut EventReader) -> Result<(), UpstreamError> {
+        for pause in RESUME_PAUSES {
+            match self.reopen(events).await {
+                Err(error) if error.is_passing() => sleep(pause).await,
+                outcome => return outcome,
+            }
+        }
+        self.reopen(events).await
     }
 
     /// Reads what the server says outside any call, for as long as it offers that.

@@ -68,8 +68,22 @@ impl Negotiator<'_> {
                 let outcome = self.legacy_or_modern().await;
                 outcome.map_err(|error| if error.is_refusal() { denial } else { error })
             }
-            Ok(Err(_)) | Err(_) => self.legacy_or_modern().await,
+            Ok(Err(error)) if !error.is_passing() => self.legacy_or_modern().await,
+            Ok(Err(_)) | Err(_) => self.probe_once_awake().await,
         }
+    }
+
+    /// The probe met an outage or a cold start, which says nothing of the era. So it is repeated once
+    /// the server has answered `initialize`.
+    async fn probe_once_awake(&self) -> Outcome {
+        let server = self.legacy_or_modern().await?;
+        let ServerAdapter::Legacy(legacy) = &server else { return Ok(server) };
+        let probe = self.shake_hands(Era::Modern);
+        let Some(modern) = within(self.patience(HTTP_PATIENCE) / 2, probe).await else {
+            return Ok(server);
+        };
+        legacy.connection.transport.close().await;
+        Ok(modern)
     }
 
     /// A child's silence may mean that it ignores the probe, or only that it is slow to start.
