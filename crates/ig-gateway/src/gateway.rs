@@ -350,8 +350,9 @@ impl Gateway {
         if !pipeline.upstreams.servers().iter().all(|server| server.has_answered()) {
             return;
         }
-        let names: Vec<_> =
+        let mut names: Vec<_> =
             tool_summaries(&pipeline.upstreams).into_iter().map(|tool| tool.name).collect();
+        names.extend(self.started_with.models.keys().map(|name| format!("models/{name}")));
         // With a model, a grant may be for a tool of the host's own.
         let is_for_host = |tools: &&str| {
             let Config { models, tools: rules, .. } = &*self.started_with;

@@ -27,6 +27,9 @@ pub struct Exchange {
     /// The latest thing that the user typed, protected. It lacks the words that the model or a tool
     /// wrote first.
     pub prompt: Option<String>,
+    /// Whether it asks for a background response that is not streamed, so that the provider's
+    /// first answer will be empty.
+    pub is_fetched_later: bool,
     /// Give it what the provider answers.
     pub answer: Answer,
 }
@@ -91,6 +94,7 @@ impl Conversation {
             request: protected.body,
             model: protected.model,
             prompt: protected.prompt,
+            is_fetched_later: protected.is_fetched_later,
             answer: Answer::new(self.0.clone(), api, protected.asked),
         })
     }

@@ -9,6 +9,8 @@ use ig_privacy::json::{Node, NodeKind, Tree, escape, unescape};
 pub(crate) trait Read<'a>: Sized {
     fn is_object(&self) -> bool;
     fn is_string(&self) -> bool;
+    /// Whether the member with this key is `true`.
+    fn is_true(&self, key: &str) -> bool;
     /// Where the source has it, with a string's quotes.
     fn span(self) -> Range<usize>;
     fn text(self) -> Option<Cow<'a, str>>;
@@ -30,6 +32,10 @@ impl<'a> Read<'a> for Node<'a> {
 
     fn is_string(&self) -> bool {
         matches!(self.kind(), NodeKind::String { .. })
+    }
+
+    fn is_true(&self, key: &str) -> bool {
+        self.get(key).is_some_and(|value| value.source() == "true")
     }
 
     fn span(self) -> Range<usize> {

@@ -59,7 +59,7 @@ pub(crate) async fn admit(
     let mut trace = credential.trace();
     trace.event.tool = format!("models/{}", if is_known { &route.name } else { "" });
 
-    let sender = credential.check(pipeline, &mut trace).await;
+    let sender = credential.admit(pipeline, &mut trace).await;
     let opened = sender.and_then(|sender| Ok((dispatcher.open_call(sender.id())?, sender)));
     let (open_call, sender) = match opened {
         Ok(opened) => opened,
@@ -124,6 +124,10 @@ impl Admitted {
             let bearer = self.credential.bearer.expose();
             let without = body.contains(bearer).then(|| body.replace(bearer, Secrets::MARKER));
             let exchange = conversation.protect(api, without.as_deref().unwrap_or(body)).await?;
+            if exchange.is_fetched_later {
+                let reason = "the gateway cannot fetch a background response; set stream to true";
+                return Err(Failure::new(StatusCode::BAD_REQUEST, reason));
+            }
             memories.insert(scope.clone(), (memory.clone(), memory.bytes()));
             if let Some(prompt) = &exchange.prompt {
                 pipeline.keep_prompt(&self.controls, scope, prompt).await?;

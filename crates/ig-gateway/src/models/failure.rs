@@ -36,7 +36,9 @@ impl From<Denial> for Failure {
             Denial::Refused { code: ErrorCode::RateLimited, reason, .. } => {
                 (StatusCode::TOO_MANY_REQUESTS, reason)
             }
-            Denial::Refused { reason, .. } => (StatusCode::FORBIDDEN, reason),
+            Denial::Refused { reason, .. } | Denial::LacksScope { reason, .. } => {
+                (StatusCode::FORBIDDEN, reason)
+            }
             Denial::Outage { part: Part::State, .. } => {
                 (StatusCode::SERVICE_UNAVAILABLE, crate::watch::LOST.into())
             }

@@ -26,7 +26,10 @@ fn serves(server: &ToolServer, name: &str) -> bool {
     let naming = &server.naming;
     let offer = server.offer();
     if naming.portable_prefix().is_empty() {
-        return offer.catalog.get(name).is_some() || offer.hashed_names.contains_key(name);
+        // Until it has listed its tools, any name may be one of them.
+        return !server.has_answered()
+            || offer.catalog.get(name).is_some()
+            || offer.hashed_names.contains_key(name);
     }
     naming.inner(name).is_some()
         || name.starts_with(naming.portable_prefix())

@@ -104,8 +104,9 @@ impl Route {
     /// OpenAI's SDK takes a base URL with the `/v1`, and Anthropic's one without. Either will do.
     fn url(&self, base: &Uri) -> Result<Uri, Failure> {
         let base_path = base.path().trim_end_matches('/');
-        let path =
-            if base_path.ends_with("/v1") { self.path_without_version() } else { &self.path };
+        let has_version =
+            base_path.ends_with("/v1") || !(base_path.is_empty() || self.api().is_anthropic());
+        let path = if has_version { self.path_without_version() } else { &self.path };
         let parameters = base.query().into_iter().chain(self.parameters.iter().map(String::as_str));
         let query = Vec::from_iter(parameters).join("&");
         let mark = if query.is_empty() { "" } else { "?" };

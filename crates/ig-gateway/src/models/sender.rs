@@ -3,11 +3,13 @@
 use std::net::SocketAddr;
 
 use ig_core::crypto::sha256;
-use ig_core::{ErrorCode, SecretString};
+use ig_core::{ErrorCode, SecretString, system};
+use ig_gate::RateKey;
+use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use crate::caller::Evidence;
-use crate::pipeline::Pipeline;
+use crate::caller::{Caller, Evidence};
+use crate::pipeline::{Pipeline, admit_to_model};
 use crate::reveal::{self, RevealKey};
 use crate::shares::CallerId;
 use crate::trace::Trace;
@@ -40,15 +42,30 @@ impl Credential {
         Trace::new(None, None, &Evidence { peer: self.peer, ..Evidence::new(None, &hung_up) })
     }
 
-    /// Refuses a credential that is forged, revoked or halted, and a token that has expired.
-    pub(super) async fn check(
+    /// Checks the credential, and then the rule for the model that `trace` names.
+    pub(super) async fn admit(
         &self,
         pipeline: &Pipeline,
         trace: &mut Trace<'_>,
     ) -> Result<Sender, Denial> {
+        let (sender, caller) = self.check(pipeline, trace).await?;
+        // It names no token, so a new token does not renew the quota.
+        let subject = json!(["model", trace.event.tenant, trace.event.agent_id]).to_string();
+        let key = RateKey { subject: &subject, tag: &trace.event.tool.clone() };
+        let counters = &*pipeline.stores.counters;
+        admit_to_model(&pipeline.controls(), caller.as_ref(), key, counters, trace).await?;
+        Ok(sender)
+    }
+
+    /// Refuses a credential that is forged, expired, revoked or halted. A reveal key has no caller.
+    pub(super) async fn check<'a>(
+        &self,
+        pipeline: &'a Pipeline,
+        trace: &mut Trace<'_>,
+    ) -> Result<(Sender, Option<Caller<'a>>), Denial> {
         let bearer = self.bearer.expose();
         if reveal::is_reveal_key(bearer) {
-            return check_reveal_key(bearer, pipeline, trace).await;
+            return Ok((check_reveal_key(bearer, pipeline, trace).await?, None));
         }
         if bearer.is_empty() {
             return Err(unknown("set the API key to the agent's reveal key, or to its token"));
@@ -59,7 +76,7 @@ impl Credential {
         let caller = pipeline.identify(&pipeline.controls(), &evidence, Some(trace)).await?;
         Pipeline::check_without_tool(&caller)?;
         let scope = caller.scope().ok_or_else(|| unknown("this credential names no caller"))?;
-        Ok(Sender { scope: scope.into(), has_reveal_key: false })
+        Ok((Sender { scope: scope.into(), has_reveal_key: false }, Some(caller)))
     }
 }
 
@@ -71,6 +88,10 @@ async fn check_reveal_key(
     let key = RevealKey::read(bearer, &pipeline.keys, pipeline.limits.token());
     let key = key.ok_or_else(|| unknown("this reveal key is not genuine"))?;
     key.name_in(&mut trace.event);
+    // It may still reveal a last answer, but a new one costs money.
+    if key.expires_at().is_some_and(|expiry| expiry <= system::unix_seconds()) {
+        return Err(unknown("this reveal key's token has expired; use the key of its renewal"));
+    }
     match key.why_dead(&pipeline.keys, &pipeline.stores).await? {
         Some(reason) => Err(Denial::refused(ErrorCode::Capability, reason)),
         None => Ok(Sender { scope: key.scope(), has_reveal_key: true }),

@@ -34,20 +34,12 @@ pub(super) async fn climb(
 ) -> Result<Admitted, Denial> {
     let Call { controls, caller, rule, .. } = call;
     let store_limiter = StoreLimiter::new(counters);
-    let plugin = controls.rate_limiter.as_deref();
-    let ladder = Ladder {
-        auth: controls.auth.as_deref(),
-        entitlements: rule.entitlements,
-        limiter: Some(plugin.unwrap_or(&store_limiter)),
-        limiter_has_own_deadline: plugin.is_none(),
-        ..Ladder::default()
-    };
+    let ladder = ladder(controls, rule, &store_limiter);
 
     match (barrier(controls, rule, caller, call.request.name), caller.credential()) {
         (Some(barrier), _) => barrier.apply(call, trace)?,
         (None, Credential::Principal(principal)) if rule.entitlements.is_some() => {
-            let query = rule.query(|scope| ladder.has_scope(principal, scope));
-            ladder.admit(principal, query).await.map_err(|denial| refuse_query(denial, query))?;
+            check_entitlement(&ladder, rule, principal).await?;
         }
         (None, _) => {}
     }
@@ -57,13 +49,64 @@ pub(super) async fn climb(
     let is_counted = call.request_state.is_some() || call.evidence.was_held;
     if let Some(spec) = rule.rate_limit.filter(|_| !is_counted) {
         repeats = Box::pin(approvals.repeated_by(call)).await?;
+        let key = RateKey { subject: &rate_subject(call), tag: call.request.name };
         if repeats.is_none()
-            && let Err(denial) = take_quota(&ladder, call, spec).await
+            && let Err(denial) = take_quota(&ladder, controls, key, spec).await
         {
             trace.object(controls.mode, denial)?;
         }
     }
     Ok(Admitted { repeats })
+}
+
+/// Applies the rule of a model, which goes by the name `key.tag` as a tool would. `caller` is `None`
+/// for a reveal key, which is its own grant as a token is.
+#[cfg(feature = "models")]
+pub(crate) async fn admit_to_model(
+    controls: &Controls,
+    caller: Option<&Caller<'_>>,
+    key: RateKey<'_>,
+    counters: &dyn CounterStore,
+    trace: &mut Trace<'_>,
+) -> Result<(), Denial> {
+    let rule = &controls.rules.of(key.tag);
+    let store_limiter = StoreLimiter::new(counters);
+    let ladder = ladder(controls, rule, &store_limiter);
+    if let Some(barrier) = caller.and_then(|caller| barrier(controls, rule, caller, key.tag)) {
+        trace.event.remedy = barrier.remedy;
+        return Err(barrier.denial);
+    }
+    if rule.is_closed() {
+        return Err(refuse(Reason::SurfaceUnavailable.into()));
+    }
+    if let Some(Credential::Principal(principal)) = caller.map(Caller::credential) {
+        check_entitlement(&ladder, rule, principal).await?;
+    }
+    match rule.rate_limit {
+        Some(spec) => take_quota(&ladder, controls, key, spec).await,
+        None => Ok(()),
+    }
+}
+
+fn ladder<'a>(controls: &'a Controls, rule: &Rule<'a>, store: &'a StoreLimiter<'_>) -> Ladder<'a> {
+    let plugin = controls.rate_limiter.as_deref();
+    Ladder {
+        auth: controls.auth.as_deref(),
+        entitlements: rule.entitlements,
+        limiter: Some(plugin.unwrap_or(store)),
+        limiter_has_own_deadline: plugin.is_none(),
+        ..Ladder::default()
+    }
+}
+
+async fn check_entitlement(
+    ladder: &Ladder<'_>,
+    rule: &Rule<'_>,
+    principal: &Principal,
+) -> Result<(), Denial> {
+    let query = rule.query(|scope| ladder.has_scope(principal, scope));
+    ladder.admit(principal, query).await.map_err(|denial| refuse_query(denial, query))?;
+    Ok(())
 }
 
 /// Whether a tool is listed. It makes only the checks that wait for nothing.
@@ -144,18 +187,23 @@ fn check_groups(controls: &Controls, rule: &Rule<'_>, principal: &Principal) -> 
     Err(Denial::refused(ErrorCode::Forbidden, reason))
 }
 
-async fn take_quota(ladder: &Ladder<'_>, call: &Call<'_>, spec: RateSpec) -> Result<(), Denial> {
-    let key = RateKey { subject: &rate_subject(call), tag: call.request.name };
+async fn take_quota(
+    ladder: &Ladder<'_>,
+    controls: &Controls,
+    key: RateKey<'_>,
+    spec: RateSpec,
+) -> Result<(), Denial> {
+    let name = key.tag;
     ladder.take_quota(spec, key).await.map_err(|error| match error {
         QuotaError::Exhausted { retry_after } => {
             let seconds = seconds_rounded_up(retry_after);
             let reason = ig_gate::Denial::from(Reason::RateLimited);
-            let remedy = format!("raise tools.{:?}.rate_limit, which is {spec}", call.request.name);
+            let remedy = format!("raise tools.{name:?}.rate_limit, which is {spec}");
             let remedy = Remedy::new(remedy).needing([Need::RateLimit(spec.to_string())]);
             Denial::refused_for(Some(seconds), ErrorCode::RateLimited, reason).with_remedy(remedy)
         }
         QuotaError::NoLimiter => refuse(Reason::RateLimitMissing.into()),
-        QuotaError::Unavailable(cause) if call.controls.rate_limiter.is_some() => {
+        QuotaError::Unavailable(cause) if controls.rate_limiter.is_some() => {
             Denial::outage(Part::RateLimiter, cause)
         }
         QuotaError::Unavailable(cause) => match cause.downcast::<StoreError>() {

@@ -38,6 +38,8 @@ use ig_core::KeyRing;
 use ig_mcp::client::Owner;
 use ig_store_traits::CounterStore;
 pub(crate) use intent::tool_summaries;
+#[cfg(feature = "models")]
+pub(crate) use ladder::admit_to_model;
 pub(crate) use record::{Proofs, Recorded};
 pub(crate) use restore::{Restorer, privacy_session};
 pub(crate) use route::{inner_target, server_of_target, server_of_tool};

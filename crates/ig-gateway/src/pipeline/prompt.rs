@@ -12,7 +12,7 @@ use crate::caller::{Caller, Evidence};
 use crate::controls::{Controls, Rule};
 use crate::time;
 
-/// An agent can work on one prompt for long, and each of its requests to the model starts this anew.
+/// Each request to the model that holds the prompt, also as history, starts this anew.
 const LIFETIME: Duration = Duration::from_secs(3600);
 
 impl Pipeline {

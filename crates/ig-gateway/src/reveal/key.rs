@@ -2,11 +2,11 @@
 //!
 //! So neither can be made from the other, nothing is stored, and whatever ends the token ends its
 //! key. Caveats do not bind the key: a person reads the last answer after the token has expired.
-//! The key of a JWT is made the same way, from a token that only names the JWT's subject and id.
+//! The key of a JWT is made the same way, from a token that only has the JWT's subject, id and expiry.
 
 use std::time::Duration;
 
-use ig_capability::{CaveatKind, Limits, Mint, Token, VerifiedToken};
+use ig_capability::{CaveatKind, Limits, Mint, Restrictions, Token, VerifiedToken};
 use ig_client::AuditEvent;
 use ig_core::{KeyError, KeyRing, MasterKey, SecretString, system};
 use ig_store_traits::StoreError;
@@ -47,13 +47,19 @@ impl RevealKey {
 
     /// The key of a caller with a JWT. An anonymous caller has none.
     pub(crate) fn of_jwt(caller: &Caller<'_>, keys: &KeyRing) -> Option<Self> {
-        let mut header = Mint::new(caller.agent()).issue(keys.current()).ok()?.header().clone();
+        let mut mint = Mint::new(caller.agent());
+        if let Some(expiry) = caller.claims()?.get("exp").and_then(ig_gate::Value::as_f64) {
+            mint = mint.restrict(Restrictions::new().expires_at(expiry as i64));
+        }
+        let minted = mint.issue(keys.current()).ok()?;
+        let mut header = minted.header().clone();
         header.tenant = caller.tenant().into();
         header.root_id = caller.scope()?.into();
         if !caller.token_id().is_empty() {
             header.id = caller.token_id().into();
         }
-        let token = Token::sign(keys.current(), header, Vec::new()).verify(keys).ok()?;
+        let token =
+            Token::sign(keys.current(), header, minted.caveats().to_vec()).verify(keys).ok()?;
         Some(Self { token, kind: Kind::JwtSubject })
     }
 
@@ -69,6 +75,12 @@ impl RevealKey {
     pub(crate) fn encode(&self, keys: &KeyRing) -> Result<SecretString, KeyError> {
         let minted_by = keys.iter().nth(self.token.key_index()).unwrap_or(keys.current());
         self.kind.encode(self.token.token(), minted_by)
+    }
+
+    /// When its token expires, in Unix seconds.
+    #[cfg(feature = "models")]
+    pub(crate) fn expires_at(&self) -> Option<i64> {
+        self.token.token().expires_at()
     }
 
     pub(crate) fn tenant(&self) -> &str {

@@ -84,15 +84,15 @@ impl Memory {
         if written != shown {
             self.add_answer(hash_of_arguments(shown), written);
         }
-        match Tree::parse(shown) {
-            Ok(tree) => tree.roots().for_each(|root| self.add_strings(root)),
-            Err(_) => self.add_foreign(shown),
-        }
+        self.add_foreign(shown);
     }
 
-    /// Notes a text of the model or a tool.
+    /// Notes a text of the model or a tool. If it is JSON, a host may pass on any string in it.
     pub(crate) fn add_foreign(&self, text: &str) {
         self.lock().phrases.add_foreign(text);
+        if let Ok(tree) = Tree::parse(text) {
+            tree.roots().for_each(|root| self.add_strings(root));
+        }
     }
 
     /// Notes a user message, and returns it without what the model or a tool wrote first.
@@ -102,7 +102,7 @@ impl Memory {
 
     fn add_strings(&self, node: Node<'_>) {
         match node.text() {
-            Some(text) => self.lock().phrases.add_argument(&text),
+            Some(text) => self.lock().phrases.add_string(&text),
             None => node.items().for_each(|item| self.add_strings(item)),
         }
     }

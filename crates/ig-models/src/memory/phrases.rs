@@ -42,10 +42,10 @@ impl Phrases {
         self.add(&self.hashes(text), Writer::Other);
     }
 
-    /// As [`add_foreign`](Self::add_foreign), but not a mere name or address. The user may well be
-    /// asked to confirm one that the model gave to a tool.
-    pub(super) fn add_argument(&mut self, text: &str) {
-        if words(text).nth(FEWEST_WORDS - 1).is_some() {
+    /// As [`add_foreign`](Self::add_foreign), for a string in JSON. One word alone is left
+    /// out, since the user may well be asked to confirm an address that stands in a field.
+    pub(super) fn add_string(&mut self, text: &str) {
+        if words(text).nth(1).is_some() {
             self.add_foreign(text);
         }
     }

@@ -36,7 +36,7 @@ impl Asked {
 }
 
 fn add_usage(request: Node<'_>, edits: &mut Edits) -> bool {
-    if request.get("stream").is_none_or(|stream| stream.source() != "true") {
+    if !request.is_true("stream") {
         return false;
     }
     match request.get("stream_options") {

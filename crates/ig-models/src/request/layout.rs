@@ -7,100 +7,9 @@ use std::borrow::Cow;
 
 use ig_privacy::json::{Node, NodeKind};
 
+use super::keys::{DEFINITIONS, IDS, NESTED, PART_ENDINGS, PARTS, SCALARS, WORDS};
 use super::piece::{Author, Form, Piece};
 use crate::json::Read;
-
-/// The ids, numbers and fixed words at the top of a request, and in the settings there.
-const SCALARS: &[&str] = &[
-    "budget_tokens",
-    "container",
-    "conversation",
-    "frequency_penalty",
-    "max_completion_tokens",
-    "max_output_tokens",
-    "max_tokens",
-    "max_tool_calls",
-    "model",
-    "n",
-    "presence_penalty",
-    "previous_response_id",
-    "prompt_cache_retention",
-    "reasoning_effort",
-    "seed",
-    "service_tier",
-    "temperature",
-    "top_k",
-    "top_logprobs",
-    "top_p",
-    "user_profile_id",
-    "workspace_id",
-];
-
-/// The definitions of tools and of output, and the lists of fixed words.
-const DEFINITIONS: &[&str] = &[
-    "function_call",
-    "functions",
-    "include",
-    "logit_bias",
-    "mcp_servers",
-    "modalities",
-    "output_format",
-    "tool_choice",
-    "tools",
-];
-
-/// The ids and the encrypted texts in a message, or in a part of one.
-const IDS: &[&str] = &[
-    "approval_request_id",
-    "call_id",
-    "caller_id",
-    "container_id",
-    "encrypted_content",
-    "encrypted_index",
-    "encrypted_stdout",
-    "file_id",
-    "fingerprint",
-    "id",
-    "thought_signature",
-    "tool_call_id",
-    "tool_id",
-    "tool_use_id",
-];
-
-/// The keys there that hold one fixed word. In a part that is not known, they may hold anything.
-const WORDS: &[&str] = &[
-    "budget_tokens",
-    "detail",
-    "index",
-    "media_type",
-    "namespace",
-    "phase",
-    "role",
-    "server_label",
-    "server_name",
-    "status",
-    "tool_name",
-    "toolset_name",
-    "ttl",
-    "type",
-];
-
-/// The keys of objects that have no `type` of their own, and are parts of the format all the same.
-const NESTED: &[&str] = &[
-    "audio",
-    "cache_control",
-    "caller",
-    "custom",
-    "extra_content",
-    "file",
-    "function",
-    "function_call",
-    "google",
-    "image_url",
-    "input_audio",
-    "prompt_cache_breakpoint",
-    "source",
-];
 
 /// The pieces of one request.
 #[derive(Default)]
@@ -189,9 +98,11 @@ impl<'a> Walk<'a> {
         match content.string("type").and_then(Read::text).as_deref() {
             Some("text" | "input_text") => self.block(content, "", author),
             // An attachment or a tool's result may stand in a user message, and nobody typed it.
-            Some(_) => self.block(content, "", author.untyped()),
-            None if content.is_string() => self.add(content, Form::Value, author),
-            None => self.add(content, Form::Value, author.untyped()),
+            Some(kind) if is_known_part(kind) || content.get("encrypted_content").is_some() => {
+                self.block(content, "", author.untyped());
+            }
+            _ if content.is_string() => self.add(content, Form::Value, author),
+            _ => self.add(content, Form::Value, author.untyped()),
         }
     }
 
@@ -215,6 +126,15 @@ impl<'a> Walk<'a> {
             "content" | "text" => self.content(value, block.author),
             "annotations" | "citations" | "output" | "reasoning_details" | "refusal"
             | "summary" => self.content(value, untyped),
+            "variables" if value.is_object() => {
+                for (key, variable) in value.members() {
+                    if variable.get("type").is_some() {
+                        self.content(variable, untyped);
+                    } else {
+                        self.unknown(key, variable, untyped);
+                    }
+                }
+            }
             "tool_calls" if value.kind() == NodeKind::Array => {
                 for call in value.items() {
                     self.tool_call(call, untyped);
@@ -284,9 +204,16 @@ impl Block<'_> {
     }
 }
 
+/// Any other part may be a record of a tool's, whose `id` or `status` is data like the rest.
+fn is_known_part(kind: &str) -> bool {
+    PARTS.contains(&kind) || PART_ENDINGS.iter().any(|ending| kind.ends_with(ending))
+}
+
 fn is_word(value: Node<'_>) -> bool {
     let is_of_word = |byte: u8| byte.is_ascii_alphanumeric() || b"_-./+".contains(&byte);
-    value.source().bytes().all(is_of_word)
+    // A time such as `1h` starts with a digit, and so does a phone number.
+    let word = value.source();
+    word.bytes().all(is_of_word) && (word.len() <= 3 || word.starts_with(char::is_alphabetic))
 }
 
 fn is_scalar(value: Node<'_>) -> bool {

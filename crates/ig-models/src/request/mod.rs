@@ -1,6 +1,7 @@
 //! Protects a request. What has been sent before goes out again as it did then.
 
 mod additions;
+mod keys;
 mod layout;
 mod piece;
 
@@ -27,6 +28,7 @@ pub(crate) struct Protected {
     pub(crate) body: String,
     pub(crate) model: String,
     pub(crate) prompt: Option<String>,
+    pub(crate) is_fetched_later: bool,
     pub(crate) asked: Asked,
 }
 
@@ -71,6 +73,7 @@ pub(crate) async fn protect(settings: &Settings, api: Api, body: &str) -> Result
         body: edits.apply(body).into_owned(),
         model: root.text_of("model").into(),
         prompt: latest_prompt(&slots),
+        is_fetched_later: root.is_true("background") && !root.is_true("stream"),
         asked,
     })
 }
@@ -161,8 +164,11 @@ impl<'a> Request<'a> {
     }
 
     async fn note_typed(&self, text: &str, json: &str) -> Result<Option<String>, Error> {
+        if !self.is_from_user() {
+            return Ok(None);
+        }
         let typed = self.settings.memory.own_words(text);
-        if !self.is_from_user() || typed.trim().is_empty() {
+        if typed.trim().is_empty() {
             return Ok(None);
         }
         let protected =

@@ -37,7 +37,7 @@ fn chat_completions() {
             {"role": "user", "novel": "@@", "content": [
                 {"type": "text", "text": "I am @@", "novel": {"id": "@@"}},
                 {"type": "image_url", "image_url": {"url": "https://x.example/a?to=@@"}},
-                {"type": "novel", "name": "@@", "detail": "@@", "signature": "@@"}]},
+                {"type": "novel", "name": "@@", "detail": "@@", "signature": "@@", "id": "@@", "tools": ["@@"]}]},
             {"role": "assistant", "content": null, "refusal": "@@", "tool_calls": [
                 {"id": "call_536-90-4399", "type": "function",
                  "function": {"name": "Ines", "arguments": "{\"to\": \"@@\"}"},
@@ -149,6 +149,11 @@ fn an_attachment_is_judged_by_its_bytes() {
     assert_eq!(parts[3]["image_url"]["url"], image);
     assert_eq!(parts[4]["image_url"]["url"], signed);
 
+    let variables = json!({"file": {"type": "input_file", "file_data": text}});
+    let exchange =
+        protect(&conversation(), Api::Responses, &json!({"prompt": {"variables": variables}}));
+    assert!(exchange.request.contains(file));
+
     let strict = conversation().refusing_binary();
     let refused = block_on(strict.protect(Api::ChatCompletions, &request.to_string()));
     assert!(matches!(refused, Err(Error::Binary)));
@@ -157,7 +162,7 @@ fn an_attachment_is_judged_by_its_bytes() {
 #[test]
 fn what_cannot_be_read_is_refused() {
     let broken_file =
-        r#"{"input":[{"content":[{"type":"f","file_data":"data:a/b;base64,@@@@"}]}]}"#;
+        r#"{"input":[{"content":[{"type":"input_file","file_data":"data:a/b;base64,@@@@"}]}]}"#;
     for body in ["", "[]", "{", "{}\n{}", "{\"a\":\"\\x\"}", &"[".repeat(100_000), broken_file] {
         let outcome = block_on(conversation().protect(Api::Responses, body));
         assert!(matches!(outcome, Err(Error::Request(_))), "{body:.20}");

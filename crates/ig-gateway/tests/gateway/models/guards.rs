@@ -37,10 +37,15 @@ async fn rest_of(body: Body) -> String {
 async fn nothing_is_sent_for_a_bad_credential_or_a_bad_body() {
     let site = Site::with("limits.request_bytes = 200000").await;
     let status = async |bearer: &str, body| site.send(CHAT, bearer, &body).await.status();
-    let expired = mint(Restrictions::new().expires_at(1)).encode();
-    for bearer in ["", "nonsense", "igr1_nonsense", PROVIDER_KEY, expired.expose()] {
+    let expired = mint(Restrictions::new().expires_at(1));
+    let its_key = ig_gateway::reveal_key(&expired, &crate::harness::key()).unwrap();
+    let expired = expired.encode();
+    for bearer in
+        ["", "nonsense", "igr1_nonsense", PROVIDER_KEY, expired.expose(), its_key.expose()]
+    {
         assert_eq!(status(bearer, json!({})).await, 401, "{bearer}");
     }
+    assert_eq!(status(&site.key(), json!({"background": true})).await, 400);
     assert_eq!(status(&site.key(), json!([])).await, 400);
     assert_eq!(status(&site.key(), json!({"input": "x".repeat(200_000)})).await, 413);
     site.harness.admin().revoke(&site.token.header().id, "").await.unwrap();
@@ -49,7 +54,7 @@ async fn nothing_is_sent_for_a_bad_credential_or_a_bad_body() {
     assert!(site.provider.received().is_empty());
     let audit = site.harness.audit().await;
     let refusals = audit.iter().filter(|it| it.tool == "models/main" && it.decision == "block");
-    assert_eq!(refusals.count(), 9);
+    assert_eq!(refusals.count(), 11);
 }
 
 #[tokio::test]

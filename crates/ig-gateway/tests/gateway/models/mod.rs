@@ -136,7 +136,7 @@ async fn only_a_tool_of_the_host_gets_values_and_only_by_its_name() {
 
 #[tokio::test]
 async fn a_jwts_subject_gets_a_reveal_key() {
-    let site = Site::with(JWT).await;
+    let site = Site::with(&format!("{JWT}tools.'models/main'.call = 'verified'")).await;
     let ann = jwt(json!({"sub": "ann", "jti": "first"}));
     site.say(&ann, "user", INES).await;
     let email = email_in(site.provider.last().1.replace("[EMAIL_...]", ""));
@@ -153,6 +153,24 @@ async fn a_jwts_subject_gets_a_reveal_key() {
     assert_eq!(site.send(CHAT, &relabelled, &json!({})).await.status(), 401);
     admin.revoke("first", "").await.unwrap();
     assert_eq!(site.send(CHAT, key.expose(), &json!({})).await.status(), 403);
+}
+
+#[tokio::test]
+async fn a_model_has_a_rule_as_a_tool_does() {
+    let status =
+        async |site: &Site, bearer: &str| site.send(CHAT, bearer, &json!({})).await.status();
+    let reader = jwt(json!({"sub": "ann", "scope": "chat"}));
+    assert_eq!(status(&Site::with(JWT).await, &reader).await, 403);
+
+    let rule = "tools.'models/main' = { scope = 'chat', rate_limit = '1/hour' }";
+    let site = Site::with(&format!("{JWT}{rule}")).await;
+    assert_eq!(status(&site, &jwt(json!({"sub": "bob"}))).await, 403);
+    assert_eq!(status(&site, &reader).await, 200);
+    assert_eq!(status(&site, &site.key()).await, 200);
+    assert_eq!(status(&site, &site.agent()).await, 429);
+
+    let closed = Site::with("tools.'models/*'.call = 'none'").await;
+    assert_eq!(status(&closed, &closed.key()).await, 403);
 }
 
 #[tokio::test]
