@@ -77,4 +77,4 @@ pub use state::{Backup, EarlierTokens, ReadableState, Recovery, StateDir, StateE
 pub use stores::Stores;
 pub use trial::{Trial, TrialCall, TrialError, TrialVerdict};
 #[cfg(feature = "wrap")]
-pub use wrap::{Unwrapped, WrapError, Wrapped, unwrap, wrap};
+pub use wrap::{Unwrapped, WrapError, Wrapped, unwrap, wrap, wrapped_servers};

@@ -81,9 +81,10 @@ fn for_settings(error: &ConfigError) -> Option<&'static str> {
 fn for_start(error: &StartError) -> Option<&'static str> {
     match error {
         StartError::Config(error) => for_settings(error),
-        StartError::Upstream(_) => {
-            Some("check that the tool server's command or URL works without the gateway")
-        }
+        StartError::Upstream(_) => Some(
+            "check that the tool server's command or URL works without the gateway; in a sandbox \
+                  with no network, npx and uvx need one earlier run outside it",
+        ),
         StartError::State(error) => for_state(error),
         StartError::Audit(_) => Some("`igctl audit verify` says where the audit is broken"),
         _ => None,

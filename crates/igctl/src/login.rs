@@ -62,7 +62,8 @@ pub(crate) struct Logout {
 
 impl Server {
     fn find(self) -> anyhow::Result<OAuthServer> {
-        let config = Settings::of_files(self.config, self.servers).load()?;
+        let servers = self.servers.map(|file| ig_gateway::wrapped_servers(&file).unwrap_or(file));
+        let config = Settings::of_files(self.config, servers).load()?;
         Ok(OAuthServer::find(&config, &self.server)?)
     }
 }

@@ -4,7 +4,10 @@ use std::path::Path;
 
 use ig_core::SecretString;
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+use jsonc_parser::cst::{
+    CstArray, CstComment, CstInputValue, CstNewlineKind, CstNode, CstObject, CstObjectProp,
+    CstRootNode,
+};
 
 use super::error::WrapError;
 use crate::config::desktop::{DesktopFile, keys};
@@ -48,6 +51,31 @@ impl Document {
         true
     }
 
+    /// Writes a server back below the comment that stood above it in `original`, if that is still
+    /// here. Only this document's text shows the server, so parse that again afterwards.
+    pub(super) fn put_below_its_comment(
+        &self,
+        server: &CstObjectProp,
+        original: &Self,
+    ) -> Option<()> {
+        let name = name_of(server);
+        if self.servers.get(&name).is_some() {
+            return None;
+        }
+        let heading = comment_above(&original.servers.get(&name)?)?.raw_value();
+        let mut comments = self.servers.children().into_iter().filter_map(|it| it.as_comment());
+        let comment = comments.find(|comment| comment.raw_value() == heading)?;
+        // The comma that is written below needs a member after it.
+        comment.next_siblings().find(|node| node.as_object_prop().is_some())?;
+        let line_break =
+            if self.root.newline_kind() == CstNewlineKind::LineFeed { "\n" } else { "\r\n" };
+        let indent = comment.indent_text().unwrap_or_default();
+        let key = serde_json::Value::from(name);
+        let text = text_with_comments(server)?;
+        comment.set_raw_value(format!("{heading}{line_break}{indent}{key}: {},", text.expose()));
+        Some(())
+    }
+
     /// Adds `name` to each of the client's lists of the only servers that may run.
     pub(super) fn allow_server(&self, name: &str) {
         for list in self.allow_lists() {
@@ -86,6 +114,14 @@ impl Document {
             }
         }
     }
+}
+
+/// The comment that has the line above `member` to itself.
+fn comment_above(member: &CstObjectProp) -> Option<CstComment> {
+    let mut before = member.previous_siblings().filter(|node| !node.is_whitespace());
+    before.next().filter(CstNode::is_newline)?;
+    let comment = before.next()?.as_comment()?;
+    before.next().filter(CstNode::is_newline).map(|_| comment)
 }
 
 pub(super) fn name_of(member: &CstObjectProp) -> String {

@@ -3,7 +3,6 @@ use std::path::{Path, PathBuf};
 use ig_core::Printable;
 
 use crate::issue::IssueError;
-use crate::state::StateError;
 
 /// Why a client's file was left as it was.
 #[derive(Debug, thiserror::Error)]
@@ -17,9 +16,6 @@ pub enum WrapError {
         /// What is wrong.
         problem: String,
     },
-    /// A server would be given the state folder.
-    #[error(transparent)]
-    State(#[from] StateError),
     /// No token could be made.
     #[error(transparent)]
     Token(#[from] IssueError),

@@ -90,6 +90,12 @@ impl GatewayEntry {
     }
 }
 
+/// The file that holds the servers of a client's `file`, if that is wrapped.
+pub fn wrapped_servers(file: &Path) -> Option<PathBuf> {
+    let client = Document::parse(file, read(file).ok()?.expose()).ok()?;
+    Some(GatewayEntry::find(&client)?.folder.join(SERVERS))
+}
+
 /// Whether a server is a gateway on standard input and output already.
 pub(super) fn is_gateway(server: &CstObjectProp) -> bool {
     arguments_of(server).array_windows().any(|[first, next]| first == "serve" && next == "--stdio")

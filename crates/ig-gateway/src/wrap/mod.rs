@@ -12,5 +12,6 @@ mod unwrap;
 mod wrapping;
 
 pub use error::WrapError;
+pub use gateway_entry::wrapped_servers;
 pub use unwrap::{Unwrapped, unwrap};
 pub use wrapping::{Wrapped, wrap};

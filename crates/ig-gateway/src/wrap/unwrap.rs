@@ -101,9 +101,15 @@ pub(super) fn restore(
     }
     let servers = Document::parse(&folder.servers(), servers.expose())?;
     let client = Document::parse(file, text.expose())?;
+    let copy = read(&folder.copy()).and_then(|copy| Document::parse(file, copy.expose()));
+    let mut others = servers.servers.properties();
+    if let Ok(original) = &copy {
+        others.retain(|server| client.put_below_its_comment(server, original).is_none());
+    }
+    let client = Document::parse(file, client.text().expose())?;
     let entry = GatewayEntry::find(&client);
     let mut name_clashes = Vec::new();
-    for server in servers.servers.properties() {
+    for server in others {
         if !client.adopt(&server) {
             name_clashes.push(name_of(&server));
         }

@@ -13,6 +13,7 @@ use super::gateway_entry::{GatewayEntry, is_gateway, other_user_of};
 use super::limits;
 use super::unwrap::restore;
 use crate::config::desktop::keys::{self, Restrictions};
+use crate::config::desktop::values::workspace_of;
 use crate::config::desktop::{DesktopFile, WRAP_VERSION};
 use crate::config::{Config, Unusable, paths};
 use crate::issue::IssueError;
@@ -26,7 +27,9 @@ const SUBJECT: &str = "desktop";
 const CREDENTIAL_SOURCES: [&str; 3] = ["authProviderType", "headersHelper", "targetServiceAccount"];
 
 /// What changes for the servers, and cannot be told from the file.
-const CAUTIONS: [&str; 2] = [
+const CAUTIONS: [&str; 3] = [
+    "a server is no longer told the client's open folders (roots); name the folders that it serves \
+     in its \"args\", for example as ${workspaceFolder}",
     "a tool or server that you switched off in the client's own interface is on again; use \
      \"excludeTools\" or \"disabled\" in servers.json",
     "a server now gets only everyday variables such as PATH; name any other that it needs, such \
@@ -197,8 +200,10 @@ fn move_servers(
             continue;
         }
         if is_off || !of_file.admit_server(&name) {
-            let advice = "wrap the file again if you switch it on";
-            outcome.warnings.push(format!("{name:?} is switched off, so it stays; {advice}"));
+            outcome.warnings.push(format!(
+                "{name:?} is switched off, so it stays in the file with any secret that it has; \
+                 wrap the file again if you switch it on"
+            ));
             continue;
         }
         if !servers.adopt(&server) {
@@ -239,10 +244,16 @@ fn check(
     let all = ServerSettings::all(&config).map_err(|error| WrapError::file(file, error))?;
     outcome.hosted.extend(all.iter().filter(|it| it.login.is_some()).map(|it| it.name().into()));
     let warnings = &mut outcome.warnings;
-    for (name, server) in &config.servers {
-        warnings.extend(state.judge_exposure_to(server)?.map(|exposed| exposed.to_string()));
+    for (name, server) in &mut config.servers {
+        // A client starts the gateway in the project, wherever this command is run.
+        server.cwd.get_or_insert_with(|| workspace_of(file).into());
+        let named = |exposed| format!("{name:?}: {exposed}");
+        let exposure = state.judge_exposure_to(server).map_err(|it| mistake(named(it)))?;
+        warnings.extend(exposure.map(named));
         if let Some(Unusable::Mistake(problem)) = &server.unusable {
-            warnings.push(format!("{name:?} could not run from here: {problem}"));
+            warnings.push(format!(
+                "{name:?} runs only if the client supplies what is missing here: {problem}"
+            ));
         }
     }
     if state.is_shared() || is_key_in_environment() {

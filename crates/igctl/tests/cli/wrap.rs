@@ -133,6 +133,11 @@ fn edits_to_either_file_outlast_a_second_wrap_and_the_unwrap() {
         assert_eq!(Vec::from_iter(servers.keys()), ["My Notes", "crm", "new", "off"]);
         assert_eq!(settings["theme"], "light");
         assert_eq!(servers["crm"]["env"]["KEY"], "rotated");
+        assert!(
+            text_of(&file).contains("// above a server\r\n        \"crm\""),
+            "{}",
+            text_of(&file)
+        );
         for comment in ["at the top", "above a server", "inside", "beside a server"] {
             assert_eq!(text_of(&file).matches(comment).count(), 1, "{comment}");
         }
@@ -272,7 +277,7 @@ fn both_commands_say_what_no_longer_holds() {
     let servers = json!({"a": {"command": "x", "sandbox": {}}, "b": hosted});
     let file = user.nested_file("mcp.json", json!({"servers": servers}));
     for (command, warnings) in [
-        ("wrap", &["is on again", "everyday variables", "headersHelper of \"b\""][..]),
+        ("wrap", &["(roots)", "is on again", "everyday variables", "headersHelper of \"b\""][..]),
         ("unwrap", &["\"a\" is no longer confined", "login to \"b\" is still stored"]),
     ] {
         let outcome = user.run_with_input(&[command, &file], "");
@@ -299,5 +304,19 @@ fn after_a_key_rotation_wrapping_again_replaces_the_token_unless_it_was_narrowed
         } else {
             user.ok(&["verify", &text_of(&path)]);
         }
+    }
+}
+
+#[test]
+fn a_relative_argument_is_judged_from_the_project_and_logins_follow_the_wrap() {
+    let user = User::new();
+    let hosted = json!({"url": "http://127.0.0.1:9"});
+    for (folder, is_exposed) in [(".", false), ("..", true)] {
+        let servers = json!({"fs": {"command": "x", "args": [folder]}, "crm": hosted});
+        let file = user.nested_file("project/.vscode/mcp.json", json!({"servers": servers}));
+        let output = user.command(IGCTL, &["wrap", &file]).current_dir(&user.home).output();
+        let log = String::from_utf8(output.unwrap().stderr).unwrap();
+        assert_eq!(log.contains("\"fs\": the tool server is given"), is_exposed, "{log}");
+        user.fails(&["logout", "other", "--servers", &file], 1, "there are crm, fs");
     }
 }

@@ -42,9 +42,7 @@ impl<'a> Filler<'a> {
     /// `file` is the absolute path of the client's file.
     pub(super) fn new(file: &'a Path, inputs: &'a [Value]) -> Self {
         let folder = file.parent().unwrap_or(file);
-        let is_of_client = CLIENT_FOLDERS.iter().any(|name| folder.ends_with(name));
-        let workspace = folder.parent().filter(|_| is_of_client).unwrap_or(folder);
-        Self { folder, workspace, inputs, filled_from: Vec::new() }
+        Self { folder, workspace: workspace_of(file), inputs, filled_from: Vec::new() }
     }
 
     pub(super) fn fill(&mut self, text: &str, field: Field) -> Result<SecretString, Unusable> {
@@ -104,6 +102,13 @@ impl<'a> Filler<'a> {
         let input = self.inputs.iter().find(|it| it.get("id").is_some_and(|it| it == id))?;
         input.get("default")?.as_str().map(String::from)
     }
+}
+
+/// The folder of the project that a client's file belongs to.
+pub(crate) fn workspace_of(file: &Path) -> &Path {
+    let folder = file.parent().unwrap_or(file);
+    let is_of_client = CLIENT_FOLDERS.iter().any(|name| folder.ends_with(name));
+    folder.parent().filter(|_| is_of_client).unwrap_or(folder)
 }
 
 /// The gateway's variable in which a client, or a person, hands over the value of `name`.
