@@ -14,6 +14,7 @@ mod tcp;
 mod tls;
 mod transport;
 mod url;
+mod verifier;
 
 pub use address::{AddressPolicy, AddressRefused};
 pub use body::{BodyError, read_body, read_body_with};

@@ -9,7 +9,7 @@ use http_body_util::Full;
 use hyper_rustls::HttpsConnector;
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
-use rustls::{ClientConfig, RootCertStore};
+use rustls::ClientConfig;
 
 use crate::address::AddressPolicy;
 use crate::body::{BodyError, read_body};
@@ -60,7 +60,7 @@ impl HttpTransport {
         let tls = if is_https(url) || has_tls_proxy {
             tls::system_config()?
         } else {
-            tls::config(RootCertStore::empty())?
+            tls::config(Vec::new())?
         };
         Ok(Self::new(tls, proxies, None))
     }
@@ -98,7 +98,7 @@ impl HttpTransport {
     /// The text holds no certificate, or one that is malformed.
     pub fn also_trusting(pem: impl AsRef<[u8]>) -> Result<Self, InvalidInput> {
         let mut roots = tls::roots_in(pem.as_ref())?;
-        roots.extend(tls::system_roots().roots);
+        roots.extend(tls::system_roots());
         Ok(Self::with_tls(tls::config(roots)?))
     }
 
@@ -179,7 +179,7 @@ mod tests {
 
     fn through(proxy: &str) -> HttpTransport {
         let proxies = Matcher::builder().all(proxy).build_lossy().into();
-        HttpTransport::new(tls::config(RootCertStore::empty()).unwrap(), proxies, None)
+        HttpTransport::new(tls::config(Vec::new()).unwrap(), proxies, None)
     }
 
     /// Fetches `url` through a proxy that wants another login, and returns what the proxy got.

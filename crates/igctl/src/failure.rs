@@ -112,9 +112,17 @@ fn for_state(error: &StateError) -> Option<&'static str> {
 }
 
 fn for_admin_api(error: &ig_client::Error) -> Option<&'static str> {
+    let mentions = |text| anyhow::Chain::new(error).any(|cause| cause.to_string().contains(text));
     match error {
         ig_client::Error::InvalidInput(_) => Some("check --gateway and --admin-token"),
         ig_client::Error::Gateway(GatewayError::Status { .. }) => Some("see the gateway's log"),
+        ig_client::Error::Gateway(_) if mentions("peer certificate") => Some(
+            "the certificate must be in date and for the host of --gateway; name a private one, \
+             or its authority, in SSL_CERT_FILE",
+        ),
+        ig_client::Error::Gateway(_) if mentions("HTTP version") => {
+            Some("if the gateway has a certificate, --gateway must start with https://")
+        }
         ig_client::Error::Gateway(_) => {
             Some("check that `igctl serve` listens at --gateway or INTENTGATE_GATEWAY_URL")
         }

@@ -150,3 +150,34 @@ fn the_image_and_the_unit_start_a_gateway() {
         assert!(curl(&format!("{}/readyz", server.url), &[]).contains(" 200 "));
     }
 }
+
+/// A self-signed certificate that is marked as an authority, as `openssl req -x509` makes it.
+fn issue_as_authority(user: &User, name: &str, last_year: i32) -> String {
+    let key = rcgen::KeyPair::generate().unwrap();
+    let mut params = rcgen::CertificateParams::new([name.to_owned()]).unwrap();
+    params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    params.not_after = rcgen::date_time_ymd(last_year, 1, 1);
+    write(user, "key.pem", &key.serialize_pem());
+    write(user, "cert.pem", &params.self_signed(&key).unwrap().pem())
+}
+
+#[test]
+fn a_self_signed_certificate_is_trusted_if_it_is_named_and_fits() {
+    for (name, last_year, is_named, refusal) in [
+        ("127.0.0.1", 4000, true, None),
+        ("127.0.0.1", 4000, false, Some("in SSL_CERT_FILE")),
+        ("127.0.0.1", 2000, true, Some("expired")),
+        ("other.test", 4000, true, Some("not valid for name")),
+    ] {
+        let user = User::new().with("INTENTGATE_ADMIN_TOKEN", "a long admin token for tests");
+        let another = issue(&user, "another.pem");
+        let own = issue_as_authority(&user, name, last_year);
+        let server = serve(&user, "tls_cert = 'cert.pem'\ntls_key = 'key.pem'");
+        let user = user.with("SSL_CERT_FILE", if is_named { &own } else { &another });
+        let command = ["approvals", "list", "--gateway", &server.url];
+        match refusal {
+            Some(reason) => user.fails(&command, 1, reason),
+            None => drop(user.ok(&command)),
+        }
+    }
+}
