@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 
 use super::StateError;
 use super::dir::{StateDir, is_key_in_environment};
-use super::folder::{DATABASE, KEY_FILE};
+use super::folder::{DATABASE, KEY_FILE, WRAPPED};
 use crate::{disk, watch};
 
 /// What a backup holds.
@@ -24,7 +24,7 @@ pub struct Backup {
 }
 
 impl StateDir {
-    /// Copies the database as it is at one instant, and the key file if there is one, into `target`,
+    /// Copies the database as it is at one instant, the key file and any wrapped servers into `target`,
     /// which must be new or empty. Gateways go on serving meanwhile.
     ///
     /// The copy is marked as a backup, so it serves only after [`recover`](crate::Stores::recover).
@@ -52,9 +52,9 @@ impl StateDir {
         mark.standing = Standing::Backup;
         mark.key_id = watch::key_id(keys.current());
 
-        let key_path = self.folder.key_path();
+        let source = self.folder.path.clone();
         let folder = target.to_owned();
-        let written = disk::blocking(move || write(&file, mark, &key_path, &folder)).await;
+        let written = disk::blocking(move || write(&file, mark, &source, &folder)).await;
         let has_key_file = written.map_err(|error| StateError::file(target, error))?;
         let has_key = has_key_file && !is_key_in_environment();
         Ok(Backup { has_key, is_audit_only: self.is_shared() })
@@ -62,7 +62,7 @@ impl StateDir {
 }
 
 /// Returns whether there was a key file.
-fn write(file: &SqliteStore, mark: Mark, key_path: &Path, target: &Path) -> io::Result<bool> {
+fn write(file: &SqliteStore, mark: Mark, source: &Path, target: &Path) -> io::Result<bool> {
     disk::create_private_folder(target)?;
     let target = &target.canonicalize()?;
     if target.read_dir()?.next().is_some() {
@@ -72,13 +72,29 @@ fn write(file: &SqliteStore, mark: Mark, key_path: &Path, target: &Path) -> io::
     let copy = NamedTempFile::new_in(target)?;
     file.copy_to(copy.path(), mark).map_err(io::Error::other)?;
     copy.as_file().sync_all()?;
-    let has_key = key_path.try_exists()?;
-    if has_key {
-        let keys = SecretString::from(fs::read_to_string(key_path)?);
-        disk::replace(&target.join(KEY_FILE), keys.expose())?;
+    let has_key = source.join(KEY_FILE).try_exists()?;
+    for name in [KEY_FILE, WRAPPED] {
+        copy_privately(&source.join(name), &target.join(name))?;
     }
     copy.persist_noclobber(target.join(DATABASE))?;
     disk::sync_folder(target)?;
     target.parent().map_or(Ok(()), disk::sync_folder)?;
     Ok(has_key)
+}
+
+/// Copies a text file, or a folder of them, if there is one at `source`.
+fn copy_privately(source: &Path, target: &Path) -> io::Result<()> {
+    if source.is_dir() {
+        disk::create_private_folder(target)?;
+        for entry in source.read_dir()? {
+            let entry = entry?;
+            copy_privately(&entry.path(), &target.join(entry.file_name()))?;
+        }
+        return disk::sync_folder(target);
+    }
+    if source.try_exists()? {
+        let text = SecretString::from(fs::read_to_string(source)?);
+        disk::replace(target, text.expose())?;
+    }
+    Ok(())
 }

@@ -9,6 +9,8 @@ use crate::disk;
 
 pub(super) const KEY_FILE: &str = "master.key";
 pub(super) const DATABASE: &str = "state.db";
+/// It has a folder for each desktop client's file that was wrapped.
+pub(crate) const WRAPPED: &str = "wrapped";
 pub(super) const ANCHOR: &str = "audit.anchor";
 pub(super) const WITNESS: &str = "sqlite.witness";
 

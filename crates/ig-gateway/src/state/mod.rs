@@ -16,5 +16,7 @@ pub use dir::StateDir;
 #[cfg(feature = "wrap")]
 pub(crate) use dir::is_key_in_environment;
 pub use error::StateError;
+#[cfg(feature = "wrap")]
+pub(crate) use folder::WRAPPED;
 pub use readable::ReadableState;
 pub use recover::{EarlierTokens, Recovery};

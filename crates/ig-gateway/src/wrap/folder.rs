@@ -11,9 +11,8 @@ use tempfile::NamedTempFile;
 use super::error::WrapError;
 use crate::config::desktop::DesktopFile;
 use crate::disk;
-use crate::state::StateDir;
+use crate::state::{StateDir, WRAPPED};
 
-pub(super) const WRAPPED: &str = "wrapped";
 pub(super) const SERVERS: &str = "servers.json";
 
 /// The folder that holds all the others. It is locked for as long as this value lives.

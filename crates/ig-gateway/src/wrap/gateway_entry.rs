@@ -7,9 +7,10 @@ use ig_mcp::client::Inherit;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObjectProp};
 
 use super::document::{Document, name_of, string_in, strings_in};
-use super::folder::{SERVERS, WRAPPED, WrapFolder, is_same_file, read};
+use super::folder::{SERVERS, WrapFolder, is_same_file, read};
 use crate::config::desktop::values::{carrier_of, is_known_to_client_alone};
 use crate::config::variables::{Reference, references};
+use crate::state::WRAPPED;
 
 const NAME: &str = "igctl";
 

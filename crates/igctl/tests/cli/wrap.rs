@@ -320,3 +320,18 @@ fn a_relative_argument_is_judged_from_the_project_and_logins_follow_the_wrap() {
         user.fails(&["logout", "other", "--servers", &file], 1, "there are crm, fs");
     }
 }
+
+#[test]
+fn a_backup_holds_the_wrapped_servers() {
+    let user = User::new();
+    let file = wrapped(&user, commented_file());
+    let [state, backup] = ["state", "backup"].map(|name| user.home.path().join(name));
+    user.ok(&["mint", "--subject", "bot"]);
+    user.ok(&["backup", backup.to_str().unwrap()]);
+    fs::remove_dir_all(&state).unwrap();
+    fs::rename(&backup, &state).unwrap();
+
+    user.ok(&["recover"]);
+    user.ok(&["unwrap", &file]);
+    assert_eq!(text_of(&file), commented_file());
+}
