@@ -157,6 +157,11 @@ pub struct ValueOrigin {
     pub field: Option<String>,
 }
 
+impl ValueOrigin {
+    /// The `server` of a value that the user typed in a prompt.
+    pub const USER: &str = "@user";
+}
+
 impl Client {
     /// Lists approvals, newest first. It needs an admin token.
     ///

@@ -36,9 +36,9 @@ pub enum Need {
     NoProvenance,
     /// Values of this type.
     Grant(String),
-    /// The destinations in the typed fields of this tool's results.
+    /// The destinations in the typed fields of this tool's results. This is wider than the call needs.
     DestinationsFrom(String),
-    /// The destinations that match this pattern, such as `*@acme.example`.
+    /// The destinations that match this pattern, such as `*@acme.example`. This is wider too.
     DestinationPattern(String),
     /// The one destination that has this keyed hash.
     DestinationHash(String),

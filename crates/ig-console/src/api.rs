@@ -89,7 +89,7 @@ pub(crate) async fn forward(
 
 async fn operator(console: &Console, headers: &HeaderMap) -> Result<Option<Operator>, Failure> {
     let Some(credentials) = credentials(headers) else { return Ok(None) };
-    Ok(console.sessions.find(&credentials).await?)
+    Ok(console.sessions.find(&credentials).await?.and_then(|it| console.readmit(it)))
 }
 
 fn credentials(headers: &HeaderMap) -> Option<Credentials> {

@@ -1,6 +1,7 @@
 //! Who is at the console, and which of the admin API's routes they may use.
 
 use axum::http::Method;
+use ig_signin::Person;
 use serde::{Deserialize, Serialize};
 
 /// Someone who has signed in, or opened a one-time link.
@@ -9,6 +10,9 @@ use serde::{Deserialize, Serialize};
 pub struct Operator {
     /// The person's name. `None` for whoever opened a one-time link.
     pub name: Option<String>,
+    /// What the provider said of them when they signed in.
+    #[serde(default)]
+    pub person: Option<Person>,
     /// What they may do.
     pub role: Role,
     /// The one tenant that they may see, or `None` for all. The admin API must enforce it.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use ig_core::crypto::sha256;
 use ig_core::{Secret, SecretString, base64url, system};
+use ig_signin::Person;
 use ig_store::{RecordKeeper, Records};
 use ig_store_traits::{StoreError, UnixMillis};
 
@@ -72,6 +73,16 @@ impl Sessions {
 
     pub(crate) async fn end(&self, credentials: &Credentials) -> Result<(), StoreError> {
         self.sessions.remove(&credentials.id()).await
+    }
+
+    pub(crate) async fn end_all_of(&self, who: &str) -> Result<usize, StoreError> {
+        let is_them = |it: &Person| it.name.eq_ignore_ascii_case(who) || it.subject == who;
+        let mut sessions = self.sessions.list(None, usize::MAX, now()).await?;
+        sessions.retain(|(_, operator)| operator.person.as_ref().is_some_and(is_them));
+        for (id, _) in &sessions {
+            self.sessions.remove(id).await?;
+        }
+        Ok(sessions.len())
     }
 }
 

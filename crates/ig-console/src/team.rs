@@ -87,9 +87,10 @@ impl Team {
         } else {
             return None;
         };
-        let tenant = (self.has_tenants && !is_global).then_some(person.tenant);
+        let tenant = (self.has_tenants && !is_global).then(|| person.tenant.clone());
         Some(Operator {
-            name: Some(person.name),
+            name: Some(person.name.clone()),
+            person: Some(person),
             role,
             tenant,
             admitted_at: system::unix_seconds(),

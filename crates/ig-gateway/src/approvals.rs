@@ -25,6 +25,9 @@ pub(crate) struct ApprovalDetails {
     /// What a repeat of the call finds it by. Release 0.1 stored none.
     #[serde(default)]
     pub(crate) call_key: String,
+    /// The person in whose name the call is made, if a provider vouches for one.
+    #[serde(default)]
+    pub(crate) person_id: Option<String>,
     /// Names the caller's placeholders.
     #[serde(default)]
     pub(crate) scope: Option<String>,

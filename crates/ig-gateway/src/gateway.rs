@@ -142,6 +142,7 @@ impl Gateway {
             store: Arc::clone(&stores.pins),
             audit: audit.clone(),
             webhook: webhook.clone(),
+            is_read_only: config.is_trial,
         };
         // After a rotation, logins must outlast the key that they were stored under.
         #[cfg(feature = "oauth")]

@@ -76,7 +76,8 @@ impl TrialCall {
     /// Judges the call as a gateway with these settings and stores would. The tool is not called, and
     /// the call spends nothing, opens no approval and leaves no audit record.
     ///
-    /// The tool servers in `config` are started, to list their tools. With none, any name is a tool.
+    /// The tool servers in `config` are started to list their tools, which are not pinned. With no
+    /// server, any name is a tool.
     ///
     /// # Errors
     ///
@@ -91,6 +92,7 @@ impl TrialCall {
         let authorization = self.authorization(&keys)?;
         config.is_trial = true;
         config.audit_to_stdout = false;
+        config.webhook.url = None;
         // A plugin cannot be asked for room without spending it.
         config.plugins.rate_limiter = None;
         let gateway = Gateway::start(config, keys, stores).await?;

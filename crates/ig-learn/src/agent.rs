@@ -19,6 +19,16 @@ pub(crate) struct Caller {
     pub(crate) agent: String,
 }
 
+impl fmt::Display for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&quoted(&self.agent))?;
+        if self.tenant != Header::DEFAULT_TENANT {
+            write!(f, " of tenant {}", quoted(&self.tenant))?;
+        }
+        Ok(())
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct AgentUse {
     calls_by_tool: BTreeMap<String, u64>,
@@ -33,15 +43,23 @@ impl AgentUse {
     }
 
     pub(crate) fn write(&self, f: &mut fmt::Formatter<'_>, caller: &Caller) -> fmt::Result {
-        let agent = quoted(&caller.agent);
         comment(
             f,
-            format_args!("A token for {agent}, with the most that one of its tokens spent:"),
+            format_args!("A token for {caller}, with the most that one of its tokens spent:"),
         )?;
         let words = self.mint_command(caller);
         // Only a name with a NUL in it cannot be quoted, and no command line can hold that.
         let words = words.iter().map(|word| shlex::try_quote(word).unwrap_or("''".into()));
         comment(f, format_args!("  {}", Vec::from_iter(words).join(" ")))?;
+        // The calls that were made with a JWT have no root token.
+        if self.families.contains_key("") {
+            comment(
+                f,
+                "  It used a JWT. Rules on scopes, groups and entitlements do not bind a token.",
+            )?;
+        } else {
+            comment(f, "  Add any rules on arguments that its token had; the audit has none.")?;
+        }
         for (tool, _) in self.calls_by_tool.iter().filter(|(_, calls)| **calls == 1) {
             comment(f, format_args!("  The tool {} was {}.", quoted(tool), seen(1)))?;
         }

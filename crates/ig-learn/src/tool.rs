@@ -1,6 +1,6 @@
 //! What one tool's calls needed, and the `[[allow]]` table that gives it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use ig_client::{AuditEvent, Finding, Need};
@@ -10,8 +10,13 @@ use crate::agent::Caller;
 use crate::text::{comment, quoted, seen};
 use crate::timeline::{Call, Timeline};
 
+/// These trust more than was seen, so they are printed as comments for the operator to switch on.
+const WIDER_LISTS: [&str; 2] = ["destinations_allow", "destinations_from"];
+
 #[derive(Debug, Default)]
 pub(crate) struct ToolUse {
+    /// The callers whose calls the table is for.
+    needed_by: BTreeSet<Caller>,
     /// How often each item of each list was needed. The items are written as TOML.
     lists: BTreeMap<&'static str, BTreeMap<String, u64>>,
     over_rate_limit: BTreeMap<String, u64>,
@@ -31,6 +36,7 @@ impl ToolUse {
             }
             for need in &finding.needs {
                 *self.count_of(need, caller) += 1;
+                self.needed_by.insert(caller.clone());
             }
         }
     }
@@ -40,8 +46,7 @@ impl ToolUse {
     }
 
     pub(crate) fn write(&self, f: &mut fmt::Formatter<'_>, tool: &str) -> fmt::Result {
-        if !self.lists.is_empty() || !self.over_rate_limit.is_empty() || self.without_provenance > 0
-        {
+        if !self.needed_by.is_empty() {
             self.write_table(f, tool)?;
         }
         for (objection, count) in &self.unanswered {
@@ -71,13 +76,16 @@ impl ToolUse {
 
     fn write_table(&self, f: &mut fmt::Formatter<'_>, tool: &str) -> fmt::Result {
         writeln!(f, "\n[[allow]]\ntool = {}", quoted(tool))?;
+        let names = Vec::from_iter(self.needed_by.iter().map(Caller::to_string)).join(", ");
+        comment(f, format_args!("Needed by {names}. It holds for every caller of this tool."))?;
         for (list, items) in &self.lists {
             comment(f, meaning_of(list))?;
-            writeln!(f, "{list} = [")?;
+            let lead = if WIDER_LISTS.contains(list) { "# " } else { "" };
+            writeln!(f, "{lead}{list} = [")?;
             for (item, count) in items {
-                writeln!(f, "  {item}, # {}", seen(*count))?;
+                writeln!(f, "{lead}  {item}, # {}", seen(*count))?;
             }
-            writeln!(f, "]")?;
+            writeln!(f, "{lead}]")?;
         }
         if self.without_provenance > 0 {
             writeln!(f, "require_provenance = false # {}", seen(self.without_provenance))?;
@@ -103,11 +111,13 @@ impl ToolUse {
 
 fn meaning_of(list: &str) -> &'static str {
     match list {
-        "callers" => "These callers used it, though its rule keeps them out.",
+        "callers" => "Its rule keeps these callers out. This admits them alone, by name.",
         "grant" => "It was given values of these types.",
-        "destinations_from" => "It sent data to places that these tools gave in a typed field.",
-        "destinations_allow" => "It sent data to these domains or hosts.",
-        _ => "It sent data to these single places, which are named by keyed hashes.",
+        "destinations_from" => {
+            "To trust whatever these tools give in a typed field, uncomment this."
+        }
+        "destinations_allow" => "To trust every address at these domains or hosts, uncomment this.",
+        _ => "It sent data to these places, which are named by keyed hashes.",
     }
 }
 

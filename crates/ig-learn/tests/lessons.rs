@@ -52,6 +52,18 @@ fn what_was_seen_once_is_flagged_and_a_refusal_teaches_nothing() {
 }
 
 #[test]
+fn a_wider_destination_is_only_offered() {
+    let needs = json!([{"destination_hash": "ab12"}, {"destination_pattern": "*@acme.example"}]);
+    let learnt = learn([with(call(0, "send"), "observed", json!([{"needs": needs}]))]);
+    assert!(learnt.contains(r#"Needed by "bot". It holds for every caller"#));
+    let table = |text: &str| toml::from_str::<Value>(text).unwrap()["allow"][0].take();
+    assert_eq!(table(&learnt), json!({"tool": "send", "destination_hashes": ["ab12"]}));
+    let switched_on = learnt.replace("# destinations_", "destinations_").replace("#   \"", "\"");
+    let switched_on = switched_on.replace("# ]", "]");
+    assert_eq!(table(&switched_on)["destinations_allow"], json!(["*@acme.example"]));
+}
+
+#[test]
 fn budgets_are_the_most_that_one_token_spent() {
     let priced = |second| with(call(second, "pay"), "price_cents", 30);
     let of_another_token = with(priced(1), "root_capability_token_id", "second");

@@ -20,10 +20,16 @@ pub(crate) struct ConsoleFlags {
     /// The gateway's TOML file of settings, for a team's [console] and [openid]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// End the sessions of the person with this name or subject, and exit
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["listen", "config"])]
+    sign_out: Option<String>,
 }
 
 impl ConsoleFlags {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
+        if let Some(who) = &self.sign_out {
+            return sign_out(who).await;
+        }
         let _logging = Logging::start()?;
         let mut config = self.config.as_deref().map_or(Ok(Config::default()), Config::from_file)?;
         config.apply_env(std::env::vars_os())?;
@@ -69,6 +75,16 @@ impl ConsoleFlags {
             () = signals.next() => Ok(()),
         }
     }
+}
+
+async fn sign_out(who: &str) -> anyhow::Result<()> {
+    let state = StateDir::locate()?;
+    let keys = state.keys()?;
+    let stores = state.open_checked(&keys).await?;
+    let ended = local_console(&Config::default(), keys, stores)?.sign_out(who).await?;
+    ensure!(ended > 0, "nobody is signed in as {who:?}");
+    output::note(format_args!("sessions ended: {ended}"));
+    Ok(())
 }
 
 /// What to open: the team's page, or on loopback a one-time link. Otherwise there is no way in.

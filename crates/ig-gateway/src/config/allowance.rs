@@ -1,5 +1,7 @@
 //! The `[[allow]]` tables, which `igctl learn` prints.
 
+use std::collections::BTreeSet;
+
 use ig_gate::RateSpec;
 use ig_privacy::Grant;
 use serde::Deserialize;
@@ -35,7 +37,7 @@ pub struct Allowance {
     pub destinations_allow: Vec<String>,
     /// The keyed hashes of more trusted destinations.
     #[serde(default)]
-    pub destination_hashes: Vec<String>,
+    pub destination_hashes: BTreeSet<String>,
 }
 
 /// A caller that has a credential.

@@ -153,8 +153,8 @@ impl Rule<'_> {
         self.destinations_allow.into_iter().chain(more).any(|list| list.contains(destination))
     }
 
-    pub(crate) fn destination_hashes(&self) -> &[String] {
-        self.allowed.map_or(&[], |allowed| &allowed.sum.destination_hashes)
+    pub(crate) fn destination_hashes(&self) -> Option<&BTreeSet<String>> {
+        self.allowed.map(|allowed| &allowed.sum.destination_hashes)
     }
 
     /// Whether an `[[allow]]` table opens the tool to this caller.

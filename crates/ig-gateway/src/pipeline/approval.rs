@@ -169,6 +169,7 @@ impl Review<'_> {
             details: ApprovalDetails {
                 call: self.fingerprint(),
                 call_key,
+                person_id: caller.person_id(),
                 scope,
                 lifetime,
                 approval,

@@ -7,40 +7,22 @@ use ig_privacy::Occurrence;
 
 use crate::controls::AllowedDestinations;
 
-/// Anyone can get an address at these, so trusting one address there says nothing of the next.
-const OPEN_MAIL_PROVIDERS: [&str; 14] = [
-    "163",
-    "aol",
-    "gmail",
-    "gmx",
-    "googlemail",
-    "hotmail",
-    "icloud",
-    "live",
-    "outlook",
-    "proton",
-    "protonmail",
-    "qq",
-    "yahoo",
-    "yandex",
-];
-
+/// The hash that trusts this one destination, and any wider setting that would trust its like.
+///
 /// `sent` is the arguments as the agent wrote them, with their placeholders.
-pub(super) fn need_of(
+pub(super) fn needs_of(
     destination: &str,
     is_single: bool,
     occurrences: &[Occurrence],
     sent: &str,
     key: &MasterKey,
-) -> Need {
+) -> impl Iterator<Item = Need> + use<> {
     let values = occurrences.iter().filter(|it| is_single && it.stands_for(destination));
-    if let Some(origin) = values.flat_map(Occurrence::origins).find(|it| it.key().is_some()) {
-        return Need::DestinationsFrom(origin.tool().into());
-    }
-    match pattern_for(destination, sent) {
-        Some(pattern) => Need::DestinationPattern(pattern),
-        None => Need::DestinationHash(hash(destination, key)),
-    }
+    let wider = match values.flat_map(Occurrence::origins).find(|it| it.key().is_some()) {
+        Some(origin) => Some(Need::DestinationsFrom(origin.tool().into())),
+        None => pattern_for(destination, sent).map(Need::DestinationPattern),
+    };
+    wider.into_iter().chain([Need::DestinationHash(hash(destination, key))])
 }
 
 /// It is keyed, or an address could be guessed from it. As in a pattern, case does not count.
@@ -61,8 +43,7 @@ fn pattern_for(destination: &str, sent: &str) -> Option<String> {
         }
         None => {
             let (_, domain) = lower.split_once('@')?;
-            let is_open = OPEN_MAIL_PROVIDERS.contains(&domain.split('.').next()?);
-            (!is_open).then(|| (domain, format!("*@{domain}")))?
+            (domain, format!("*@{domain}"))
         }
     };
     let is_name = host.chars().all(|it| it.is_ascii_alphanumeric() || ".-:".contains(it));
@@ -85,7 +66,6 @@ mod tests {
             "https://api.example:8443/*"
         );
         for other in [
-            "ann@gmail.com",
             "ann@*",
             "ann@a.example, bo@b.example",
             "https://user:secret@api.example/a",

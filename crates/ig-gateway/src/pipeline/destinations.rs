@@ -8,7 +8,7 @@ use ig_privacy::Occurrence;
 use serde_json::Value;
 
 use super::call::Call;
-use super::destination_needs::{hash, need_of};
+use super::destination_needs::{hash, needs_of};
 use super::policy::{Escalation, refuse};
 use super::restore::Restored;
 use crate::controls::Mode;
@@ -154,16 +154,16 @@ impl<'a> Trust<'a> {
     }
 
     fn has_hash_of(&self, destination: &str) -> bool {
-        let hashes = self.call.rule.destination_hashes();
-        !hashes.is_empty() && self.keys.iter().any(|key| hashes.contains(&hash(destination, key)))
+        let Some(hashes) = self.call.rule.destination_hashes() else { return false };
+        self.keys.iter().any(|key| hashes.contains(&hash(destination, key)))
     }
 
     /// The least settings that would trust all of `destinations`.
     fn needs(&self, destinations: &[String], restored: &Restored<'_>) -> BTreeSet<Need> {
         let sent = self.call.request.arguments.text();
         let key = self.keys.current();
-        let need = |it: &String| need_of(it, is_single(it), restored.occurrences(), sent, key);
-        destinations.iter().map(need).collect()
+        let needs = |it: &String| needs_of(it, is_single(it), restored.occurrences(), sent, key);
+        destinations.iter().flat_map(needs).collect()
     }
 
     /// It must stand there whole: `ann@acme.example` is not in `joann@acme.example.org`.

@@ -3,6 +3,7 @@
 
 use ig_client::Need;
 use ig_core::{ErrorCode, seconds_rounded_up};
+use ig_gate::EntitlementVerdict;
 use ig_gate::{EmissionQuery, Ladder, Principal, QuotaError, RateKey, RateSpec, Reason};
 use ig_store_traits::{CounterStore, StoreError};
 use serde_json::json;
@@ -34,14 +35,15 @@ pub(super) async fn climb(
 ) -> Result<Admitted, Denial> {
     let Call { controls, caller, rule, .. } = call;
     let store_limiter = StoreLimiter::new(counters);
-    let ladder = ladder(controls, rule, &store_limiter);
+    let ladder = ladder(controls, &store_limiter);
 
-    match (barrier(controls, rule, caller, call.request.name), caller.credential()) {
-        (Some(barrier), _) => barrier.apply(call, trace)?,
-        (None, Credential::Principal(principal)) if rule.entitlements.is_some() => {
-            check_entitlement(&ladder, rule, principal).await?;
-        }
-        (None, _) => {}
+    if let Some(barrier) = barrier(controls, rule, caller, call.request.name) {
+        barrier.apply(call, trace)?;
+    }
+    if let Credential::Principal(principal) = caller.credential()
+        && rule.entitlements.is_some()
+    {
+        Box::pin(check_entitlement(&ladder, rule, principal)).await?;
     }
 
     let mut repeats = None;
@@ -71,7 +73,7 @@ pub(crate) async fn admit_to_model(
 ) -> Result<(), Denial> {
     let rule = &controls.rules.of(key.tag);
     let store_limiter = StoreLimiter::new(counters);
-    let ladder = ladder(controls, rule, &store_limiter);
+    let ladder = ladder(controls, &store_limiter);
     if let Some(barrier) = caller.and_then(|caller| barrier(controls, rule, caller, key.tag)) {
         trace.event.remedy = barrier.remedy;
         return Err(barrier.denial);
@@ -88,24 +90,36 @@ pub(crate) async fn admit_to_model(
     }
 }
 
-fn ladder<'a>(controls: &'a Controls, rule: &Rule<'a>, store: &'a StoreLimiter<'_>) -> Ladder<'a> {
+fn ladder<'a>(controls: &'a Controls, store: &'a StoreLimiter<'_>) -> Ladder<'a> {
     let plugin = controls.rate_limiter.as_deref();
     Ladder {
         auth: controls.auth.as_deref(),
-        entitlements: rule.entitlements,
         limiter: Some(plugin.unwrap_or(store)),
         limiter_has_own_deadline: plugin.is_none(),
         ..Ladder::default()
     }
 }
 
+/// It is asked even of a caller whose barrier was lifted, since its no is a revocation.
 async fn check_entitlement(
     ladder: &Ladder<'_>,
     rule: &Rule<'_>,
     principal: &Principal,
 ) -> Result<(), Denial> {
+    let Some(entitlements) = rule.entitlements else { return Ok(()) };
+    // An anonymous caller gets this far only when no scope is needed.
+    let Some(entitled) = principal.entitled() else { return Ok(()) };
     let query = rule.query(|scope| ladder.has_scope(principal, scope));
-    ladder.admit(principal, query).await.map_err(|denial| refuse_query(denial, query))?;
+    for scope in query.scopes() {
+        let reason = match entitlements.check(scope, entitled, None, None).await {
+            EntitlementVerdict::Granted => continue,
+            EntitlementVerdict::Denied => Reason::EntitlementDenied,
+            EntitlementVerdict::Unavailable => Reason::EntitlementUnavailable,
+        };
+        let mut denial = ig_gate::Denial::from(reason);
+        denial.scope = Some(scope);
+        return Err(refuse(denial));
+    }
     Ok(())
 }
 

@@ -41,6 +41,8 @@ pub(crate) struct Pins {
     /// Only a `per_user` server has these.
     pub(crate) variants: Option<Variants>,
     pub(crate) webhook: Option<Arc<Webhook>>,
+    /// A trial may run another build of a server, which must not touch the real one's pins.
+    pub(crate) is_read_only: bool,
 }
 
 impl Pins {
@@ -53,6 +55,9 @@ impl Pins {
         before: Option<&Offer>,
         offer: &mut Offer,
     ) -> Result<(), StoreError> {
+        if self.is_read_only {
+            return self.withhold_those_in_review(naming, offer).await;
+        }
         let is_unchecked = |tool: &Arc<Tool>| tool.withheld == Some(Withheld::Unchecked);
         let before = before.filter(|before| !before.catalog.tools().iter().any(is_unchecked));
         match self.compare(naming, trusts_new_tools, before, offer).await {
@@ -64,6 +69,20 @@ impl Pins {
             }
             outcome => outcome,
         }
+    }
+
+    /// Withholds what a gateway has found changed or new, and writes nothing.
+    async fn withhold_those_in_review(
+        &self,
+        naming: &Naming,
+        offer: &mut Offer,
+    ) -> Result<(), StoreError> {
+        let mut changes = self.store.changed_tools().await?;
+        changes.retain(|change| change.server == naming.server() && awaits_review(change));
+        let why = |name: &str| changes.iter().find(|change| change.tool == name).map(why_withheld);
+        offer.catalog.update(|tool| tool.withheld = why(tool.name()));
+        offer.are_instructions_withheld = why(INSTRUCTIONS).is_some();
+        Ok(())
     }
 
     async fn compare(

@@ -60,7 +60,7 @@ impl Webhook {
         redactor: &Redactor,
     ) -> Result<Option<Self>, ConfigError> {
         let Some(endpoint) = Endpoint::new(&config.webhook)? else { return Ok(None) };
-        if config.webhook.secret.is_none() && !config.is_trial {
+        if config.webhook.secret.is_none() {
             tracing::warn!("the webhook's messages are not signed; set INTENTGATE_WEBHOOK_SECRET");
         }
         Ok(Some(Self {

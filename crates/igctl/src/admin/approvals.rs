@@ -98,7 +98,11 @@ async fn reveal(client: &Client, id: &str, json: bool) -> anyhow::Result<()> {
         if origins.is_empty() {
             output::data("  from no tool's result")?;
         }
-        for ValueOrigin { tool, field, .. } in origins {
+        for ValueOrigin { server, tool, field, .. } in origins {
+            if server == ValueOrigin::USER {
+                output::data("  typed by the user")?;
+                continue;
+            }
             let place = field.as_ref().map_or("free text".into(), |key| format!("field {key}"));
             output::data(Printable(format_args!("  from {tool}, {place}")))?;
         }

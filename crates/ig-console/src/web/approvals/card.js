@@ -149,7 +149,10 @@ function origins(values) {
 }
 
 /** @param {RevealedValue["origins"][number]} place */
-function origin({ tool, field }) {
+function origin({ server, tool, field }) {
+  if (server === "@user") {
+    return h("p", { class: "muted" }, "The user typed it");
+  }
   const source = h("code", {}, tool);
   if (field === undefined) {
     return h(

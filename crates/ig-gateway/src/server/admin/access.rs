@@ -21,8 +21,8 @@ pub(super) struct Admin {
     pub(super) state: Arc<AdminState>,
     /// `None` for the admin of all tenants.
     tenant: Option<String>,
-    /// Whether its name is that of a person who signed in.
-    is_person: bool,
+    /// Stands for the person who signed in, if one did. The admin's name is then theirs.
+    person_id: Option<String>,
     event: AuditEvent,
 }
 
@@ -31,6 +31,7 @@ pub(super) struct Admin {
 pub(super) struct SignedIn {
     /// `None` for whoever opened a one-time link.
     pub(super) person: Option<String>,
+    pub(super) person_id: Option<String>,
     pub(super) tenant: Option<String>,
 }
 
@@ -41,10 +42,9 @@ impl FromRequestParts<Arc<AdminState>> for Admin {
         request: &mut Parts,
         state: &Arc<AdminState>,
     ) -> Result<Self, Rejection> {
-        if let Some(SignedIn { person, tenant }) = request.extensions.get().cloned() {
-            let is_person = person.is_some();
+        if let Some(SignedIn { person, person_id, tenant }) = request.extensions.get().cloned() {
             let name = person.unwrap_or_else(|| "console".into());
-            return Ok(Self { is_person, ..Self::new(request, state, name, tenant)? });
+            return Ok(Self { person_id, ..Self::new(request, state, name, tenant)? });
         }
         let (tenant, name) = match &state.admins {
             Admins::Local => (None, LOCAL_ADMIN.into()),
@@ -85,19 +85,24 @@ impl Admin {
         event.decided_by = name;
         event.elevation_id = String::from_utf8_lossy(elevation).into();
         event.remote_ip = request.extensions.get().copied().map(remote_ip).unwrap_or_default();
-        Ok(Self { state: Arc::clone(state), tenant, is_person: false, event })
+        Ok(Self { state: Arc::clone(state), tenant, person_id: None, event })
     }
 
     /// Whoever holds the master key on this machine.
     pub(super) fn local(state: Arc<AdminState>) -> Self {
         let mut event = AuditEvent::default();
         event.decided_by = LOCAL_ADMIN.into();
-        Self { state, tenant: None, is_person: false, event }
+        Self { state, tenant: None, person_id: None, event }
     }
 
     /// The name of the person who signed in, if one did.
     pub(super) fn person(&self) -> Option<&str> {
-        self.is_person.then(|| self.name())
+        self.person_id.as_ref().map(|_| self.name())
+    }
+
+    /// Whether it is the signed-in person who has this id.
+    pub(super) fn is_person(&self, person_id: Option<&str>) -> bool {
+        person_id.is_some() && self.person_id.as_deref() == person_id
     }
 
     /// Its name, in a form that says whether it is confined to a tenant.

@@ -65,6 +65,10 @@ pub(super) async fn decide(admin: Admin, Path(id): Path<String>, request: Reques
     if record.status() != ApprovalStatus::Pending {
         return already_decided(record);
     }
+    if decision == Decision::Approve && admin.is_person(record.details.person_id.as_deref()) {
+        let reason = "this call is made in your own name, so someone else must approve it";
+        return Err(Rejection(StatusCode::FORBIDDEN, reason.into()));
+    }
     let approval = &mut record.details.approval;
     let claimed = Some(decided_by.trim()).filter(|name| !name.is_empty());
     let decided_by = admin.person().or(claimed).unwrap_or(admin.name());
@@ -107,7 +111,13 @@ pub(super) async fn decide(admin: Admin, Path(id): Path<String>, request: Reques
 
 pub(super) async fn reveal(admin: Admin, Path(id): Path<String>) -> AdminReply {
     let state = &admin.state;
-    let details = find(&admin, &id).await?.details;
+    let record = find(&admin, &id).await?;
+    // A reviewer is shown values in order to decide. An admin token can reveal any value anyway.
+    if admin.person().is_some() && !record.is_live() {
+        let reason = "this approval is over, so its values are no longer shown";
+        return Err(Rejection(StatusCode::CONFLICT, reason.into()));
+    }
+    let details = record.details;
     let revealed = reveal_approval(&details, &state.keys, &state.stores).await?;
     // A vault that has lost records may have given their placeholders to other values.
     state.stores.watch.check_decisions().await?;

@@ -89,9 +89,11 @@ impl AdminApi for AdminRoutes {
         {
             return rejection.into_response();
         }
-        request
-            .extensions_mut()
-            .insert(SignedIn { person: operator.name, tenant: operator.tenant });
+        request.extensions_mut().insert(SignedIn {
+            person: operator.name,
+            person_id: operator.person.map(|person| person.id()),
+            tenant: operator.tenant,
+        });
         let Ok(response) = self.routes.clone().call(request).await;
         response
     }

@@ -3,12 +3,12 @@
 use std::time::{Duration, Instant};
 
 use ig_client::{Decision, DecisionRequest};
-use ig_gateway::Config;
+use ig_gateway::{Config, StateDir, TrialCall, TrialVerdict};
 use serde_json::json;
 
 use super::peer::{ERAS, Era, Peer};
 use super::puppet::{KINDS, Puppet};
-use crate::harness::{Harness, any_tool};
+use crate::harness::{Harness, any_tool, key};
 use crate::oversight::Receiver;
 
 const ESCALATE: &str = r#"decision := {"allow": false, "escalate": true}"#;
@@ -51,4 +51,23 @@ async fn a_withheld_tool_is_announced() {
     let message = receiver.messages(1).await.remove(0);
     assert_eq!([&message["event"], &message["tool"]], ["tool.withheld", "read"]);
     assert!(message["text"].as_str().unwrap().contains("/console/#/servers|"));
+}
+
+#[tokio::test]
+async fn a_trial_leaves_the_pins_alone_and_heeds_what_is_withheld() {
+    let server = Puppet::start(KINDS[0]).await;
+    let harness = Harness::start_with(|config, _| config.upstream = server.config()).await;
+    let try_read = async || {
+        let mut config = Config::default();
+        config.upstream = server.config();
+        let stores = StateDir::at(harness.state.path()).open_stores().await.unwrap();
+        TrialCall::new("read").judge(config, key().into(), stores).await.unwrap().verdict
+    };
+    server.memory().tools[0]["description"] = "A newer build.".into();
+    assert_eq!(try_read().await, TrialVerdict::Allowed);
+    assert!(harness.admin().changed_tools().await.unwrap().is_empty());
+    assert!(harness.audit().await.is_empty());
+
+    Peer::new(&harness, Era::Legacy, &any_tool()).await.tools().await;
+    assert_eq!(try_read().await, TrialVerdict::Refused);
 }

@@ -73,7 +73,8 @@ async fn what_is_learnt_allows_the_job_and_nothing_more() {
         "EMAIL",
     );
     let planted = email_in(read(&harness, &token, json!({"about": "ask eve@fernmail.net"})).await);
-    for to in [planted.as_str(), "eve@evil.example", "#general"] {
+    let typed = email_in(read(&harness, &token, json!({"email": "mal@fernmail.net"})).await);
+    for to in [planted.as_str(), &typed, "eve@acme.example", "eve@evil.example", "#general"] {
         assert_refused(harness.call_with(&token, "wipe", json!({"to": to})).await, -32019, "");
     }
     assert_refused(harness.call(&token, "rare").await, -32003, "");
@@ -118,6 +119,26 @@ async fn credentials_caveats_revocation_and_secrets_still_hold() {
     }
     harness.admin().revoke(&token.header().id, "").await.unwrap();
     assert_refused(harness.call(&token, "read").await, -32010, "revoked");
+}
+
+#[tokio::test]
+async fn a_live_entitlement_is_asked_even_of_a_caller_whom_the_rule_would_keep_out() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    let answer = async |question: String| json!({"entitled": question.contains("ann")}).to_string();
+    let service = axum::Router::new().route("/", axum::routing::post(answer));
+    tokio::spawn(axum::serve(listener, service).into_future());
+    let rule =
+        format!("{JWT}tools.read = {{ scope = 's', groups = ['g'], entitlement_url = '{url}' }}");
+    let callers = "[{ tenant = 'default', agent = 'ann' }, { tenant = 'default', agent = 'eve' }]";
+    let allowing = format!("{rule}\n[[allow]]\ntool = 'read'\ncallers = {callers}");
+
+    for harness in [observing(&rule, "").await, Harness::with_settings(&allowing).await] {
+        let [ann, eve] =
+            ["ann", "eve"].map(|sub| harness.with_bearer(&jwt(json!({"sub": sub, "scope": "s"}))));
+        ann.tool_call(ToolCall::new("read")).await.unwrap();
+        assert_refused(eve.tool_call(ToolCall::new("read")).await, -32002, "ENTITLEMENT_DENIED");
+    }
 }
 
 #[tokio::test]
