@@ -1,6 +1,7 @@
 // A team with two tenants signs in to the console on the admin port, through a real OpenID provider.
 
 import assert from "node:assert/strict";
+import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import net from "node:net";
 import { join } from "node:path";
@@ -10,6 +11,7 @@ import { igctl, openScreen, press, runSteps, sees } from "./console_stage.mjs";
 import { start, startGateway, startShop, watchedVisitor } from "./console_stage.mjs";
 
 const SECRET = "a made-up secret of the console's client";
+const JWT_SECRET = "thirty-two bytes of made-up secret";
 
 async function freePort() {
   const server = net.createServer().listen(0, "127.0.0.1");
@@ -36,8 +38,10 @@ const providerArgs = [join(import.meta.dirname, "provider.mjs"), JSON.stringify(
 const [issuer] = (await start(process.execPath, providerArgs, [/Listening on (\S+)\s/])).found;
 const gateway = await startGateway(await startShop(), {
   adminPort,
-  env: { INTENTGATE_OPENID_CLIENT_SECRET: SECRET },
+  env: { INTENTGATE_OPENID_CLIENT_SECRET: SECRET, INTENTGATE_JWT_SECRET: JWT_SECRET },
   settings: `openid = { issuer = "${issuer}", client_id = "console", tenant_claim = "org" }
+    jwt = { issuer = "${issuer}", audience = "https://gate.example/mcp", tenant_claim = "org" }
+    tools."shop.refund".call = "verified"
     console = { url = "${origin}", reviewers = "reviewers", admins = "admins", global_admins = "platform" }`,
 });
 const browser = await launch();
@@ -49,6 +53,13 @@ for (const tenant of ["north", "south"]) {
   await gateway.call(token, "shop.refund", { eur: 500 });
   const record = await igctl("audit", "tail", "--json", "-n", "1", "--decision", "escalate");
   waiting[tenant] = JSON.parse(record);
+}
+
+function jwtOf(sub, org) {
+  const claims = { iss: issuer, aud: "https://gate.example/mcp", exp: 4e9, sub, org };
+  const encode = (part) => Buffer.from(JSON.stringify(part)).toString("base64url");
+  const signed = `${encode({ alg: "HS256" })}.${encode(claims)}`;
+  return `${signed}.${createHmac("sha256", JWT_SECRET).update(signed).digest("base64url")}`;
 }
 
 async function visit(name, fragment = "") {
@@ -130,5 +141,19 @@ await runSteps(browser, {
   async "an admin of all tenants sees both"() {
     const page = await visit("gwen");
     await sees(page, "Admin · all tenants", "north-bot", "south-bot", "Waiting 2");
+  },
+
+  async "a person cannot approve their own call, or reveal one that is over"() {
+    const page = await visit("gwen");
+    await sees(page, "Admin · all tenants");
+    const { error } = await gateway.call(jwtOf("gwen", "south"), "shop.refund", { eur: 500 });
+    const route = `approvals/${error.data.pending_id}`;
+    assert.equal(await ask(page, `${route}/decide`, { decision: "approve" }), 403);
+    assert.equal(await ask(page, `${route}/reveal`, {}), 200);
+    assert.equal(await ask(page, `${route}/decide`, { decision: "reject" }), 200);
+    assert.equal(await ask(page, `${route}/reveal`, {}), 409);
+
+    await igctl("console", "--sign-out", "gwen");
+    assert.equal(await ask(page, "approvals"), 401);
   },
 });
