@@ -17,7 +17,7 @@ pub(crate) struct ConsoleFlags {
     /// The address to listen on; one that is not loopback needs a team's sign-in
     #[arg(long, value_name = "ADDR", default_value = Config::CONSOLE_ADDRESS)]
     listen: String,
-    /// The gateway's TOML file of settings, for a team's [console] and [openid]
+    /// The gateway's TOML file of settings, for a team's `console` and `openid` tables
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// End the sessions of the person with this name or subject, and exit

@@ -22,7 +22,6 @@ pub(crate) enum Field {
     /// It is a variable such as `SESSION_SECRET`, which holds a key or words that a person chose.
     SecretVariable,
     /// It is the name of a mail's attachment.
-    #[cfg_attr(not(feature = "eml"), expect(dead_code))]
     Attachment,
     /// It is the postcode of an address.
     Postcode,
