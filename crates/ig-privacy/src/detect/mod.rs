@@ -4,6 +4,7 @@ mod address;
 mod anchors;
 mod checksum;
 pub(crate) mod confidence;
+pub(crate) mod contents;
 mod credentials;
 mod cue;
 mod date;
@@ -118,8 +119,8 @@ impl BuiltInDetector {
         if self.searches.names {
             names::find(text, found);
             names::file_name::find(text, found);
-            tables::drop_people_among_things(text, found, first);
         }
+        tables::review_columns(text, found, first);
         let is_dropped = |each: &mut Detection| {
             hex_id::is_cut_from_one(text, each) || labels::refutes(text, each)
         };

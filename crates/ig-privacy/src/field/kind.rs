@@ -1,6 +1,7 @@
 use ig_privacy_traits::EntityType;
 
 use crate::Action;
+use crate::detect::contents::Contents;
 use crate::detect::keys::Topic;
 
 /// What is known about the value of a field.
@@ -37,4 +38,6 @@ pub(crate) enum Field {
     NameOfThing,
     /// Its key names no type of personal data, but says what it is about.
     About(Topic),
+    /// It is a cell of a column whose other cells show what it holds.
+    Column(Contents),
 }

@@ -29,6 +29,10 @@ const LABEL_ROWS: usize = 32;
 /// A longer cell is a remark, whatever its last word is.
 const MOST_WORDS_IN_NAME: usize = 6;
 
+/// Many arrays may share one header, so each reads only this much of a column's description.
+const LONGEST_NAME: usize = 1024;
+const MOST_MEMBERS_OF_COLUMN: usize = 32;
+
 /// The object around a value, and the objects directly around that.
 pub(crate) struct Enclosing<'a> {
     pub(crate) object: Node<'a>,
@@ -174,13 +178,18 @@ pub(crate) fn cells_of(row: Node<'_>) -> Option<Node<'_>> {
 /// The text of a cell, or the name of the column that it describes.
 pub(crate) fn name_of(cell: Node<'_>) -> Option<Cow<'_, str>> {
     match cell.kind() {
-        NodeKind::String { .. } | NodeKind::Number => Some(cell.text()),
+        NodeKind::String { .. } | NodeKind::Number => {
+            (cell.source().len() <= LONGEST_NAME).then(|| cell.text())
+        }
         NodeKind::Object => {
             let is_name = |(key, value): &(Node<'_>, Node<'_>)| {
                 matches!(value.kind(), NodeKind::String { .. })
                     && (is_one_of(key.source(), NAME_KEYS) || is_cell_key(key.source()))
             };
-            cell.members().find(is_name).map(|(_, name)| name.text())
+            cell.members()
+                .take(MOST_MEMBERS_OF_COLUMN)
+                .find(is_name)
+                .and_then(|(_, name)| name_of(name))
         }
         NodeKind::Array | NodeKind::Word => None,
     }
@@ -221,7 +230,8 @@ fn header_in<'a>(
 /// A row may leave out its last cells if they are empty.
 fn is_header(key: &str, array: Node<'_>, width: usize) -> bool {
     let columns = || array.items().take(2 * width + 1).count();
-    words_of_key(key).last().is_some_and(|word| is_one_of(word, HEADER_KEYS))
+    key.len() <= LONGEST_NAME
+        && words_of_key(key).last().is_some_and(|word| is_one_of(word, HEADER_KEYS))
         && (width..=2 * width).contains(&columns())
         && array.items().next().and_then(name_of).is_some()
 }

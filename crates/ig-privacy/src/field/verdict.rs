@@ -3,6 +3,7 @@
 use ig_privacy_traits::{Detection, EntityType};
 
 use super::Field;
+use crate::detect::contents::Contents;
 use crate::detect::keys::{self, KeyMeaning, Topic};
 use crate::detect::{confidence, is_generated_address, looks_random};
 use crate::names;
@@ -19,7 +20,13 @@ impl Field {
 
     /// Whether one word here may be a user name.
     pub(crate) fn takes_user_name(self) -> bool {
-        matches!(self, Self::MaybeName | Self::LikelyName | Self::About(Topic::UserName))
+        matches!(
+            self,
+            Self::MaybeName
+                | Self::LikelyName
+                | Self::About(Topic::UserName)
+                | Self::Column(Contents::People)
+        )
     }
 
     /// The type of the whole of `value`, which is trimmed, and the confidence in it.
@@ -30,6 +37,7 @@ impl Field {
             || names::is_name_of_thing(value) && keys::meaning(value) != KeyMeaning::Person;
         let is_one_word = || value.is_ascii() && !value.contains(' ');
         let entity = match self {
+            Self::Column(contents) => return contents.claim(value),
             Self::Declared(entity, _) if !value.is_empty() => entity,
             Self::Keyed(entity) if keys::could_be(entity, value) => entity,
             // Alone, a day or a month would be hidden wherever it stands.
@@ -37,7 +45,7 @@ impl Field {
                 return Some((EntityType::DATE_OF_BIRTH, confidence::LIKELY));
             }
             Self::Ambiguous(entity)
-                if keys::could_be(entity, value) && !has_other_sense(entity, value) =>
+                if keys::could_be(entity, value) && !keys::has_other_sense(entity, value) =>
             {
                 entity
             }
@@ -86,6 +94,7 @@ impl Field {
         let value = text.piece(detection.range.clone());
         let is_title = || text.split_whitespace().nth(MOST_WORDS_IN_TITLE).is_none();
         match (self, detection.entity) {
+            (Self::Column(contents), _) => contents.refutes(detection, text),
             // A file may well be named after the person that it is about.
             (Self::NameOfThing, EntityType::PERSON) => !text.contains('.') || value == text,
             (Self::About(Topic::Category), EntityType::PERSON) => is_title(),
@@ -101,25 +110,6 @@ impl Field {
             _ => false,
         }
     }
-}
-
-/// Whether the value shows that its key is meant in another sense than `entity`.
-fn has_other_sense(entity: EntityType, value: &str) -> bool {
-    let is_measure = match value.trim_start_matches('-').split_once('.') {
-        Some((whole, fraction)) => {
-            whole.len() <= 3 && fraction.len() != 4 && is_number(whole) && is_number(fraction)
-        }
-        None => value.len() <= 2 && is_number(value),
-    };
-    is_measure
-        || match entity {
-            EntityType::HEALTH => is_number(value),
-            EntityType::PASSWORD => {
-                keys::is_location(value) || is_one_of(value, "pass fail passed failed")
-            }
-            EntityType::ADDRESS => names::is_ordinary_word(value),
-            _ => false,
-        }
 }
 
 /// Whether it is an id, a time or a constant, as every object has, and no part of the `entity`.
@@ -156,8 +146,4 @@ fn is_day_or_month(value: &str) -> bool {
     };
     // A data frame writes whole numbers as `3.0`.
     matches!(value.trim_end_matches(".0").parse(), Ok(1..=31_u8)) || is_month()
-}
-
-fn is_number(value: &str) -> bool {
-    value.bytes().all(is_digit)
 }

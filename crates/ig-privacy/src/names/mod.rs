@@ -22,7 +22,7 @@ mod word;
 
 pub(crate) use finder::find;
 pub(crate) use value::{
-    could_be_part, is_doubtful, is_name_of_thing, looks_like_name, starts_as_thing,
+    Resemblance, could_be_part, is_doubtful, is_name_of_thing, looks_like_name, resemblance,
 };
 
 /// Whether `word` is in the English word list.

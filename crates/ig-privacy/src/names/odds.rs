@@ -108,5 +108,7 @@ fn is_plural(word: &str) -> bool {
 fn is_exclamation(word: &str) -> bool {
     let letters = word.as_bytes();
     letters.array_windows().any(|[a, b, c]| a == b && b == c)
-        || letters.array_windows().any(|run| matches!(run, b"ahah" | b"haha" | b"eheh" | b"hehe"))
+        // Two syllables are not enough, since names such as Shahadat have them.
+        || letters.array_windows().any(|run| matches!(run, b"ahaha" | b"hahah" | b"ehehe" | b"heheh"))
+        || letters.first_chunk().is_some_and(|start| matches!(start, b"Haha" | b"haha" | b"Hehe" | b"hehe"))
 }

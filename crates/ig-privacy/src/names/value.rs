@@ -74,12 +74,40 @@ pub(crate) fn is_doubtful(value: &str) -> bool {
     })
 }
 
-/// Whether the first word of a value is a listed place or brand, or a word that few people are called.
-pub(crate) fn starts_as_thing(value: &str) -> bool {
-    Word::at(value.trim_start(), 0).is_some_and(|Word { entry, casing, .. }| {
-        let is_word = entry.usage > Usage::Unlisted && entry.rank() < Rank::Known;
-        casing != Casing::Initial && (entry.kind == WordKind::Thing || is_word)
-    })
+/// What a value is most like, with no key to go by.
+pub(crate) enum Resemblance {
+    FullName,
+    /// One name, or a doubtful pair.
+    Name,
+    /// It starts with a listed place or brand.
+    ListedThing,
+    /// Ordinary words, or a code.
+    Words,
+    Nothing,
+}
+
+pub(crate) fn resemblance(value: &str) -> Resemblance {
+    let is_name = looks_like_name(value);
+    let is_one_word = !value.contains(' ');
+    if is_name && !is_one_word && !is_doubtful(value) {
+        return Resemblance::FullName;
+    }
+    let first = Word::at(value, 0).filter(|word| word.casing != Casing::Initial);
+    let entry = first.map_or(WordEntry::UNLISTED, |word| word.entry);
+    let is_frequent_name = entry.rank() >= Rank::Known;
+    if entry.kind == WordKind::Thing || look_up(Key::of(value)).kind == WordKind::Thing {
+        Resemblance::ListedThing
+    } else if entry.kind == WordKind::Never && !is_name
+        || value.contains(|it: char| it.is_ascii_digit() || it == '@')
+    {
+        Resemblance::Words
+    } else if is_name || is_one_word && is_frequent_name && entry.usage <= Usage::Rare {
+        Resemblance::Name
+    } else if entry.usage > Usage::Unlisted && !is_frequent_name || is_name_of_thing(value) {
+        Resemblance::Words
+    } else {
+        Resemblance::Nothing
+    }
 }
 
 /// Whether a value is written as a given name or a surname is.

@@ -43,9 +43,14 @@ pub(crate) enum Malformed {
 }
 
 impl Cell {
+    /// What stands between its quotes.
+    pub(crate) fn written<'a>(&self, source: &'a str) -> &'a str {
+        source.piece(self.range.clone())
+    }
+
     /// Its value, with each doubled quote as one.
     pub(crate) fn text<'a>(&self, source: &'a str) -> Cow<'a, str> {
-        let written = source.piece(self.range.clone());
+        let written = self.written(source);
         if self.is_quoted && written.contains('"') {
             written.replace("\"\"", "\"").into()
         } else {
@@ -115,7 +120,14 @@ impl Dialect {
             cells.collect::<Vec<_>>()
         };
         let rows: Vec<_> = lines.map(cut).collect();
-        let whole = rows.iter().filter(|cells| cells.len() == width).count();
+        // A space follows each comma of a sentence or an address, which is one cell after all.
+        let is_spaced = |cells: &Vec<Range<usize>>| {
+            cells.iter().skip(1).all(|cell| text.byte(cell.start) == b' ')
+        };
+        let is_table_spaced = rows.first().is_some_and(is_spaced);
+        let is_row =
+            |cells: &&Vec<_>| cells.len() == width && (is_table_spaced || !is_spaced(cells));
+        let whole = rows.iter().filter(is_row).count();
         (whole * 2 > rows.len()).then_some(rows)
     }
 

@@ -80,7 +80,9 @@ impl KnownValues {
     }
 
     pub(super) fn learn(&mut self, value: &str, entity: EntityType) {
-        if entity != EntityType::LITERAL && is_distinctive(value) {
+        // A stray "The" under a label for names must not hide every other.
+        let is_stray_word = entity == EntityType::PERSON && names::is_never_name(value);
+        if entity != EntityType::LITERAL && !is_stray_word && is_distinctive(value) {
             self.insert(value, KnownValue { entity, is_blocked: false, is_written: false });
         }
         if entity == EntityType::PERSON {
@@ -150,8 +152,6 @@ fn is_distinctive(value: &str) -> bool {
     value.len() >= shortest
         && value.chars().filter(|character| character.is_alphanumeric()).nth(1).is_some()
         && !NON_ANSWERS.iter().any(|word| word.eq_ignore_ascii_case(value))
-        // A stray "The" under a label for names must not hide every other.
-        && !(is_one_word && names::is_never_name(value))
         // A header row that was taken for data must not hide every key of that name.
         && (!is_one_word || matches!(keys::meaning(value), KeyMeaning::Other))
 }

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod chat;
+mod columns;
 mod edits;
 mod encodings;
 mod fields;

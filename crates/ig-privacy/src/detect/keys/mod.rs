@@ -1,5 +1,6 @@
 //! What a key, a column's header or a label says about its value.
 
+mod senses;
 mod topics;
 mod values;
 mod vocabulary;
@@ -9,6 +10,7 @@ use ig_privacy_traits::EntityType;
 use super::lexicon::Gap;
 use crate::text::{Text, is_alphanumeric, is_hex, is_one_of, words_of_key};
 
+pub(crate) use senses::has_other_sense;
 pub(crate) use topics::{Topic, is_property_of_thing, takes_user_name, topic};
 pub(crate) use values::{could_be, is_chosen_word, is_location, is_object_id, is_path};
 pub(super) use vocabulary::{Term, VOCABULARY};

@@ -35,7 +35,7 @@ const LISTS: &[(TopicWord, &str)] = &[
         TopicWord::Is(Topic::Category),
         "city cities town+ village+ borough+ municipality county counties province+ prefecture+
          country countries nation+ nationality continent+ neighborhood+ neighbourhood+ suburb+
-         locality time_zone+ tz airport+ iata icao species genus breed+ cultivar currency
+         locality hometown time_zone+ tz airport+ iata icao species genus breed+ cultivar currency
          language+ locale+ color+ colour+ font+ font_family home_team away_team stadt ville ciudad
          pays país",
     ),
@@ -49,8 +49,8 @@ const LISTS: &[(TopicWord, &str)] = &[
          repo+ repository repositories branch branches workspace+ workflow+ pipeline+ board+
          sprint+ milestone+ release+ component+ package+ library app+ application+ service+
          cluster+ namespace+ bucket+ database+ host+ image+ flavor+ network+ volume+ environment+
-         plan+ license+ theme+ team+ group+ area+ zone+ territory constituency source+
-         league+ club+ movie+ film+ album+ song+ journal+ issue_type link_type",
+         plan+ license+ theme+ teams groups team_name group_name area+ zone+ territory constituency source+
+         peak+ storm+ hurricane+ league+ club+ movie+ film+ album+ song+ journal+ issue_type link_type",
     ),
     (
         TopicWord::Is(Topic::Reference),

@@ -10,7 +10,7 @@ use crate::field::{Classifier, Field};
 use crate::text::lines::next_line;
 
 /// How many rows are read to decide.
-pub(super) const SAMPLE_ROWS: usize = 20;
+const SAMPLE_ROWS: usize = 20;
 /// How many lines of a single cell may come before them.
 pub(super) const LONGEST_TITLE: usize = 200;
 
@@ -24,10 +24,14 @@ pub(super) struct Layout {
     pub(super) rival_columns: Vec<Field>,
     /// Where the first row after that one starts.
     pub(super) rival_body: usize,
+    /// Where the header starts.
+    pub(super) header: usize,
     /// Where the first row after the header starts.
     pub(super) body: usize,
     /// Whether the row that was taken for the header reads like one.
     pub(super) has_header: bool,
+    /// Whether that row, and any above it, are cells of the columns too.
+    pub(super) starts_with_data: bool,
 }
 
 /// A row, read as if it were the header.
@@ -142,6 +146,7 @@ fn sample(text: &str, delimiter: u8, classifier: &Classifier<'_>) -> Vec<Candida
     let mut start = 0;
     let mut wide_rows = 0;
     while start < text.len() && wide_rows < SAMPLE_ROWS && rows.len() < LONGEST_TITLE {
+        let header = start;
         let row = row::read(text, start, delimiter, &mut cells);
         start = row.unwrap_or(next_line(text, start));
         if row.is_err() {
@@ -171,7 +176,9 @@ fn sample(text: &str, delimiter: u8, classifier: &Classifier<'_>) -> Vec<Candida
                 columns,
                 rival_columns: Vec::new(),
                 rival_body: 0,
+                header,
                 body: start,
+                starts_with_data: false,
                 has_header: data_cells <= known_columns.saturating_sub(1),
             },
         });

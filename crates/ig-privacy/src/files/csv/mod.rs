@@ -1,16 +1,17 @@
 //! Tables, whose header says what each column holds.
 
+mod by_cells;
 mod layout;
 mod row;
-mod things;
 
 use std::ops::Range;
 
-use self::layout::{LONGEST_TITLE, Layout, SAMPLE_ROWS};
+use self::layout::{LONGEST_TITLE, Layout};
 use self::row::MAX_BROKEN_LEN;
 use super::batch::{Batch, Quoting, Splitter};
 use super::reader::Piece;
 use super::{FileError, Notice};
+use crate::detect::contents::JUDGED_ROWS;
 use crate::field::{Classifier, Field};
 use crate::passage::{Passage, Syntax};
 use crate::text::Text;
@@ -25,23 +26,32 @@ pub(super) struct Csv<'a> {
     layout: Option<Layout>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RowKind {
+    /// The header, or a row above it.
+    Heading,
+    Body,
+    /// A line of a row that two stray quotes seem to have joined to others.
+    Joined,
+}
+
 impl<'a> Csv<'a> {
     pub(super) fn new(classifier: Classifier<'a>) -> Self {
         Self { classifier, layout: None }
     }
 
-    /// Leaves the layout open while more lines may yet show the header.
+    /// Leaves the layout open while more lines may yet show the header, or what a column holds.
     fn settle_layout(&mut self, batch: &mut Batch<'_>) {
         let Piece { text, is_last, .. } = batch.piece;
         let lines = count_lines(text.as_bytes());
-        if !is_last && lines <= SAMPLE_ROWS as u64 {
+        if !is_last && lines <= JUDGED_ROWS as u64 {
             return;
         }
         let is_final = is_last || lines > LONGEST_TITLE as u64;
         self.layout =
             layout::find(text, &self.classifier).filter(|it| is_final || it.columns.len() > 1);
         let Some(layout) = &mut self.layout else { return };
-        things::mark_columns(layout, text);
+        by_cells::judge_columns(layout, text);
         if !layout.has_header {
             batch.notices.push(Notice::NoHeader);
         }
@@ -69,7 +79,7 @@ impl Splitter for Csv<'_> {
                 Ok(next)
                     if is_body && let Some(rows) = layout.joined(text, start..next, &cells) =>
                 {
-                    rows.iter().for_each(|cells| layout.add_row(batch, cells, is_body));
+                    rows.iter().for_each(|cells| layout.add_row(batch, cells, RowKind::Joined));
                     next
                 }
                 Ok(next) if is_body && layout.is_too_long(&cells, text) => {
@@ -80,7 +90,8 @@ impl Splitter for Csv<'_> {
                     next
                 }
                 Ok(next) => {
-                    layout.add_row(batch, &cells, is_body);
+                    let kind = if is_body { RowKind::Body } else { RowKind::Heading };
+                    layout.add_row(batch, &cells, kind);
                     next
                 }
                 Err(Malformed::OpenQuote) if !is_last && text.len() - start < MAX_ROW_LEN => break,
@@ -143,7 +154,8 @@ impl Layout {
         rows.into_iter().map(|row| row.into_iter().map(in_its_cell).collect()).collect()
     }
 
-    fn add_row(&self, batch: &mut Batch<'_>, cells: &[Cell], is_body: bool) {
+    fn add_row(&self, batch: &mut Batch<'_>, cells: &[Cell], kind: RowKind) {
+        let is_body = kind != RowKind::Heading;
         let missing = self.columns.len().saturating_sub(cells.len());
         for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.range.is_empty()) {
             let text = cell.text(batch.piece.text);
@@ -157,8 +169,12 @@ impl Layout {
                     _ => *column,
                 },
                 Some(columns) if is_body => likeliest(columns, &text),
+                Some([column @ Field::Column(_)]) if self.starts_with_data => *column,
                 _ => Field::Open,
             };
+            // The piece may be a part of another column's cell, which no rule made public.
+            let is_unsure = kind == RowKind::Joined && field == Field::Public;
+            let field = if is_unsure { Field::Open } else { field };
             let quoting =
                 if cell.is_quoted { Quoting::Quoted } else { Quoting::Bare(self.delimiter) };
             batch.add(cell.range.clone(), quoting, Passage { text, syntax: Syntax::Cell(field) });

@@ -87,7 +87,7 @@ impl Header {
 }
 
 /// The commonest one, since a name may hold another: `Name, first;Email;Phone`.
-fn separator_of(line: &str) -> Option<Separator> {
+pub(super) fn separator_of(line: &str) -> Option<Separator> {
     // The one that ends a statement or an item of a list parts nothing.
     let inner = line.trim_end_matches([',', ';']);
     let has_drawn_bars = !line.is_ascii() && (line.contains("│") || line.contains("┃"));

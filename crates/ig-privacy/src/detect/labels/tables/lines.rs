@@ -55,7 +55,7 @@ fn may_precede_header(line: &str) -> bool {
 }
 
 /// Whether a space follows each separator, as it does in a sentence.
-fn is_spaced(line: &str, separator: Separator) -> bool {
+pub(super) fn is_spaced(line: &str, separator: Separator) -> bool {
     let Separator::Quotable(separator) = separator else { return false };
     line.split(char::from(separator)).skip(1).all(|cell| cell.is_empty() || cell.starts_with(' '))
 }

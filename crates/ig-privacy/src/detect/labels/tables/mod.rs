@@ -3,6 +3,7 @@
 //! Each reader hands out the cells of the columns of interest, and says where its table ends, so
 //! that no row is read twice. If the text ends first, it also says how to take the table up again.
 
+mod by_cells;
 mod cells;
 mod columns;
 mod header;
@@ -11,7 +12,6 @@ mod lines;
 mod schema;
 mod sql;
 mod sql_syntax;
-mod things;
 
 use std::ops::Range;
 
@@ -23,9 +23,9 @@ use crate::detect::confidence;
 use crate::detect::keys::{self, KeyMeaning};
 use crate::text::Text;
 
+pub(crate) use by_cells::review_columns;
 pub(crate) use columns::OpenTable;
 pub(crate) use schema::definitions;
-pub(crate) use things::drop_people_among_things;
 
 /// Reads the SQL and HTML tables of one text, from left to right.
 pub(crate) struct Statements<'a> {
