@@ -23,6 +23,11 @@ pub enum Notice {
         "no header was found, so values such as surnames and passwords may be missed; add a row that names the columns"
     )]
     NoHeader,
+    /// A text has a part of a mail in base64, which only the mail format decodes.
+    #[error(
+        "it holds a mail with parts in base64, which are not protected; read it with --format eml"
+    )]
+    EncodedMail,
     /// A mail's attachment is not text, or could not be decoded.
     #[error("an attachment cannot be read as text and was left out: {name}")]
     AttachmentLeftOut {

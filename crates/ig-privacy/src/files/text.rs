@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use memchr::memmem;
 
-use super::FileError;
 use super::batch::{Batch, Quoting, Splitter};
+use super::{FileError, Notice};
 use crate::detect::tables::{self, OpenTable};
 use crate::passage::{Passage, Syntax};
 use crate::text::lines::line_start;
@@ -31,6 +31,7 @@ pub(super) struct PlainText {
     context: String,
     /// The `CREATE TABLE` statements so far, by the name of their table.
     definitions: BTreeMap<String, String>,
+    has_warned_of_mail: bool,
 }
 
 impl Splitter for PlainText {
@@ -40,6 +41,10 @@ impl Splitter for PlainText {
         let new = piece.text.try_piece(0..open_block.unwrap_or(piece.text.len()))?;
         if new.is_empty() {
             return Ok(0);
+        }
+        if !self.has_warned_of_mail && has_base64_part(new) {
+            self.has_warned_of_mail = true;
+            batch.notices.push(Notice::EncodedMail);
         }
         let mut text = self.definitions_for(new) + &self.context;
         let lead_in = text.len();
@@ -62,6 +67,13 @@ impl Splitter for PlainText {
         );
         Ok(taken)
     }
+}
+
+/// Whether a line is the header by which a part of a mail says that it is in base64.
+fn has_base64_part(text: &str) -> bool {
+    const HEADER: &str = "content-transfer-encoding: base64";
+    memmem::find_iter(text.as_bytes(), "64")
+        .any(|digits| text.before(digits + 2, HEADER.len()).eq_ignore_ascii_case(HEADER))
 }
 
 impl PlainText {

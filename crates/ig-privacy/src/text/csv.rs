@@ -38,7 +38,7 @@ pub(crate) struct RowEnd {
 pub(crate) enum Malformed {
     #[error("a quote is never closed")]
     OpenQuote,
-    #[error("there is text after a closing quote; a quote inside quotes is written twice")]
+    #[error("a quote is not closed where its cell ends; a quote inside quotes is written twice")]
     TextAfterQuote,
 }
 

@@ -58,6 +58,11 @@ fn a_header_with_several_senses_leaves_figures_and_grades() {
 }
 
 #[test]
+fn a_grade_in_the_first_row_is_no_header() {
+    assert_hides("n,part,outcome\n1,gear,pass\n2,gear,rework\n", &[], &["rework"]);
+}
+
+#[test]
 fn rows_without_their_header_are_judged_by_their_cells() {
     let tail = "97,Teuvokki,Vrzalik,Rose Cottage,Salem,97301,open\n\
                 98,Maria,Rossi,12 Mill Lane,Portland,97205,open\n\

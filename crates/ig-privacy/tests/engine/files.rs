@@ -1,6 +1,6 @@
 use std::io::{self, Read};
 
-use ig_privacy::files::{FileError, Format, Transfer};
+use ig_privacy::files::{FileError, Format, Notice, Transfer};
 use ig_privacy::{RestoreOptions, Session};
 
 use crate::harness::{protect, session, session_under};
@@ -276,4 +276,19 @@ fn a_column_of_things_needs_a_clear_name() {
 fn a_row_of_figures_under_plain_names_is_no_header() {
     let table = "n,question,share\n1,one_vaccination,0.3\n2,clean_water,0.5\n";
     assert_file(Format::Csv, table, table);
+}
+
+#[test]
+fn a_mail_in_base64_that_is_read_as_text_gets_a_warning() {
+    let notices = |text: &str| {
+        let transfer = Transfer {
+            format: Format::Text,
+            input: &mut text.as_bytes(),
+            output: &mut Vec::new(),
+            on_bad_row: &mut |_| (),
+        };
+        transfer.protect_with_notices(&session(), None).unwrap()
+    };
+    assert_eq!(notices("Content-Transfer-Encoding: base64\n\nSW5lcw==\n"), [Notice::EncodedMail]);
+    assert_eq!(notices("It is in base64.\n"), []);
 }

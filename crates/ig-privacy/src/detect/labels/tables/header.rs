@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::cells::{Row, Separator};
 use super::columns::Columns;
-use crate::detect::keys::KeyMeaning;
+use crate::detect::keys::{self, KeyMeaning};
 use crate::text::Text;
 use crate::text::lines::Line;
 
@@ -52,6 +52,9 @@ impl Header {
             return None;
         }
         let columns = Columns::new(names())?;
+        if evidence != Evidence::Rule && is_numbered_row(names()) {
+            return None;
+        }
         let holds_data = |meaning: &KeyMeaning| matches!(meaning, KeyMeaning::Holds(_));
         let is_likely = match (evidence, separator) {
             (Evidence::Rule, _) => true,
@@ -102,6 +105,12 @@ pub(super) fn separator_of(line: &str) -> Option<Separator> {
         (_, separator @ (',' | ';' | '\t')) => Some(Separator::Quotable(separator as u8)),
         (_, bar) => Some(Separator::Plain(bar)),
     }
+}
+
+/// Whether it is data such as `1,gear,pass`, whose only keys have other senses too.
+fn is_numbered_row<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
+    cells.next().is_some_and(|first| first.parse::<u64>().is_ok())
+        && cells.all(|cell| keys::meaning(cell) == KeyMeaning::Other || keys::is_ambiguous(cell))
 }
 
 /// A part of an argument list has a bracket that it does not close.
