@@ -63,6 +63,13 @@ fn a_grade_in_the_first_row_is_no_header() {
 }
 
 #[test]
+fn the_values_of_a_form_are_no_column_of_things() {
+    let form = "| Field | Value |\n|---|---|\n| Patient Name | Rania |\n| Lot | A1B2 |\n| Batch | C3D4 |\n| Kind | Influenza |\n";
+    let output = session().protect_sync(form).unwrap();
+    assert_eq!(output, form.replace("Rania", "[PERSON_1]"));
+}
+
+#[test]
 fn rows_without_their_header_are_judged_by_their_cells() {
     let tail = "97,Teuvokki,Vrzalik,Rose Cottage,Salem,97301,open\n\
                 98,Maria,Rossi,12 Mill Lane,Portland,97205,open\n\

@@ -39,11 +39,12 @@ impl Contents {
     /// The type of the whole of `cell`, which is trimmed, and the confidence in it.
     pub(crate) fn claim(self, cell: &str) -> Option<(EntityType, f32)> {
         match self {
-            // One word is a guess, which is not looked for elsewhere.
-            Self::People if could_be_person(cell) && !cell.contains(' ') => {
-                Some((EntityType::PERSON, confidence::LIKELY))
+            Self::People if could_be_person(cell) => {
+                // One word is a guess, which is not looked for elsewhere.
+                let confidence =
+                    if cell.contains(' ') { confidence::CUED } else { confidence::LIKELY };
+                Some((EntityType::PERSON, confidence))
             }
-            Self::People if could_be_person(cell) => Some((EntityType::PERSON, confidence::CUED)),
             Self::Addresses if keys::could_be(EntityType::ADDRESS, cell) => {
                 Some((EntityType::ADDRESS, confidence::LABELLED))
             }

@@ -127,12 +127,19 @@ impl<'a> Sample<'a> {
         }
         let is_free_text = words_of_key(name).last().is_some_and(|word| is_one_of(word, FREE_TEXT));
         let has_things = tally.has_things() || is_said_to_be_things && tally.full_names == 0;
-        if meaning == KeyMeaning::Person || is_free_text || !has_things {
+        if meaning == KeyMeaning::Person || is_free_text || !has_things || self.is_form() {
             return None;
         }
         let is_list = tally.cells >= FEWEST_FOR_A_LIST && tally.listed_things * 2 > tally.cells;
         let may_have_people = self.subject.has_people || !self.has_header();
         Some(if is_list && !may_have_people { Contents::Things } else { Contents::MostlyThings })
+    }
+
+    /// Whether a row starts with a label such as `Patient name`. Its values then have nothing in common.
+    fn is_form(&self) -> bool {
+        let mut labels =
+            self.rows.iter().filter_map(|row| row.iter().find(|cell| !cell.is_empty()));
+        labels.any(|label| keys::meaning(label) != KeyMeaning::Other)
     }
 
     /// A country's postcodes are equally long, as prices are not.

@@ -15,6 +15,7 @@ use crate::text::lines::Line;
 
 /// A title, a fence or the end of a row that was cut may stand above the table.
 const LONGEST_PREAMBLE: usize = 3;
+const LONGEST_FIRST_CELL: usize = 64;
 
 /// The cells of a table, row after row, without the spaces around them.
 struct Grid {
@@ -67,9 +68,10 @@ fn depends_on_column(detection: &Detection) -> bool {
 impl Grid {
     /// The rows from `first` on that are as wide as it, if there are at least two.
     fn at(text: &str, first: &Line) -> Option<Self> {
-        // Most texts that have a name in them are one line.
-        Line::at(text, first.next)?;
         let words = first.text(text);
+        if first.next >= text.len() || !starts_as_row(words) {
+            return None;
+        }
         let separator =
             separator_of(words).filter(|it| *it != Separator::Spaces && !is_spaced(words, *it))?;
         let mut row = Row::default();
@@ -106,6 +108,14 @@ impl Grid {
         let in_cell = Detection::new(detection.entity, range, detection.confidence);
         columns.get(column)?.filter(|it| it.refutes(&in_cell, text.piece(cell.clone())))
     }
+}
+
+/// This clears most lines of prose at once, in which a space follows a comma.
+fn starts_as_row(line: &str) -> bool {
+    let end =
+        line.run_end(0, LONGEST_FIRST_CELL, |byte| !matches!(byte, b',' | b';' | b'\t' | b'|'));
+    line.starts_with('"')
+        || matches!(line.bytes_from(end), [b'|' | b'\t', ..] | [b',' | b';', b'!'..=0xff, ..])
 }
 
 fn trimmed(text: &str, cell: &Range<usize>) -> Range<usize> {
