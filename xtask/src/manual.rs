@@ -14,24 +14,24 @@ const ADMIN_TOKEN: &str = "the-admin-token-of-the-manual";
 
 #[cfg(doctest)]
 mod pages {
-    #[doc = include_str!("../../docs/client.md")]
+    #[doc = include_str!("../../docs/reference/client.md")]
     mod client {}
-    #[doc = include_str!("../../docs/extending.md")]
+    #[doc = include_str!("../../docs/reference/extending.md")]
     mod extending {}
-    #[doc = include_str!("../../docs/gate.md")]
+    #[doc = include_str!("../../docs/reference/gate.md")]
     mod gate {}
-    #[doc = include_str!("../../docs/guard.md")]
+    #[doc = include_str!("../../docs/reference/guard.md")]
     mod guard {}
-    #[doc = include_str!("../../docs/memory.md")]
+    #[doc = include_str!("../../docs/reference/memory.md")]
     mod memory {}
     #[cfg(feature = "ner")]
-    #[doc = include_str!("../../docs/ner.md")]
+    #[doc = include_str!("../../docs/reference/ner.md")]
     mod ner {}
-    #[doc = include_str!("../../docs/privacy.md")]
+    #[doc = include_str!("../../docs/reference/privacy.md")]
     mod privacy {}
-    #[doc = include_str!("../../docs/reveal.md")]
+    #[doc = include_str!("../../docs/reference/reveal.md")]
     mod reveal {}
-    #[doc = include_str!("../../docs/tokens.md")]
+    #[doc = include_str!("../../docs/reference/tokens.md")]
     mod tokens {}
 }
 

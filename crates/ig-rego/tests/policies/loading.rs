@@ -83,7 +83,7 @@ async fn a_decision_may_be_written_field_by_field() {
 
 #[tokio::test]
 async fn the_manuals_example_does_what_it_says() {
-    let manual = include_str!("../../../../docs/policy.md");
+    let manual = include_str!("../../../../docs/reference/policy.md");
     let source = manual.split("```rego").nth(1).unwrap().split("```").next().unwrap();
     let policy = RegoPolicy::new("p", source, NO_HURRY).unwrap();
     for (input, outcome) in [

@@ -21,10 +21,23 @@ pub(crate) fn root() -> PathBuf {
 }
 
 pub(crate) fn pages() -> Vec<Page> {
-    let docs = fs::read_dir(root().join("docs")).unwrap();
-    let docs = docs.map(|entry| Path::new("docs").join(entry.unwrap().file_name()));
-    let docs = docs.filter(|path| path.extension().is_some_and(|it| it == "md"));
-    docs.chain(["README.md".into()]).map(Page::read).collect()
+    let mut paths = markdown_files(Path::new("docs"));
+    paths.push("README.md".into());
+    paths.into_iter().map(Page::read).collect()
+}
+
+/// The pages in a folder and in the folders below it, from the repository's root.
+fn markdown_files(folder: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(root().join(folder)).unwrap() {
+        let path = folder.join(entry.unwrap().file_name());
+        if root().join(&path).is_dir() {
+            files.extend(markdown_files(&path));
+        } else if path.extension().is_some_and(|it| it == "md") {
+            files.push(path);
+        }
+    }
+    files
 }
 
 impl Page {
