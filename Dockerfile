@@ -1,4 +1,4 @@
-# docs/reference/deploying.md says how to build and run this image.
+# docs/reference/operating.md says how to build and run this image.
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
