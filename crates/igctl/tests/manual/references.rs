@@ -27,11 +27,20 @@ fn relative_links_and_anchors_resolve() {
 }
 
 #[test]
-fn the_readme_links_every_page() {
-    let readme = Page::read("README.md".into());
-    for page in pages().iter().filter(|page| page.path != readme.path) {
-        assert!(readme.links.iter().any(|link| page.path == Path::new(link)), "{:?}", page.path);
+fn every_page_can_be_reached_from_the_readme() {
+    let locate = |path: &Path| root().join(path).canonicalize().ok();
+    let mut unreached: HashMap<_, _> =
+        pages().into_iter().map(|page| (locate(&page.path).unwrap(), page)).collect();
+    let mut to_visit = Vec::from_iter(locate(Path::new("README.md")));
+    while let Some(path) = to_visit.pop() {
+        let Some(page) = unreached.remove(&path) else { continue };
+        for link in &page.links {
+            let (file, _anchor) = link.split_once('#').unwrap_or((link, ""));
+            to_visit.extend(locate(&path.with_file_name(file)));
+        }
     }
+    let unreached = Vec::from_iter(unreached.values().map(|page| &page.path));
+    assert!(unreached.is_empty(), "no link leads to {unreached:#?}");
 }
 
 /// This catches a name that is gone from its crate, but not one that has moved within it.
