@@ -2,7 +2,7 @@
 
 Usage: make_lists.py SCOWL_FOLDER OUTPUT_FOLDER
 
-It reads the data of the packages in `requirements.txt`; `docs/reference/names.md` has the commands.
+It reads the data of the packages in `requirements.txt`; `docs/reference/detection.md` has the commands.
 """
 
 import gzip

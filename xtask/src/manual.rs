@@ -16,21 +16,19 @@ const ADMIN_TOKEN: &str = "the-admin-token-of-the-manual";
 mod pages {
     #[doc = include_str!("../../docs/reference/client.md")]
     mod client {}
+    #[cfg(feature = "ner")]
+    #[doc = include_str!("../../docs/reference/detection.md")]
+    mod detection {}
     #[doc = include_str!("../../docs/reference/extending.md")]
     mod extending {}
     #[doc = include_str!("../../docs/reference/gate.md")]
     mod gate {}
     #[doc = include_str!("../../docs/reference/guard.md")]
     mod guard {}
-    #[doc = include_str!("../../docs/reference/memory.md")]
-    mod memory {}
-    #[cfg(feature = "ner")]
-    #[doc = include_str!("../../docs/reference/ner.md")]
-    mod ner {}
+    #[doc = include_str!("../../docs/reference/placeholders.md")]
+    mod placeholders {}
     #[doc = include_str!("../../docs/reference/privacy.md")]
     mod privacy {}
-    #[doc = include_str!("../../docs/reference/reveal.md")]
-    mod reveal {}
     #[doc = include_str!("../../docs/reference/tokens.md")]
     mod tokens {}
 }

@@ -1,6 +1,6 @@
 //! People's names, without a model: word lists, spelling and the words on either side.
 //!
-//! `docs/reference/names.md` tells the whole of it.
+//! `docs/reference/detection.md` describes the method, under "Names".
 
 mod chat;
 mod east_asian;
