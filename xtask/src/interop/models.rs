@@ -128,7 +128,8 @@ async fn real_model(program: &Path, python: &Path) -> Result<()> {
     server.args(["--api-key", PROVIDER_KEY, "--ctx-size", "1024", "--parallel", "1"]);
     // Its threads spin while they wait for each other, which is very slow on a busy machine.
     server.args(["--threads", "1"]).stdout(Stdio::null()).stderr(Stdio::null());
-    let missing = "llama-server must be on the PATH; docs/contributing/checks.md says how to get it";
+    let missing =
+        "llama-server must be on the PATH; docs/contributing/checks.md says how to get it";
     let _server = KillOnDrop(server.spawn().context(missing)?);
 
     let url = format!("http://127.0.0.1:{port}");

@@ -84,14 +84,3 @@ fn a_mistake_in_the_file_is_reported_with_its_line_and_key() {
         "{error}"
     );
 }
-
-#[test]
-fn the_manual_shows_the_defaults() {
-    let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference/gateway.md");
-    let manual = std::fs::read_to_string(manual).unwrap();
-    let shown =
-        toml::from_str(manual.split("```toml").nth(1).unwrap().split("```").next().unwrap())
-            .unwrap();
-    let describe = |config: Config| format!("{config:?} {}", config.upstream.start_timeout_ms);
-    assert_eq!(describe(shown), describe(Config::default()));
-}

@@ -28,6 +28,8 @@ mod rate_limiters;
 mod renewal;
 mod requests;
 mod revocation;
+#[cfg(all(feature = "console", feature = "oauth"))]
+mod settings_page;
 mod signin;
 mod state;
 #[cfg(unix)]

@@ -42,7 +42,9 @@ pub(super) struct Opa {
 impl Opa {
     pub(super) async fn start() -> Result<Self> {
         let version = output(Command::new("opa").arg("version")).with_context(|| {
-            format!("opa {RELEASE} must be on the PATH; docs/contributing/checks.md says how to get it")
+            format!(
+                "opa {RELEASE} must be on the PATH; docs/contributing/checks.md says how to get it"
+            )
         })?;
         let version = version.lines().next().unwrap_or_default();
         ensure!(
