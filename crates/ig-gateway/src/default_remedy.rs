@@ -10,7 +10,9 @@ pub(crate) fn of(denial: &Denial, stage: Stage) -> String {
         Denial::Refused { remedy: Some(remedy), .. } => remedy.text.clone(),
         Denial::Refused { .. } => for_stage(stage).into(),
         Denial::BadCredential { .. } => "give the agent a valid token (`igctl mint`) or JWT".into(),
-        Denial::Protocol(_) => "no setting allows this; the client must keep to MCP".into(),
+        Denial::Protocol(_) => {
+            "no setting allows this; the client must send a valid MCP request".into()
+        }
         Denial::Pending { id } => format!("approve it with `igctl approvals approve {id}`"),
         _ => String::new(),
     }
@@ -19,8 +21,8 @@ pub(crate) fn of(denial: &Denial, stage: Stage) -> String {
 fn for_stage(stage: Stage) -> &'static str {
     match stage {
         Stage::Identity => {
-            "if a kill switch halts the caller, release it (`igctl kill-switch`); if it is over a \
-             limit, raise that in [limits]"
+            "if a kill switch has stopped the caller, release it (`igctl kill-switch`); if the \
+             caller is over a limit, raise that in [limits]"
         }
         Stage::Ladder => "have the tool's entitlement_url confirm the caller's scope again",
         Stage::Caveats => "mint a token that covers this tool (`igctl mint --tools`)",
@@ -36,7 +38,8 @@ fn for_stage(stage: Stage) -> &'static str {
         Stage::Destinations => "remove `destinations` from the tool's rule",
         Stage::Policy => "change the policy",
         Stage::Approval => {
-            "the agent must ask again, and a person approve within approvals.timeout_s"
+            "the agent must repeat the call, and a person must approve it within \
+             approvals.timeout_s"
         }
         Stage::Budget => {
             "mint a token with a larger budget (`igctl mint --max-calls`, `--rate-per-min` or \

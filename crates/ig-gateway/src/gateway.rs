@@ -50,7 +50,7 @@ pub enum StartError {
     #[error("{}", explain(.0))]
     Upstream(UpstreamError),
     /// The audit chain or its anchor cannot be read.
-    #[error("cannot use the audit")]
+    #[error("cannot use the audit log")]
     Audit(#[from] StoreError),
     /// The state is under another master key, or cannot be read.
     #[error(transparent)]

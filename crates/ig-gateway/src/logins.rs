@@ -46,7 +46,8 @@ impl OAuthServer {
             return Err(ConfigError::invalid(name, Printable(why)));
         }
         let Some(settings) = all.into_iter().next().and_then(|settings| settings.login) else {
-            let problem = "it takes no login, since it is a command or has an Authorization header";
+            let problem = "this server needs no login, since it is started by a command or has an \
+                           Authorization header";
             return Err(ConfigError::invalid(name, problem));
         };
         Ok(Self {
@@ -69,8 +70,8 @@ impl OAuthServer {
     /// The server is `per_user`.
     pub fn shared_account(&self, keys: &KeyRing, stores: &Stores) -> Result<Account, ConfigError> {
         if self.is_per_user {
-            let problem = "it is per_user, so each person logs in by the link that they are given; \
-                           to log people out, give --person or --everyone";
+            let problem = "this server is per_user, so each person logs in with the link that the \
+                           gateway gives them; to log people out, give --person or --everyone";
             return Err(ConfigError::invalid(&self.name, problem));
         }
         Ok(Account::shared(&self.open(keys, stores)?.hosted))
@@ -89,7 +90,10 @@ impl OAuthServer {
         subject: &str,
     ) -> Result<Account, ConfigError> {
         if !self.is_per_user {
-            return Err(ConfigError::invalid(&self.name, "it is not per_user"));
+            return Err(ConfigError::invalid(
+                &self.name,
+                "it is not per_user, so it has one login for everyone",
+            ));
         }
         let tenant = tenant.unwrap_or(Header::DEFAULT_TENANT);
         let person = ig_signin::person_id(tenant, &self.issuer, subject);
@@ -123,7 +127,10 @@ fn with_only(config: &Config, wanted: &str) -> Result<Config, ConfigError> {
     let mut alone = config.clone();
     alone.servers.retain(|name, server| name == wanted || has_url(server));
     if alone.servers.len() > 1 {
-        return Err(ConfigError::invalid("servers", "several have this URL; give one's name"));
+        return Err(ConfigError::invalid(
+            "servers",
+            "several servers have this URL; give the name of one instead",
+        ));
     }
     let is_upstream = wanted == UNNAMED && config.upstream.url.is_some();
     if !alone.servers.is_empty() || is_upstream || has_url(&config.upstream) {
@@ -136,9 +143,9 @@ fn with_only(config: &Config, wanted: &str) -> Result<Config, ConfigError> {
     }
     let known = Vec::from_iter(config.servers.keys().map(String::as_str)).join(", ");
     let problem = if known.is_empty() {
-        format!("none is named {wanted:?}; give its URL, or the settings file that names it")
+        format!("no server is named {wanted:?}; give its URL, or the settings file that names it")
     } else {
-        format!("none is named {wanted:?}; there are {known}")
+        format!("no server is named {wanted:?}; there are {known}")
     };
     Err(ConfigError::invalid("servers", problem))
 }

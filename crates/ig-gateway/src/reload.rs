@@ -61,7 +61,7 @@ impl<F: Fn() -> Result<Config, ConfigError>> Reloader<F> {
         let outcome = self.try_reload(gateway).await;
         match &outcome {
             Ok(()) => tracing::info!("reloaded the settings"),
-            Err(error) => tracing::error!("the old settings stay: {error}"),
+            Err(error) => tracing::error!("the old settings stay in use: {error}"),
         }
         gateway.count_reload(outcome.is_ok());
     }

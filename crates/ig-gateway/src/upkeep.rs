@@ -144,7 +144,7 @@ impl Upkeep {
             Ok::<(), StoreError>(())
         };
         if let Err(error) = notes.await {
-            tracing::error!("cannot leave the last notes for the console: {error}");
+            tracing::error!("cannot store the gateway's final status for the console: {error}");
         }
         // The chores have reported what keeps these from working, and the next start catches up.
         let _ = tokio::time::timeout(LAST_COPY_TIMEOUT, self.copy_audit()).await;
@@ -157,7 +157,7 @@ impl Upkeep {
             tokio::task::spawn_blocking(move || file.checkpoint()).await.map_err(StoreError::new)?
         };
         if let Err(error) = finish.await {
-            tracing::error!("cannot anchor the audit: {error}");
+            tracing::error!("cannot update the audit log's anchor file: {error}");
         }
     }
 

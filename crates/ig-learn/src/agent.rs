@@ -55,7 +55,8 @@ impl AgentUse {
         if self.families.contains_key("") {
             comment(
                 f,
-                "  It used a JWT. Rules on scopes, groups and entitlements do not bind a token.",
+                "  It used a JWT. Rules on scopes, groups and entitlements do not apply to a \
+                 token.",
             )?;
         } else {
             comment(f, "  Add any rules on arguments that its token had; the audit has none.")?;

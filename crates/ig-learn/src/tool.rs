@@ -111,7 +111,7 @@ impl ToolUse {
 
 fn meaning_of(list: &str) -> &'static str {
     match list {
-        "callers" => "Its rule keeps these callers out. This admits them alone, by name.",
+        "callers" => "The tool's rule refuses these callers. This admits only them, by name.",
         "grant" => "It was given values of these types.",
         "destinations_from" => {
             "To trust whatever these tools give in a typed field, uncomment this."

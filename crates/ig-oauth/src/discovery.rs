@@ -64,7 +64,7 @@ pub(crate) async fn discover(
     });
     if !covers(&resource.resource, server) {
         return Err(Error::Unusable(format!(
-            "the server's metadata is about {:.200}, and not about this server",
+            "the server's OAuth metadata describes {:.200}, which is not this server",
             resource.resource
         )));
     }

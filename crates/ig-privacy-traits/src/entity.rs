@@ -32,8 +32,8 @@ pub enum Class {
 /// The text cannot name a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "a type's name is a capital letter and then capitals, digits or underscores, {} at most in \
-     all; PII, SENSITIVE and names that start with BLOCKED are taken",
+    "a type's name must be a capital letter followed by capitals, digits or underscores, with at \
+     most {} characters in all; PII, SENSITIVE and names that start with BLOCKED are reserved",
     EntityType::MAX_LEN
 )]
 #[non_exhaustive]

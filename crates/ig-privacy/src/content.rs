@@ -123,7 +123,10 @@ impl Content for Value {
 
     fn rebuild(&self, source: Cow<'_, str>) -> Result<Self, Error> {
         let Cow::Owned(changed) = source else { return Ok(self.clone()) };
-        let too_much = Error::Json { problem: "it is too deep or a number too big", offset: 0 };
+        let too_much = Error::Json {
+            problem: "it is nested too deeply, or holds a number that is too big",
+            offset: 0,
+        };
         let changed = serde_json::from_str(&changed).map_err(|_| too_much)?;
         if size(&changed) == size(self) { Ok(changed) } else { Err(Error::KeysCollide) }
     }

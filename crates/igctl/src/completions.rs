@@ -10,7 +10,7 @@ use clap_complete::{Generator, Shell};
   igctl completions zsh > ~/.zfunc/_igctl
   igctl completions fish > ~/.config/fish/completions/igctl.fish")]
 pub(crate) struct Completions {
-    /// The shell
+    /// The shell to print the script for
     shell: Shell,
 }
 

@@ -10,17 +10,17 @@ use ig_gateway::{Config, Console, StateDir, StateError, local_console, serve_con
 
 use crate::{logging::Logging, output, signals::StopSignals};
 
-/// Serve the web console: activity, approvals, servers and tokens
+/// Run the web console, which shows activity, approvals, servers and tokens
 #[derive(Args)]
 #[command(after_help = "Examples:\n  igctl console\n  igctl console --config gateway.toml")]
 pub(crate) struct ConsoleFlags {
-    /// The address to listen on; one that is not loopback needs a team's sign-in
+    /// The address to listen on. For any address but loopback, --config must set up sign-in
     #[arg(long, value_name = "ADDR", default_value = Config::CONSOLE_ADDRESS)]
     listen: String,
-    /// The gateway's TOML file of settings, for a team's `console` and `openid` tables
+    /// The gateway's TOML settings file, whose `console` and `openid` tables set up sign-in
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// End the sessions of the person with this name or subject, and exit
+    /// Sign the person with this name or subject out of the console, and exit
     #[arg(long, value_name = "NAME", conflicts_with_all = ["listen", "config"])]
     sign_out: Option<String>,
 }
@@ -64,7 +64,7 @@ impl ConsoleFlags {
             );
         } else if !is_loopback {
             output::note(
-                "warning: it speaks plain HTTP, so let only a proxy that adds TLS reach it",
+                "warning: the console uses plain HTTP, so let only a proxy that adds TLS reach it",
             );
         }
         if let Some(entrance) = entrance(&console, "http", address).await? {

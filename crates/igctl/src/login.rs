@@ -17,15 +17,15 @@ use crate::{output, settings::Settings};
 struct Server {
     /// The server's name in the settings, or its URL
     server: String,
-    /// The gateway's TOML file of settings
+    /// The gateway's TOML settings file
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// A desktop client's JSON file of `mcpServers`
+    /// A JSON file that lists MCP servers under `mcpServers`, as desktop clients do
     #[arg(long, value_name = "FILE")]
     servers: Option<PathBuf>,
 }
 
-/// Log in to a hosted server by OAuth; running gateways use the login at once
+/// Log the gateway in to a hosted MCP server with OAuth. Running gateways need no restart
 #[derive(Args)]
 #[command(after_help = "Examples:
   igctl login crm --config gateway.toml
@@ -33,15 +33,15 @@ struct Server {
 pub(crate) struct Login {
     #[command(flatten)]
     server: Server,
-    /// Only print the link, and open no browser
+    /// Print the login link without opening a browser
     #[arg(long)]
     no_browser: bool,
-    /// How long to wait for the browser
+    /// How long to wait for you to finish logging in
     #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = humantime::parse_duration)]
     timeout: Duration,
 }
 
-/// Delete a hosted server's OAuth tokens, and have its provider revoke them
+/// Log the gateway out of a hosted MCP server, by deleting and revoking its OAuth tokens
 #[derive(Args)]
 #[command(after_help = "Examples:
   igctl logout crm --config gateway.toml
@@ -49,13 +49,13 @@ pub(crate) struct Login {
 pub(crate) struct Logout {
     #[command(flatten)]
     server: Server,
-    /// For a per_user server: the subject of the person to log out
+    /// Log out the person with this subject. For a server that has per_user set
     #[arg(long, value_name = "SUBJECT")]
     person: Option<String>,
-    /// With --person: their tenant
+    /// The tenant of the person that --person names
     #[arg(long, value_name = "NAME", requires = "person")]
     tenant: Option<String>,
-    /// For a per_user server: log every person out
+    /// Log out every person. For a server that has per_user set
     #[arg(long, conflicts_with = "person")]
     everyone: bool,
 }
@@ -88,7 +88,9 @@ impl Login {
             output::note(format_args!("Scopes: {}", Printable(status.scopes.join(" "))));
         }
         if status.ends_at.is_some() {
-            output::note("warning: it gave no refresh token, so you will have to log in again.");
+            output::note(
+                "warning: the server gave no refresh token, so you will have to log in again.",
+            );
         }
         Ok(())
     }

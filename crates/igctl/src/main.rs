@@ -32,14 +32,15 @@ use clap::{CommandFactory, Parser, error::ErrorKind};
 
 use crate::runtime::block_on;
 
-/// Guards MCP servers with capability tokens, policy, placeholders for personal data and an audit.
+/// A gateway for MCP servers that limits which tools an AI agent may call, hides personal data from
+/// its model, and records every call.
 #[derive(Parser)]
 #[command(name = "igctl", version)]
 #[command(after_help = "Examples:
   igctl demo
   igctl serve -- npx -y @modelcontextprotocol/server-filesystem DIR")]
 enum Command {
-    /// Run a gateway, a small MCP server and an agent, and show what is allowed and refused
+    /// Run a short demonstration of what the gateway allows, refuses and hides
     #[command(after_help = "Example:\n  igctl demo")]
     Demo,
     Serve(serve::Serve),
@@ -51,7 +52,7 @@ enum Command {
     Logout(login::Logout),
     Wrap(wrap::Wrap),
     Unwrap(wrap::Unwrap),
-    /// Print a new master key
+    /// Generate a master key, the secret that signs tokens
     #[command(after_help = "Example:\n  export INTENTGATE_MASTER_KEY=$(igctl gen-key)")]
     GenKey,
     Mint(tokens::MintFlags),

@@ -21,21 +21,22 @@ const OBSERVING: &str = "\
 !!! Run your job, read what `igctl learn` prints, and restart without --observe.
 ";
 
-/// Run the gateway in front of MCP servers
+/// Run the gateway in front of one or more MCP servers
 #[derive(Args)]
 #[command(after_help = "Examples:
   igctl serve -- npx -y @modelcontextprotocol/server-filesystem DIR
   igctl serve --upstream http://127.0.0.1:3001/mcp
   igctl serve --stdio --token-file bot.token --servers servers.json")]
 pub(crate) struct Serve {
-    /// Serve one client on standard input and output, with the token in INTENTGATE_TOKEN
+    /// Serve one client on standard input and output instead of HTTP. Give its token in
+    /// INTENTGATE_TOKEN or with --token-file
     #[arg(long, conflicts_with = "listen")]
     stdio: bool,
-    /// With --stdio: a file that holds the token
+    /// With --stdio, read the client's token from this file
     #[arg(long, value_name = "FILE", requires = "stdio")]
     token_file: Option<PathBuf>,
-    /// Record what the rules, grants, destinations and the policy would refuse, and let it through;
-    /// `igctl learn` then prints settings that allow it
+    /// Allow the calls that tool rules, grants, destinations or the policy would refuse, and record
+    /// them. `igctl learn` then suggests settings that allow those calls
     #[arg(long)]
     observe: bool,
     #[command(flatten)]
@@ -133,7 +134,7 @@ impl Serve {
     fn token(&self, config: &Config) -> anyhow::Result<SecretString> {
         ensure!(
             !config.audit_to_stdout,
-            "with --stdio, standard output is the client's; turn audit_to_stdout off"
+            "with --stdio, standard output carries the client's messages; turn audit_to_stdout off"
         );
         let text = SecretString::from(match &self.token_file {
             Some(path) => fs::read_to_string(path)
@@ -191,7 +192,7 @@ fn announce(
     let example = tools.iter().find(is_shell_safe).map_or("TOOL", String::as_str);
     let next = match config.public_url.as_deref().filter(|_| config.signin.is_some()) {
         Some(url) => format!(
-            "Next, add this URL to a client, which then has its person sign in:\n  {}/mcp",
+            "Next, add this URL to an MCP client, which will ask its user to sign in:\n  {}/mcp",
             url.trim_end_matches('/')
         ),
         None => format!(

@@ -16,42 +16,44 @@ pub(crate) struct Settings {
     /// The address to listen on [default: 127.0.0.1:8080]
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
-    /// Serve the admin API and metrics here, and not on the agents' port
+    /// Serve the admin API and metrics at this address, instead of the one that agents use
     #[arg(long, value_name = "ADDR")]
     admin_listen: Option<String>,
-    /// Speak TLS with this PEM certificate chain, which is reloaded when it changes
+    /// Serve HTTPS with this PEM certificate chain. The file is reloaded when it changes
     #[arg(long, value_name = "FILE")]
     tls_cert: Option<PathBuf>,
     /// The certificate's private key, in PEM
     #[arg(long, value_name = "FILE")]
     tls_key: Option<PathBuf>,
-    /// The tool server's URL, on Streamable HTTP or HTTP+SSE
+    /// The URL of the MCP server to guard, which may use Streamable HTTP or HTTP+SSE
     #[arg(long, value_name = "URL", conflicts_with = "command")]
     upstream: Option<String>,
-    /// A desktop client's JSON file of `mcpServers`
+    /// A JSON file that lists MCP servers under `mcpServers`, as desktop clients do
     #[arg(long, value_name = "FILE", conflicts_with_all = ["command", "upstream"])]
     servers: Option<PathBuf>,
-    /// A TOML file of settings; variables and flags override it
+    /// A TOML settings file. Environment variables and flags override it
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// A Rego policy that judges every call
+    /// A policy in Rego that allows or denies each tool call, or sends it for approval
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
-    /// Whether personal data in results becomes placeholders [default: on]
+    /// Whether to replace personal data in tool results with placeholders [default: on]
     #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     privacy: Option<bool>,
-    /// Restore these types in the arguments of these tools; may be repeated
+    /// Give these tools the real values of these types in place of placeholders, as in
+    /// send_mail=EMAIL,PERSON. Can be repeated
     #[arg(long, value_name = "TOOL_GLOB=TYPE,TYPE")]
     grant: Vec<String>,
-    /// The servers send nothing out, so any value may return to the one that it came from
+    /// Declare that the servers never pass data on to others. Any hidden value can then be sent
+    /// back to the server that it came from, without a grant
     #[arg(long)]
     closed_world: bool,
-    /// The tool server's command, if it speaks MCP on standard input and output
+    /// The command that starts the MCP server to guard, for one that uses standard input and output
     #[arg(last = true)]
     command: Vec<String>,
 }
 
-/// Check settings and a policy as `serve` would, without starting anything; exits 1 on a mistake
+/// Check the settings and the policy without starting the gateway. Exits with 1 on a mistake
 #[derive(Args)]
 #[command(after_help = "Example:\n  igctl check --config gateway.toml --policy policy.rego")]
 pub(crate) struct Check {

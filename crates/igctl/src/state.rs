@@ -8,23 +8,27 @@ use ig_gateway::{EarlierTokens, StateDir};
 
 use crate::output;
 
-/// Copy the state folder's database and master key, even while gateways are serving
+/// Back up the state folder's database and master key. Gateways can keep running
 #[derive(Args)]
 #[command(after_help = "Example:\n  igctl backup backups/monday")]
 pub(crate) struct Backup {
-    /// A new or empty folder
+    /// The folder to write the backup to, which must be new or empty
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 }
 
-/// Serve again after the state was lost or put back from a backup
+/// Let gateways serve again after their state was lost or restored from a backup
+///
+/// A gateway refuses all calls when it notices that its state has gone back in time, because
+/// revocations may have been lost. This command accepts the state as it is now, and by default
+/// invalidates every token and JWT that was issued before.
 #[derive(Args)]
 #[command(after_help = "Examples:\n  igctl recover\n  igctl recover --keep-tokens")]
 pub(crate) struct Recover {
-    /// Do not end the tokens and JWTs issued so far; one whose revocation was lost works again
+    /// Keep existing tokens and JWTs valid. Any whose revocation was lost will work again
     #[arg(long)]
     keep_tokens: bool,
-    /// Go by this machine's clock, even if the state has seen a later time
+    /// Trust this machine's clock, even if the state has records from a later time
     #[arg(long, conflicts_with = "keep_tokens")]
     trust_clock: bool,
 }
@@ -83,16 +87,18 @@ impl Recover {
             output::data(format_args!("A file that could not be used is kept as {path}."))?;
         }
         if !recovery.may_be_lost.is_empty() {
-            output::data("\nThe latest of these may be lost:")?;
+            output::data("\nRecent changes to these may be lost:")?;
         }
         for kind in &recovery.may_be_lost {
             output::data(format_args!("- {kind}"))?;
         }
         output::data(match tokens {
             EarlierTokens::End | EarlierTokens::EndTrustingClock => {
-                "\nEvery token and JWT issued before now is ended. Issue new ones."
+                "\nEvery token and JWT issued before now is invalid. Issue new ones."
             }
-            EarlierTokens::Keep => "\nEarlier tokens still work. Revoke again those that must not.",
+            EarlierTokens::Keep => {
+                "\nEarlier tokens still work. Revoke again any that were revoked before the loss."
+            }
         })?;
         Ok(output::data("The audit shows the gap, and running gateways serve again.")?)
     }

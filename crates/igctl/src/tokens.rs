@@ -18,36 +18,37 @@ pub(crate) fn gen_key() -> anyhow::Result<()> {
     Ok(output::data(MasterKey::generate()?.to_base64().expose())?)
 }
 
-/// Print a new token for an agent, or renew one
+/// Create a token that says what an agent may do, or renew one
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  igctl mint --subject bot --tools 'read_*' --max-calls 4 --ttl 1h\n  \
                   igctl mint --renew \"$TOKEN\" --ttl 1h"
 )]
 pub(crate) struct MintFlags {
-    /// The agent that the token is for
+    /// The name of the agent that the token is for
     #[arg(long, value_name = "NAME", required_unless_present = "renew")]
     subject: Option<String>,
-    /// Give this token's limits a new expiry, and keep its placeholders, memory and revocation; -
-    /// reads it from standard input. Without --ttl, it lasts as long as it did
+    /// Renew this token: keep its id and restrictions, so that the agent keeps its placeholders and
+    /// signed memory, and set a new expiry. Without --ttl, it is valid for as long as before. Use -
+    /// to read it from standard input
     #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
     #[arg(conflicts_with_all = ["subject", "issuer", "tenant", "zone"])]
     renew: Option<SecretString>,
-    /// Who mints it
+    /// The name to record in the token as its issuer
     #[arg(long, value_name = "NAME", default_value = "intentgate")]
     issuer: String,
-    /// The tenant that it acts in
+    /// The tenant (customer or organisation) that the agent belongs to
     #[arg(long, value_name = "NAME", default_value = Header::DEFAULT_TENANT)]
     tenant: String,
-    /// The agent's zone
+    /// The agent's zone: a group name that policies and --callee-zones can refer to
     #[arg(long, value_name = "NAME", default_value = "default")]
     zone: String,
     #[command(flatten)]
     key: KeyFlag,
-    /// Print JSON with the token, its id and the key for its signed memory
+    /// Print JSON with the token, its id, and the key with which the agent signs its memory
     #[arg(long)]
     with_memory_signing_key: bool,
-    /// Print JSON with the token, its id and the key that reveals its placeholders
+    /// Print JSON with the token, its id, and a key that reveals the values of its placeholders
     #[arg(long)]
     with_reveal_key: bool,
     /// Also show the decoded token, on standard error
@@ -108,8 +109,8 @@ impl MintFlags {
         output::note(Printable(summary(token)));
         if let Err(error) = recorded {
             output::note(format_args!(
-                "warning: it is not in the audit, and `igctl tokens list` shows it only once it is \
-                 used: {}",
+                "warning: the token is not in the audit log, and `igctl tokens list` shows it \
+                 only once it is used: {}",
                 Printable(format_args!("{error:#}"))
             ));
         }
@@ -134,7 +135,7 @@ fn summary(token: &Token) -> String {
 async fn record(token: &Token) -> anyhow::Result<()> {
     let state = StateDir::locate()?;
     let keys = state.keys().ok().filter(|keys| token.clone().verify(keys).is_ok());
-    let keys = keys.context("its master key is not the state's")?;
+    let keys = keys.context("its master key is not the one that the state was written with")?;
     // A record would tie the default folder to a key that was perhaps set for this one command.
     ensure!(
         !state.is_default() || state.is_shared() || state.path().is_dir(),
@@ -163,7 +164,7 @@ pub(crate) fn keys_for_minting(state: &StateDir) -> Result<KeyRing, StateError> 
     Ok(keys)
 }
 
-/// Print a narrower token made from another; needs no key and no gateway
+/// Derive a token with more restrictions from an existing one. Needs no key and no gateway
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  igctl attenuate \"$TOKEN\" --tools read_text_file --max-calls 1\n  \
@@ -187,7 +188,7 @@ impl Attenuate {
     }
 }
 
-/// Show a token as JSON, without verifying it
+/// Show a token's contents as JSON, without checking its signature
 #[derive(Args)]
 #[command(after_help = "Example:\n  igctl decode \"$TOKEN\"")]
 pub(crate) struct Decode {

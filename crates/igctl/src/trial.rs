@@ -19,11 +19,13 @@ const REFUSED: u8 = 1;
 const NO_VERDICT: u8 = 2;
 const NEEDS_APPROVAL: u8 = 3;
 
-/// Show each stage's verdict on a call, without running the tool or spending anything
+/// Show whether a call would be allowed, check by check, without running the tool
 ///
-/// It takes the settings that `serve` does. With no tool server among them, any name is a tool.
-/// It exits 0 if the call would be allowed, 1 if it would be refused, 3 if it would wait for a
-/// person, and 2 if there is no verdict.
+/// It takes the same settings as `igctl serve`, and uses none of a token's budget. If the settings
+/// name no tool server, any tool name is accepted, so you can test a policy by itself.
+///
+/// The exit code is 0 if the call would be allowed, 1 if it would be refused, 3 if it would wait
+/// for approval, and 2 if an error prevented a decision.
 #[derive(Args)]
 #[command(after_help = r#"Examples:
   igctl try refund --arguments '{"amount": 500}' --policy policy.rego
@@ -31,20 +33,20 @@ const NEEDS_APPROVAL: u8 = 3;
 pub(crate) struct Try {
     /// The tool's name
     tool: String,
-    /// Its arguments, as a JSON object
+    /// The tool's arguments, as a JSON object
     #[arg(long, value_name = "JSON", default_value = "{}")]
     arguments: String,
     /// The caller's token or JWT, or - to read it from standard input [default: a token that allows
     /// everything]
     #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
     token: Option<SecretString>,
-    /// Without --token: the caller's name
+    /// The caller's name, if you give no --token
     #[arg(long, value_name = "NAME", default_value = "try", conflicts_with = "token")]
     agent: String,
-    /// The user's prompt, for the intent and destinations stages
+    /// The user's prompt, which the intent check and the destination check use
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     prompt: Option<String>,
-    /// Print one JSON object
+    /// Print the result as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]

@@ -7,7 +7,7 @@ use ig_gateway::StateDir;
 use crate::flags::{KeyFlag, TokenArgument};
 use crate::output;
 
-/// Check a token's signature, caveats and revocation; exits 0 if it passes and 1 if not
+/// Check a token's signature, restrictions and revocation. Exits with 1 if it is refused
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  igctl verify \"$TOKEN\" --tool write_file --arguments '{\"path\":\"/data/a\"}'"
@@ -15,10 +15,10 @@ use crate::output;
 pub(crate) struct Verify {
     #[command(flatten)]
     token: TokenArgument,
-    /// Also check that it may call this tool
+    /// Also check that the token may call this tool
     #[arg(long, value_name = "NAME")]
     tool: Option<String>,
-    /// The tool's arguments, as a JSON object; an argument caveat refuses without them
+    /// The tool's arguments, as a JSON object. A token that restricts them is refused without this
     #[arg(long, value_name = "JSON", requires = "tool", value_parser = json_object)]
     arguments: Option<String>,
     #[command(flatten)]
@@ -50,7 +50,7 @@ impl Verify {
                 bail!("refused: {quota}: allows no calls");
             }
             output::note(format_args!(
-                "{quota} is left to the gateway: its limit is {}",
+                "{quota} was not checked, since only the gateway counts calls; its limit is {}",
                 quota.limit
             ));
         }

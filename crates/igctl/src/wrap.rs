@@ -10,19 +10,21 @@ use ig_gateway::StateDir;
 use crate::output;
 use crate::tokens::keys_for_minting;
 
-/// Rewrite a desktop client's settings to run its servers behind the gateway, and keep a copy
+/// Put a desktop client's MCP servers behind the gateway, by editing its settings file
+///
+/// A copy of the original file is kept, and `igctl unwrap` undoes the change.
 #[derive(Args)]
 #[command(after_help = "Example:\n  igctl wrap .vscode/mcp.json")]
 pub(crate) struct Wrap {
-    /// The client's JSON file of servers
+    /// The JSON file in which the client lists its MCP servers
     file: PathBuf,
 }
 
-/// Undo `igctl wrap`, keeping the edits made since, and revoke its token
+/// Undo `igctl wrap` and revoke the token that it made. Your later edits are kept
 #[derive(Args)]
 #[command(after_help = "Example:\n  igctl unwrap .vscode/mcp.json")]
 pub(crate) struct Unwrap {
-    /// The client's JSON file of servers
+    /// The JSON file in which the client lists its MCP servers
     file: PathBuf,
 }
 
@@ -62,7 +64,9 @@ impl Unwrap {
         let unwrapped = ig_gateway::unwrap(&self.file, &StateDir::locate()?).await?;
         warn(&unwrapped.warnings);
         let file = Printable(self.file.display());
-        output::note(format_args!("{file} runs its servers itself again. Restart the client."));
+        output::note(format_args!(
+            "The servers in {file} no longer go through the gateway. Restart the client."
+        ));
         Ok(())
     }
 }

@@ -96,7 +96,9 @@ impl Audit {
                 plan.blocks = blocks;
             }
             // A store that cannot be written to can still be read.
-            Err(error) => tracing::warn!("the audit is searched without its index: {error}"),
+            Err(error) => tracing::warn!(
+                "the audit log's index cannot be used, so searching is slower: {error}"
+            ),
         }
         plan.blocks.retain(|block| {
             let (start, end) = block.positions().into_inner();

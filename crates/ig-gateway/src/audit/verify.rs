@@ -10,7 +10,7 @@ use super::{AuditFilter, gap::GAP};
 /// The `tool` of the record with which release 0.1 said that records had vanished.
 const LOSS: &str = "audit/loss";
 
-const UNANCHORED: &str = "this record was anchored, and is no longer in the chain";
+const UNANCHORED: &str = "the anchor file names this record, but the audit log no longer has it";
 
 struct ChainWalk<'a> {
     audit: &'a Audit,
@@ -81,7 +81,8 @@ impl Audit {
         } else if end > stored.position || !constant_time_eq(&walk.head.state, &stored.state) {
             walk.fault(
                 end,
-                "the chain's head does not follow this record, so later ones may be gone",
+                "the stored end of the chain does not match this last record, so later records \
+                 may have been removed",
             );
         } else if let Some(position) = self.lost(anchor.as_ref()).await? {
             walk.fault(position, UNANCHORED);

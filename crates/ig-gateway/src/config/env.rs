@@ -113,7 +113,7 @@ fn check_approvals_backend(variables: &[(OsString, OsString)]) -> Result<(), Con
 fn tenant_admins(pairs: &str) -> Result<Vec<(String, SecretString)>, &'static str> {
     let admin = |pair: &str| {
         let (tenant, token) =
-            pair.split_once(':').ok_or("must be tenant:token pairs between commas")?;
+            pair.split_once(':').ok_or("must be tenant:token pairs separated by commas")?;
         Ok((tenant.trim().into(), token.trim().into()))
     };
     pairs.split(',').filter(|pair| !pair.trim().is_empty()).map(admin).collect()

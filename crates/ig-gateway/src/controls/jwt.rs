@@ -29,7 +29,7 @@ pub(super) async fn auth(
         Ok(keys) => keys,
         // A new certificate or rule must not be lost because the provider is down just now.
         Err(error) if let Some(auth) = unchanged_remote(jwt, config, previous) => {
-            tracing::warn!("the known keys of JWTs stay: {error}");
+            tracing::warn!("cannot reload the keys for JWTs, so the old ones stay in use: {error}");
             return Ok(Some(auth));
         }
         Err(error) => return Err(error),

@@ -83,14 +83,14 @@ impl Controls {
         {
             return Err(ConfigError::invalid(
                 variable,
-                "it is true, and a rule has call = \"anonymous\"",
+                "it is true, which conflicts with a tool rule that has call = \"anonymous\"",
             ));
         }
         let previous_jwt =
             previous.map(|it| jwt::Previous { jwt: &it.jwt, auth: it.auth.as_ref() });
         let tls = tls::acceptor(config)?;
         if previous.is_some_and(|previous| previous.tls.is_some() != tls.is_some()) {
-            return Err(ConfigError::invalid("tls_cert", "only a restart turns TLS on or off"));
+            return Err(ConfigError::invalid("tls_cert", "turning TLS on or off needs a restart"));
         }
         Ok(Self {
             mode: Mode::of(config),
@@ -142,7 +142,7 @@ fn intent(config: &Config) -> Result<Option<Arc<dyn IntentExtractor>>, ConfigErr
     match config.plugins.intent.clone().or(config.intent.extractor()?) {
         None if config.is_intent_required => Err(ConfigError::invalid(
             "INTENTGATE_REQUIRE_INTENT",
-            "it is true, and no extractor is set",
+            "it is true, but no intent extractor is set in [intent]",
         )),
         extractor => Ok(extractor.map(|extractor| config.intent.cached(extractor))),
     }

@@ -71,7 +71,10 @@ impl Provider {
         };
         let is_plain = |it: u8| it.is_ascii_alphanumeric() || b"_-.".contains(&it);
         if name.is_empty() || !name.bytes().all(is_plain) {
-            return Err(invalid("", "a model's name has letters, digits, _, - and .".into()));
+            return Err(invalid(
+                "",
+                "a model's name may contain only letters, digits, _, - and .".into(),
+            ));
         }
         if model.timeout_ms == 0 {
             return Err(invalid(".timeout_ms", "must be more than zero".into()));

@@ -192,7 +192,10 @@ impl Entry {
         check_callers(rule).map_err(|(key, problem)| invalid(key, &problem))?;
         let live = |url: &String| {
             if scopes(rule).next().is_none() {
-                return Err(invalid(".entitlement_url", &"the rule needs a scope to ask about"));
+                return Err(invalid(
+                    ".entitlement_url",
+                    &"the rule must also set the scope that this URL is asked to confirm",
+                ));
             }
             let url =
                 EntitlementUrl::new(url).map_err(|error| invalid(".entitlement_url", &error))?;
@@ -230,10 +233,18 @@ fn matches(tools: &str, tool: &str) -> bool {
 fn check_callers(rule: &ToolRule) -> Result<(), (&'static str, &'static str)> {
     let is_open = rule.call == Some(CallPolicy::Anonymous);
     if is_open && rule.scope_choices().is_some() {
-        return Err((".scope", "an anonymous caller has no scope"));
+        return Err((
+            ".scope",
+            "an anonymous caller has no scope, so the rule cannot both admit one and require a \
+             scope",
+        ));
     }
     if is_open && rule.groups.is_some() {
-        return Err((".groups", "an anonymous caller is in no group"));
+        return Err((
+            ".groups",
+            "an anonymous caller is in no group, so the rule cannot both admit one and require a \
+             group",
+        ));
     }
     if rule.scope.is_some() && rule.any_scope.is_some() {
         return Err((".any_scope", "set either scope or any_scope"));

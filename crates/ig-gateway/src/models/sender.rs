@@ -86,11 +86,13 @@ async fn check_reveal_key(
     trace: &mut Trace<'_>,
 ) -> Result<Sender, Denial> {
     let key = RevealKey::read(bearer, &pipeline.keys, pipeline.limits.token());
-    let key = key.ok_or_else(|| unknown("this reveal key is not genuine"))?;
+    let key = key.ok_or_else(|| unknown("this reveal key is not valid"))?;
     key.name_in(&mut trace.event);
     // It may still reveal a last answer, but a new one costs money.
     if key.expires_at().is_some_and(|expiry| expiry <= system::unix_seconds()) {
-        return Err(unknown("this reveal key's token has expired; use the key of its renewal"));
+        return Err(unknown(
+            "this reveal key's token has expired; renew the token and use the new reveal key",
+        ));
     }
     match key.why_dead(&pipeline.keys, &pipeline.stores).await? {
         Some(reason) => Err(Denial::refused(ErrorCode::Capability, reason)),

@@ -141,8 +141,8 @@ impl Review<'_> {
         let Call { controls, caller, request, .. } = self.call;
         if request.arguments.text().len() > MAX_ARGUMENT_BYTES {
             let refusal = refuse(format_args!(
-                "the call needs approval, and its arguments pass the limit of \
-                 {MAX_ARGUMENT_BYTES} bytes for that"
+                "the call needs approval, but its arguments exceed the limit of \
+                 {MAX_ARGUMENT_BYTES} bytes for an approval request"
             ));
             return Err(refusal.with_remedy(escalation.remedy.clone()));
         }

@@ -51,7 +51,7 @@ impl Bill {
     /// Gives back what the call paid, when it is certain that the tool server never got it.
     pub(crate) async fn refund(&self, counters: &dyn CounterStore) {
         if let Err(error) = self.due.refund(counters, self.at).await {
-            tracing::error!("a call that was never sent stays charged: {error}");
+            tracing::error!("cannot refund the budget of a call that was never sent: {error}");
         }
     }
 

@@ -45,7 +45,10 @@ pub(super) fn check(
     let Some(names) = call.rule.destinations else { return Ok(Addressed(None)) };
     trace.note_checked();
     let Ok(arguments) = serde_json::from_str::<Value>(restored.arguments().text()) else {
-        let refusal = refuse("the arguments are too deep or a number too big to check");
+        let refusal = refuse(
+            "the arguments cannot be checked: they are nested too deeply, or hold a number that \
+             is too big",
+        );
         return trace.object(call.controls.mode, refusal).map(|()| Addressed(None));
     };
     let trust = Trust::new(call, restored, keys);
@@ -69,8 +72,9 @@ pub(super) fn check(
 
     let tool = call.request.name;
     let reason = format!(
-        "the destination in {name:?} is not one value from a trusted tool, the operator's list or \
-         the user's prompt; look the recipient up with a trusted tool, or ask the user to name it"
+        "the destination in {name:?} is not trusted: it must be a single value from a trusted \
+         tool, the operator's list or the user's prompt; look the recipient up with a trusted \
+         tool, or ask the user to name it"
     );
     let mut remedy = Remedy::new(format!(
         "add the tool that it came from to tools.{tool:?}.destinations_from, or a pattern for it \

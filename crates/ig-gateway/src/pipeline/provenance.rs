@@ -45,7 +45,10 @@ pub(super) fn check(
         }
         None if call.rule.require_provenance == Some(true) => {
             let remedy = format!("set tools.{:?}.require_provenance = false", call.request.name);
-            let refusal = refuse("this tool needs the memories that led to the call");
+            let refusal = refuse(
+                "this tool needs the memories that led to the call; cite them in \
+                 X-Intent-Memory-Provenance",
+            );
             let remedy = Remedy::new(remedy).needing([Need::NoProvenance]);
             trace.object(call.controls.mode, refusal.with_remedy(remedy))?;
         }

@@ -17,8 +17,8 @@ pub(super) fn refusal(call: &Call<'_>, error: Error) -> Denial {
     let remedy = match &error {
         Error::NotGranted { needs, .. } => to_grant(call, *needs),
         Error::SecretWithheld(_) => Remedy::new(format!(
-            "if the secret is from the tool's own server and it sends nothing out, set \
-             tools.{tool:?}.closed_world = true"
+            "if the secret came from this tool's server, and the tool passes no data on to \
+             others, set tools.{tool:?}.closed_world = true"
         )),
         _ => Remedy::new(NO_SETTING),
     };
@@ -28,19 +28,20 @@ pub(super) fn refusal(call: &Call<'_>, error: Error) -> Denial {
             if call.controls.mode == Mode::Enforce {
                 tracing::warn!(
                     "{tool:?} was refused a value of type {needs}. To allow that, {grant}. If the \
-                     value is from its own server and it sends nothing out, set \
-                     tools.{tool:?}.closed_world = true"
+                     value came from this tool's server, and the tool passes no data on to \
+                     others, set tools.{tool:?}.closed_world = true"
                 );
             }
             format!(
-                "{tool:?} may not be given {placeholder}. Leave it out, use a tool of its own server \
-                 that takes it as a whole argument of its type, or tell the user that the operator can {grant}"
+                "{tool:?} may not be given {placeholder}. Leave it out, pass it as a whole \
+                 argument of the matching type to a tool of the server that it came from, or tell \
+                 the user that the operator can {grant}"
             )
         }
         Error::SecretWithheld(placeholder) => {
             tracing::warn!(
-                "{tool:?} was refused a secret. If that is from its own server and it sends nothing \
-                 out, set tools.{tool:?}.closed_world = true"
+                "{tool:?} was refused a secret. If the secret came from this tool's server, and \
+                 the tool passes no data on to others, set tools.{tool:?}.closed_world = true"
             );
             format!(
                 "{tool:?} may not be given {placeholder}. It is a secret, which can only be written \

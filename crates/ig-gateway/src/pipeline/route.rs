@@ -9,9 +9,10 @@ use crate::upstream::{Naming, ToolServer, Upstreams, is_reserved};
 use crate::verdict::{Denial, Remedy};
 
 const LEFT_OUT: &str = "the tool is left out by its server's include_tools or exclude_tools; \
-                        take another from a list";
-const UNLISTED: &str = "the server lists no such tool; take the name from a list. Only a server \
-                        with trust_new_tools and no list of tools is sent other names";
+                        choose another from tools/list";
+const UNLISTED: &str = "the server lists no such tool; use a name from tools/list. Unlisted names \
+                        are forwarded only to a server that has trust_new_tools and does not list \
+                        its tools";
 
 /// The server is known, and will take the name for the one that was checked.
 pub(crate) struct Routed<'a> {
@@ -62,7 +63,8 @@ pub(super) async fn check<'a>(call: &Call<'a>, allow_roots: bool) -> Result<Rout
     let server = call.server.ok_or_else(no_server)?;
     let request = call.request;
     if !allow_roots && gives_roots(request) {
-        let reason = "a client may not give roots; the operator can set allow_roots";
+        let reason = "the gateway does not pass a client's roots (its folders) to servers; the \
+                      operator can set allow_roots";
         return Err(
             Denial::refused(Forbidden, reason).with_remedy(Remedy::new("set allow_roots = true"))
         );
@@ -126,5 +128,8 @@ pub(crate) fn inner_target<'a>(
 }
 
 fn no_server() -> Denial {
-    Denial::refused(InvalidParams, "the name starts with that of no server; take it from a list")
+    Denial::refused(
+        InvalidParams,
+        "the name does not start with a server's name; use it exactly as the gateway lists it",
+    )
 }

@@ -95,8 +95,10 @@ async fn look_up(
         .collect();
 
     trace.enter(Stage::Route);
-    let mut denial =
-        Denial::refused(ErrorCode::InvalidParams, "no tool has this name; take it from a list");
+    let mut denial = Denial::refused(
+        ErrorCode::InvalidParams,
+        "no tool has this name; use a name from tools/list",
+    );
     while let Some(listed) = lists.next().await {
         match listed.map(|server| unhashed(server, name)) {
             Ok(Some(dotted)) => return Ok(recorded(dotted, trace)),

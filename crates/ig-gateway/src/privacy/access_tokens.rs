@@ -41,7 +41,9 @@ impl AccessTokens {
         if !Arc::ptr_eq(&blocked.others, &others)
             && let Err(error) = blocked.rebuild(&others)
         {
-            tracing::error!("the newest secrets cannot be blocked: {error}");
+            tracing::error!(
+                "cannot add the newest secrets to those that are blocked in results: {error}"
+            );
         }
         Arc::clone(&blocked.all)
     }

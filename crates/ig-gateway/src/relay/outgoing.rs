@@ -21,6 +21,9 @@ pub(super) fn target(kind: CallKind, proofs: &Proofs<'_>) -> Result<String, Deni
     let naming = &proofs.routed.server().naming;
     match outer.as_deref().and_then(|outer| inner_target(naming, kind, outer)) {
         Some(inner) => Ok(inner.into()),
-        None => Err(Denial::refused(ErrorCode::InvalidParams, "a placeholder changes the server")),
+        None => Err(Denial::refused(
+            ErrorCode::InvalidParams,
+            "restoring a placeholder would send this request to another server",
+        )),
     }
 }

@@ -15,7 +15,8 @@ pub(crate) fn read<'a>(body: &'a [u8], limits: &Limits, dialect: Dialect) -> Env
         call.meta.retain(|key| !meta::is_own(key));
     }
     if let Some(ClientRequest::List { cursor: Some(_), .. }) = envelope.request() {
-        let reason = "the cursor is not the gateway's, whose lists have one page";
+        let reason = "the gateway did not issue this cursor; its lists have only one page, so \
+                      send no cursor";
         envelope.message = Err(InvalidMessage::new(ErrorCode::InvalidParams, reason));
     }
     envelope

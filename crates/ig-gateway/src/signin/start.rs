@@ -61,8 +61,9 @@ fn warn_of_passed_rules(config: &Config) {
             let is_forbidden = profile.forbidden.iter().any(|pattern| covers(pattern, tools));
             if profile.tools.iter().any(overlaps) && !is_forbidden {
                 tracing::warn!(
-                    "the profile {:?} reaches {tools:?}, whose groups, scopes and entitlement bind \
-                     only JWTs; add it to the profile's `forbidden` if that is not meant",
+                    "the profile {:?} can call {tools:?}, because a rule's groups, scopes and \
+                     entitlement apply only to JWTs; if you did not intend this, add it to the \
+                     profile's `forbidden`",
                     profile.name,
                 );
             }

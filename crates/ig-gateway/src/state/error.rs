@@ -14,7 +14,8 @@ pub enum StateError {
     #[error("this user has no data folder; set {STATE_DIR}")]
     NoDataFolder,
     /// There is no key, and this operation must not make one up.
-    #[error("no master key: set {MASTER_KEY}, or {STATE_DIR} if the gateway's is not {}", .0.display())]
+    #[error("no master key: set {MASTER_KEY}, or set {STATE_DIR} if the gateway's state folder is \
+             not {}", .0.display())]
     NoKey(PathBuf),
     /// State is shared, so a key of this machine's own will not do.
     #[error("replicas must share a master key: set {MASTER_KEY} to one from `igctl gen-key`")]
@@ -76,8 +77,8 @@ pub enum StateError {
     Lost(StoreError),
     /// A recovery cannot tell which tokens to end.
     #[error(
-        "this machine's clock is behind {0}, a time that the state has already seen, so some \
-         earlier tokens would not be ended; set the clock right and run this again, or add \
+        "this machine's clock is behind {0}, a time that is already recorded in the state, so \
+         some earlier tokens would stay valid; set the clock right and run this again, or add \
          --trust-clock if it is right now and was ahead before"
     )]
     ClockBehind(String),

@@ -176,11 +176,11 @@ fn describe(findings: &[Finding<'_>]) -> Recovery {
         let Contents { budgets, decisions, audit } = store.contents;
         if decisions {
             recovery.may_be_lost.extend([
-                "Kill switches. Nothing tells which were engaged, so engage them again.",
+                "Kill switches. There is no record of which were engaged, so engage them again.",
                 "Revocations.",
-                "Approvals and step-ups. A call that was approved and has run may be approved still.",
+                "Approvals and step-ups. An approval that was already used may be usable again.",
                 "Placeholders' values. Those that are gone no longer restore.",
-                "Tool pins. A tool that has none is trusted as it is now.",
+                "Pinned tool definitions. A tool whose pin is gone is trusted as it is now.",
                 "Logins to servers, sign-ins and the list of tokens.",
             ]);
         }

@@ -46,7 +46,10 @@ impl Tool {
         let schema = fields.get_as("outputSchema");
         let output_schema = schema.map(Schema::new).transpose().unwrap_or_else(|error| {
             let name = listed.name();
-            tracing::warn!("{name:?}: its output schema classifies nothing: {}", Printable(error));
+            tracing::warn!(
+                "{name:?}: its output schema cannot be used to find personal data: {}",
+                Printable(error)
+            );
             None
         });
         Self {

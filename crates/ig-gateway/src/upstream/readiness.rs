@@ -21,8 +21,8 @@ impl ServerSettings {
             sandbox.hidden = state.to_vec();
             for file in writable_settings(config, &sandbox.write, state) {
                 tracing::warn!(
-                    "a sandbox may write {file:?}, so its server could lift its own limits; keep \
-                     that file out of `write`"
+                    "a sandbox may write {file:?}, so its server could remove its own \
+                     restrictions; keep that file out of `write`"
                 );
             }
             let allowed = sandbox.read.iter().chain(&sandbox.write);
@@ -30,8 +30,9 @@ impl ServerSettings {
                 .filter(|folder| state.iter().any(|it| holds(folder, it) && !holds(it, folder)))
             {
                 tracing::warn!(
-                    "a sandbox allows {folder:?}, which holds the state folder. That stays closed, \
-                     so the folders above it cannot be listed or added to"
+                    "a sandbox allows {folder:?}, which holds the state folder. The state folder \
+                     stays hidden, so the server cannot list its parent folders or create files \
+                     in them"
                 );
             }
         }

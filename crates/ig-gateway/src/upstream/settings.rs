@@ -75,8 +75,8 @@ impl ServerSettings {
             };
             let is_taken = all.iter().any(|other| other.naming.uri_prefix() == naming.uri_prefix());
             if is_taken || !table.name.is_none_or(is_plain_name) {
-                let problem = "a server's name has letters, digits, _ and -, and differs from the \
-                               others by more than case";
+                let problem = "a server's name may contain only letters, digits, _ and -, and \
+                               must differ from the other names by more than case";
                 return Err(ConfigError::invalid(&table.path, problem));
             }
             if table.server.unusable.is_some() {
@@ -118,7 +118,7 @@ fn tables(config: &Config) -> Result<Vec<ServerTable<'_>>, ConfigError> {
     let upstream = &config.upstream;
     if upstream.url.is_none() && upstream.command.is_empty() {
         if upstream.sandbox.is_some() && !config.servers.is_empty() {
-            let problem = "it would confine none of the `servers`; give each its own";
+            let problem = "it does not apply to the `servers`; give each server its own sandbox";
             return Err(ConfigError::invalid("upstream.sandbox", problem));
         }
         let named = config.servers.iter().map(|(name, server)| ServerTable {
@@ -150,15 +150,15 @@ impl ServerTable<'_> {
 
     fn endpoint(&self, hidden: &[String]) -> Result<Endpoint, ConfigError> {
         match (&self.server.url, self.server.command.split_first()) {
-            (None, Some(_)) if self.server.ca_file.is_some() => {
-                Err(self.invalid("ca_file", "is for a `url`; a child has its own settings for TLS"))
-            }
+            (None, Some(_)) if self.server.ca_file.is_some() => Err(self.invalid(
+                "ca_file",
+                "is only for a server with a `url`; one with a `command` has its own TLS settings",
+            )),
             (None, Some((program, arguments))) => {
                 Ok(self.command(program, arguments, hidden)?.into())
             }
-            (Some(_), None) if self.server.sandbox.is_some() => {
-                Err(self.invalid("sandbox", "only a server with a `command` can be confined"))
-            }
+            (Some(_), None) if self.server.sandbox.is_some() => Err(self
+                .invalid("sandbox", "only a server with a `command` can be confined to a sandbox")),
             (Some(url), None) => Ok(self.http_endpoint(url)?.into()),
             _ => Err(ConfigError::invalid(&self.path, "set one of `url` and `command`")),
         }
@@ -176,7 +176,10 @@ impl ServerTable<'_> {
         command.keep_capabilities = self.server.keep_capabilities;
         command.sandbox = self.server.sandbox.as_ref().map(SandboxConfig::to_sandbox);
         if command.keep_capabilities && command.sandbox.is_some() {
-            return Err(self.invalid("keep_capabilities", "a server in a sandbox cannot keep them"));
+            return Err(self.invalid(
+                "keep_capabilities",
+                "a server in a sandbox cannot keep Linux capabilities",
+            ));
         }
         if self.server.inherits_env {
             let hidden = hidden.to_vec();
@@ -191,7 +194,7 @@ impl ServerTable<'_> {
         let mut endpoint = self.bare_http_endpoint(url)?;
         for (name, value) in self.filled("headers", &self.server.headers)? {
             let set = endpoint.set_header(&name, value.expose());
-            set.map_err(|_| self.invalid("headers", "one is not a valid header"))?;
+            set.map_err(|_| self.invalid("headers", "one of them is not a valid header"))?;
         }
         if let Some(header) = &self.server.auth_header {
             let malformed =

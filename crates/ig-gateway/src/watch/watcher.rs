@@ -13,8 +13,8 @@ pub(crate) const LOST: &str =
     "the gateway has lost state, and serves nothing until its operator runs `igctl recover`";
 
 /// Why a credential from before a recovery is refused.
-pub(crate) const ENDED: &str =
-    "token revoked: `igctl recover` ended every token issued before it; get a new one";
+pub(crate) const ENDED: &str = "token revoked: `igctl recover` invalidated every token issued \
+                                before it was run; get a new one";
 
 pub(crate) struct Watch {
     stores: Vec<WatchedStore>,

@@ -139,8 +139,10 @@ fn needs_token(
     if !is_like_new {
         // A new one would allow more than the user chose to.
         let path = folder.token();
-        warnings
-            .push(format!("your token in {} is under an old key; mint it again", path.display()));
+        warnings.push(format!(
+            "your token in {} was signed with an old master key; mint it again",
+            path.display()
+        ));
     }
     is_like_new
 }

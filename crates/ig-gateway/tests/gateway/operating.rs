@@ -30,7 +30,7 @@ async fn a_mistake_is_reported_with_its_file_line_and_key() {
         ("\n[tools.'[']\ncall = 'none'", "gateway.toml: line 2: tools.[:"),
         (
             "[tools.a]\nentitlement_url = 'http://x'",
-            "gateway.toml: line 2: tools.a.entitlement_url: the rule needs",
+            "gateway.toml: line 2: tools.a.entitlement_url: the rule must",
         ),
         ("\n[jwt]\nissuer = 'i'", "gateway.toml: line 2: jwt: set one of"),
         ("[approvals]\ntimeout_s = 0", "gateway.toml: line 2: approvals.timeout_s: must be more"),

@@ -50,10 +50,10 @@ pub(super) fn remove_invalid_headers(input_schema: &mut Value) -> Option<&'stati
         let name = name.as_str().and_then(|name| HeaderName::try_from(name).ok());
         let kind = schema.get("type").and_then(Value::as_str);
         let broken = match name {
-            None => "is no valid header name",
+            None => "is not a valid header name",
             Some(_) if place != Place::Property => "is not on a plain property",
             Some(_) if !matches!(kind, Some("string" | "integer" | "boolean")) => {
-                "is on a property that is no string, integer or boolean"
+                "is on a property that is not a string, an integer or a boolean"
             }
             Some(name) if names.contains(&name) => "is there twice",
             Some(name) => {

@@ -31,7 +31,7 @@ pub enum ProtocolError {
     #[error("send `initialize` first, and then its Mcp-Session-Id with every request")]
     NoSession,
     /// A legacy request names a session that it cannot have.
-    #[error("the session has ended, or is another caller's")]
+    #[error("the session has ended, or belongs to another caller")]
     UnknownSession,
     /// A modern request lacks this key of `_meta`.
     #[error("params._meta needs a valid {0:?}")]

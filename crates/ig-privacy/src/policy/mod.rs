@@ -77,7 +77,7 @@ impl Policy {
             } else if !rules.knows(entity) {
                 return Err(ConfigError::invalid(
                     entity,
-                    "it is not built in, and no pattern, deny list or field has it",
+                    "it is not built in, and no pattern, deny list or field rule defines it",
                 ));
             }
         }

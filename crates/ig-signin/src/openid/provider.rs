@@ -235,7 +235,7 @@ impl Provider {
         let claims = serde_json::from_slice::<Map<String, Value>>(response.body());
         let claims = claims.map_err(|_| LoginError::Provider(format!("{STEP}: it is not JSON")))?;
         if claims.get("sub").and_then(Value::as_str) != Some(subject.as_str()) {
-            return Err(LoginError::Provider(format!("{STEP}: it is of another person")));
+            return Err(LoginError::Provider(format!("{STEP}: it describes another person")));
         }
         Ok(claims)
     }

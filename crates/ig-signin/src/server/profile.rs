@@ -71,7 +71,7 @@ impl Profile {
             return Err("say whom it is for, with groups, subjects or everyone = true".into());
         }
         if !self.scopes.is_empty() && !self.exchange {
-            return Err("scopes bind only JWTs, so they need exchange = true".into());
+            return Err("scopes apply only to JWTs, so they need exchange = true".into());
         }
         if self.tools.is_empty() {
             return Err(r#"list its tools, or write tools = ["*"]"#.into());

@@ -19,8 +19,8 @@ pub(super) async fn require_session_mode(server: &Server) -> Result<()> {
     match timeout(TIME_LIMIT, has_own_backends(server)).await {
         Ok(Ok(true)) => Ok(()),
         Ok(Ok(false)) => Err(Failure::new(
-            "a pooler in transaction or statement mode is in between; connect to Postgres itself, \
-             or set PgBouncer's pool_mode = session for this database or user",
+            "the connection goes through a pooler in transaction or statement mode; connect to \
+             Postgres itself, or set PgBouncer's pool_mode = session for this database or user",
         )),
         Ok(Err(failure)) => Err(failure),
         Err(_) => Err(Failure::new("no connection in time")),

@@ -68,11 +68,11 @@ fn assess(info: &InfoDict, fsync: Option<&str>) -> Result<Vec<String>, String> {
                 .push(format!("once maxmemory is set, Redis's maxmemory-policy {policy} {danger}"));
         }
         None => warnings.push(
-            "Redis does not tell its maxmemory-policy; make sure that it is noeviction".into(),
+            "Redis does not report its maxmemory-policy; make sure that it is noeviction".into(),
         ),
     }
     let persistence = match (number("aof_enabled"), fsync) {
-        (None, _) => Some("Redis does not tell whether appendonly is on; make sure that it is"),
+        (None, _) => Some("Redis does not report whether appendonly is on; make sure that it is"),
         (Some(0), _) => Some(
             "Redis has appendonly off, so its restart can lose budgets, revocations and the \
              vault; set appendonly yes",

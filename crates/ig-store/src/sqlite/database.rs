@@ -154,7 +154,9 @@ fn check_generation(connection: &Connection, files: &Files, seen: i32) -> Result
     let in_file = generation::in_file(&files.main).map_err(classify)?;
     let after = generation::current(connection).map_err(classify)?;
     if in_file < generation::least_in_file(before).max(seen) || in_file > after {
-        return Err(StoreError::loss("it was overwritten, and does not fit the log beside it"));
+        return Err(StoreError::loss(
+            "it was overwritten, and does not match the write-ahead log beside it",
+        ));
     }
     Ok(in_file)
 }

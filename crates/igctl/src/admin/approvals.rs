@@ -6,7 +6,7 @@ use ig_core::Printable;
 use super::connection::{ConnectionFlags, explain};
 use crate::output;
 
-/// List, reveal and decide the calls that wait for a person
+/// List, inspect, approve and reject the calls that are waiting for approval
 #[derive(Args)]
 #[command(after_help = "Examples:
   igctl approvals list
@@ -20,41 +20,41 @@ pub(crate) struct Approvals {
 
 #[derive(Subcommand)]
 enum ApprovalsAction {
-    /// Show the latest 1000 that are pending, newest first
+    /// List the calls that are waiting, newest first, up to 1000
     #[command(after_help = "Example:\n  igctl approvals list --all")]
     List {
-        /// Also those that were decided or have expired
+        /// Include the requests that were decided or have expired
         #[arg(long)]
         all: bool,
-        /// Print one JSON object on each line
+        /// Print one JSON object per line
         #[arg(long)]
         json: bool,
     },
     /// Show a call's arguments with their real values, and where each value came from
     #[command(after_help = "Example:\n  igctl approvals reveal \"$ID\"")]
     Reveal {
-        /// The approval's id
+        /// The id of the request, as `igctl approvals list` shows it
         id: String,
-        /// Print one JSON object
+        /// Print the result as JSON
         #[arg(long)]
         json: bool,
     },
-    /// Let a call run, once
+    /// Approve a waiting call, which can then run once
     #[command(after_help = "Example:\n  igctl approvals approve \"$ID\" --by ines")]
     Approve(DecisionFlags),
-    /// Refuse a call
+    /// Reject a waiting call
     #[command(after_help = "Example:\n  igctl approvals reject \"$ID\" --note 'too much'")]
     Reject(DecisionFlags),
 }
 
 #[derive(Args)]
 struct DecisionFlags {
-    /// The approval's id
+    /// The id of the request, as `igctl approvals list` shows it
     id: String,
-    /// Who decides, for the record
+    /// The reviewer's name, which is recorded with the decision
     #[arg(long, value_name = "NAME", env = "USER", default_value = "")]
     by: String,
-    /// A remark, for the record
+    /// A comment, which is recorded with the decision
     #[arg(long, value_name = "TEXT", default_value = "", allow_hyphen_values = true)]
     note: String,
 }

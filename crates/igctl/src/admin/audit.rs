@@ -15,7 +15,7 @@ use crate::output;
 const PAGE: usize = 1000;
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(250);
 
-/// Read or verify the record of every decision
+/// Read or verify the audit log, which records the gateway's decisions
 #[derive(Args)]
 #[command(after_help = "Examples:\n  igctl audit tail -n 50 --follow\n  igctl audit verify")]
 pub(crate) struct Audit {
@@ -31,32 +31,32 @@ enum AuditAction {
     #[command(after_help = "Examples:\n  igctl audit tail -n 50 --follow\n  \
                             igctl audit tail --agent bot --decision block --since 2h")]
     Tail(Tail),
-    /// Check that no record was edited, removed, reordered or cut off; exits 1 if one was
+    /// Check that no record was edited, removed or reordered. Exits with 1 if one was
     #[command(after_help = "Example:\n  igctl audit verify")]
     Verify,
 }
 
 #[derive(Args)]
 struct Tail {
-    /// How many
+    /// The number of records to print
     #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
     lines: usize,
-    /// Go on printing new records
+    /// Keep running, and print new records as they are written
     #[arg(short, long)]
     follow: bool,
-    /// Print one JSON object on each line
+    /// Print one JSON object per line
     #[arg(long)]
     json: bool,
-    /// Only this agent's
+    /// Show only this agent's records
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     agent: Option<String>,
-    /// Only those of this tool, or of an action such as admin/revoke
+    /// Show only the records of this tool, or of an admin action such as admin/revoke
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     tool: Option<String>,
-    /// Only those with this decision
+    /// Show only the records with this decision
     #[arg(long, ignore_case = true)]
     decision: Option<Decision>,
-    /// Only those of the last 15m or 2h, or since a date or a time in RFC 3339
+    /// Show only recent records. Give a duration such as 15m or 2h, a date, or an RFC 3339 time
     #[arg(long, value_name = "WHEN", value_parser = parse_since)]
     since: Option<String>,
 }
@@ -111,8 +111,8 @@ async fn verify(client: Client) -> anyhow::Result<()> {
     if !report.ok {
         let AuditBreak { id, reason, .. } = report.broken_at.unwrap_or_default();
         bail!(
-            "the audit is broken at record {id}: {reason} ({} records are sound); keep a copy \
-             of the state, and compare `igctl audit tail --json` with a backup",
+            "the audit is broken at record {id}: {reason} ({} records are intact); keep a copy of \
+             the state, and compare `igctl audit tail --json` with a backup",
             report.verified
         );
     }

@@ -9,9 +9,10 @@ use ig_gateway::{ReadableState, StateDir, local_admin};
 use crate::output;
 
 #[derive(Args)]
-#[command(next_help_heading = "Where")]
+#[command(next_help_heading = "Remote gateway")]
 pub(super) struct ConnectionFlags {
-    /// Ask this gateway, instead of using the state folder
+    /// Send the command to the admin API of this running gateway, instead of using the local state
+    /// folder
     #[arg(
         long,
         global = true,
@@ -20,7 +21,7 @@ pub(super) struct ConnectionFlags {
         hide_env_values = true
     )]
     gateway: Option<String>,
-    /// The gateway's admin token
+    /// The admin token of the gateway that --gateway names
     #[arg(long, global = true, value_name = "TOKEN", env = "INTENTGATE_ADMIN_TOKEN")]
     #[arg(hide_env_values = true, allow_hyphen_values = true)]
     admin_token: Option<SecretString>,
@@ -34,7 +35,7 @@ impl ConnectionFlags {
             && state.is_ok_and(|state| state.is_shared() && !state.has_audit());
         anyhow::ensure!(
             !is_elsewhere,
-            "there is no audit on this machine; ask a replica, with --gateway"
+            "there is no audit log on this machine; give the URL of a replica with --gateway"
         );
         Ok(())
     }

@@ -7,7 +7,7 @@ use ig_core::Printable;
 use super::connection::{ConnectionFlags, explain};
 use crate::output;
 
-/// Halt all calls of an agent, a tenant or everyone, until released
+/// Stop all calls from an agent, a tenant or everyone, until you release the switch
 #[derive(Args)]
 #[command(after_help = "Examples:
   igctl kill-switch engage --agent bot --reason 'looping'
@@ -21,13 +21,13 @@ pub(crate) struct KillSwitch {
 
 #[derive(Subcommand)]
 enum KillSwitchAction {
-    /// Halt calls
+    /// Turn a kill switch on, so that the calls that it covers are refused
     #[command(after_help = "Example:\n  igctl kill-switch engage --agent bot --reason looping")]
     Engage(Target),
-    /// Remove the switch with exactly this target
+    /// Turn a kill switch off. Give the same flags that you engaged it with
     #[command(after_help = "Example:\n  igctl kill-switch release --agent bot")]
     Release(Target),
-    /// Show the switches that are engaged
+    /// List the kill switches that are on
     #[command(after_help = "Example:\n  igctl kill-switch list")]
     List,
 }
@@ -35,16 +35,16 @@ enum KillSwitchAction {
 #[derive(Args)]
 #[command(group(ArgGroup::new("target").required(true).multiple(true)))]
 struct Target {
-    /// Everyone
+    /// Apply to all callers
     #[arg(long, group = "target", conflicts_with_all = ["tenant", "agent"])]
     global: bool,
-    /// This tenant, or with --agent, the agent's tenant [default: default]
+    /// Apply to this tenant. With --agent, it names the agent's tenant [default: default]
     #[arg(long, value_name = "NAME", group = "target")]
     tenant: Option<String>,
-    /// This agent: a token's subject, or a JWT's
+    /// Apply to this agent, named by the subject of its token or JWT
     #[arg(long, value_name = "NAME", group = "target")]
     agent: Option<String>,
-    /// Why, for the record
+    /// The reason, which is written to the audit log
     #[arg(long, value_name = "TEXT", default_value = "", allow_hyphen_values = true)]
     reason: String,
 }

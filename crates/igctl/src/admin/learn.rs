@@ -8,22 +8,22 @@ use super::audit::parse_since;
 use super::connection::{ConnectionFlags, explain};
 use crate::output;
 
-/// Print the least settings and tokens that allow the calls in the audit
+/// Suggest the narrowest settings and tokens that allow the calls in the audit log
 ///
-/// Run the gateway with `igctl serve --observe` first, so that the audit says what would have been
-/// refused. The output is TOML, which can be appended to the settings file.
+/// Run the gateway with `igctl serve --observe` first, so that the audit log records what would
+/// have been refused. The output is TOML, which you can append to the settings file.
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  igctl learn\n  igctl learn --agent bot --since 2h >> gateway.toml"
 )]
 pub(crate) struct Learn {
-    /// Only this agent's calls
+    /// Use only this agent's calls
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
-    /// Only this tenant's calls
+    /// Use only this tenant's calls
     #[arg(long, value_name = "NAME")]
     tenant: Option<String>,
-    /// Only the calls of the last 15m or 2h, or since a date or a time in RFC 3339
+    /// Use only recent calls. Give a duration such as 15m or 2h, a date, or an RFC 3339 time
     #[arg(long, value_name = "WHEN", value_parser = parse_since)]
     since: Option<String>,
     #[command(flatten)]

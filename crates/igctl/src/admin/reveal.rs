@@ -12,11 +12,14 @@ use crate::flags::{TokenArgument, read_token_or_jwt};
 use crate::output;
 use crate::privacy::InputArgument;
 
-/// Put the real values into a text that an agent wrote, except in the addresses of links
+/// Replace the placeholders in an agent's text with real values, for a person to read
+///
+/// Secrets, and placeholders inside URLs, stay hidden. Never give the output to the model.
 #[derive(Args)]
 #[command(after_help = "Example:\n  igctl reveal --token \"$TOKEN\" reply.txt")]
 pub(crate) struct Reveal {
-    /// The agent's JWT or token, or any other of its family; - reads it from standard input
+    /// The token or JWT of the agent that wrote the text. A parent, child or renewal of the token
+    /// also works. Use - to read it from standard input
     #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
     token: SecretString,
     #[command(flatten)]
@@ -48,7 +51,10 @@ impl Reveal {
     }
 }
 
-/// Print the key with which a host program can reveal one token family's placeholders
+/// Print a key that lets your program reveal one agent's placeholders
+///
+/// The key works with POST /v1/reveal, and as the API key for /models/NAME. It covers the token's
+/// parents, children and renewals too. Never give it to the model.
 #[derive(Args)]
 #[command(after_help = "Example:\n  igctl reveal-key \"$TOKEN\"")]
 pub(crate) struct RevealKey {

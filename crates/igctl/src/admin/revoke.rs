@@ -7,20 +7,22 @@ use super::connection::{ConnectionFlags, explain};
 use crate::flags::read_token;
 use crate::output;
 
-/// End a token and every token derived from it
+/// Revoke a token and every token derived from it
 #[derive(Args)]
 #[command(after_help = "Examples:
   igctl revoke --jti ZVPxAAECAwQFBgcICQoLDA --reason leaked
   igctl revoke --token \"$CHILD\"")]
 #[command(group(ArgGroup::new("what").required(true)))]
 pub(crate) struct Revoke {
-    /// End the whole family with this id, which `igctl decode` shows
+    /// Revoke every token with this id: the original, its children and its renewals. `igctl decode`
+    /// shows a token's id
     #[arg(long, value_name = "ID", allow_hyphen_values = true, group = "what")]
     jti: Option<String>,
-    /// End this token and its descendants, and not its parent; - reads it from standard input
+    /// Revoke this token and those derived from it, but not its parent. Use - to read it from
+    /// standard input
     #[arg(long, value_name = "TOKEN", allow_hyphen_values = true, group = "what")]
     token: Option<SecretString>,
-    /// Why, for the record
+    /// The reason, which is written to the audit log
     #[arg(long, value_name = "TEXT", default_value = "", allow_hyphen_values = true)]
     reason: String,
     #[command(flatten)]
@@ -49,8 +51,8 @@ impl Revoke {
         output::note(format_args!("revoked {id:?} at {place}"));
         if revoked.never_seen {
             output::note(
-                "warning: it has never seen this id, so check it for a typo; `igctl tokens list` \
-                 shows the ids",
+                "warning: the gateway has never seen this id, so check it for a typo; `igctl \
+                 tokens list` shows the ids",
             );
         }
         Ok(())

@@ -8,7 +8,7 @@ use super::connection::{ConnectionFlags, explain};
 use super::holder;
 use crate::output;
 
-/// See the tokens that were minted, and those derived from them that were used
+/// List the tokens that were minted, and the derived tokens that have been used
 #[derive(Args)]
 #[command(after_help = "Example:\n  igctl tokens list --live")]
 pub(crate) struct Tokens {
@@ -20,23 +20,23 @@ pub(crate) struct Tokens {
 
 #[derive(Subcommand)]
 enum TokensAction {
-    /// Print each token's id, holder, expiry and what is left of its budgets, newest first
+    /// Print each token's id, holder, expiry and remaining budgets, newest first
     #[command(after_help = "Example:\n  igctl tokens list --agent bot --json")]
     List(List),
 }
 
 #[derive(Args)]
 struct List {
-    /// Only this agent's
+    /// Show only this agent's tokens
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
-    /// Only this tenant's
+    /// Show only this tenant's tokens
     #[arg(long, value_name = "NAME")]
     tenant: Option<String>,
-    /// Leave out those that have expired or were revoked
+    /// Leave out the tokens that have expired or were revoked
     #[arg(long)]
     live: bool,
-    /// Print one JSON object on each line
+    /// Print one JSON object per line
     #[arg(long)]
     json: bool,
 }

@@ -7,7 +7,7 @@ use similar::{ChangeTag, TextDiff};
 use super::connection::{ConnectionFlags, explain};
 use crate::output;
 
-/// See and accept tools that are withheld because they are new or have changed
+/// Review and accept new or changed tools, which agents cannot use until you do
 #[derive(Args)]
 #[command(after_help = "Examples:\n  igctl tools diff\n  igctl tools accept crm.lookup")]
 pub(crate) struct Tools {
@@ -19,18 +19,18 @@ pub(crate) struct Tools {
 
 #[derive(Subcommand)]
 enum ToolsAction {
-    /// Show what changed; exits 1 if anything has
+    /// Show how the tools differ from their accepted definitions. Exits with 1 if any does
     #[command(alias = "list")]
     #[command(after_help = "Example:\n  igctl tools diff crm.lookup")]
     Diff(Names),
-    /// Show what changed, and let agents have the tools
+    /// Show the changes and accept them, so that agents can use the tools
     #[command(after_help = "Example:\n  igctl tools accept crm.lookup")]
     Accept(Names),
 }
 
 #[derive(Args)]
 struct Names {
-    /// The tools [default: all that are withheld]
+    /// The names of the tools [default: all that are new or changed]
     names: Vec<String>,
 }
 
@@ -64,7 +64,7 @@ impl Tools {
         }
         ensure!(
             changes.is_empty() || matches!(self.action, ToolsAction::Accept(_)),
-            "{} withheld; `igctl tools accept` lets agents have what is shown",
+            "{} withheld; run `igctl tools accept` to let agents use the definitions shown",
             if changes.len() == 1 {
                 "1 tool is".into()
             } else {

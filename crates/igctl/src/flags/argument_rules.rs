@@ -8,22 +8,24 @@ use serde_json::Value;
 
 #[derive(Args)]
 #[command(
-    next_help_heading = "Argument restrictions (repeatable; NAME@TOOL,GLOB=... binds only those tools)"
+    next_help_heading = "Argument restrictions (repeatable; NAME@TOOL,GLOB=... applies to those tools only)"
 )]
 pub(super) struct ArgumentRules {
-    /// The argument must be this: 5 is an integer, true a boolean, and "5" or bob a string
+    /// The argument must equal this value. 5 is an integer, true is a boolean, and "5" and bob are
+    /// strings
     #[arg(long, value_name = "NAME=VALUE", value_parser = equals)]
     arg_equals: Vec<ArgumentRule>,
-    /// The argument must be one of these: values separated by commas, or a JSON list
+    /// The argument must be one of these values, given with commas between them or as a JSON array
     #[arg(long, value_name = "NAME=LIST", value_parser = one_of)]
     arg_one_of: Vec<ArgumentRule>,
-    /// The argument must be an integer in this range, ends included; either end may be left out
+    /// The argument must be an integer in this range, including both ends. You can leave out either
+    /// end
     #[arg(long, value_name = "NAME=MIN..MAX", value_parser = range)]
     arg_range: Vec<ArgumentRule>,
     /// The argument must be this absolute path, or one below it
     #[arg(long, value_name = "NAME=PATH", value_parser = under)]
     arg_under: Vec<ArgumentRule>,
-    /// Any of the above as JSON, such as {"name":"/a/b","tools":["refund"],"max":9}
+    /// Any of these restrictions as JSON, such as {"name":"/a/b","tools":["refund"],"max":9}
     #[arg(long, value_name = "JSON", value_parser = from_json)]
     arg_rule: Vec<ArgumentRule>,
 }

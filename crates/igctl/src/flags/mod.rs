@@ -80,25 +80,26 @@ pub(crate) struct Narrowing {
     /// Forbid these tools: names or globs, separated by commas
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     forbidden: Option<Vec<String>>,
-    /// Allow this many calls, shared with every token derived from this one; 0 allows none
+    /// Allow this many calls in total, counting those of derived tokens. 0 allows no calls
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     max_calls: Option<u64>,
-    /// Allow this many calls a minute, shared in the same way
+    /// Allow this many calls per minute, counting those of derived tokens
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     rate_per_min: Option<u64>,
-    /// Allow this many cents a minute at the gateway's prices, shared in the same way
+    /// Allow calls that cost this many cents per minute, counting those of derived tokens. The
+    /// prices are in the gateway's settings
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     max_cents: Option<u64>,
-    /// Expire after this long, such as 30m or 1h30m; 0 adds no expiry
+    /// Make the token expire after this long, such as 30m or 1h30m. 0 adds no expiry
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     pub(crate) ttl: Option<Duration>,
-    /// Allow only tools whose names start with one of these MCP servers' names
+    /// Allow only the tools of these MCP servers. For example, crm allows crm.lookup
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     servers: Option<Vec<String>>,
-    /// Allow calls to only these other agents
+    /// Let the agent call only these other agents. This does not affect tool calls
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     callees: Option<Vec<String>>,
-    /// Allow calls to only the agents in these zones
+    /// Let the agent call only the agents in these zones. This does not affect tool calls
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     callee_zones: Option<Vec<String>>,
     #[command(flatten)]

@@ -9,11 +9,11 @@ use super::format::{self, FormatFlags};
 use super::input::{Input, InputArgument};
 use super::policy::PolicyFlags;
 
-/// Print where a text holds personal data, as JSON with UTF-8 byte offsets
+/// Find the personal data in a text, and print its types and byte offsets as JSON
 #[derive(Args)]
 #[command(after_help = "Example:\n  echo 'Mail ines@fernmail.net' | igctl detect")]
 pub(crate) struct Detect {
-    /// Read one {"text": ...} on each line, and answer each with a line
+    /// Read one {"text": ...} object per line, and print one result per line
     #[arg(long, conflicts_with = "format")]
     jsonl: bool,
     #[command(flatten)]

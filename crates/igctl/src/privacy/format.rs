@@ -13,11 +13,12 @@ use crate::output;
 
 #[derive(Args)]
 pub(super) struct FormatFlags {
-    /// text, json, jsonl, csv or eml [default: by the file's extension, or else text]
+    /// The input's format: text, json, jsonl, csv or eml [default: by the file's extension, or else
+    /// text]
     #[arg(long)]
     format: Option<Format>,
-    /// The input's encoding, such as windows-1252; the output is UTF-8 [default: UTF-8, or UTF-16
-    /// by its byte order mark]
+    /// The input's encoding, such as windows-1252. The output is always UTF-8 [default: UTF-8, or
+    /// UTF-16 if there is a byte order mark]
     #[arg(long, value_name = "NAME", value_parser = encoding)]
     encoding: Option<&'static Encoding>,
 }
@@ -64,7 +65,8 @@ impl<R: Read> Read for NotUtf8<R> {
         if is_utf8 {
             let name = claimed.name();
             return Err(io::Error::other(format!(
-                "it is UTF-8, as all that `igctl protect` writes is, and not {name}; leave out --encoding"
+                "it is UTF-8 and not {name}; leave out --encoding (the output of `igctl protect` \
+                 is always UTF-8)"
             )));
         }
         Ok(len)

@@ -8,7 +8,7 @@ use ig_privacy::PolicyConfig;
 
 #[derive(Args)]
 pub(super) struct PolicyFlags {
-    /// A TOML file of your own types, fields, patterns and lists
+    /// A TOML privacy policy, with your own types, field rules, patterns, and allow and deny lists
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
 }

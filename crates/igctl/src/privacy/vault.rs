@@ -16,7 +16,11 @@ use super::input::{Input, InputArgument};
 use super::policy::{self, PolicyFlags};
 use crate::output;
 
-/// Replace personal data with placeholders, and secrets with blocked markers
+/// Replace the personal data in a file with placeholders, and remove its secrets
+///
+/// The values are stored under the name that you give as --scope, and `igctl restore` puts them
+/// back. Secrets such as passwords become markers like `[BLOCKED_PASSWORD]`, and cannot be
+/// restored.
 #[derive(Args)]
 #[command(after_help = "Example:\n  igctl protect --scope tickets customers.csv > safe.csv")]
 pub(crate) struct Protect {
@@ -24,21 +28,22 @@ pub(crate) struct Protect {
     file: FileFlags,
     #[command(flatten)]
     policy: PolicyFlags,
-    /// A JSON Schema whose `x-privacy` and `format` say what the fields hold
+    /// A JSON Schema whose `x-privacy` and `format` keywords say which fields hold personal data
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
-    /// How new placeholders look
+    /// The style of new placeholders
     #[arg(long, value_enum, default_value_t)]
     style: Style,
     /// The same as `--style opaque`
     #[arg(long, hide = true, conflicts_with = "style")]
     opaque: bool,
-    /// Delete the scope's values this long from now, such as 30d [default: as set before, or never]
+    /// Delete the scope's values after this long, such as 30d [default: the time that was set
+    /// before, or never]
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     retention: Option<Duration>,
 }
 
-/// Put back the values of the placeholders that you name
+/// Put the real values back in place of the placeholders that `igctl protect` made
 #[derive(Args)]
 #[command(after_help = "Example:\n  igctl restore --scope tickets --allow EMAIL,PERSON reply.txt")]
 #[command(group(ArgGroup::new("grants").required(true)))]
@@ -48,18 +53,18 @@ pub(crate) struct Restore {
     /// Restore these types, or the classes PII and SENSITIVE, separated by commas
     #[arg(long, value_name = "TYPES", value_delimiter = ',', group = "grants")]
     allow: Vec<Grant>,
-    /// Restore everything
+    /// Restore the values of all types
     #[arg(long, group = "grants")]
     trusted: bool,
-    /// Show the rest as hints, such as **** **** **** 1111
+    /// Show the values of other types partly masked, such as **** **** **** 1111
     #[arg(long)]
     mask: bool,
-    /// Show the rest as `[REDACTED_<TYPE>]`
+    /// Show the values of other types as `[REDACTED_<TYPE>]`
     #[arg(long, conflicts_with = "mask")]
     redact: bool,
 }
 
-/// Delete a scope's values, so that its placeholders can never be restored
+/// Delete the values that `igctl protect` stored in a scope, so that they can never be restored
 #[derive(Args)]
 #[command(after_help = "Example:\n  igctl forget --scope tickets")]
 pub(crate) struct Forget {
@@ -69,10 +74,10 @@ pub(crate) struct Forget {
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum Style {
-    /// `[EMAIL_3f9a1c0b7e]`, which stands for nothing in any other scope
+    /// Like `[EMAIL_3f9a1c0b7e]`. It cannot be restored in the wrong scope
     #[default]
     Opaque,
-    /// `[EMAIL_1]`, which every scope gives to a value of its own
+    /// Like `[EMAIL_1]`. Every scope counts from 1, so the wrong scope restores a wrong value
     Sequential,
 }
 
@@ -87,7 +92,8 @@ impl From<Style> for PlaceholderStyle {
 
 #[derive(Args)]
 struct ScopeFlag {
-    /// The set of placeholders: within it, a value always gets the same one
+    /// A name of your choice for a set of placeholders and their values. Within one scope, a value
+    /// always gets the same placeholder
     #[arg(long = "scope", value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     name: String,
 }
@@ -130,7 +136,7 @@ impl Protect {
         });
         let blocked = session.summary().blocked;
         if blocked > 0 {
-            output::note(format_args!("secrets blocked for good: {blocked}"));
+            output::note(format_args!("secrets removed, which cannot be restored: {blocked}"));
         }
         // Even after a failure, some placeholders have been written out.
         let committed = stores.commit(&keys).await;

@@ -193,7 +193,7 @@ fn check_refuses_unknown_keys_and_a_gateway_with_no_server() {
         (json!({}), "no tool server"),
         (json!({"a": {"command": "x", "disabled": true}}), "no tool server"),
         (json!({"a": {"command": "x", "arguments": []}}), "\"arguments\" is not known"),
-        (json!({"a": {"command": "x", "type": "stdoi"}}), "\"stdoi\" is not known"),
+        (json!({"a": {"command": "x", "type": "stdoi"}}), "\"stdoi\" is not supported"),
         (json!({"a": {"command": "x", "sandbox": {"raed": []}}}), "\"sandbox\" must be"),
     ] {
         let file = user.nested_file("mcp.json", json!({"mcpServers": servers}));

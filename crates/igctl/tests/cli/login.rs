@@ -24,9 +24,9 @@ fn a_server_that_takes_no_such_login_is_explained() {
     let config = settings(&user, SERVERS);
     for (server, reason) in [
         ("cmr", "there are crm, files, keyed, unset, wiki"),
-        ("files", "it takes no login"),
-        ("keyed", "it takes no login"),
-        ("wiki", "it is per_user"),
+        ("files", "needs no login"),
+        ("keyed", "needs no login"),
+        ("wiki", "server is per_user"),
     ] {
         user.fails(&["login", server, "--config", &config, "--no-browser"], 1, reason);
     }

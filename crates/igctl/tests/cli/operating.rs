@@ -68,7 +68,7 @@ async fn the_audit_is_safe_to_read_and_fails_to_verify_once_its_database_is_gone
     for file in ["state.db", "state.db-wal", "state.db-shm"] {
         std::fs::remove_file(state.join(file)).unwrap();
     }
-    user.fails(&["audit", "verify"], 1, "no longer in the chain");
+    user.fails(&["audit", "verify"], 1, "no longer has it");
 }
 
 #[tokio::test]

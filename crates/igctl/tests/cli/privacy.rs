@@ -158,7 +158,7 @@ fn a_named_file_is_read_twice_and_a_named_pipe_once() {
     let text = format!("tr0ub4dor\n{}password=tr0ub4dor\n", "-\n".repeat(600_000));
     let outcome = user.run_with_input(&["protect", "--scope", "s", &user.file("a.log", &text)], "");
     assert!(outcome.stdout == text.replace("tr0ub4dor", "[BLOCKED_PASSWORD]"));
-    assert!(outcome.stderr.contains("blocked for good: 2"), "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("cannot be restored: 2"), "{}", outcome.stderr);
 
     let piped = user.pipe(&["protect", "--scope", "s", "/dev/stdin"], "password=tr0ub4dor\n");
     assert_eq!(piped, "password=[BLOCKED_PASSWORD]\n");

@@ -40,7 +40,7 @@ fn a_token_under_a_foreign_key_is_minted_and_leaves_the_state_alone() {
     let user = User::new();
     let key = user.ok(&["gen-key"]);
     let minted = user.run_with_input(&["mint", "--subject", "bot", "--master-key", &key], "");
-    assert!(minted.code == 0 && minted.stderr.contains("not the state's"), "{minted:?}");
+    assert!(minted.code == 0 && minted.stderr.contains("not the one that the state"), "{minted:?}");
     assert!(!user.home.path().join("state").exists());
 }
 

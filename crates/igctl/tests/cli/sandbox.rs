@@ -45,8 +45,8 @@ fn a_sandbox_that_would_confine_nothing_is_a_mistake() {
     let user = User::new();
     for (settings, cause) in [
         ("[upstream]\nurl = 'http://127.0.0.1:9'\nsandbox = {}".into(), "with a `command`"),
-        (format!("upstream.sandbox = {{}}\n{}", server("a", "")), "none of the `servers`"),
-        (server("a", "sandbox = {}\nkeep_capabilities = true"), "cannot keep them"),
+        (format!("upstream.sandbox = {{}}\n{}", server("a", "")), "not apply to the `servers`"),
+        (server("a", "sandbox = {}\nkeep_capabilities = true"), "cannot keep Linux capabilities"),
         (server("a", "sandbox = { netwrok = false }"), "unknown field `netwrok`"),
     ] {
         user.fails(&["check", "--config", &user.file("gateway.toml", &settings)], 1, cause);

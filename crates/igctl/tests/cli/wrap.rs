@@ -298,7 +298,7 @@ fn after_a_key_rotation_wrapping_again_replaces_the_token_unless_it_was_narrowed
         let key = user.ok(&["gen-key"]);
         let user = user.with("INTENTGATE_MASTER_KEY", &key);
         let outcome = user.run_with_input(&["wrap", &file], "");
-        assert_eq!(outcome.stderr.contains("under an old key"), is_narrowed, "{outcome:?}");
+        assert_eq!(outcome.stderr.contains("an old master key"), is_narrowed, "{outcome:?}");
         if is_narrowed {
             assert_eq!(text_of(&path), old);
         } else {

@@ -35,7 +35,7 @@ impl Audit {
         let _turn = self.index.building.lock().await;
         // Under another key, this would overwrite the index with one that no gateway can read.
         if !self.has_last_key().await? {
-            return Err(StoreError::new("the audit is under another master key"));
+            return Err(StoreError::new("the audit log was written with another master key"));
         }
         let mut expired = self.index.blocks().await?;
         let mut blocks = expired.split_off(&numbers.start);

@@ -55,7 +55,7 @@ impl ServerEntry {
     /// A server whose variables cannot be filled in is marked as unusable, so that the others run.
     pub(super) fn into_config(self, mut filler: Filler<'_>) -> Result<UpstreamConfig, String> {
         if let Some(unknown) = self.transports().find(|it| !TRANSPORTS.contains(&it.as_str())) {
-            return Err(format!("the transport {unknown:.40?} is not known here"));
+            return Err(format!("the transport {unknown:.40?} is not supported"));
         }
         let arguments = self.args.filter(|_| self.command.is_some()).unwrap_or_default();
         let arguments = arguments.into_iter().filter_map(text);

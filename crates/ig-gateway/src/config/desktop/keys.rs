@@ -88,9 +88,12 @@ pub(crate) struct Restrictions {
 /// Why a key cannot be honoured.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Problem {
-    #[error("is not known here and may be a restriction, so remove it if it is none")]
+    #[error(
+        "is not known to the gateway, which would ignore any restriction that it sets; remove it \
+         if it sets none"
+    )]
     Unknown,
-    #[error("is not something that the gateway does, so remove it to run without")]
+    #[error("is not supported by the gateway; remove it to run the server without it")]
     Unenforceable,
     #[error("{0}")]
     Malformed(&'static str),

@@ -137,7 +137,7 @@ fn missing(reference: &Reference<'_>) -> Unusable {
         return Unusable::Mistake(reference.unset());
     }
     Unusable::NeedsClient(format!(
-        "only its client knows {:.100}; set {:.120} to the value",
+        "only the desktop client can fill in {:.100}; set {:.120} to its value",
         reference.written,
         carrier_of(reference.name)
     ))

@@ -114,7 +114,7 @@ pub(super) async fn reveal(admin: Admin, Path(id): Path<String>) -> AdminReply {
     let record = find(&admin, &id).await?;
     // A reviewer is shown values in order to decide. An admin token can reveal any value anyway.
     if admin.person().is_some() && !record.is_live() {
-        let reason = "this approval is over, so its values are no longer shown";
+        let reason = "this approval is no longer pending, so its values are no longer shown";
         return Err(Rejection(StatusCode::CONFLICT, reason.into()));
     }
     let details = record.details;

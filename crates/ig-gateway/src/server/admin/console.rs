@@ -81,7 +81,7 @@ impl AdminApi for AdminRoutes {
         // the routes say that the state is lost, and the audit can still be read.
         let _ = stores.watch.check_decisions().await;
         if stores.watch.check_cached().is_ok_and(|ended| operator.admitted_at < ended.0) {
-            let reason = "the state has been recovered since you signed in";
+            let reason = "`igctl recover` has been run since you signed in; sign in again";
             return Rejection(StatusCode::UNAUTHORIZED, reason.into()).into_response();
         }
         if request.method() == Method::POST

@@ -43,13 +43,17 @@ async fn recorded(
         (KillScope::Global, None, "") => Target::Global,
         (KillScope::Tenant, Some(tenant), "") => Target::Tenant(tenant),
         (KillScope::Tenant | KillScope::Agent, None, _) => {
-            return Err(bad_request("this scope needs a tenant"));
+            return Err(bad_request("a kill switch with this scope needs a tenant"));
         }
         (KillScope::Global | KillScope::Tenant, ..) => {
-            return Err(bad_request("this scope is wider than the tenant or value that was given"));
+            return Err(bad_request(
+                "this scope takes no such tenant or value; leave that out, or use a narrower scope",
+            ));
         }
         (KillScope::Agent, _, "") => {
-            return Err(bad_request("the agent scope needs the agent as its value"));
+            return Err(bad_request(
+                "a kill switch with the scope agent needs the agent's name as its value",
+            ));
         }
         (KillScope::Agent, Some(tenant), agent) => Target::Agent { tenant, agent: agent.into() },
     };

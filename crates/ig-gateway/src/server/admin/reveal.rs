@@ -122,7 +122,7 @@ async fn verify(
     if admin.sees(key.tenant()) {
         Ok(key)
     } else {
-        Err(Rejection(StatusCode::FORBIDDEN, "this token is of another tenant".into()))
+        Err(Rejection(StatusCode::FORBIDDEN, "this token belongs to another tenant".into()))
     }
 }
 

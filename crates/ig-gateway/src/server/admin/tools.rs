@@ -29,8 +29,12 @@ pub(super) async fn accept(admin: Admin, request: Request) -> AdminReply {
     let ChangedTool { server, tool, seen, .. } =
         body_within(request, admin.state.limits.request_bytes).await?;
     let pins = &admin.state.stores.pins;
-    let stale =
-        || Rejection(StatusCode::CONFLICT, "the tool is not as you saw it; look again".into());
+    let stale = || {
+        Rejection(
+            StatusCode::CONFLICT,
+            "the tool's definition has changed since you reviewed it; review it again".into(),
+        )
+    };
     let is_current = |it: &ToolChange| it.server == server && it.tool == tool && it.seen == seen;
     let changes = pins.changed_tools().await?;
     if !changes.iter().any(|change| awaits_review(change) && is_current(change)) {

@@ -13,7 +13,7 @@ use crate::privacy::Redactor;
 const NOBODY: &str = "";
 
 const NO_PERSON: &str = "it is called with each person's own account (per_user), and this caller \
-                         is no person who has signed in";
+                         is not a person who has signed in";
 
 /// All the logins to one server.
 #[derive(Clone)]

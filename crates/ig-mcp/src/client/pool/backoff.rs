@@ -46,7 +46,9 @@ impl Backoff {
         if last.ended_at.elapsed() >= self.pause_after(last) {
             return Ok(());
         }
-        let keeps_ending = || UpstreamError::unavailable("it keeps ending, and is given a pause");
+        let keeps_ending = || {
+            UpstreamError::unavailable("it keeps stopping, so it is restarted only after a pause")
+        };
         Err(last.error.clone().unwrap_or_else(keeps_ending))
     }
 

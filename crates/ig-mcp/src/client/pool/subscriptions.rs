@@ -41,7 +41,8 @@ impl Subscriptions {
         let holders = lock(&self.holders);
         let is_new = !holders.contains_key(uri);
         if is_new && holders.len() >= MAX_SUBSCRIPTIONS {
-            let problem = format!("it already reports on {MAX_SUBSCRIPTIONS} resources");
+            let problem =
+                format!("it already has the limit of {MAX_SUBSCRIPTIONS} resource subscriptions");
             return Err(UpstreamError::Unavailable(problem));
         }
         Ok(is_new)

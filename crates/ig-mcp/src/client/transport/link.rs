@@ -63,7 +63,7 @@ impl HttpLink {
         let response = self.round_trip(Method::GET, self.url(), Bytes::new(), headers).await?;
         check_status(&response)?;
         if !is_event_stream(&response) {
-            return Err(UpstreamError::malformed("it is no event stream"));
+            return Err(UpstreamError::malformed("it is not an event stream"));
         }
         Ok(response.into_body())
     }

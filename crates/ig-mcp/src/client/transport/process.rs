@@ -186,7 +186,10 @@ fn watchdog(group: u32, confinement: Option<&Confinement>) -> Option<Child> {
     let spawned = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     spawned
         .inspect_err(|error| {
-            tracing::warn!("a tool server could outlive a killed parent: /bin/sh: {error}")
+            tracing::warn!(
+                "cannot start /bin/sh, so a tool server may keep running if this process is \
+                 killed: {error}"
+            )
         })
         .ok()
 }

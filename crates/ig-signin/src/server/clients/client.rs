@@ -59,7 +59,9 @@ impl ClientMetadata {
             return Err(bad_redirect(format!("give 1 to {MAX_REDIRECT_URIS} redirect_uris")));
         }
         if self.redirect_uris.iter().map(String::len).sum::<usize>() > MAX_REDIRECT_BYTES {
-            return Err(bad_redirect(format!("they may have {MAX_REDIRECT_BYTES} bytes in all")));
+            return Err(bad_redirect(format!(
+                "redirect_uris may have at most {MAX_REDIRECT_BYTES} bytes in all"
+            )));
         }
         let redirect_uris = self.redirect_uris.into_iter().map(RedirectUri::try_from);
         let redirect_uris = redirect_uris.collect::<Result<_, _>>().map_err(bad_redirect)?;

@@ -60,7 +60,8 @@ impl Services {
             return Err(OAuthError::invalid_request("the JWT has expired"));
         }
         let Some(profile) = settings.profile_of_service(holder) else {
-            let problem = "no profile with exchange = true names this JWT and finds its scopes";
+            let problem = "no profile with exchange = true matches this JWT's subject or groups \
+                           and its scopes";
             tracing::warn!("{problem}: its subject is {}", Printable(&holder.person.subject));
             return Err(OAuthError::invalid_request(problem));
         };

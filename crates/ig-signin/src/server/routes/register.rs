@@ -30,7 +30,10 @@ pub(super) async fn register(
     if let Some(peer) = extensions.get::<SocketAddr>()
         && !server.registrations.admits(peer.ip(), now().to_seconds().0, limit)
     {
-        return Err(OAuthError::too_many("this address is over signin.registrations_per_min"));
+        return Err(OAuthError::too_many(
+            "too many clients were registered from this address; the limit is \
+             signin.registrations_per_min",
+        ));
     }
     let metadata = ClientMetadata::parse(&input::body(body).await?)?;
     // A client that names no method is public, and the answer says so. PKCE protects its codes.
