@@ -10,31 +10,12 @@ import {
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
 
+import { authProvider } from "./oauth_memory.mjs";
 import { allow, redirectUri, resource, settings } from "./signin_harness.mjs";
-
-/** Keeps in memory what the SDK asks an application to keep. */
-function authProvider(clientMetadataUrl, authorizationUrls) {
-  const kept = {};
-  const keeper = (name) => (value) => void (kept[name] = value);
-  return {
-    redirectUrl: redirectUri,
-    clientMetadataUrl,
-    clientMetadata: { client_name: "TypeScript client", redirect_uris: [redirectUri] },
-    clientInformation: () => kept.client,
-    saveClientInformation: keeper("client"),
-    tokens: () => kept.tokens,
-    saveTokens: keeper("tokens"),
-    codeVerifier: () => kept.verifier,
-    saveCodeVerifier: keeper("verifier"),
-    discoveryState: () => kept.discovery,
-    saveDiscoveryState: keeper("discovery"),
-    redirectToAuthorization: (url) => void authorizationUrls.push(url.href),
-  };
-}
 
 export async function typescript({ modern, url = resource, clientMetadataUrl }) {
   const opened = [];
-  const options = { authProvider: authProvider(clientMetadataUrl, opened) };
+  const options = { authProvider: authProvider(redirectUri, opened, clientMetadataUrl) };
   const Transport = url.endsWith("/sse") ? SSEClientTransport : StreamableHTTPClientTransport;
   const negotiation = { versionNegotiation: { mode: modern ? "auto" : "legacy" } };
   const newClient = () => new Client({ name: "interop", version: "1" }, negotiation);

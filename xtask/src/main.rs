@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod bench;
+mod check;
 mod conformance;
 mod interop;
 mod package;
@@ -15,6 +16,12 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Check the formatting, and lint and test the crates that you have changed
+    Check {
+        /// Take the changes since this commit, and not only those that are uncommitted
+        #[arg(long, value_name = "COMMIT", default_value = "HEAD")]
+        since: String,
+    },
     /// Compare the crates with outputs recorded from the Go, Python, TypeScript and aihu implementations
     Conformance {
         /// A folder of `<implementation>/<suite>.json` files [default: fixtures]
@@ -63,6 +70,7 @@ enum Task {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let outcome = match Task::parse() {
+        Task::Check { since } => check::run(&since),
         Task::Conformance { dir } => {
             conformance::run(&dir.unwrap_or(root().join("fixtures"))).await
         }

@@ -14,6 +14,8 @@ const ADMIN_TOKEN: &str = "the-admin-token-of-the-manual";
 
 #[cfg(doctest)]
 mod pages {
+    #[doc = include_str!("../../README.md")]
+    mod readme {}
     #[doc = include_str!("../../docs/reference/client.md")]
     mod client {}
     #[cfg(feature = "ner")]

@@ -4,6 +4,7 @@ mod agent;
 mod certificates;
 mod client;
 mod console;
+mod guides;
 mod hosted;
 mod jobs;
 mod local;
@@ -26,8 +27,10 @@ mod story;
 mod suite;
 
 use std::path::PathBuf;
+use std::process::{Command, Stdio};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
+use serde::Deserialize;
 
 use self::peers::Peers;
 use crate::build_igctl;
@@ -39,6 +42,8 @@ pub(crate) enum Group {
     Agent,
     /// The web console, in Chromium
     Console,
+    /// Each page of docs/guides, step by step, as its reader would follow it
+    Guides,
     /// A coding agent and a support agent, on real servers with default settings
     Jobs,
     /// Real stdio servers in sandboxes, behind a wrapped settings file
@@ -78,6 +83,9 @@ pub(crate) async fn run(
     }
     if is_chosen(Group::Console) {
         console::run_all(&igctl()?, &Peers::install()?, &mut tally)?;
+    }
+    if is_chosen(Group::Guides) {
+        guides::run(&igctl()?, &Peers::install()?, &mut tally)?;
     }
     if is_chosen(Group::Jobs) {
         jobs::run(&igctl()?, files, &mut tally).await?;
@@ -142,6 +150,28 @@ impl Tally {
                 println!("{name}: FAILED: {error:#}");
             }
         }
+    }
+
+    /// Runs a script that prints a line of JSON for each of its checks, and counts those.
+    fn record_script(&mut self, group: &str, script: &mut Command) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Outcome {
+            name: String,
+            note: Option<String>,
+            error: Option<String>,
+        }
+
+        let failed_before = self.failed;
+        let finished = script.stderr(Stdio::inherit()).output()?;
+        for line in str::from_utf8(&finished.stdout)?.lines() {
+            let Outcome { name, note, error } = serde_json::from_str(line)?;
+            let note = note.map(|note| format!(" ({note})")).unwrap_or_default();
+            let outcome = error.map_or(Ok(()), |error| Err(anyhow!(error)));
+            self.record(&format!("{group}: {name}{note}"), outcome);
+        }
+        let is_explained = finished.status.success() || self.failed > failed_before;
+        ensure!(is_explained, "the checks of {group} broke off with {}", finished.status);
+        Ok(())
     }
 }
 

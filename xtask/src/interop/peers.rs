@@ -36,7 +36,7 @@ const TYPESCRIPT_CLIENT: &str = "mcp_client.mjs";
 pub(super) struct Peers {
     pub(super) node: PathBuf,
     npm_prefix: PathBuf,
-    python: PathBuf,
+    pub(super) python: PathBuf,
 }
 
 impl Peers {

@@ -4,11 +4,10 @@
 //! browser.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{fs, iter};
 
-use anyhow::{Result, anyhow, ensure};
-use serde::Deserialize;
+use anyhow::Result;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -32,8 +31,8 @@ fn single(site: &Site<'_>, tally: &mut Tally) -> Result<()> {
     let igctl = Igctl::new(site.program)?;
     let config = site.config(&igctl, "token_lifetime_s = 3\nallow_addresses = ['127.0.0.1']")?;
     let _gateway = site.serve(&igctl, &config, site.port, &[])?;
-    let script = site.script("signin_single.mjs", &igctl, json!({"config": config}));
-    record("sign-in", script, tally)
+    let mut script = site.script("signin_single.mjs", &igctl, json!({"config": config}));
+    tally.record_script("sign-in", &mut script)
 }
 
 fn replicas(site: &Site<'_>, tally: &mut Tally) -> Result<()> {
@@ -48,7 +47,7 @@ fn replicas(site: &Site<'_>, tally: &mut Tally) -> Result<()> {
     let [first, _] = &folders;
     let mut script = site.script("signin_replicas.mjs", first, json!({"replicas": urls}));
     script.envs(shared.clone());
-    record("sign-in across replicas", script, tally)
+    tally.record_script("sign-in across replicas", &mut script)
 }
 
 /// A company: its provider, its certificate, and the files that its tool server has.
@@ -185,22 +184,4 @@ fn provider_settings(port: u16, certificates: &Certificates) -> Value {
         "resources": {format!("{public_url}/mcp"): "tools", "https://other.example/mcp": "tools"},
         "ttl": {"ClientCredentials": 120},
     })
-}
-
-/// Runs a script, and counts each check that it reports.
-fn record(group: &str, mut script: Command, tally: &mut Tally) -> Result<()> {
-    #[derive(Deserialize)]
-    struct Outcome {
-        name: String,
-        error: Option<String>,
-    }
-
-    let finished = script.stderr(Stdio::inherit()).output()?;
-    for line in str::from_utf8(&finished.stdout)?.lines() {
-        let Outcome { name, error } = serde_json::from_str(line)?;
-        tally
-            .record(&format!("{group}: {name}"), error.map_or(Ok(()), |error| Err(anyhow!(error))));
-    }
-    ensure!(finished.status.success(), "the checks of {group} broke off");
-    Ok(())
 }

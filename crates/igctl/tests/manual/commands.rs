@@ -19,7 +19,7 @@ const NOTHING_TO_ACT_ON: [(&str, &str); 3] = [
 fn each_pages_commands_run_in_order() {
     let pages = pages();
     thread::scope(|scope| {
-        for page in &pages {
+        for page in pages.iter().filter(|page| !page.is_guide()) {
             let steps = String::from_iter(page.blocks_in("sh").flat_map(steps));
             if !steps.is_empty() {
                 let script = [include_str!("prelude.bash"), &steps].concat();

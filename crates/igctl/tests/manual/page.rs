@@ -71,6 +71,11 @@ impl Page {
         page
     }
 
+    /// A guide needs real clients and servers, so `cargo xtask interop` runs its blocks.
+    pub(crate) fn is_guide(&self) -> bool {
+        self.path.starts_with("docs/guides")
+    }
+
     pub(crate) fn blocks_in(&self, language: &str) -> impl Iterator<Item = &str> {
         self.blocks.iter().filter(move |(it, _)| it == language).map(|(_, text)| text.as_str())
     }

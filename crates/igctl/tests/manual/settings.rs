@@ -9,7 +9,7 @@ use crate::sandbox::{IGCTL, Sandbox};
 fn every_block_is_accepted_by_its_reader() {
     let doctests = std::fs::read_to_string(root().join("xtask/src/manual.rs")).unwrap();
     let sandbox = Sandbox::new();
-    for page in pages() {
+    for page in pages().iter().filter(|page| !page.is_guide()) {
         let path = page.path.display().to_string();
         for (language, text) in &page.blocks {
             let source = format!("{path}:\n{text}");

@@ -3,10 +3,9 @@
 mod conformance;
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Result, anyhow, ensure};
-use serde::Deserialize;
+use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::Tally;
@@ -15,14 +14,6 @@ use super::process::Server;
 use super::provider::{Provider, free_port};
 use super::redis::Redis;
 use crate::output;
-
-/// A line of a script's report.
-#[derive(Deserialize)]
-struct Outcome {
-    name: String,
-    note: Option<String>,
-    error: Option<String>,
-}
 
 /// A hosted MCP server, and the provider whose tokens it takes.
 struct Hosted {
@@ -99,15 +90,5 @@ impl Hosted {
 }
 
 fn run_script(peers: &Peers, script: &str, settings: &Value, tally: &mut Tally) -> Result<()> {
-    let mut command = peers.node_script(script);
-    let ran = command.arg(settings.to_string()).stderr(Stdio::inherit()).output()?;
-    let mut has_failure = false;
-    for line in String::from_utf8(ran.stdout)?.lines() {
-        let Outcome { name, note, error } = serde_json::from_str(line)?;
-        let note = note.map(|note| format!(" ({note})")).unwrap_or_default();
-        has_failure |= error.is_some();
-        tally.record(&format!("OAuth: {name}{note}"), error.map_or(Ok(()), |it| Err(anyhow!(it))));
-    }
-    ensure!(ran.status.success() || has_failure, "{script} ended with {}", ran.status);
-    Ok(())
+    tally.record_script("OAuth", peers.node_script(script).arg(settings.to_string()))
 }
