@@ -56,6 +56,14 @@ impl Cluster {
         Ok(Self { tool, key: MasterKey::from_base64(&key)?, variables, folders })
     }
 
+    /// Takes the master key of stores that exist already.
+    pub(super) fn with_key(mut self, key: &str) -> Result<Self> {
+        self.key = MasterKey::from_base64(key)?;
+        // Of two variables with one name, a command gets the later.
+        self.variables.push(("INTENTGATE_MASTER_KEY", key.into()));
+        Ok(self)
+    }
+
     /// `igctl` with a replica's environment.
     pub(super) fn igctl(&self, replica: usize) -> Result<Command> {
         let mut command = self.folder(replica)?.command();

@@ -4,6 +4,7 @@ mod cluster;
 mod crashes;
 mod losses;
 mod outages;
+mod released;
 mod sharing;
 mod tool;
 
@@ -50,6 +51,8 @@ pub(super) async fn run(igctl: &Path, tally: &mut Tally) -> Result<()> {
         }
         record("the audit verifies", cluster.verify_audits());
     }
+    tally.record("Redis of format 1 opens whole", released::redis(igctl).await);
+    tally.record("Postgres of format 1 opens whole", released::postgres(igctl, &postgres).await);
     run_losses(igctl, &postgres, tally).await
 }
 
