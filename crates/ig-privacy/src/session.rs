@@ -4,7 +4,7 @@ use std::{fmt, slice};
 
 use crate::field::Classifier;
 use crate::loose::{self, LooseSpelling, all_placeholders};
-use crate::passage::Passage;
+use crate::passage::{Passage, Syntax};
 use crate::placeholder::placeholders;
 use crate::protect::Protector;
 use crate::vault::{Note, Request, Scope, WaitMode};
@@ -99,6 +99,20 @@ impl Session {
         let mut passages: Vec<_> = sources.iter().map(|source| Passage::of::<C>(source)).collect();
         self.protector(WaitMode::AsTask).protect(&mut passages).await?;
         parts.iter().zip(passages).map(|(part, passage)| part.rebuild(passage.text)).collect()
+    }
+
+    /// As [`protect_all`](Self::protect_all), for [JSON texts](crate::JsonText) that the caller needs
+    /// no more. One that stays as it is comes back without a copy, and any other is freed as soon as
+    /// it is replaced.
+    ///
+    /// # Errors
+    ///
+    /// As for [`protect`](Self::protect), if any part fails.
+    pub async fn protect_json_texts(&self, parts: Vec<String>) -> Result<Vec<String>, Error> {
+        let passage = |json: String| Passage { text: json.into(), syntax: Syntax::Json };
+        let mut passages: Vec<_> = parts.into_iter().map(passage).collect();
+        self.protector(WaitMode::AsTask).protect(&mut passages).await?;
+        Ok(passages.into_iter().map(|passage| passage.text.into_owned()).collect())
     }
 
     /// As [`protect`](Self::protect), without the asynchronous detectors. Values that they found

@@ -1,11 +1,11 @@
 //! Takes a reply apart into what is data and what is the protocol's own, and puts it together again.
 
-use std::borrow::Cow;
+use std::mem;
 
-use ig_core::{canonical_json, strict::Members};
+use ig_mcp::{Fields, Json};
+use ig_privacy::Error;
 use ig_privacy::files::base64::is_base64;
-use ig_privacy::{Error, JsonText};
-use serde_json::value::RawValue;
+use ig_privacy::json::{Node, NodeKind, Tree};
 
 use super::shape::{Shape, Treatment};
 
@@ -15,173 +15,191 @@ const MAX_DEPTH: usize = 12;
 /// A part did not come back as it went in, so the reply cannot be put together.
 pub(super) const PART_LOST: Error = Error::Json { problem: "a part of it was lost", offset: 0 };
 
-/// A reply as a series of pieces to write.
-pub(super) struct Pieces<'a> {
-    all: Vec<Piece<'a>>,
-    data: Vec<Cow<'a, str>>,
-    uris: Vec<JsonText<'a>>,
-    reply_bytes: usize,
+/// A reply, with the JSON texts that need protection taken out. It borrows nothing, so a large reply
+/// can be freed before they are protected.
+#[derive(Default)]
+pub(super) struct Pieces {
+    pub(super) data: Vec<String>,
+    pub(super) uris: Vec<String>,
+    /// The members of the reply that MCP defines.
+    members: Vec<(String, Template)>,
+    /// Whether it has others too. They are the last of the data.
+    has_other_members: bool,
     depth: usize,
 }
 
-enum Piece<'a> {
-    Fixed(Cow<'a, str>),
-    /// One that MCP defines, and so needs no escaping.
-    Key(Cow<'a, str>),
-    Data,
-    /// Data that is an object, whose members are written without its braces.
-    Members,
-    Uri {
-        is_resource: bool,
-    },
+/// The text of a JSON value, with holes in it.
+#[derive(Default)]
+struct Template {
+    /// Each hole, with the text that leads up to it.
+    holes: Vec<(String, Hole)>,
+    /// What follows the last hole.
+    tail: String,
 }
 
-impl<'a> Pieces<'a> {
-    pub(super) fn of(shape: Shape, reply: &'a str) -> Self {
-        let mut pieces = Self {
-            all: Vec::with_capacity(32),
-            data: Vec::new(),
-            uris: Vec::new(),
-            reply_bytes: reply.len(),
-            depth: 0,
-        };
-        pieces.object(shape, reply);
-        pieces
+enum Hole {
+    /// For the data at this index.
+    Data(usize),
+    /// The same for an object, whose members are written without its braces.
+    Members(usize),
+    Uri { index: usize, is_resource: bool },
+}
+
+impl Pieces {
+    pub(super) fn of(shape: Shape, reply: &str) -> Result<Self, Error> {
+        let tree = Tree::parse(reply)?;
+        let root = tree.roots().find(|root| root.kind() == NodeKind::Object).ok_or(PART_LOST)?;
+        let mut pieces = Self::default();
+        let others = pieces.read_members(shape, root, |pieces, key, treatment, value| {
+            let mut template = Template::default();
+            pieces.value(treatment, value, &mut template);
+            pieces.members.push((key.text().into_owned(), template));
+        });
+        pieces.has_other_members = others.is_some();
+        Ok(pieces)
     }
 
-    pub(super) fn data(&self) -> Vec<JsonText<'_>> {
-        self.data.iter().map(|json| JsonText(json)).collect()
+    /// The reply with the data and URIs as they are now, and `uri_prefix` before each resource's URI.
+    pub(super) fn join(mut self, uri_prefix: &str) -> Result<Fields<'static>, Error> {
+        let mut members = Vec::with_capacity(self.members.len());
+        for (key, template) in mem::take(&mut self.members) {
+            // Protection changes only the insides of strings, or makes a string of a number.
+            members.push((key, Json::from_valid(self.fill(&template, uri_prefix)?)));
+        }
+        let mut fields = Fields::from_iter(members);
+        if self.has_other_members {
+            let others = self.data.last().and_then(|others| Fields::parse(others).ok());
+            fields.append(others.ok_or(PART_LOST)?.into_owned());
+        }
+        Ok(fields)
     }
 
-    pub(super) fn uris(&self) -> &[JsonText<'a>] {
-        &self.uris
-    }
-
-    /// The reply with these texts in place of its own, and `uri_prefix` before each resource's URI.
-    pub(super) fn join(
-        &self,
-        data: &[String],
-        uris: &[String],
-        uri_prefix: &str,
-    ) -> Result<String, Error> {
-        let old_bytes: usize = self.data.iter().map(|json| json.len()).sum();
-        let new_bytes: usize = data.iter().map(String::len).sum();
-        let mut out = String::with_capacity(self.reply_bytes + new_bytes.saturating_sub(old_bytes));
-        let mut data = data.iter();
-        let mut uris = uris.iter();
-        for piece in &self.all {
-            match piece {
-                Piece::Fixed(text) => out.push_str(text),
-                Piece::Key(key) => out.extend(["\"", key, "\":"]),
-                Piece::Data => out.push_str(data.next().ok_or(PART_LOST)?),
-                Piece::Members => {
-                    let members =
-                        data.next().and_then(|it| it.strip_prefix('{')?.strip_suffix('}'));
-                    out.push_str(members.ok_or(PART_LOST)?);
+    fn fill(&mut self, template: &Template, uri_prefix: &str) -> Result<String, Error> {
+        // Structured content is one hole, and needs no copy.
+        if let [(lead, Hole::Data(index))] = &*template.holes
+            && lead.is_empty()
+        {
+            return self.data.get_mut(*index).map(mem::take).ok_or(PART_LOST);
+        }
+        let mut parts = Vec::with_capacity(2 * template.holes.len() + 1);
+        for (lead, hole) in &template.holes {
+            parts.push(lead.as_str());
+            match *hole {
+                Hole::Data(index) => parts.push(self.data.get(index).ok_or(PART_LOST)?),
+                Hole::Members(index) => {
+                    let object = self.data.get(index);
+                    let members = object.and_then(|it| it.strip_prefix('{')?.strip_suffix('}'));
+                    parts.push(members.ok_or(PART_LOST)?);
                 }
-                Piece::Uri { is_resource } => {
-                    let uri = uris.next().ok_or(PART_LOST)?;
-                    match uri.strip_prefix('"').filter(|_| *is_resource) {
-                        Some(rest) => out.extend(["\"", uri_prefix, rest]),
-                        None => out.push_str(uri),
+                Hole::Uri { index, is_resource } => {
+                    let uri = self.uris.get(index).ok_or(PART_LOST)?;
+                    match uri.strip_prefix('"').filter(|_| is_resource) {
+                        Some(rest) => parts.extend(["\"", uri_prefix, rest]),
+                        None => parts.push(uri),
                     }
                 }
             }
         }
-        Ok(out)
+        parts.push(&template.tail);
+        Ok(parts.concat())
     }
 
-    fn object(&mut self, shape: Shape, object: &'a str) {
-        let members = (self.depth < MAX_DEPTH).then(|| serde_json::from_str(object));
-        let Some(Ok(Members::<&RawValue>(members))) = members else {
-            return self.add(Treatment::Data, object);
-        };
-        let has_media = members.iter().any(|(key, value)| {
-            key == "type" && matches!(value.get(), r#""image""# | r#""audio""#)
+    /// Gives `defined` each key and value that MCP defines. The other members become one object of
+    /// data, since their keys say what they hold. Returns its index, if there are any.
+    fn read_members(
+        &mut self,
+        shape: Shape,
+        object: Node<'_>,
+        mut defined: impl FnMut(&mut Self, Node<'_>, Treatment, Node<'_>),
+    ) -> Option<usize> {
+        let has_media = object.members().any(|(key, value)| {
+            key.text() == "type" && matches!(value.json(), r#""image""# | r#""audio""#)
         });
-        let mut others = String::new();
-        let mut separator = "";
-        self.fixed("{");
+        let mut others = Vec::new();
         self.depth += 1;
-        for (key, value) in members {
-            if let Some(treatment) = shape.treatment(&key, has_media) {
-                self.fixed(std::mem::replace(&mut separator, ","));
-                self.all.push(Piece::Key(key));
-                self.add(treatment, value.get());
+        for (key, value) in object.members() {
+            if let Some(treatment) = shape.treatment(&key.text(), has_media) {
+                defined(self, key, treatment, value);
             } else {
-                // These keep their keys, which say what they hold.
-                others.push(if others.is_empty() { '{' } else { ',' });
-                canonical_json::write_string(&mut others, &key);
-                others.extend([":", value.get()]);
+                let before = if others.is_empty() { "{" } else { "," };
+                others.extend([before, key.json(), ":", value.json()]);
             }
-        }
-        if !others.is_empty() {
-            self.all.extend([Piece::Fixed(separator.into()), Piece::Members]);
-            self.data.push((others + "}").into());
         }
         self.depth -= 1;
-        self.fixed("}");
+        if others.is_empty() {
+            return None;
+        }
+        others.push("}");
+        Some(self.add_data(others.concat()))
     }
 
-    fn add(&mut self, treatment: Treatment, json: &'a str) {
-        match treatment {
-            Treatment::Protocol => self.fixed(json),
-            Treatment::Blob if is_base64_string(json) => self.fixed(json),
-            Treatment::ResourceUri | Treatment::Url => {
-                self.all
-                    .push(Piece::Uri { is_resource: matches!(treatment, Treatment::ResourceUri) });
-                self.uris.push(JsonText(json));
+    fn object(&mut self, shape: Shape, object: Node<'_>, out: &mut Template) {
+        if self.depth >= MAX_DEPTH || object.kind() != NodeKind::Object {
+            return self.value(Treatment::Data, object, out);
+        }
+        let mut separator = "";
+        out.write(["{"]);
+        let others = self.read_members(shape, object, |pieces, key, treatment, value| {
+            // A key that MCP defines needs no escapes.
+            out.write([mem::replace(&mut separator, ","), "\"", &key.text(), "\":"]);
+            pieces.value(treatment, value, out);
+        });
+        if let Some(index) = others {
+            out.write([separator]);
+            out.leave(Hole::Members(index));
+        }
+        out.write(["}"]);
+    }
+
+    fn value(&mut self, treatment: Treatment, value: Node<'_>, out: &mut Template) {
+        let separator = |index: usize| if index == 0 { "" } else { "," };
+        match (treatment, value.kind()) {
+            (Treatment::Protocol, _) => out.write([value.json()]),
+            // A server may send plain text as a blob, and that is data.
+            (Treatment::Blob, NodeKind::String { .. }) if is_base64(&value.text()) => {
+                out.write([value.json()]);
             }
-            Treatment::Inner(shape) if json.starts_with('{') => self.object(shape, json),
-            Treatment::Inner(shape)
-                if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json) =>
-            {
-                self.series(["[", "]"], shape, items.into_iter().map(|item| (String::new(), item)));
+            (treatment @ (Treatment::ResourceUri | Treatment::Url), _) => {
+                let is_resource = matches!(treatment, Treatment::ResourceUri);
+                out.leave(Hole::Uri { index: self.uris.len(), is_resource });
+                self.uris.push(value.json().into());
             }
-            Treatment::ByName(shape)
-                if let Ok(Members::<&RawValue>(members)) = serde_json::from_str(json) =>
-            {
-                self.series(
-                    ["{", "}"],
-                    shape,
-                    members.into_iter().map(|(key, item)| (label(&key), item)),
-                );
+            (Treatment::Inner(shape), NodeKind::Object) => self.object(shape, value, out),
+            (Treatment::Inner(shape), NodeKind::Array) => {
+                out.write(["["]);
+                for (index, item) in value.items().enumerate() {
+                    out.write([separator(index)]);
+                    self.object(shape, item, out);
+                }
+                out.write(["]"]);
             }
-            Treatment::Data | Treatment::Blob | Treatment::Inner(_) | Treatment::ByName(_) => {
-                self.all.push(Piece::Data);
-                self.data.push(json.into());
+            (Treatment::ByName(shape), NodeKind::Object) => {
+                out.write(["{"]);
+                for (index, (key, item)) in value.members().enumerate() {
+                    out.write([separator(index), key.json(), ":"]);
+                    self.object(shape, item, out);
+                }
+                out.write(["}"]);
+            }
+            (Treatment::Data | Treatment::Blob | Treatment::Inner(_) | Treatment::ByName(_), _) => {
+                out.leave(Hole::Data(self.add_data(value.json().into())));
             }
         }
     }
 
-    fn series(
-        &mut self,
-        [open, close]: [&'static str; 2],
-        shape: Shape,
-        items: impl Iterator<Item = (String, &'a RawValue)>,
-    ) {
-        self.fixed(open);
-        for (index, (label, item)) in items.enumerate() {
-            self.fixed(if index == 0 { "" } else { "," });
-            self.fixed(label);
-            self.object(shape, item.get());
-        }
-        self.fixed(close);
-    }
-
-    fn fixed(&mut self, text: impl Into<Cow<'a, str>>) {
-        self.all.push(Piece::Fixed(text.into()));
+    /// Returns its index.
+    fn add_data(&mut self, json: String) -> usize {
+        self.data.push(json);
+        self.data.len() - 1
     }
 }
 
-/// A key as it stands before its value.
-fn label(key: &str) -> String {
-    let mut label = String::new();
-    canonical_json::write_string(&mut label, key);
-    label + ":"
-}
+impl Template {
+    fn write<const N: usize>(&mut self, texts: [&str; N]) {
+        self.tail.extend(texts);
+    }
 
-/// A server may send plain text as a blob, and that is data.
-fn is_base64_string(json: &str) -> bool {
-    serde_json::from_str::<String>(json).is_ok_and(|text| is_base64(&text))
+    fn leave(&mut self, hole: Hole) {
+        self.holes.push((mem::take(&mut self.tail), hole));
+    }
 }

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use ig_mcp::{Fields, RawObject};
 use ig_privacy::{Action, EntityType, Error, JsonText, PolicyConfig, Secrets, Session};
 
 use super::markers::after_blocking;
-use super::{blobs::Blobs, pieces::Pieces, redactor::Blocking, shape::Shape};
+use super::pieces::{PART_LOST, Pieces};
+use super::{blobs::Blobs, redactor::Blocking, shape::Shape};
 
 const HIDDEN_HOST: &str = "hidden.invalid";
 
@@ -15,66 +17,64 @@ pub(crate) async fn protect(
     blocking: &Blocking,
     session: Option<&Session>,
     shape: Shape,
-    reply: &str,
+    mut reply: RawObject<'_>,
     uri_prefix: &str,
-) -> Result<String, Error> {
+) -> Result<Fields<'static>, Error> {
     // This comes first, since a detector might replace only a part of a secret.
-    let blocked = blocking.secrets.block(&JsonText(reply))?;
-    let reply = blocked.as_deref().unwrap_or(reply);
-    let keeping_markers = session.filter(|_| blocked.is_some()).map(after_blocking);
+    let blocked = blocking.secrets.block(&JsonText(reply.text()))?;
+    let has_blocked = blocked.is_some();
+    if let Some(blocked) = blocked {
+        reply = RawObject::from_text(blocked).map_err(|_| PART_LOST)?;
+    }
+    let keeping_markers = session.filter(|_| has_blocked).map(after_blocking);
     let session = keeping_markers.as_ref().or(session);
-    let mut with_blobs = None;
-    if let Some(blobs) = Blobs::of(reply, blocking) {
+    if let Some(blobs) = Blobs::of(reply.text(), blocking) {
         if blobs.have_text() {
             // The session learns the values outside the blobs, and so catches them inside too.
-            Box::pin(protect_parts(session, shape, reply, "")).await?;
+            Box::pin(protect_pieces(session, Pieces::of(shape, reply.text())?, "")).await?;
         }
-        with_blobs = Box::pin(blobs.protect(reply, blocking, session)).await?;
+        if let Some(changed) = Box::pin(blobs.protect(reply.text(), blocking, session)).await? {
+            reply = RawObject::from_text(changed).map_err(|_| PART_LOST)?;
+        }
     }
-    let reply = with_blobs.as_deref().unwrap_or(reply);
-    if session.is_none() && uri_prefix.is_empty() && blocked.is_none() {
-        return Ok(reply.into());
+    if session.is_none() && uri_prefix.is_empty() && !has_blocked {
+        return Ok(reply.fields().into_owned());
     }
-    protect_parts(session, shape, reply, uri_prefix).await
+    let pieces = Pieces::of(shape, reply.text())?;
+    // It may be large, and the pieces have all of it.
+    drop(reply);
+    protect_pieces(session, pieces, uri_prefix).await
 }
 
-async fn protect_parts(
+async fn protect_pieces(
     session: Option<&Session>,
-    shape: Shape,
-    reply: &str,
+    mut pieces: Pieces,
     uri_prefix: &str,
-) -> Result<String, Error> {
-    let pieces = Pieces::of(shape, reply);
-    let unchanged = |all: &[JsonText<'_>]| all.iter().map(|json| json.0.to_owned()).collect();
-    let data = match session {
-        Some(session) => session.protect_all(&pieces.data()).await?,
-        None => unchanged(&pieces.data()),
-    };
-    let mut uris = match session {
-        Some(session) => protect_uris(session, pieces.uris()).await?,
-        None => unchanged(pieces.uris()),
-    };
-    for uri in &mut uris {
+) -> Result<Fields<'static>, Error> {
+    if let Some(session) = session {
+        pieces.data = session.protect_json_texts(pieces.data).await?;
+        if !pieces.uris.is_empty() {
+            pieces.uris = Box::pin(protect_uris(session, &pieces.uris)).await?;
+        }
+    }
+    for uri in &mut pieces.uris {
         if host_of(uri).is_some_and(|host| host.contains(Secrets::MARKER)) {
             hide_host(uri);
         }
     }
-    pieces.join(&data, &uris, uri_prefix)
+    pieces.join(uri_prefix)
 }
 
 /// A placeholder in place of its host would make a URI invalid, and clients refuse the whole result.
 /// So an IP address stays, and any other host that was hidden gives way to one that leads nowhere.
-async fn protect_uris(session: &Session, uris: &[JsonText<'_>]) -> Result<Vec<String>, Error> {
-    if uris.is_empty() {
-        return Ok(Vec::new());
-    }
+async fn protect_uris(session: &Session, uris: &[String]) -> Result<Vec<String>, Error> {
     let open_hosts = session
         .policy()
         .layered(PolicyConfig::new().action(EntityType::IP_ADDRESS, Action::Public));
     let session = session.with_policy(open_hosts.as_ref().unwrap_or(session.policy()));
-    let mut protected = session.protect_all(uris).await?;
+    let mut protected = session.protect_json_texts(uris.to_vec()).await?;
     for (uri, original) in protected.iter_mut().zip(uris) {
-        if host_of(uri) != host_of(original.0) {
+        if host_of(uri) != host_of(original) {
             hide_host(uri);
         }
     }

@@ -118,7 +118,7 @@ impl Forward<'_> {
                 }
                 Ok(Ending::Reply(reply)) => {
                     trace.enter(Stage::Protect);
-                    return self.finish(&reply).await;
+                    return self.finish(reply).await;
                 }
                 Ok(Ending::InputRequired(asked)) => asked,
             };
@@ -161,12 +161,12 @@ impl Forward<'_> {
         Ok(lease.send(request))
     }
 
-    async fn finish(&self, reply: &Reply) -> Verdict {
+    async fn finish(&self, reply: Reply) -> Verdict {
         let server = self.proofs.routed.server();
         let session = self.conversation.session.as_ref();
         let result = match reply {
             Reply::Result(result) => result,
-            Reply::Error(error) => return protect_error(server, session, error).await,
+            Reply::Error(error) => return protect_error(server, session, &error).await,
         };
         let offer = server.offer();
         let tool = self.proofs.routed.tool().and_then(|name| offer.catalog.get(name));
@@ -186,7 +186,7 @@ impl Forward<'_> {
                 let uri = self.call.request.target.into();
                 Ok(Answer::ForSession(SessionAction::Subscribe { uri, subscription }))
             }
-            Err(error) => self.finish(&Reply::Error(error)).await,
+            Err(error) => self.finish(Reply::Error(error)).await,
         }
     }
 

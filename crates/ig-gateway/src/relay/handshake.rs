@@ -64,7 +64,7 @@ async fn instructions(view: &View<'_>) -> Result<Option<String>, Denial> {
         }
         let session = view.privacy_session(server)?;
         let theirs = Fields::new().with_string("instructions", offer.instructions());
-        let protected = protect_result(server, session.as_ref(), &theirs.to_object()).await?;
+        let protected = protect_result(server, session.as_ref(), theirs.to_object()).await?;
         let text = protected.get_as::<String>("instructions");
         let text = text.ok_or_else(|| malformed("its instructions cannot be protected"))?;
         paragraphs.push(match view.upstreams.only() {

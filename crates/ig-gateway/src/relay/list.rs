@@ -41,7 +41,7 @@ pub(crate) async fn list(view: &View<'_>, listing: Listing) -> Verdict {
         };
         let items = items.iter().filter_map(|it| shown(view, server, kind, listing, it));
         let page = page_of(listing, items).to_object();
-        let page = protect_result(server, session.as_ref(), &page).await?;
+        let page = protect_result(server, session.as_ref(), page).await?;
         let items = page.get(listing.key()).and_then(Json::items);
         let items = items.ok_or_else(|| malformed("its list cannot be protected"))?;
         all.extend(items.into_iter().map(Json::into_owned));

@@ -15,17 +15,16 @@ pub(super) async fn protect(
     shape: Shape,
     object: &RawObject<'_>,
 ) -> Result<RawObject<'static>, Denial> {
-    RawObject::from_text(protect_text(server, session, shape, object).await?).map_err(malformed)
+    Ok(protect_fields(server, session, shape, object.borrowed()).await?.to_object())
 }
 
-/// A result is edited before it is sent, so the one reading that checks it also gives its fields.
+/// A result is edited before it is sent, so it comes back as its fields.
 pub(super) async fn protect_result(
     server: &ToolServer,
     session: Option<&Session>,
-    result: &RawObject<'_>,
+    result: RawObject<'_>,
 ) -> Result<Fields<'static>, Denial> {
-    let text = protect_text(server, session, Shape::Result, result).await?;
-    Fields::parse(&text).map(Fields::into_owned).map_err(malformed)
+    protect_fields(server, session, Shape::Result, result).await
 }
 
 /// The server's error as it is, unless it would pass for the gateway's own word: a refusal, or a
@@ -74,15 +73,15 @@ pub(super) fn malformed(cause: impl ToString) -> Denial {
     UpstreamError::malformed(cause).into()
 }
 
-async fn protect_text(
+async fn protect_fields(
     server: &ToolServer,
     session: Option<&Session>,
     shape: Shape,
-    object: &RawObject<'_>,
-) -> Result<String, Denial> {
+    object: RawObject<'_>,
+) -> Result<Fields<'static>, Denial> {
     let blocking = server.redactor().blocking();
     let uri_prefix = server.naming.uri_prefix();
-    let protected = privacy::protect(&blocking, session, shape, object.text(), uri_prefix).await;
+    let protected = privacy::protect(&blocking, session, shape, object, uri_prefix).await;
     protected.map_err(|error| match error {
         Error::Json { .. } => malformed(error),
         Error::Store(cause) => Denial::from(cause).after_running(),

@@ -106,6 +106,11 @@ impl<'a> Fields<'a> {
         self.with(key, Json::string(text))
     }
 
+    /// Adds the fields of `other` at the end. Unlike [`set`](Self::set), it replaces none.
+    pub fn append(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
     /// Removes every field with this key, and returns what [`get`](Self::get) would have.
     pub fn remove(&mut self, key: &str) -> Option<Json<'a>> {
         let place = self.0.iter().position(|(other, _)| other == key)?;
@@ -167,6 +172,13 @@ impl<'a> RawObject<'a> {
 #[expect(clippy::expect_used, reason = "the text is an object, and `Key` takes any key")]
 fn fields_of_object(text: &str) -> Fields<'_> {
     Fields::parse(text).expect("a RawObject holds a JSON object")
+}
+
+impl<'a, K: Into<Cow<'a, str>>> FromIterator<(K, Json<'a>)> for Fields<'a> {
+    /// Keeps every field, repeats included.
+    fn from_iter<I: IntoIterator<Item = (K, Json<'a>)>>(fields: I) -> Self {
+        Self(fields.into_iter().map(|(key, value)| (key.into(), value)).collect())
+    }
 }
 
 impl From<Fields<'_>> for Json<'_> {

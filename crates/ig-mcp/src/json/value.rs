@@ -17,8 +17,13 @@ impl<'a> Json<'a> {
 
     pub(super) const EMPTY_OBJECT: Self = Self(Cow::Borrowed("{}"));
 
-    /// `text` must be valid JSON.
-    pub(super) fn from_valid(text: String) -> Self {
+    /// Takes `text` without reading it, for a caller that has put it together from valid parts.
+    ///
+    /// # Panics
+    ///
+    /// `text` must be one JSON value, with no white space around it. If it is not, the messages that
+    /// hold it are malformed, and reading its [fields](super::RawObject::fields) may panic.
+    pub fn from_valid(text: String) -> Self {
         Self(text.into())
     }
 

@@ -33,6 +33,35 @@ pub(super) fn plain_len(bytes: &[u8]) -> usize {
     chunks.len() * 8 + tail.iter().take_while(|byte| marks(u64::from(**byte)) & 0x80 == 0).count()
 }
 
+/// How far a string surely goes on with nothing but plain bytes and the commonest escapes. A file has
+/// one of those on each line, and this passes whole blocks without stopping at each.
+///
+/// Neither `bytes` nor what follows the result starts inside an escape.
+#[inline]
+pub(super) fn ordinary_len(bytes: &[u8]) -> usize {
+    const BLOCK: usize = 32;
+    // It has no branches, so the compiler tests a whole block at once.
+    let is_unusual = |byte: u8, next: u8| {
+        let is_common = (next == b'n') | (next == b'"') | (next == b't') | (next == b'r');
+        (byte < b' ') | (byte == b'\\') & !is_common | (byte != b'\\') & (next == b'"')
+    };
+    if bytes.first() == Some(&b'"') {
+        return 0;
+    }
+    let mut len = 0;
+    let mut is_in_escape = false;
+    while let Some(window) = bytes.get(len..).and_then(<[u8]>::first_chunk::<{ BLOCK + 1 }>) {
+        let [_, following @ ..] = window;
+        let pairs = window.iter().zip(following);
+        if pairs.fold(false, |has, (byte, next)| has | is_unusual(*byte, *next)) {
+            break;
+        }
+        len += BLOCK;
+        is_in_escape = matches!(window, [.., b'\\', _]);
+    }
+    len + usize::from(is_in_escape)
+}
+
 /// The text of a string that the parser has accepted.
 pub fn unescape(mut source: &str) -> String {
     let mut text = String::with_capacity(source.len());

@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::{fmt, iter};
 
-use super::escape::{plain_len, unescape};
+use super::escape::{ordinary_len, plain_len, unescape};
 use crate::Error;
 use crate::text::Text;
 
@@ -112,8 +112,15 @@ impl<'a> Node<'a> {
         self.tree.source.piece(self.range())
     }
 
+    /// All of its source, with a string's quotes.
+    pub fn json(self) -> &'a str {
+        let Range { start, end } = self.range();
+        let quote = usize::from(matches!(self.kind(), NodeKind::String { .. }));
+        self.tree.source.piece(start - quote..end + quote)
+    }
+
     /// Its source, with a string's escapes undone.
-    pub(crate) fn text(self) -> Cow<'a, str> {
+    pub fn text(self) -> Cow<'a, str> {
         match self.kind() {
             NodeKind::String { has_escapes: true } => unescape(self.source()).into(),
             _ => self.source().into(),
@@ -243,6 +250,7 @@ impl Parser<'_> {
                 _ => return Err("a string holds a control character"),
             }
             has_escapes = true;
+            self.at += ordinary_len(self.rest());
         }
         self.push(NodeKind::String { has_escapes }, start);
         self.at += 1;

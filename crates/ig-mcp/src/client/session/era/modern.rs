@@ -145,6 +145,9 @@ fn headers(request: &OutgoingRequest<'_>) -> HeaderMap {
 pub(super) fn input_required(
     result: &RawObject<'_>,
 ) -> Result<Option<InputRequired>, UpstreamError> {
+    if is_plainly_complete(result.text()) {
+        return Ok(None);
+    }
     let result = result.fields();
     match result.get_string("resultType").as_deref() {
         None | Some("complete") => return Ok(None),
@@ -158,6 +161,18 @@ pub(super) fn input_required(
     }
     let state = result.get("requestState").map(|state| state.clone().into_owned());
     Ok(Some(InputRequired { requests, state }))
+}
+
+/// A quick look, which spares most results a second reading. It holds if `resultType` is named, and
+/// is `complete` wherever it is.
+fn is_plainly_complete(result: &str) -> bool {
+    const KEY: &str = r#""resultType""#;
+    let is_complete = |at: usize| {
+        let value = result.get(at + KEY.len()..).and_then(|rest| rest.strip_prefix(':'));
+        value.is_some_and(|value| value.trim_ascii_start().starts_with(r#""complete""#))
+    };
+    let mut keys = memchr::memmem::find_iter(result.as_bytes(), KEY).peekable();
+    keys.peek().is_some() && keys.all(is_complete)
 }
 
 fn server_request(request: &Json<'_>) -> Option<ServerRequest> {
