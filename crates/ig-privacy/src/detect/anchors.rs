@@ -30,6 +30,7 @@ struct Pass<'a> {
     text: &'a str,
     searches: Searches,
     found: &'a mut Vec<Detection>,
+    signs: Signs,
     /// How far labelled values have been read. Reading them once keeps the pass linear.
     values_end: usize,
     /// Where the last address ends. Its flat and postcode start no other.
@@ -37,52 +38,92 @@ struct Pass<'a> {
     tables: Statements<'a>,
 }
 
-pub(super) fn scan(text: &str, searches: Searches, found: &mut Vec<Detection>) -> Signs {
-    let mut signs = Signs::default();
+pub(super) fn scan(
+    text: &str,
+    stretches: &[Range<usize>],
+    searches: Searches,
+    found: &mut Vec<Detection>,
+) -> Signs {
     let mut pass = Pass {
         text,
         searches,
         found,
+        signs: Signs::default(),
         values_end: 0,
         address_end: 0,
         tables: Statements::new(text),
     };
-    let mut anchors = Marks::new(text, is_anchor);
-    let mut next = 0;
-    while let Some(at) = anchors.first_from(next) {
-        let read_up_to = match text.byte(at) {
-            b'0'..=b'9' => Some(pass.at_digit(at)),
-            b'@' => pass.report(email::around(text, at)),
-            b':' => {
-                signs.has_vcard |= vcard::is_delimiter(text, at);
-                pass.at_colon(at)
-            }
-            b'/' => pass.at_closing_tag(at - 1),
-            b'|' => pass.at_bar(at),
-            b'=' => {
-                if is_mail_escape(text, at) {
-                    signs.of_mail.push(at);
-                }
-                pass.at_sign(at, 1)
-            }
-            b'u' | b'U' => pass.at_sql_values(at.saturating_sub("VAL".len())),
-            _ if text.after(at - 1, 3) == FULL_WIDTH_COLON => pass.at_sign(at - 1, 3),
-            _ if matches!(text.byte(at + 1), 0x90..=0x99) => pass.at_wide_digit(at - 1),
-            _ => None,
-        };
-        next = read_up_to.unwrap_or(0).max(at + 1);
+    let mut read = 0;
+    for stretch in stretches {
+        pass.skim(read..stretch.start);
+        read = pass.read(read.max(stretch.start)..stretch.end);
     }
-    signs
+    pass.skim(read..text.len());
+    pass.signs
+}
+
+impl Pass<'_> {
+    /// Returns how far it has read, which is past the end of `stretch` if a value reaches out of it.
+    fn read(&mut self, stretch: Range<usize>) -> usize {
+        let text = self.text;
+        let mut anchors = Marks::new(text.piece(0..stretch.end), is_anchor);
+        let mut next = stretch.start;
+        while let Some(at) = anchors.first_from(next) {
+            let read_up_to = match text.byte(at) {
+                b'0'..=b'9' => Some(self.at_digit(at)),
+                b'@' => self.report(email::around(text, at)),
+                b':' => {
+                    self.signs.has_vcard |= vcard::is_delimiter(text, at);
+                    self.at_colon(at)
+                }
+                b'/' => self.at_closing_tag(at - 1),
+                b'|' => self.at_bar(at),
+                b'=' => {
+                    if is_mail_escape(text, at) {
+                        self.signs.of_mail.push(at);
+                    }
+                    self.at_sign(at, 1)
+                }
+                b'u' | b'U' => self.at_sql_values(at),
+                _ if text.after(at - 1, 3) == FULL_WIDTH_COLON => self.at_sign(at - 1, 3),
+                _ if matches!(text.byte(at + 1), 0x90..=0x99) => self.at_wide_digit(at - 1),
+                _ => None,
+            };
+            next = read_up_to.unwrap_or(0).max(at + 1);
+        }
+        next.max(stretch.end)
+    }
+
+    /// Reads only what starts a table or a vCard in `gap`, since the rest may lie in a stretch.
+    #[inline]
+    fn skim(&mut self, gap: Range<usize>) {
+        let mut anchors = Marks::new(self.text.piece(0..gap.end), |previous, byte| {
+            is_table_anchor(previous, byte) | (previous == b':') & (byte | 0x20 == b'v')
+        });
+        let mut next = gap.start;
+        while let Some(at) = anchors.first_from(next) {
+            match self.text.byte(at) {
+                b'/' => self.tables.at_closing_tag(at - 1, self.found),
+                b'v' | b'V' => self.signs.has_vcard |= vcard::is_delimiter(self.text, at - 1),
+                _ => _ = self.at_sql_values(at),
+            }
+            next = at + 1;
+        }
+    }
 }
 
 fn is_anchor(previous: u8, byte: u8) -> bool {
     let is_sign = (byte == b'@') | (byte == b':') | (byte == b'=') | (byte == b'|');
     let starts_number = is_digit(byte) & !is_digit(previous);
-    let closes_tag = (previous == b'<') & (byte == b'/');
     let is_full_width = (previous == 0xef) & (byte == 0xbc);
+    is_sign & (byte != previous) | starts_number | is_full_width | is_table_anchor(previous, byte)
+}
+
+fn is_table_anchor(previous: u8, byte: u8) -> bool {
+    let closes_tag = (previous == b'<') & (byte == b'/');
     // The rarest pair of letters in SQL's `VALUES`.
     let is_in_values = (previous | 0x20 == b'l') & (byte | 0x20 == b'u');
-    is_sign & (byte != previous) | is_in_values | starts_number | closes_tag | is_full_width
+    closes_tag | is_in_values
 }
 
 /// Each method returns where the pass should go on, if not at the next byte.
@@ -122,8 +163,8 @@ impl Pass<'_> {
         None
     }
 
-    fn at_sql_values(&mut self, keyword: usize) -> Option<usize> {
-        self.tables.at_values(keyword, self.found);
+    fn at_sql_values(&mut self, letter_u: usize) -> Option<usize> {
+        self.tables.at_values(letter_u.saturating_sub("VAL".len()), self.found);
         None
     }
 

@@ -1,5 +1,6 @@
 //! The pass for what a word introduces without a sign: "my password is", "born on", `Bearer`.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use ig_privacy_traits::{Detection, EntityType};
@@ -64,7 +65,7 @@ const WORDS: &[(Keyword, &str)] = &[
 
 static KEYWORDS: LazyLock<Lexicon<Keyword>> = LazyLock::new(|| Lexicon::new(WORDS));
 
-pub(super) fn scan(text: &str, found: &mut Vec<Detection>) {
+pub(super) fn scan(text: &str, stretches: &[Range<usize>], found: &mut Vec<Detection>) {
     if text.len() < SHORTEST_TEXT {
         return;
     }
@@ -74,15 +75,16 @@ pub(super) fn scan(text: &str, found: &mut Vec<Detection>) {
     let word_ends =
         |block| marks::mask(text, block, |last, next| is_letter(last) & ends_word(next));
     let mut read = 0;
-    for block in (0..text.len()).step_by(BLOCK) {
+    for stretch in stretches {
+    for block in stretch.clone().step_by(BLOCK) {
         for end in marks::positions(word_ends(block)).map(|offset| block + offset) {
             if let Some(keyword) = keywords.ending_at(text, end)
-                && end >= read
+                && (read..stretch.end).contains(&end)
                 && let Some(detection) = keyword.read(text, end)
             {
                 read = detection.range.end;
                 found.push(detection);
-            }
+            }}
         }
     }
 }

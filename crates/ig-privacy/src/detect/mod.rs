@@ -27,6 +27,9 @@ mod searches;
 mod skip;
 mod vcard;
 
+use std::ops::Range;
+use std::slice;
+
 use ig_privacy_traits::{Detection, Detector, DetectorError, EntityType};
 
 use self::anchors::Signs;
@@ -85,14 +88,25 @@ impl BuiltInDetector {
         }
     }
 
+    /// Looks for values in the `stretches` of `text`, which are in order and apart. All of the text
+    /// is their context, and a table is read wherever it stands.
+    pub(crate) fn detect_in(&self, text: &str, stretches: &[Range<usize>], found: &mut Vec<Detection>) {
+        if is_plain_word(text) {
+            return;
+        }
+        let Some(rendering) = Rendering::of(text) else { return self.scan(text, stretches, found) };
+        let stretches: Vec<_> = stretches.iter().map(|it| rendering.place_of(it)).collect();
+        rendering.scan(found, |text, found| self.scan(text, &stretches, found));
+    }
+
     /// Reads `text` as it is written, and again where it is encoded or folded.
-    fn scan(&self, text: &str, found: &mut Vec<Detection>) {
+    fn scan(&self, text: &str, stretches: &[Range<usize>], found: &mut Vec<Detection>) {
         let first = found.len();
-        let signs = self.scan_as_written(text, found);
+        let signs = self.scan_as_written(text, stretches, found);
         let scan_decoded = |text: &str, found: &mut Vec<Detection>| {
-            self.scan_as_written(text, found);
+            self.scan_as_written(text, slice::from_ref(&(0..text.len())), found);
         };
-        new_values::find(text, &signs.of_mail, &scan_decoded, found);
+        new_values::find(text, stretches, &signs.of_mail, &scan_decoded, found);
         if signs.has_vcard {
             match vcard::unfold(text) {
                 Some(unfolded) => unfolded.scan(found, |text, found| {
@@ -106,18 +120,18 @@ impl BuiltInDetector {
         overlaps::settle(found, first);
     }
 
-    fn scan_as_written(&self, text: &str, found: &mut Vec<Detection>) -> Signs {
+    fn scan_as_written(&self, text: &str, stretches: &[Range<usize>], found: &mut Vec<Detection>) -> Signs {
         let first = found.len();
-        let signs = anchors::scan(text, self.searches, found);
+        let signs = anchors::scan(text, stretches, self.searches, found);
         if self.searches.phrases {
-            keywords::scan(text, found);
+            keywords::scan(text, stretches, found);
         }
         tables::scan_lines(text, found);
         if self.searches.tokens {
-            credentials::tokens::scan(text, found);
+            credentials::tokens::scan(text, stretches, found);
         }
         if self.searches.names {
-            names::find(text, found);
+            names::find(text, stretches, found);
             names::file_name::find(text, found);
         }
         tables::review_columns(text, found, first);
@@ -137,13 +151,7 @@ impl Default for BuiltInDetector {
 
 impl Detector for BuiltInDetector {
     fn detect(&self, text: &str, found: &mut Vec<Detection>) -> Result<(), DetectorError> {
-        if is_plain_word(text) {
-            return Ok(());
-        }
-        match Rendering::of(text) {
-            Some(rendering) => rendering.scan(found, |text, found| self.scan(text, found)),
-            None => self.scan(text, found),
-        }
+        self.detect_in(text, slice::from_ref(&(0..text.len())), found);
         Ok(())
     }
 }

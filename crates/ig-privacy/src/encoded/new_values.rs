@@ -40,12 +40,18 @@ pub(crate) fn is_mail_escape(text: &str, sign: usize) -> bool {
     }
 }
 
-/// Adds what `scan` finds once the escapes are decoded. `mail_signs` passed [`is_mail_escape`].
-pub(crate) fn find(text: &str, mail_signs: &[usize], scan: Scan<'_>, found: &mut Vec<Detection>) {
+/// Adds what `scan` finds once the escapes in `stretches` are decoded. `mail_signs` passed
+/// [`is_mail_escape`].
+pub(crate) fn find(text: &str, stretches: &[Range<usize>], mail_signs: &[usize], scan: Scan<'_>, found: &mut Vec<Detection>) {
     let mail_escapes = mail_signs.iter().filter_map(|&sign| {
         MimeWord::at(text, sign).map(|word| word.range).or_else(|| escapes::at(text, sign))
     });
-    let mut web_signs = memchr::memchr3_iter(b'%', b'&', b'+', text.as_bytes()).peekable();
+    let signs_in = |stretch: &Range<usize>| {
+        let start = stretch.start;
+        let bytes = text.piece(stretch.clone()).as_bytes();
+        memchr::memchr3_iter(b'%', b'&', b'+', bytes).map(move |offset| start + offset)
+    };
+    let mut web_signs = stretches.iter().flat_map(signs_in).peekable();
     if web_signs.peek().is_none() && mail_signs.is_empty() {
         return;
     }

@@ -1,5 +1,7 @@
 //! Walks a text once, and decides on each candidate.
 
+use std::ops::Range;
+
 use foldhash::HashSet;
 use ig_privacy_traits::{Detection, EntityType};
 
@@ -17,14 +19,18 @@ const SURE_OF_A_WORD: i32 = 26;
 const MENTIONED_BEFORE: i32 = 34;
 const NEXT_IN_LIST: i32 = 12;
 
-/// Appends the names in `text` to `found`, in order and with no overlaps.
-pub(crate) fn find(text: &str, found: &mut Vec<Detection>) {
-    let mut starts = Starts::new(text);
+/// Appends the names in the `stretches` of `text` to `found`, in order and with no overlaps.
+pub(crate) fn find(text: &str, stretches: &[Range<usize>], found: &mut Vec<Detection>) {
     let mut finder =
         NameFinder { text, found, parts: None, last_end: None, posts: Posts::default() };
-    let mut from = 0;
-    while let Some(start) = starts.next(from) {
-        from = Word::at(text, start).map_or(start + 1, |word| finder.read_from(word));
+    let mut read = 0;
+    for stretch in stretches {
+        read = finder.read(read.max(stretch.start)..stretch.end);
+        // A sure name vouches for its parts wherever they follow.
+        if finder.parts.is_some() && read < text.len() {
+            finder.read(read..text.len());
+            return;
+        }
     }
 }
 
@@ -38,6 +44,16 @@ struct NameFinder<'a> {
 }
 
 impl<'a> NameFinder<'a> {
+    /// Returns how far it has read, which is past the end of `stretch` if a name reaches out of it.
+    fn read(&mut self, stretch: Range<usize>) -> usize {
+        let mut starts = Starts::new(self.text, &stretch);
+        let mut from = stretch.start;
+        while let Some(start) = starts.next(from) {
+            from = Word::at(self.text, start).map_or(start + 1, |word| self.read_from(word));
+        }
+        from.max(stretch.end)
+    }
+
     /// Reports the name that `word` starts or announces, if any. Returns where to go on from.
     fn read_from(&mut self, word: Word<'a>) -> usize {
         let is_candidate = may_start(&word) && !word.is_glued_to_next(self.text);

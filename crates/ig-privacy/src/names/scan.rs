@@ -1,11 +1,13 @@
 //! Finds the places where a name could start, without reading the words between them.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
 use super::chat;
 use super::word::is_letter;
+use crate::text::Text;
 
 /// The longest text that is taken for a chat message, in which every word is read.
 const LONGEST_MESSAGE: usize = 400;
@@ -14,7 +16,7 @@ const LONGEST_MESSAGE: usize = 400;
 const INTRODUCTION: &str = " name is ";
 static INTRODUCTIONS: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(INTRODUCTION));
 
-/// The starts of the words in a text that are worth looking up.
+/// The starts of the words in a stretch that are worth looking up.
 pub(super) struct Starts<'a> {
     text: &'a str,
     is_message: bool,
@@ -24,12 +26,14 @@ pub(super) struct Starts<'a> {
 }
 
 impl<'a> Starts<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
+    pub(super) fn new(text: &'a str, stretch: &Range<usize>) -> Self {
+        let is_message = is_message(text);
+        let text = text.piece(0..stretch.end);
         Self {
             text,
-            is_message: is_message(text),
-            capital: next_capital(text, 0),
-            introduced: next_introduced(text, 0),
+            is_message,
+            capital: next_capital(text, stretch.start),
+            introduced: next_introduced(text, stretch.start),
         }
     }
 

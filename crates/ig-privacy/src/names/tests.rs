@@ -9,7 +9,7 @@ use super::*;
 
 fn detections(text: &str) -> Vec<ig_privacy_traits::Detection> {
     let mut found = Vec::new();
-    find(text, &mut found);
+    find(text, std::slice::from_ref(&(0..text.len())), &mut found);
     found
 }
 

@@ -53,7 +53,7 @@ async fn detect(
     let mut async_results = AsyncResults::new(async_detectors);
     loop {
         let mut finder = Finder::new(rules, None, &mut async_results);
-        finder.search_once(&leaf, &masked, Sources::All)?;
+        finder.search_once(&leaf, &masked, None, Sources::All)?;
         let findings = finder.candidates;
         if !async_results.fetch().await? {
             let mut found: Vec<_> = findings.into_iter().map(|finding| finding.detection).collect();

@@ -1,17 +1,17 @@
 //! Finds what to hide in one leaf.
 
 use std::cell::OnceCell;
-use std::mem;
 use std::ops::Range;
+use std::{mem, slice};
 
 use ig_core::SecretString;
-use ig_privacy_traits::{Class, Detection, Detector, DetectorError, EntityType};
+use ig_privacy_traits::{Class, Detection, DetectorError, EntityType};
 
 use super::async_results::AsyncResults;
 use super::masked::Masked;
 use super::mention::is_mention;
 use super::overlap::{self, Finding, Severity};
-use super::user_name;
+use super::{nearby, user_name};
 use crate::detect::keys::Topic;
 use crate::detect::{confidence, cookies, is_plain_word};
 use crate::field::Field;
@@ -89,8 +89,8 @@ impl<'a> Finder<'a> {
     /// Takes the leaf's text, and adds what to hide in it to `found`, in order and with its text.
     /// `markers` are the placeholders in the leaf, which stay as they are.
     ///
-    /// A replacement can bring a cue and a value together, so it searches what is left until that
-    /// holds nothing more. That is why protecting twice changes nothing.
+    /// A replacement can bring a cue and a value together, so it searches again around each until
+    /// it finds nothing more. That is why protecting twice changes nothing.
     pub(super) fn search(
         &mut self,
         leaf: &mut Leaf<'_>,
@@ -99,8 +99,9 @@ impl<'a> Finder<'a> {
         found: &mut Vec<(Finding, SecretString)>,
     ) -> Result<(), Error> {
         let mut masked = Masked::new(mem::take(&mut leaf.text), markers, leaf.lead_in());
+        let mut stretches = None;
         for _ in 0..MAX_ROUNDS {
-            self.search_once(leaf, &masked, sources)?;
+            self.search_once(leaf, &masked, stretches.as_deref(), sources)?;
             let Some(first) = self.candidates.first() else { break };
             found.reserve(self.candidates.len());
             for mut finding in self.candidates.iter().cloned() {
@@ -112,21 +113,26 @@ impl<'a> Finder<'a> {
                 break;
             }
             masked.hide(self.candidates.iter().map(Finding::range));
+            stretches = Some(nearby::stretches(&masked.text, masked.new_fillers()));
             sources = Sources::All;
         }
         found.sort_unstable_by_key(|(finding, _)| finding.range().start);
         Ok(())
     }
 
-    /// Leaves the findings in `candidates`, in order and apart.
+    /// Leaves the findings in `candidates`, in order and apart. If there are `stretches`, the rest
+    /// of the text was searched before, and is read only as their context.
     pub(super) fn search_once(
         &mut self,
         leaf: &Leaf<'_>,
         masked: &Masked<'_>,
+        stretches: Option<&[Range<usize>]>,
         sources: Sources,
     ) -> Result<(), Error> {
         self.candidates.clear();
         let text = &*masked.text;
+        let everything = 0..text.len();
+        let stretches = stretches.unwrap_or(slice::from_ref(&everything));
         let whole = self.whole_field(leaf, text);
         // Only a rule for a credential itself can have one stored.
         let is_settled = match leaf.field {
@@ -137,10 +143,10 @@ impl<'a> Finder<'a> {
         };
         if !is_settled {
             if sources == Sources::All {
-                self.detect(leaf, text, whole.is_none())?;
+                self.detect(leaf, text, stretches, whole.is_none())?;
             }
             if !whole.as_ref().is_some_and(|whole| self.hides_all_known_values(whole, text)) {
-                self.find_known_values(text);
+                stretches.iter().for_each(|stretch| self.find_known_values(text, stretch.clone()));
             }
         }
         self.add_whole_field(whole);
@@ -194,10 +200,10 @@ impl<'a> Finder<'a> {
         self.candidates.insert(0, whole);
     }
 
-    fn detect(&mut self, leaf: &Leaf<'_>, text: &str, may_ask: bool) -> Result<(), Error> {
+    fn detect(&mut self, leaf: &Leaf<'_>, text: &str, stretches: &[Range<usize>], may_ask: bool) -> Result<(), Error> {
         let is_identifier = leaf.role == Role::Key && is_plain_identifier(text);
         if !is_identifier {
-            self.rules.built_in.detect(text, &mut self.detections)?;
+            self.rules.built_in.detect_in(text, stretches, &mut self.detections);
         }
         if leaf.field == Field::About(Topic::Cookies) {
             cookies::find(text, 0, &mut self.detections);
@@ -238,9 +244,10 @@ impl<'a> Finder<'a> {
             && *self.strictest_known.get_or_init(strictest) <= Some(whole.severity)
     }
 
-    fn find_known_values(&mut self, text: &str) {
+    fn find_known_values(&mut self, text: &str, stretch: Range<usize>) {
         let Some(ledger) = self.ledger else { return };
-        ledger.known_values.find(text, |range, mention| {
+        ledger.known_values.find(text.piece(stretch.clone()), |range, mention| {
+            let range = stretch.start + range.start..stretch.start + range.end;
             let parts = &ledger.known_values.name_parts;
             if let Some(whole) = user_name::around(parts, mention, text, range.clone()) {
                 // It gives way to the name itself, whose space some encodings write as `_`.

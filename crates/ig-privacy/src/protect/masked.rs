@@ -17,6 +17,8 @@ pub(super) struct Masked<'a> {
 struct Filler {
     range: Range<usize>,
     original_end: usize,
+    /// Whether the last call of [`Masked::hide`] wrote it.
+    is_new: bool,
 }
 
 impl<'a> Masked<'a> {
@@ -34,14 +36,20 @@ impl<'a> Masked<'a> {
         self.fillers.iter().map(|filler| filler.range.clone())
     }
 
+    /// The fillers that the last call of [`hide`](Self::hide) wrote.
+    pub(super) fn new_fillers(&self) -> impl Iterator<Item = Range<usize>> {
+        self.fillers.iter().filter(|filler| filler.is_new).map(|filler| filler.range.clone())
+    }
+
     /// Hides more of this text. The ranges are apart from each other, and from the fillers.
     pub(super) fn hide(&mut self, ranges: impl Iterator<Item = Range<usize>>) {
         let filler = |range: Range<usize>| Filler {
             original_end: self.in_original(range.clone()).end,
             range,
+            is_new: true,
         };
         let mut fillers: Vec<_> = ranges.map(filler).collect();
-        fillers.append(&mut self.fillers);
+        fillers.extend(self.fillers.drain(..).map(|old| Filler { is_new: false, ..old }));
         fillers.sort_by_key(|filler| filler.range.start);
         self.text = fill(mem::take(&mut self.text), &mut fillers).into();
         self.fillers = fillers;

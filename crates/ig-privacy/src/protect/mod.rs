@@ -7,6 +7,7 @@ mod find;
 mod hidden;
 mod masked;
 mod mention;
+mod nearby;
 mod overlap;
 mod round;
 mod user_name;

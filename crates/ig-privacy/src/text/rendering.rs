@@ -101,6 +101,18 @@ impl Rendering {
         }
     }
 
+    /// Where a piece of the source is in this text. An edge inside a code moves to the code's end.
+    pub(crate) fn place_of(&self, range: &Range<usize>) -> Range<usize> {
+        let place = |at: usize| {
+            let next = self.boundaries.partition_point(|boundary| boundary.in_source <= at);
+            let last = next.checked_sub(1).and_then(|index| self.boundaries.get(index));
+            let here = last.map_or(at, |last| last.here + at - last.in_source);
+            let limit = self.boundaries.get(next).map_or(self.text.len(), |next| next.here);
+            self.text.ceil_char_boundary(here.min(limit))
+        };
+        place(range.start)..place(range.end)
+    }
+
     /// Where a piece of this text is in the source. Codes at its edges stay outside.
     pub(crate) fn in_source(&self, range: Range<usize>) -> Range<usize> {
         let past = |boundaries_before: usize, at: usize| {

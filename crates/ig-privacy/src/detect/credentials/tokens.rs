@@ -1,5 +1,7 @@
 //! Keys and tokens that announce themselves by a prefix.
 
+use std::ops::Range;
+
 use ig_privacy_traits::{Detection, EntityType};
 
 use super::{is_specimen, looks_random};
@@ -43,9 +45,15 @@ static SHORT_PREFIXED_KEY: LazyRegex = LazyRegex::new(
     ",
 );
 
-pub(crate) fn scan(text: &str, found: &mut Vec<Detection>) {
-    let mut at = 0;
-    while at + SHORTEST <= text.len() {
+pub(crate) fn scan(text: &str, stretches: &[Range<usize>], found: &mut Vec<Detection>) {
+    for stretch in stretches {
+        scan_stretch(text, stretch, found);
+    }
+}
+
+fn scan_stretch(text: &str, stretch: &Range<usize>, found: &mut Vec<Detection>) {
+    let mut at = stretch.start;
+    while at + SHORTEST <= stretch.end {
         // A bit survives where 1 + 1 + 2 + 4 + 8 + 3 token bytes in a row start.
         let bytes = marks::mask(text, at, |_, byte| is_in_token(byte));
         let long_runs = [1, 2, 4, 8, 3].iter().fold(bytes, |runs, shift| runs & runs >> shift);
