@@ -42,7 +42,10 @@ enum Hole {
     Data(usize),
     /// The same for an object, whose members are written without its braces.
     Members(usize),
-    Uri { index: usize, is_resource: bool },
+    Uri {
+        index: usize,
+        is_resource: bool,
+    },
 }
 
 impl Pieces {

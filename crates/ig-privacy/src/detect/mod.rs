@@ -90,7 +90,12 @@ impl BuiltInDetector {
 
     /// Looks for values in the `stretches` of `text`, which are in order and apart. All of the text
     /// is their context, and a table is read wherever it stands.
-    pub(crate) fn detect_in(&self, text: &str, stretches: &[Range<usize>], found: &mut Vec<Detection>) {
+    pub(crate) fn detect_in(
+        &self,
+        text: &str,
+        stretches: &[Range<usize>],
+        found: &mut Vec<Detection>,
+    ) {
         if is_plain_word(text) {
             return;
         }
@@ -120,7 +125,12 @@ impl BuiltInDetector {
         overlaps::settle(found, first);
     }
 
-    fn scan_as_written(&self, text: &str, stretches: &[Range<usize>], found: &mut Vec<Detection>) -> Signs {
+    fn scan_as_written(
+        &self,
+        text: &str,
+        stretches: &[Range<usize>],
+        found: &mut Vec<Detection>,
+    ) -> Signs {
         let first = found.len();
         let signs = anchors::scan(text, stretches, self.searches, found);
         if self.searches.phrases {

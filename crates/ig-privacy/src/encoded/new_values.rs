@@ -42,7 +42,13 @@ pub(crate) fn is_mail_escape(text: &str, sign: usize) -> bool {
 
 /// Adds what `scan` finds once the escapes in `stretches` are decoded. `mail_signs` passed
 /// [`is_mail_escape`].
-pub(crate) fn find(text: &str, stretches: &[Range<usize>], mail_signs: &[usize], scan: Scan<'_>, found: &mut Vec<Detection>) {
+pub(crate) fn find(
+    text: &str,
+    stretches: &[Range<usize>],
+    mail_signs: &[usize],
+    scan: Scan<'_>,
+    found: &mut Vec<Detection>,
+) {
     let mail_escapes = mail_signs.iter().filter_map(|&sign| {
         MimeWord::at(text, sign).map(|word| word.range).or_else(|| escapes::at(text, sign))
     });

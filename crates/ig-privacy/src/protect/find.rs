@@ -200,7 +200,13 @@ impl<'a> Finder<'a> {
         self.candidates.insert(0, whole);
     }
 
-    fn detect(&mut self, leaf: &Leaf<'_>, text: &str, stretches: &[Range<usize>], may_ask: bool) -> Result<(), Error> {
+    fn detect(
+        &mut self,
+        leaf: &Leaf<'_>,
+        text: &str,
+        stretches: &[Range<usize>],
+        may_ask: bool,
+    ) -> Result<(), Error> {
         let is_identifier = leaf.role == Role::Key && is_plain_identifier(text);
         if !is_identifier {
             self.rules.built_in.detect_in(text, stretches, &mut self.detections);

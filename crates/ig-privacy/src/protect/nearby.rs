@@ -29,7 +29,8 @@ pub(super) fn stretches(
     for range in replaced {
         let line = short_line_around(text, &range).unwrap_or(range.clone());
         let covered = stretches.last().map_or(0, |last| last.end);
-        let start = sentence_start(text, covered, line.start.min(range.start.saturating_sub(REACH)));
+        let start =
+            sentence_start(text, covered, line.start.min(range.start.saturating_sub(REACH)));
         let end = word_end(text, covered.max(line.end).max(range.end + REACH));
         match stretches.last_mut() {
             Some(last) if start <= last.end => last.end = end,
@@ -54,7 +55,8 @@ fn sentence_start(text: &str, floor: usize, at: usize) -> usize {
     let between = text.as_bytes().get(floor..at).unwrap_or_default();
     let ends_sentence = |sign: &usize| {
         // A title or an initial is shorter than this.
-        let follows_word = || text.run_start(*sign, 4, |byte| byte.is_ascii_lowercase()) + 4 == *sign;
+        let follows_word =
+            || text.run_start(*sign, 4, |byte| byte.is_ascii_lowercase()) + 4 == *sign;
         text.byte(*sign) == b'\n' || text.byte(sign + 1) == b' ' && follows_word()
     };
     let mut signs = memchr::memrchr2_iter(b'\n', b'.', between).map(|offset| floor + offset);
