@@ -93,6 +93,8 @@ impl EntityType {
             FIELD,
             /// Text that only looks like a placeholder which was issued while reading the same file.
             LITERAL,
+            /// Base64 that holds personal data, or a mail's attachment that cannot be read.
+            ENCODED,
         }
 
     /// The name, as it appears in placeholders.

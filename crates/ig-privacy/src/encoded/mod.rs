@@ -3,7 +3,10 @@
 //! The text around each escape is decoded and searched again, and what is found there is placed
 //! back in the source. A text with no escapes costs one vectorised scan.
 
+pub mod base64;
+pub(crate) mod base64_runs;
 mod escapes;
+pub(crate) mod file_text;
 mod mime_words;
 pub(crate) mod new_values;
 

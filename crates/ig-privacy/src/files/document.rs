@@ -24,6 +24,7 @@ pub(super) fn problem(bytes: &[u8]) -> Option<&'static str> {
         [0xd0, 0xcf, 0x11, 0xe0, ..] => {
             "it is an Office file (.doc, .xls or .msg); export it as plain text, CSV or .eml"
         }
+        [0x1f, 0x8b, 8, ..] => "it is compressed with gzip; unpack it first",
         _ => return None,
     })
 }

@@ -23,9 +23,9 @@ pub enum Notice {
         "no header was found, so values such as surnames and passwords may be missed; add a row that names the columns"
     )]
     NoHeader,
-    /// A text has a part of a mail in base64, which only the mail format decodes.
+    /// A text has a part of a mail in base64, which is hidden whole if it holds anything.
     #[error(
-        "it holds a mail with parts in base64, which are not protected; read it with --format eml"
+        "it holds a mail with parts in base64, which can only be hidden whole; --format eml keeps their text"
     )]
     EncodedMail,
     /// A mail's attachment is not text, or could not be decoded.
@@ -43,6 +43,9 @@ pub enum FileError {
     /// Nothing from this line on can be understood.
     #[error(transparent)]
     Unreadable(BadRow),
+    /// The whole file is of a kind that the format does not read. This says which, and what to do.
+    #[error("{0}")]
+    WrongKind(&'static str),
     /// The bytes from this line on are not UTF-8.
     #[error(transparent)]
     Encoding(BadRow),
@@ -55,12 +58,6 @@ pub enum FileError {
     /// The engine failed.
     #[error(transparent)]
     Privacy(#[from] Error),
-}
-
-impl FileError {
-    pub(super) fn at_start(problem: &str) -> Self {
-        Self::Unreadable(BadRow { line: 1, problem: problem.into() })
-    }
 }
 
 impl From<BadRange> for FileError {

@@ -1,6 +1,7 @@
 use std::path::Path;
 use std::str::FromStr;
 
+use super::text::has_base64_part;
 use crate::ConfigError;
 
 /// How a file is laid out. All are UTF-8, with or without a byte order mark.
@@ -28,6 +29,24 @@ impl Format {
             extension => extension.parse().unwrap_or(Self::Text),
         }
     }
+
+    /// The format of an input that has no telling name and starts with these bytes.
+    ///
+    /// It is text, unless it is one mail with a part in base64, which text could only hide whole.
+    pub fn of_start(start: &[u8]) -> Self {
+        let start = String::from_utf8_lossy(start);
+        let lines = start.trim_start_matches('\u{feff}').lines();
+        let headers = lines.take_while(|line| !line.is_empty());
+        let mut names = headers.filter(|line| !line.starts_with([' ', '\t'])).map(header_name);
+        let is_mail = names.clone().all(|name| name.is_some())
+            && names.any(|name| name.is_some_and(|name| name.eq_ignore_ascii_case("from")));
+        if is_mail && has_base64_part(&start) { Self::Eml } else { Self::Text }
+    }
+}
+
+fn header_name(line: &str) -> Option<&str> {
+    let (name, _) = line.split_once(':')?;
+    name.bytes().all(|byte| byte.is_ascii_graphic()).then_some(name)
 }
 
 impl FromStr for Format {

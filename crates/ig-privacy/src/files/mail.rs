@@ -13,6 +13,7 @@ use mail_parser::{
 };
 
 use super::{FileError, Format, document};
+use crate::encoded::base64_runs::is_base64_header;
 use crate::field::Field;
 use crate::json::Tree;
 use crate::text::is_one_of;
@@ -42,7 +43,7 @@ pub(super) fn sections(input: &mut dyn Read) -> Result<Vec<Section>, FileError> 
     let mut raw = Vec::new();
     input.read_to_end(&mut raw).map_err(FileError::Read)?;
     if let Some(problem) = document::problem(&raw) {
-        return Err(FileError::at_start(problem));
+        return Err(FileError::WrongKind(problem));
     }
     // The parser would take a mail whose lines end in `\r` alone for one header.
     if !raw.contains(&b'\n') {
@@ -54,7 +55,7 @@ pub(super) fn sections(input: &mut dyn Read) -> Result<Vec<Section>, FileError> 
     let message =
         parser.parse(raw).filter(|message| message.headers().iter().any(|it| !it.name.is_other()));
     let message = message
-        .ok_or_else(|| FileError::at_start("it has no mail headers; choose another format"))?;
+        .ok_or_else(|| FileError::WrongKind("it has no mail headers; choose another format"))?;
     let is_crlf = raw.split(|byte| *byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r"));
     let line_end = if is_crlf { "\r\n" } else { "\n" };
     // No text can hold a hash of the mail that it is in, so none can end its part early.
@@ -251,11 +252,7 @@ fn holds_encoded_part(text: &str) -> bool {
         let is_uuencoded = mode.is_some_and(|(mode, _)| {
             (3..=4).contains(&mode.len()) && u16::from_str_radix(mode, 8).is_ok()
         });
-        let is_base64 = line.split_once(':').is_some_and(|(name, value)| {
-            name.eq_ignore_ascii_case("content-transfer-encoding")
-                && value.trim().eq_ignore_ascii_case("base64")
-        });
-        is_uuencoded || is_base64
+        is_uuencoded || is_base64_header(line)
     })
 }
 

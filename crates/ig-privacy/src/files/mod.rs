@@ -4,13 +4,11 @@
 //! the vault. A table keeps its columns from piece to piece. A value is caught from the piece in
 //! which it is first found onwards, or in the whole file after a [`Preview`].
 
-pub mod base64;
 mod batch;
 mod csv;
 mod detect;
 mod document;
 mod error;
-mod file_text;
 mod format;
 mod json;
 #[cfg(feature = "eml")]
@@ -20,8 +18,9 @@ mod reader;
 mod text;
 mod transfer;
 
+pub use crate::encoded::base64;
+pub use crate::encoded::file_text::{Encoding, FileText};
 pub use detect::{Findings, detect};
 pub use error::{BadRow, FileError, Notice};
-pub use file_text::{Encoding, FileText};
 pub use format::Format;
 pub use transfer::{Preview, Transfer};

@@ -77,6 +77,6 @@ impl Reading<'_> {
     /// Read as text, a mail would leak all that is in base64.
     #[cfg(not(feature = "eml"))]
     fn read_mail(&mut self, _: &mut dyn Read) -> Result<Vec<Notice>, FileError> {
-        Err(FileError::at_start("reading mail needs the `eml` feature of ig-privacy"))
+        Err(FileError::WrongKind("reading mail needs the `eml` feature of ig-privacy"))
     }
 }

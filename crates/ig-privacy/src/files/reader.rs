@@ -41,7 +41,7 @@ impl<'a> Reader<'a> {
         if self.line == 1
             && let Some(problem) = document::problem(bytes)
         {
-            return Err(FileError::at_start(problem));
+            return Err(FileError::WrongKind(problem));
         }
         let bytes = if self.has_ended { bytes } else { whole_lines(bytes) };
         let unreadable = |offset, problem: &str| {

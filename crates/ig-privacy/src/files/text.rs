@@ -7,6 +7,7 @@ use memchr::memmem;
 use super::batch::{Batch, Quoting, Splitter};
 use super::{FileError, Notice};
 use crate::detect::tables::{self, OpenTable};
+use crate::encoded::base64_runs;
 use crate::passage::{Passage, Syntax};
 use crate::text::lines::line_start;
 use crate::text::{BadRange, Text};
@@ -69,11 +70,12 @@ impl Splitter for PlainText {
     }
 }
 
-/// Whether a line is the header by which a part of a mail says that it is in base64.
-fn has_base64_part(text: &str) -> bool {
-    const HEADER: &str = "content-transfer-encoding: base64";
-    memmem::find_iter(text.as_bytes(), "64")
-        .any(|digits| text.before(digits + 2, HEADER.len()).eq_ignore_ascii_case(HEADER))
+pub(super) fn has_base64_part(text: &str) -> bool {
+    const LONGEST_HEADER: usize = 48;
+    memmem::find_iter(text.as_bytes(), "64").any(|digits| {
+        let line = text.before(digits + 2, LONGEST_HEADER).rsplit(['\n', '\r']).next();
+        line.is_some_and(base64_runs::is_base64_header)
+    })
 }
 
 impl PlainText {
@@ -120,7 +122,7 @@ fn tail(text: &str) -> &str {
     text.split_at(start).1
 }
 
-/// The start of the line that begins a block, if the block has not ended.
+/// The start of the line that begins a block or wrapped base64, if that has not ended.
 fn open_block(text: &str) -> Option<usize> {
     let (before, tail) = text.as_bytes().split_at(text.len().saturating_sub(MAX_BLOCK_LEN));
     let open = BLOCKS.iter().filter_map(|(opening, closing)| {
@@ -128,5 +130,5 @@ fn open_block(text: &str) -> Option<usize> {
         let has_ended = memmem::find(text.bytes_from(begin), closing.as_bytes()).is_some();
         if has_ended { None } else { Some(line_start(text, begin)) }
     });
-    open.min()
+    open.chain(base64_runs::open_run(text)).min()
 }

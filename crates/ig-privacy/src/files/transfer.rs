@@ -84,7 +84,10 @@ impl<'a> Preview<'a> {
         // JSON is protected in one piece anyway.
         if format != Format::Json {
             match transfer.protect_with(session, &mut protector) {
-                Ok(_) | Err(FileError::Unreadable(_) | FileError::Encoding(_)) => {}
+                Ok(_)
+                | Err(
+                    FileError::Unreadable(_) | FileError::Encoding(_) | FileError::WrongKind(_),
+                ) => {}
                 Err(error) => return Err(error),
             }
         }

@@ -26,11 +26,11 @@ use crate::{Action, Error, names};
 pub(super) const MAX_ROUNDS: usize = 8;
 
 pub(super) struct Finder<'a> {
-    rules: &'a Rules,
-    ledger: Option<&'a Ledger>,
+    pub(super) rules: &'a Rules,
+    pub(super) ledger: Option<&'a Ledger>,
     /// What any caller wrote without a label to the server whose result this is.
     pub(super) written_secrets: Option<&'a Fingerprints<EntityType>>,
-    async_results: &'a mut AsyncResults,
+    pub(super) async_results: &'a mut AsyncResults,
     /// The highest severity of any known value, once that was asked.
     strictest_known: OnceCell<Option<Severity>>,
     detections: Vec<Detection>,
@@ -148,6 +148,7 @@ impl<'a> Finder<'a> {
             if !whole.as_ref().is_some_and(|whole| self.hides_all_known_values(whole, text)) {
                 stretches.iter().for_each(|stretch| self.find_known_values(text, stretch.clone()));
             }
+            self.find_in_base64(text)?;
         }
         self.add_whole_field(whole);
         self.apply_lists(text, leaf.field);
@@ -293,7 +294,11 @@ impl<'a> Finder<'a> {
 }
 
 /// `None` if the value is public. Without an `action`, it is its type's.
-fn finding(rules: &Rules, detection: Detection, action: Option<Action>) -> Option<Finding> {
+pub(super) fn finding(
+    rules: &Rules,
+    detection: Detection,
+    action: Option<Action>,
+) -> Option<Finding> {
     let severity = match action.unwrap_or_else(|| rules.action(detection.entity)) {
         Action::Public => return None,
         Action::Block => Severity::Blocked,

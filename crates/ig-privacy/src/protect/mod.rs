@@ -5,6 +5,7 @@ mod contexts;
 mod detect;
 mod find;
 mod hidden;
+mod in_base64;
 mod masked;
 mod mention;
 mod nearby;
@@ -20,10 +21,12 @@ use ig_privacy_traits::AsyncDetector;
 use self::async_results::AsyncResults;
 use self::find::{Finder, MAX_ROUNDS};
 use self::round::{Reason, Round, Search, Substitutes};
+use crate::encoded::base64_runs;
 use crate::field::Classifier;
 use crate::origin::Source;
 use crate::passage::{Passage, Syntax};
 use crate::policy::Rules;
+use crate::text::Text;
 use crate::vault::{Ledger, Scope, WaitMode};
 use crate::{AuditKind, Error, Placeholder};
 
@@ -172,12 +175,13 @@ impl<'a> Protector<'a> {
     }
 }
 
-/// A quick look at the passage as it is written. Only an escape could hide a value from that.
+/// A quick look at the passage as it is written. Only an escape or base64 could hide a value from that.
 fn may_mention_a_value(passage: &Passage<'_>, ledger: &Ledger) -> bool {
     let mut may_mention =
         !matches!(passage.syntax, Syntax::Text { .. }) && passage.text.contains('\\');
     if !may_mention {
         ledger.known_values.find(&passage.text, |_, _| may_mention = true);
     }
-    may_mention
+    let is_text = |run| base64_runs::text_of(passage.text.piece(run)).is_some();
+    may_mention || base64_runs::runs(&passage.text).any(is_text)
 }

@@ -82,7 +82,10 @@ impl KnownValues {
     pub(super) fn learn(&mut self, value: &str, entity: EntityType) {
         // A stray "The" under a label for names must not hide every other.
         let is_stray_word = entity == EntityType::PERSON && names::is_never_name(value);
-        if entity != EntityType::LITERAL && !is_stray_word && is_distinctive(value) {
+        if !matches!(entity, EntityType::LITERAL | EntityType::ENCODED)
+            && !is_stray_word
+            && is_distinctive(value)
+        {
             self.insert(value, KnownValue { entity, is_blocked: false, is_written: false });
         }
         if entity == EntityType::PERSON {

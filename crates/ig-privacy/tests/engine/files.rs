@@ -145,7 +145,7 @@ fn a_bad_row_is_named_and_left_out() {
         ]
     );
 
-    let rows = b"id,diagnosis\n1,\"a\nb\"\n2,x,gout\n3,\"go\"ut\n4,\"gout\n5,flu\n";
+    let rows = b"id,diagnosis\n1,\"a\nb\"\n2,x,gout\n3,\"go\"ut\n4,\"gout,x\n5,flu\n";
     let (output, problems) = protect_file(&session(), Format::Csv, rows);
     assert_eq!(output, "id,diagnosis\n1,\"[HEALTH_1]\"\n3,[HEALTH_2]\n5,[HEALTH_3]\n");
     let lines: Vec<_> = problems.iter().map(|it| it.split(':').next().unwrap()).collect();
@@ -159,9 +159,9 @@ fn a_file_that_cannot_be_understood_gives_nothing() {
         (Format::Text, &utf16, "line 1: it has a zero byte"),
         (Format::Csv, b"name\nJos\xe9\n", "line 2: it is not UTF-8"),
         (Format::Csv, b"id,\"diagnosis x\n1,gout\n2,flu\n", "line 1: a quote is never closed"),
-        (Format::Text, b"%PDF-1.7\n", "line 1: it is a PDF; export"),
-        (Format::Csv, b"PK\x03\x04\0xl/workbook.xml", "line 1: it is an Excel workbook"),
-        (Format::Text, b"PK\x03\x04\0word/document.xml", "line 1: it is a Word document"),
+        (Format::Text, b"%PDF-1.7\n", "it is a PDF; export"),
+        (Format::Csv, b"PK\x03\x04\0xl/workbook.xml", "it is an Excel workbook"),
+        (Format::Text, b"PK\x03\x04\0word/document.xml", "it is a Word document"),
         (Format::Json, b"{\n\"diagnosis\": \"gout\",\n}", "line 3: not valid JSON"),
     ];
     for (format, input, cause) in cases {
@@ -206,6 +206,17 @@ fn a_stray_quote_is_text() {
         "id,note,last_name\n1,\"5\" nail,\"Zx\" Vlt\n2,\"a, \"b\" c\",Qv\n3,\"to ines@fernmail.net, \"x,Wq\n",
         "id,note,last_name\n1,\"5\" nail,[PERSON_1]\n2,\"a, \"b\" c\",[PERSON_2]\n3,\"to [EMAIL_1], \"x,[PERSON_3]\n",
     );
+}
+
+#[test]
+fn a_cell_that_opens_with_a_stray_quote_keeps_its_row() {
+    for later in ["none", "\"a, b\"", "\"\""] {
+        let table = |[first, second, third]: [&str; 3]| {
+            format!("id,note,last_name\n1,\"big,{first}\n2,{later},{second}\n3,ok,\"{third}\n")
+        };
+        let hidden = table(["[PERSON_1]", "[PERSON_2]", "[PERSON_3]"]);
+        assert_file(Format::Csv, &table(["Qvx", "Wq", "Zzk"]), &hidden);
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The engine, through its public API.
 #![cfg(test)]
 
+mod base64;
 mod chat;
 mod columns;
 mod edits;

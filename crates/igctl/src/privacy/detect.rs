@@ -2,7 +2,8 @@ use std::io::{self, BufRead, BufReader, Write};
 
 use anyhow::Context;
 use clap::Args;
-use ig_privacy::{Detection, EntityType, Policy, Privacy, files};
+use ig_privacy::files::{self, Format};
+use ig_privacy::{Detection, EntityType, Policy, Privacy};
 use serde::{Deserialize, Serialize};
 
 use super::format::{self, FormatFlags};
@@ -51,7 +52,7 @@ impl Detect {
         let mut reader = BufReader::new(self.flags.decode(reader));
         if !self.jsonl {
             let session = Privacy::builder().policy(config).build()?.session("detect");
-            let format = self.flags.format(&self.input);
+            let format = self.flags.named_format(&self.input).unwrap_or(Format::Text);
             let findings =
                 files::detect(&session, format, &mut reader, &mut |row| progress.bad_row(row));
             let findings = findings.map_err(format::explain)?;

@@ -13,8 +13,8 @@ use crate::output;
 
 #[derive(Args)]
 pub(super) struct FormatFlags {
-    /// The input's format: text, json, jsonl, csv or eml [default: by the file's extension, or else
-    /// text]
+    /// The input's format: text, json, jsonl, csv or eml [default: by the file's extension. Without
+    /// one, a mail with parts in base64 is eml, and the rest is text]
     #[arg(long)]
     format: Option<Format>,
     /// The input's encoding, such as windows-1252. The output is always UTF-8 [default: UTF-8, or
@@ -24,8 +24,9 @@ pub(super) struct FormatFlags {
 }
 
 impl FormatFlags {
-    pub(super) fn format(&self, input: &InputArgument) -> Format {
-        self.format.or(input.path().map(Format::of)).unwrap_or(Format::Text)
+    /// The format that the flag or the file's extension names.
+    pub(super) fn named_format(&self, input: &InputArgument) -> Option<Format> {
+        self.format.or(input.path().map(Format::of).filter(|format| *format != Format::Text))
     }
 
     /// `input` as UTF-8. What should be UTF-8 already is not touched, so a bad byte stays an error.

@@ -63,6 +63,11 @@ impl InputArgument {
 }
 
 impl Input {
+    /// What has arrived and was not yet read.
+    pub(super) fn start(&mut self) -> anyhow::Result<&[u8]> {
+        self.reader.fill_buf().context("cannot read the input")
+    }
+
     /// Lets `read` go through the input, which then starts again. `None` if it is a pipe.
     pub(super) fn read_ahead<T>(
         &mut self,

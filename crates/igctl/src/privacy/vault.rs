@@ -1,6 +1,7 @@
 //! The commands that use the vault in the state folder.
 
-use std::{io, path::PathBuf, time::Duration};
+use std::io::{self, Read};
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
@@ -128,10 +129,14 @@ impl Protect {
         if let Some(schema) = schema {
             session = session.with_schema(&schema);
         }
+        let format = match self.file.named_format() {
+            Some(format) => format,
+            None => Format::of_start(input.start()?),
+        };
         let preview = input.read_ahead(|file| {
-            Preview::read(&session, self.file.format(), &mut self.file.flags.decode(file))
+            Preview::read(&session, format, &mut self.file.flags.decode(file))
         })?;
-        let outcome = self.file.transfer(input, |transfer| {
+        let outcome = self.file.transfer(format, input, |transfer| {
             transfer.protect_with_notices(&session, preview.transpose()?)
         });
         let blocked = session.summary().blocked;
@@ -181,8 +186,10 @@ impl Restore {
             Withheld::Keep
         };
         let options = options.withheld(withheld);
-        self.file
-            .transfer(input, |transfer| transfer.restore(&session, &options).map(|()| Vec::new()))
+        let format = self.file.named_format().unwrap_or(Format::Text);
+        self.file.transfer(format, input, |transfer| {
+            transfer.restore(&session, &options).map(|()| Vec::new())
+        })
     }
 }
 
@@ -206,19 +213,24 @@ impl Forget {
 }
 
 impl FileFlags {
-    fn format(&self) -> Format {
-        self.flags.format(&self.input)
+    fn named_format(&self) -> Option<Format> {
+        self.flags.named_format(&self.input)
     }
 
     fn transfer(
         &self,
-        Input { reader, mut progress, .. }: Input,
+        format: Format,
+        mut input: Input,
         run: impl FnOnce(Transfer<'_>) -> Result<Vec<Notice>, FileError>,
     ) -> anyhow::Result<()> {
-        let format = self.format();
+        // Decoding takes the mark away, without which Excel misreads UTF-8. JSON must have none.
+        let is_utf16 = matches!(input.start()?, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+        let keeps_mark = is_utf16 && matches!(format, Format::Text | Format::Csv);
+        let mark = if keeps_mark { "\u{feff}" } else { "" };
+        let Input { reader, mut progress, .. } = input;
         let output = &mut io::stdout().lock();
         let on_bad_row = &mut |row| progress.bad_row(row);
-        let input = &mut self.flags.decode(reader);
+        let input = &mut mark.as_bytes().chain(self.flags.decode(reader));
         let notices =
             run(Transfer { format, input, output, on_bad_row }).map_err(format::explain)?;
         format::warn_of(&notices);

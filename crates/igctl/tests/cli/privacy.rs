@@ -89,6 +89,24 @@ fn a_bad_row_fails_the_command_and_not_the_other_rows() {
 }
 
 #[test]
+fn a_mail_in_base64_is_recognised_on_standard_input() {
+    let mail =
+        "From: a@fernmail.net\nContent-Transfer-Encoding: base64\n\nQXNrIGluZXNAZmVybm1haWwubmV0\n";
+    let safe = without_ids(&User::new().pipe(&["protect", "--scope", "s"], mail));
+    assert!(safe.starts_with("From: <[EMAIL]>\n") && safe.ends_with("\nAsk [EMAIL]"), "{safe}");
+}
+
+#[test]
+fn a_table_in_utf_16_keeps_a_byte_order_mark() {
+    let user = User::new();
+    let table = format!("\u{feff}{TABLE}");
+    let path = user.file("people.csv", "");
+    fs::write(&path, table.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
+    let safe = user.pipe(&["protect", "--scope", "s", &path], "");
+    assert_eq!(user.pipe(&["restore", "--scope", "s", "--trusted"], &safe), table);
+}
+
+#[test]
 fn a_policy_and_a_schema_are_read_from_files() {
     let user = User::new();
     let policy = user.file("policy.toml", "\u{feff}[deny]\r\nPROJECT = ['Bluebird']\r\n");

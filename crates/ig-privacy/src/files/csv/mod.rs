@@ -14,9 +14,9 @@ use super::{FileError, Notice};
 use crate::detect::contents::JUDGED_ROWS;
 use crate::field::{Classifier, Field};
 use crate::passage::{Passage, Syntax};
-use crate::text::Text;
 use crate::text::csv::{Cell, Dialect, Malformed};
 use crate::text::lines::count_lines;
+use crate::text::{BadRange, Text};
 
 /// A quote that is open for longer than this is taken for a mistake.
 const MAX_ROW_LEN: usize = 64 << 20;
@@ -98,12 +98,7 @@ impl Splitter for Csv<'_> {
                 Err(_) if !is_last && text.len() - start < MAX_BROKEN_LEN => break,
                 Err(problem) if is_body => {
                     let next = row::after_broken(text, start, layout.delimiter);
-                    let row = text.try_piece(start..next)?.trim_end();
-                    let problem = match 1 + count_lines(row.as_bytes()) {
-                        1 => problem.to_string(),
-                        lines => format!("{problem} (the row has {lines} lines)"),
-                    };
-                    batch.leave_out(start..next, problem)?;
+                    layout.add_broken_row(batch, start..next, &mut cells, problem)?;
                     next
                 }
                 // This may be the real header, and without it no column would be protected.
@@ -129,6 +124,31 @@ fn no_layout(batch: &mut Batch<'_>) -> Result<usize, FileError> {
 impl Layout {
     fn is_too_long(&self, cells: &[Cell], text: &str) -> bool {
         cells.iter().skip(self.columns.len()).any(|cell| !cell.text(text).trim().is_empty())
+    }
+
+    /// A quote that its line does not close is text, if the line then fits under the header.
+    fn add_broken_row(
+        &self,
+        batch: &mut Batch<'_>,
+        row: Range<usize>,
+        cells: &mut [Cell],
+        problem: Malformed,
+    ) -> Result<(), BadRange> {
+        let text = batch.piece.text;
+        let lines = 1 + count_lines(text.try_piece(row.clone())?.trim_end().as_bytes());
+        if lines > 1 {
+            return batch.leave_out(row, format!("{problem} (the row has {lines} lines)"));
+        }
+        if self.is_too_long(cells, text) || cells.iter().any(|cell| cell.range.end > row.end) {
+            return batch.leave_out(row, problem);
+        }
+        // The quote stays outside its cell, or else the changed cell would be written in quotes.
+        for cell in cells.iter_mut().filter(|cell| !cell.is_quoted) {
+            let is_opening = |byte| matches!(byte, b' ' | b'"');
+            cell.range.start = text.run_end(cell.range.start, cell.range.len(), is_opening);
+        }
+        self.add_row(batch, cells, RowKind::Body);
+        Ok(())
     }
 
     /// The rows inside the one at `row`, if two stray quotes have joined some. Read as one cell,

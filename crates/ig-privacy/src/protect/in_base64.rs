@@ -1,0 +1,59 @@
+//! Searches the text that base64 stands for.
+//!
+//! A part of base64 cannot be cut out and later put back, so a run that holds anything goes whole.
+
+use ig_privacy_traits::{Detection, EntityType};
+
+use super::find::{Finder, Sources, finding};
+use super::masked::Masked;
+use super::overlap::{Finding, Severity};
+use crate::detect::confidence;
+use crate::encoded::base64_runs;
+use crate::field::{Classifier, Field};
+use crate::passage::{Passage, Syntax};
+use crate::text::Text;
+use crate::{Action, Error, placeholder};
+
+impl Finder<'_> {
+    /// Adds a candidate for each run in `text` that must be hidden.
+    pub(super) fn find_in_base64(&mut self, text: &str) -> Result<(), Error> {
+        for run in base64_runs::runs(text) {
+            let strictest = match base64_runs::text_of(text.piece(run.clone())) {
+                Some(decoded) => {
+                    let Some(strictest) = self.strictest_in(decoded.expose())? else { continue };
+                    Some(strictest)
+                }
+                // An attachment cannot be read, so there is no telling what it holds.
+                None if base64_runs::is_mail_part(text, run.start) => None,
+                None => continue,
+            };
+            // A secret must not be stored, in whatever form.
+            let secret = strictest.filter(|it| it.severity == Severity::Blocked);
+            let entity = secret.as_ref().map_or(EntityType::ENCODED, |it| it.detection.entity);
+            let detection = Detection::new(entity, run, confidence::CERTAIN);
+            self.candidates.extend(finding(self.rules, detection, secret.map(|_| Action::Block)));
+        }
+        Ok(())
+    }
+
+    fn strictest_in(&mut self, decoded: &str) -> Result<Option<Finding>, Error> {
+        let passage = Passage { text: decoded.into(), syntax: Syntax::Cell(Field::Open) };
+        let classifier = Classifier { paths: &self.rules.paths, schema: None };
+        let mut finder = Finder::new(self.rules, self.ledger, self.async_results);
+        let mut strictest: Option<Finding> = None;
+        passage.walk::<()>(Some(&classifier), |leaf, _| {
+            // A blob that was protected and encoded again has placeholders in it.
+            let markers: Vec<_> =
+                placeholder::markers(&leaf.text).map(|(range, _)| range).collect();
+            let is_one_marker = matches!(&*markers, [only] if only.len() == leaf.text.len());
+            if leaf.field != Field::Public && !is_one_marker {
+                let masked = Masked::new(leaf.text.clone(), &markers, 0);
+                finder.search_once(leaf, &masked, Sources::All)?;
+                let all = strictest.take().into_iter().chain(finder.candidates.drain(..));
+                strictest = all.max_by_key(|finding| finding.severity);
+            }
+            Ok(())
+        })?;
+        Ok(strictest)
+    }
+}
