@@ -93,6 +93,15 @@ impl VaultStore for ClockedVault {
         self.store.read(scope, from).await
     }
 
+    async fn read_page(
+        &self,
+        scope: ScopeId,
+        from: u64,
+        limit: u32,
+    ) -> Result<VaultLog, StoreError> {
+        self.store.read_page(scope, from, limit).await
+    }
+
     async fn append(
         &self,
         scope: ScopeId,

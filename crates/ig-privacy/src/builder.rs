@@ -30,6 +30,7 @@ pub struct PrivacyBuilder {
     store: Option<Arc<dyn VaultStore>>,
     retention: Duration,
     unload_after: Duration,
+    max_idle_scopes: usize,
     style: Option<PlaceholderStyle>,
     policy: PolicyConfig,
     clock: Clock,
@@ -58,6 +59,7 @@ impl PrivacyBuilder {
             store: None,
             retention: Duration::from_secs(3600),
             unload_after: Duration::MAX,
+            max_idle_scopes: usize::MAX,
             style: None,
             policy: PolicyConfig::default(),
             clock: Box::new(system::unix_millis),
@@ -88,6 +90,14 @@ impl PrivacyBuilder {
     /// long. It is read from the store when needed again. By default it stays until it expires.
     pub fn unload_after(mut self, idle: Duration) -> Self {
         self.unload_after = idle;
+        self
+    }
+
+    /// Keeps about this many small scopes in memory while they have no session, and
+    /// [unloads](Self::unload_after) those that were used longest ago. A scope that is large, or knows
+    /// a secret or a blocked value, stays for its full time. By default there is no limit.
+    pub fn max_idle_scopes(mut self, count: usize) -> Self {
+        self.max_idle_scopes = count;
         self
     }
 
@@ -133,6 +143,7 @@ impl PrivacyBuilder {
             style: self.style.unwrap_or(default_style),
             retention: millis(self.retention),
             unload_after: millis(self.unload_after.min(self.retention)),
+            max_idle_scopes: self.max_idle_scopes,
             clock: self.clock,
             next_sweep: i64::MIN.into(),
             written_secrets: Default::default(),

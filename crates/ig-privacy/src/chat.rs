@@ -118,5 +118,5 @@ impl Session {
 }
 
 fn is_typed(entry: &Entry) -> bool {
-    entry.origins.iter().any(Origin::is_user)
+    entry.origins().iter().any(Origin::is_user)
 }

@@ -59,7 +59,7 @@ impl Echoes {
         let values = entries.values().map(|entry| entry.value.expose());
         let search =
             builder.ascii_case_insensitive(true).build(values).map_err(DetectorError::new)?;
-        let types = entries.values().map(|entry| entry.guarded_as.entity).collect();
+        let types = entries.values().map(|entry| entry.guarded_as().entity).collect();
         let mut encoded = EncodedSearch::default();
         entries.values().for_each(|entry| encoded.include(entry.value.expose()));
         Ok(Self(Arc::new(Values { search, types, encoded, has_joined_value })))

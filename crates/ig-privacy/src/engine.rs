@@ -1,11 +1,10 @@
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use foldhash::HashMap;
 use ig_privacy_traits::Detection;
 use ig_store_traits::UnixMillis;
 
-use crate::vault::{SWEEP_INTERVAL, Scope, Vault, id_of};
+use crate::vault::{LoadedScopes, Scope, Vault, id_of};
 use crate::{ConfigError, Error, Policy, PolicyConfig, Session};
 
 /// The keys, the store and the scopes in use. Make one for each process, or for each tenant that
@@ -24,13 +23,7 @@ use crate::{ConfigError, Error, Policy, PolicyConfig, Session};
 pub struct Privacy {
     vault: Arc<Vault>,
     policy: Policy,
-    scopes: Arc<Mutex<Scopes>>,
-}
-
-#[derive(Default)]
-struct Scopes {
-    by_name: HashMap<Arc<str>, Arc<Scope>>,
-    next_sweep: i64,
+    scopes: Arc<LoadedScopes>,
 }
 
 impl Privacy {
@@ -164,42 +157,18 @@ impl Privacy {
     /// If the store fails.
     pub async fn sweep(&self) -> Result<(), Error> {
         let now = (self.vault.clock)();
-        self.scopes().sweep(now);
+        self.scopes.sweep(now);
         Ok(self.vault.store.sweep(now).await?)
     }
 
     /// Makes the sessions that start from now on read their scopes from the store anew. Call it after
     /// the store was put back from a copy.
     pub fn unload(&self) {
-        self.scopes().by_name.clear();
+        self.scopes.clear();
     }
 
     fn scope(&self, name: &str) -> Arc<Scope> {
-        let now = (self.vault.clock)();
-        let mut scopes = self.scopes();
-        if scopes.next_sweep <= now {
-            scopes.sweep(now);
-        }
-        if let Some(scope) = scopes.by_name.get(name) {
-            return Arc::clone(scope);
-        }
-        let scope = Arc::new(Scope::new(Arc::clone(&self.vault), name, now));
-        scopes.by_name.insert(Arc::clone(&scope.name), Arc::clone(&scope));
-        scope
-    }
-
-    fn scopes(&self) -> MutexGuard<'_, Scopes> {
-        self.scopes.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Scopes {
-    fn sweep(&mut self, now: i64) {
-        self.next_sweep = now.saturating_add(SWEEP_INTERVAL);
-        self.by_name.retain(|_, scope| {
-            scope.expire();
-            Arc::strong_count(scope) > 1 || !scope.is_idle(now)
-        });
+        self.scopes.get(&self.vault, name)
     }
 }
 

@@ -60,7 +60,7 @@ pub(crate) fn find(ledger: &Ledger, passage: &Passage<'_>) -> Result<Vec<Occurre
             let path = leaf.place.path();
             if seen.insert((placeholder, path.clone())) {
                 let origins =
-                    entry.origins.iter().map(|it| without_hidden_key(ledger, it)).collect();
+                    entry.origins().iter().map(|it| without_hidden_key(ledger, it)).collect();
                 all.push(Occurrence { placeholder, path, origins, value: entry.value.clone() });
             }
         }

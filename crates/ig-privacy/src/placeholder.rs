@@ -44,8 +44,8 @@ pub struct Placeholder {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Id {
     Number(u32),
-    ShortHash([u8; SHORT_DIGITS]),
-    LongHash([u8; LONG_DIGITS]),
+    ShortHash([u8; SHORT_DIGITS / 2]),
+    LongHash([u8; LONG_DIGITS / 2]),
 }
 
 /// Text in square brackets that has the form of something that we write.
@@ -74,8 +74,8 @@ impl Placeholder {
         out.extend(["[", self.entity.as_str(), "_"]);
         match self.id {
             Id::Number(number) => out.push_str(itoa::Buffer::new().format(number)),
-            Id::ShortHash(hex) => out.extend(hex.map(char::from)),
-            Id::LongHash(hex) => out.extend(hex.map(char::from)),
+            Id::ShortHash(hash) => write_hex(&hash, out),
+            Id::LongHash(hash) => write_hex(&hash, out),
         }
         out.push(']');
     }
@@ -108,24 +108,35 @@ impl Id {
         u32::try_from(number).ok().filter(|number| *number < 100_000_000).map(Self::Number)
     }
 
-    /// The id for the record at `position` in its scope.
-    pub(crate) fn from_hash(hash: &[u8; 32], position: u64) -> Option<Self> {
-        let mut hex = [0; LONG_DIGITS];
-        let nibbles = hash.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-        for (digit, nibble) in hex.iter_mut().zip(nibbles) {
-            *digit = if nibble < 10 { b'0' + nibble } else { b'a' + nibble - 10 };
-        }
-        let digits = if position < SHORT_HASHES { SHORT_DIGITS } else { LONG_DIGITS };
-        Self::from_hex(hex.get(..digits)?)
+    /// The id for a record that has so many `before` it in its scope.
+    pub(crate) fn from_hash(hash: &[u8; 32], before: u64) -> Option<Self> {
+        let digits = if before < SHORT_HASHES { SHORT_DIGITS } else { LONG_DIGITS };
+        Self::from_bytes(hash.get(..digits / 2)?)
     }
 
-    fn from_hex(hex: &[u8]) -> Option<Self> {
-        let is_hex = hex.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-        let has_long_number = hex.split(u8::is_ascii_lowercase).any(|digits| digits.len() >= 9);
-        if !is_hex || has_long_number {
-            return None;
+    pub(crate) fn from_hex(hex: &[u8]) -> Option<Self> {
+        let nibble = |digit: u8| match digit {
+            b'0'..=b'9' => Some(digit - b'0'),
+            b'a'..=b'f' => Some(digit - b'a' + 10),
+            _ => None,
+        };
+        let (pairs, []) = hex.as_chunks() else { return None };
+        let mut bytes = [0; LONG_DIGITS / 2];
+        for (byte, [high, low]) in bytes.iter_mut().zip(pairs) {
+            *byte = nibble(*high)? << 4 | nibble(*low)?;
         }
-        hex.try_into().map(Self::ShortHash).or_else(|_| hex.try_into().map(Self::LongHash)).ok()
+        Self::from_bytes(bytes.get(..pairs.len())?)
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let mut digits_in_a_row = 0;
+        for nibble in nibbles(bytes) {
+            digits_in_a_row = if nibble < 10 { digits_in_a_row + 1 } else { 0 };
+            if digits_in_a_row >= 9 {
+                return None;
+            }
+        }
+        bytes.try_into().map(Self::ShortHash).or_else(|_| bytes.try_into().map(Self::LongHash)).ok()
     }
 
     pub(crate) fn parse(text: &str) -> Option<Self> {
@@ -135,6 +146,14 @@ impl Id {
             _ => Self::number(text.parse().ok()?),
         }
     }
+}
+
+fn nibbles(bytes: &[u8]) -> impl Iterator<Item = u8> {
+    bytes.iter().flat_map(|byte| [byte >> 4, byte & 15])
+}
+
+fn write_hex(bytes: &[u8], out: &mut String) {
+    out.extend(nibbles(bytes).filter_map(|nibble| char::from_digit(nibble.into(), 16)));
 }
 
 pub(crate) fn write_blocked(entity: EntityType, out: &mut String) {

@@ -200,7 +200,11 @@ impl Session {
             self.scope.mark_used();
             let is_known =
                 mentioned.iter().all(|placeholder| self.scope.ledger().is_taken(placeholder));
-            if is_known { self.scope.load().await? } else { self.scope.catch_up().await? }
+            if is_known {
+                self.scope.load(WaitMode::AsTask).await?
+            } else {
+                self.scope.catch_up(WaitMode::AsTask).await?
+            }
         }
         let mut passage = Passage::of::<C>(&source);
         let notes = self.restore_in(&mut passage, options)?;
@@ -307,7 +311,7 @@ impl Session {
     /// If the store fails, or holds records of the scope that these keys cannot read.
     pub async fn load(&self) -> Result<(), Error> {
         self.scope.mark_used();
-        self.scope.load().await
+        self.scope.load(WaitMode::AsTask).await
     }
 
     /// Restores a text piece by piece, as a model streams it.
@@ -361,7 +365,13 @@ impl Session {
     /// If the store fails, or holds records of the scope that these keys cannot read.
     pub async fn refresh(&self) -> Result<(), Error> {
         self.scope.mark_used();
-        self.scope.catch_up().await
+        self.scope.catch_up(WaitMode::AsTask).await
+    }
+
+    /// As [`refresh`](Self::refresh), for a caller that blocks its thread.
+    pub(crate) fn refresh_sync(&self) -> Result<(), Error> {
+        self.scope.mark_used();
+        pollster::block_on(self.scope.catch_up(WaitMode::Blocking))
     }
 
     /// Waits until the store knows all that this process does, or says why it cannot.
@@ -390,7 +400,7 @@ impl Session {
         self.scope.expire();
         let mut summary = self.scope.audit_log().totals.clone();
         for entry in self.scope.ledger().entries() {
-            *summary.values.entry(entry.placeholder.entity).or_default() += 1;
+            *summary.values.entry(entry.placeholder().entity).or_default() += 1;
         }
         summary
     }

@@ -45,6 +45,19 @@ pub trait VaultStore: Send + Sync {
     /// The scope as it is at one instant, with its records from position `from` on.
     async fn read(&self, scope: ScopeId, from: u64) -> Result<VaultLog, StoreError>;
 
+    /// As [`read`](Self::read), but it may stop after `limit` records. The engine reads with this.
+    ///
+    /// By default it reads them all. Override it if a long answer could time out or hold up others.
+    async fn read_page(
+        &self,
+        scope: ScopeId,
+        from: u64,
+        limit: u32,
+    ) -> Result<VaultLog, StoreError> {
+        let _ = limit;
+        self.read(scope, from).await
+    }
+
     /// If the scope holds exactly `held`, adds `records` to it and keeps it until `expires_at` at
     /// least, in Unix milliseconds. With no records, this only extends its life.
     ///

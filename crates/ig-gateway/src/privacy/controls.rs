@@ -10,6 +10,9 @@ use crate::{Config, ConfigError};
 /// How long a caller's values stay in memory after its latest call.
 const UNLOAD_AFTER: Duration = Duration::from_secs(120);
 
+/// How many callers' few values stay in memory between their calls. Each takes about 4 KB.
+const MAX_IDLE_SCOPES: usize = 4096;
+
 pub(crate) struct PrivacyControls {
     engine: Privacy,
     // The engine was built with these two.
@@ -33,7 +36,7 @@ impl PrivacyControls {
             Some(previous) => previous.engine.clone(),
             None => {
                 let vault = vault.retention(retention).unload_after(UNLOAD_AFTER).style(style);
-                vault.build().map_err(invalid)?
+                vault.max_idle_scopes(MAX_IDLE_SCOPES).build().map_err(invalid)?
             }
         };
         let policy = engine.policy(config.privacy.policy.clone()).map_err(invalid)?;

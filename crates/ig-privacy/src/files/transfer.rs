@@ -157,7 +157,7 @@ impl Transfer<'_> {
     pub fn restore(self, session: &Session, options: &RestoreOptions) -> Result<(), FileError> {
         self.run(session, |passages| {
             // The other end of a pipe may still be protecting.
-            pollster::block_on(session.refresh())?;
+            session.refresh_sync()?;
             restore::restore(&session.scope, &session.policy.0, passages, options).map(drop)
         })
         .map(drop)

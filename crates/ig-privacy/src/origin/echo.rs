@@ -50,10 +50,18 @@ impl SentText {
     }
 
     pub(super) fn find(&self, value: &str) -> Option<Echo> {
-        if self.others.contain(value) {
+        // Most values are longer than all that a small call was sent.
+        let longest = self.others.folded.expose().len().max(self.paths.folded.expose().len());
+        if value.bytes().filter(u8::is_ascii_alphanumeric).count() > longest {
+            return None;
+        }
+        let mut sought = room_to_fold(value.len());
+        words(value).for_each(|word| fold_into(&mut sought, word));
+        let sought = SecretString::new(sought);
+        if self.others.contain(sought.expose()) {
             Some(Echo::InText)
         } else {
-            self.paths.contain(value).then_some(Echo::InPath)
+            self.paths.contain(sought.expose()).then_some(Echo::InPath)
         }
     }
 }
@@ -61,28 +69,23 @@ impl SentText {
 impl Words {
     fn of(texts: &[SecretString]) -> Self {
         let bytes: usize = texts.iter().map(|text| text.expose().len()).sum();
-        // Growing would leave a copy behind, and lower case takes at most half as much again.
-        let mut folded = String::with_capacity(bytes + bytes / 2);
+        let mut folded = room_to_fold(bytes);
         let mut boundaries = vec![0];
         for word in texts.iter().flat_map(|text| words(text.expose())) {
-            folded.extend(word.chars().flat_map(char::to_lowercase));
+            fold_into(&mut folded, word);
             boundaries.push(folded.len());
         }
         Self { folded: folded.into(), boundaries }
     }
 
-    /// Whether `value` is a run of whole words.
-    fn contain(&self, value: &str) -> bool {
+    /// Whether `sought`, which is folded, is a run of whole words.
+    fn contain(&self, sought: &str) -> bool {
         let text = self.folded.expose().as_bytes();
-        if text.is_empty() {
-            return false;
-        }
-        let sought = Self::of(&[value.into()]).folded;
-        let sought = sought.expose().as_bytes();
-        let finder = memmem::Finder::new(sought);
         let is_boundary = |offset: usize| self.boundaries.binary_search(&offset).is_ok();
         let mut from = 0;
-        while let Some(offset) = text.get(from..).and_then(|rest| finder.find(rest)) {
+        while let Some(offset) =
+            text.get(from..).and_then(|rest| memmem::find(rest, sought.as_bytes()))
+        {
             let start = from + offset;
             if is_boundary(start) && is_boundary(start + sought.len()) {
                 return !sought.is_empty();
@@ -90,6 +93,19 @@ impl Words {
             from = start + 1;
         }
         false
+    }
+}
+
+/// Growing would leave a copy behind, and lower case takes at most half as much again.
+fn room_to_fold(bytes: usize) -> String {
+    String::with_capacity(bytes + bytes / 2)
+}
+
+fn fold_into(folded: &mut String, word: &str) {
+    if word.is_ascii() {
+        folded.extend(word.chars().map(|letter| letter.to_ascii_lowercase()));
+    } else {
+        folded.extend(word.chars().flat_map(char::to_lowercase));
     }
 }
 

@@ -1,7 +1,8 @@
 //! Finds any of a growing set of phrases, in a time that does not depend on how many there are.
 //!
-//! A text is a series of tokens: words, and single characters between them. The index holds a hash
-//! of every run of tokens that starts a phrase, and so none of the phrases themselves.
+//! A text is a series of tokens: words, and single characters between them. The index holds hashes
+//! of runs of tokens that start a phrase, and so none of the phrases themselves. To stay small, it
+//! has only a few runs of each phrase, and each of them says how far on the next one ends.
 
 mod prefilter;
 
@@ -19,28 +20,35 @@ use crate::encoded::EncodedSearch;
 const LONG_RUN: usize = 32;
 const MAX_TOKENS: usize = 4096;
 
+/// A shorter run is in the index at each multiple of this, so a search that fails ends soon.
+const STRIDE: usize = 8;
+
 /// Phrases, each with a `T`. They match whole words only, in any case.
 #[derive(Clone)]
 pub(crate) struct PhraseSet<T> {
-    runs: HashMap<u64, Run>,
-    tags: Vec<T>,
+    runs: HashMap<u64, Run<T>>,
+    len: usize,
     prefilter: Prefilter,
     encoded: EncodedSearch,
     seed: u64,
 }
 
 #[derive(Clone, Copy)]
-struct Run {
-    tag: u32,
-    is_whole: bool,
+struct Run<T> {
+    tag: T,
+    /// Bit `n` says that the index has a run which is `n` tokens longer. Bit 0 is [`WHOLE`].
+    onward: u32,
 }
+
+/// The run is a whole phrase.
+const WHOLE: u32 = 1;
 
 impl<T> Default for PhraseSet<T> {
     fn default() -> Self {
         let seed = RandomState::default().hash_one(0);
         Self {
             runs: HashMap::default(),
-            tags: Vec::new(),
+            len: 0,
             prefilter: Prefilter::default(),
             encoded: EncodedSearch::default(),
             seed,
@@ -48,9 +56,9 @@ impl<T> Default for PhraseSet<T> {
     }
 }
 
-impl<T> PhraseSet<T> {
+impl<T: Copy> PhraseSet<T> {
     pub(crate) fn len(&self) -> usize {
-        self.tags.len()
+        self.len
     }
 
     /// Adds `phrase`. If it is there already, it keeps its first tag.
@@ -58,29 +66,40 @@ impl<T> PhraseSet<T> {
         if phrase.is_empty() {
             return;
         }
-        let Ok(index) = self.tags.len().try_into() else { return };
         self.prefilter.insert(phrase);
         self.encoded.include(phrase);
-        let mut at = 0;
-        let mut hash = self.seed;
-        for _ in 0..MAX_TOKENS {
-            (at, hash) = token(phrase, at, hash);
-            let run = self.runs.entry(hash).or_insert(Run { tag: index, is_whole: false });
+        // A sign such as a bracket is too common to be worth a search by itself.
+        let opening = if phrase.starts_with(|it: char| it.is_ascii_alphanumeric()) { 1 } else { 2 };
+        let (mut at, mut hash) = token(phrase, 0, self.seed);
+        let mut last_run = hash;
+        let mut distance = 0;
+        for tokens in 2..=MAX_TOKENS {
             if at == phrase.len() {
-                if run.is_whole {
-                    return;
-                }
-                *run = Run { tag: index, is_whole: true };
                 break;
             }
+            (at, hash) = token(phrase, at, hash);
+            distance += 1;
+            if at == phrase.len() || tokens <= opening || tokens % STRIDE == 0 || tokens >= LONG_RUN
+            {
+                self.runs.entry(last_run).or_insert(Run { tag, onward: 0 }).onward |= 1 << distance;
+                last_run = hash;
+                distance = 0;
+            }
         }
-        self.tags.push(tag);
+        let run = self.runs.entry(last_run).or_insert(Run { tag, onward: 0 });
+        if at == phrase.len() {
+            if run.onward & WHOLE != 0 {
+                return;
+            }
+            *run = Run { tag, onward: run.onward | WHOLE };
+        }
+        self.len += 1;
     }
 
     /// Calls `found` for the longest phrase at each place, from left to right.
     #[inline]
     pub(crate) fn find(&self, text: &str, mut found: impl FnMut(Range<usize>, &T)) {
-        if self.tags.is_empty() {
+        if self.len == 0 {
             return;
         }
         let mut at = 0;
@@ -97,11 +116,8 @@ impl<T> PhraseSet<T> {
 
     /// As [`find`](Self::find), and then for each phrase that is written with escapes.
     #[inline]
-    pub(crate) fn find_in_any_encoding(&self, text: &str, mut found: impl FnMut(Range<usize>, &T))
-    where
-        T: Copy,
-    {
-        if self.tags.is_empty() {
+    pub(crate) fn find_in_any_encoding(&self, text: &str, mut found: impl FnMut(Range<usize>, &T)) {
+        if self.len == 0 {
             return;
         }
         self.find(text, &mut found);
@@ -116,12 +132,19 @@ impl<T> PhraseSet<T> {
         let mut hash = self.seed;
         let mut tokens = 0;
         let mut longest = None;
-        while at < text.len() {
+        // Bit `n` says that a run may end `n` tokens from here.
+        let mut onward: u32 = 1 << 1;
+        while onward > 1 && at < text.len() {
             (at, hash) = token(text, at, hash);
-            let Some(run) = self.runs.get(&hash) else { break };
             tokens += 1;
-            if run.is_whole || tokens >= LONG_RUN {
-                longest = Some((at, self.tags.get(run.tag as usize)?));
+            onward >>= 1;
+            if onward & 1 != 0
+                && let Some(run) = self.runs.get(&hash)
+            {
+                onward |= run.onward;
+                if run.onward & WHOLE != 0 || tokens >= LONG_RUN {
+                    longest = Some((at, &run.tag));
+                }
             }
         }
         longest
@@ -203,6 +226,17 @@ mod tests {
                 let long = format!("{} {text} {}", pad.repeat(len), pad.repeat(99));
                 assert_eq!(found(&phrases, &long), expected, "{long}");
             }
+        }
+    }
+
+    #[test]
+    fn phrases_of_any_length_that_start_alike_are_told_apart() {
+        let phrase = |words: usize| format!("({}", vec!["la"; words].join(" "));
+        for (short, long) in (1..15).flat_map(|short| (short + 2..17).map(move |it| (short, it))) {
+            let [short, nearly, long] = [short, long - 1, long].map(phrase);
+            let text = format!("{long}, {nearly}, {short}, (lo");
+            assert_eq!(found(&[&short, &long], &text), [&long, &short, &short]);
+            assert_eq!(found(&[&long, &short], &text), [&long, &short, &short]);
         }
     }
 

@@ -105,7 +105,7 @@ impl<'a> Protector<'a> {
         passages: &mut [Passage<'_>],
     ) -> Result<Vec<Placeholder>, Error> {
         self.scope.mark_used();
-        self.scope.load().await?;
+        self.scope.load(self.waiting).await?;
         let mut async_results = AsyncResults::new(self.async_detectors);
         let mut reason = Reason::First { issued_since: &self.issued };
         let mut all_new = Vec::new();

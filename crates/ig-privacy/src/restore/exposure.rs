@@ -36,7 +36,7 @@ pub(crate) fn words_shown(
     let misspelled = loose::spellings(&leaf.text).map(|it| (it.range, it.placeholder));
     let mut values = Vec::new();
     for (range, placeholder) in placeholders(&leaf.text).chain(misspelled) {
-        let entry = ledger.entry(&placeholder).filter(|entry| !entry.is_secret);
+        let entry = ledger.entry(&placeholder).filter(|entry| !entry.is_secret());
         values.extend(entry.map(|entry| Placed { range, entry, has_label: false }));
     }
     if values.is_empty() {
@@ -56,8 +56,9 @@ pub(super) fn words_to_learn(
     let (text, placed) = restored(&leaf.text, values)?;
     let text = text.expose().as_str();
     let mut exposed: Vec<_> = placed.iter().collect();
-    exposed
-        .retain(|value| !value.has_label && value.entry.placeholder.entity != EntityType::LITERAL);
+    exposed.retain(|value| {
+        !value.has_label && value.entry.placeholder().entity != EntityType::LITERAL
+    });
     // The known values nearly always cover all, which spares running the detectors.
     for sources in [Sources::AllButDetectors, Sources::All] {
         if !exposed.is_empty() {
@@ -105,7 +106,8 @@ fn fingerprints(
     text: &str,
     placed: &[Placed<'_>],
 ) -> Result<Vec<Note>, Error> {
-    let secrets: Vec<_> = placed.iter().filter(|it| it.entry.is_secret && !it.has_label).collect();
+    let secrets: Vec<_> =
+        placed.iter().filter(|it| it.entry.is_secret() && !it.has_label).collect();
     if secrets.is_empty() {
         return Ok(Vec::new());
     }
@@ -164,8 +166,8 @@ fn is_covered(text: &str, value: &Placed<'_>, hidden: &[Hidden]) -> bool {
 }
 
 fn severity(entry: &Entry) -> Severity {
-    match entry.guarded_as.class {
-        _ if entry.is_secret => Severity::Blocked,
+    match entry.guarded_as().class {
+        _ if entry.is_secret() => Severity::Blocked,
         Class::Pii => Severity::Pii,
         _ => Severity::Sensitive,
     }

@@ -62,12 +62,12 @@ impl Recipient {
 
     /// Whether `entry` may return. `argument` is the one that it fills, if it fills one.
     pub(super) fn takes_back(&self, entry: &Entry, argument: Option<Argument<'_>>) -> bool {
-        let is_from_here = entry.origins.iter().any(|origin| origin.server() == self.server);
+        let is_from_here = entry.origins().iter().any(|origin| origin.server() == self.server);
         match self.world {
             World::Closed => is_from_here,
             World::Unknown => {
                 is_from_here
-                    && !entry.is_secret
+                    && !entry.is_secret()
                     && argument.is_some_and(|argument| self.is_meant_for(argument, entry))
             }
             World::Open => false,
@@ -83,9 +83,9 @@ impl Recipient {
         let says_type = |entity| is_declared_as(field, entity) || key_says(key, entity);
         let came_from_same_key =
             |origin: &Origin| origin.server() == self.server && origin.key() == Some(key);
-        says_type(entry.placeholder.entity)
-            || says_type(entry.guarded_as.entity)
-            || entry.origins.iter().any(came_from_same_key)
+        says_type(entry.placeholder().entity)
+            || says_type(entry.guarded_as().entity)
+            || entry.origins().iter().any(came_from_same_key)
     }
 }
 

@@ -165,7 +165,7 @@ impl<'a> Restorer<'a> {
     ) -> Result<Option<Edit<Restoration<'a>>>, Error> {
         let value = entry.map_or("", |entry| entry.value.expose());
         if self.links.as_mut().is_some_and(|links| links.withholds(&leaf.text, &range, value)) {
-            self.events.extend(entry.map(|entry| AuditKind::Denied(entry.placeholder)));
+            self.events.extend(entry.map(|entry| AuditKind::Denied(entry.placeholder())));
             return Ok(None);
         }
         let Some(entry) = entry else { return Ok(None) };
@@ -182,28 +182,31 @@ impl<'a> Restorer<'a> {
         range: Range<usize>,
         entry: &'a Entry,
     ) -> Result<Option<Edit<Restoration<'a>>>, Error> {
-        let placeholder = entry.placeholder;
+        let placeholder = entry.placeholder();
         let recipient = self.options.recipient.as_ref();
         if self.is_granted(entry)
             || recipient.is_some_and(|it| it.takes_back(entry, Argument::filled_by(&range, leaf)))
         {
             self.events.push(AuditKind::Restored(placeholder));
             let is_whole_string = leaf.role == Role::String && range.len() == leaf.text.len();
-            let takes_quotes = entry.is_number && is_whole_string && !self.options.keeps_strings;
-            let is_in_json_line = entry.is_number && recipient.is_some() && is_member(leaf, &range);
+            let takes_quotes = entry.is_number() && is_whole_string && !self.options.keeps_strings;
+            let is_in_json_line =
+                entry.is_number() && recipient.is_some() && is_member(leaf, &range);
             let range = if is_in_json_line { range.start - 1..range.end + 1 } else { range };
             let depth = u8::from(recipient.is_some() && self.needs_escapes(leaf, &range, entry));
             return Ok(Some(Edit { range, depth, takes_quotes, with: Restoration::Value(entry) }));
         }
         self.events.push(AuditKind::Denied(placeholder));
-        let needs = entry.guarded_as.entity;
+        let needs = entry.guarded_as().entity;
         let instead = match self.options.withheld {
-            Withheld::Refuse if entry.is_secret => return Err(Error::SecretWithheld(placeholder)),
+            Withheld::Refuse if entry.is_secret() => {
+                return Err(Error::SecretWithheld(placeholder));
+            }
             Withheld::Refuse => return Err(Error::NotGranted { placeholder, needs }),
             Withheld::Keep => return Ok(None),
             // Two masked keys could be the same, and one member would be lost.
             _ if leaf.role == Role::Key => return Ok(None),
-            Withheld::Mask if !entry.is_secret => mask::mask(needs, entry.value.expose()),
+            Withheld::Mask if !entry.is_secret() => mask::mask(needs, entry.value.expose()),
             Withheld::Mask | Withheld::Redact => format!("[REDACTED_{}]", placeholder.entity),
         };
         Ok(Some(Edit::new(range, Restoration::Instead(instead))))
@@ -215,15 +218,15 @@ impl<'a> Restorer<'a> {
         let before = leaf.text.piece(0..range.start);
         let after = leaf.text.piece(range.end..leaf.text.len());
         quoting::is_in_json_string(before)
-            && !self.ledger.was_read_in(entry.placeholder, Context::between(before, after))
+            && !self.ledger.was_read_in(entry.placeholder(), Context::between(before, after))
     }
 
     fn is_granted(&self, entry: &Entry) -> bool {
         // Neither the policy that stored it nor this one can open a value that the other guards.
-        let Classification { entity, class } = entry.guarded_as;
+        let Classification { entity, class } = entry.guarded_as();
         let is_granted = self.options.grants(entity, class.max(self.rules.class(entity)))
-            || self.options.singles.contains(&entry.placeholder);
-        is_granted && !entry.is_secret
+            || self.options.singles.contains(&entry.placeholder());
+        is_granted && !entry.is_secret()
     }
 
     /// Makes sure that a tool can take the values where they stand, and cannot show them again.
@@ -239,7 +242,7 @@ impl<'a> Restorer<'a> {
             // JSON's escapes leave these two, which may end a string around the JSON.
             let is_escaped = *depth > 0 && !entry.value.expose().contains(['\'', '`']);
             if !is_escaped && !self.keeps_meaning(leaf, range, entry)? {
-                return Err(Error::ChangesMeaning(entry.placeholder));
+                return Err(Error::ChangesMeaning(entry.placeholder()));
             }
             let argument = Argument::filled_by(range, leaf);
             let has_label = argument.is_some_and(|it| recipient.is_meant_for(it, entry));
@@ -264,7 +267,7 @@ impl<'a> Restorer<'a> {
         let before = text.try_piece(0..range.start)?;
         let after = text.try_piece(range.end..text.len())?;
         let is_prose = leaf.place.key().is_empty() || is_prose_key(leaf.place.key());
-        Ok(self.ledger.was_read_in(entry.placeholder, Context::between(before, after))
+        Ok(self.ledger.was_read_in(entry.placeholder(), Context::between(before, after))
             || (is_prose && quoting::is_safe_in_prose(value, before, after)))
     }
 }

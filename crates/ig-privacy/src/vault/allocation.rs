@@ -3,9 +3,11 @@
 use foldhash::{HashMap, HashSet};
 use ig_privacy_traits::{Class, EntityType};
 
-use super::ledger::{Entry, Form, Ledger, Spelling};
-use super::record::{Fact, Record, ScopeKeys, StoredOrigin};
-use super::request::{Note, NoteKind, Request, RequestedValue};
+use super::entry::{Entry, Form, Spelling};
+use super::keys::ScopeKeys;
+use super::ledger::Ledger;
+use super::record::{Fact, Record, StoredOrigin};
+use super::request::{Note, NoteKind, Part, RequestedValue};
 use crate::origin::{Echo, Source, USER_SERVER};
 use crate::placeholder::Id;
 use crate::{Error, Placeholder, PlaceholderStyle};
@@ -22,10 +24,18 @@ pub(super) enum Keeping {
     InMemory,
 }
 
+#[derive(Clone, Default)]
+pub(crate) struct Issued {
+    /// One for each value of the request.
+    pub(crate) placeholders: Vec<Placeholder>,
+    /// Those that did not exist before.
+    pub(crate) new: Vec<Placeholder>,
+}
+
 #[derive(Default)]
 pub(super) struct Allocation<'a> {
-    /// One for each value of the request.
-    pub(super) placeholders: Vec<Placeholder>,
+    /// One for each part.
+    pub(super) issued: Vec<Issued>,
     pub(super) records: Vec<Record<'a>>,
     /// With the class of its value, unless it is only reserved.
     taken: HashMap<Placeholder, Option<Class>>,
@@ -38,8 +48,8 @@ pub(super) struct Allocation<'a> {
     raised: HashSet<Placeholder>,
     /// Whether each value that is or was a guess still is one.
     guesses: HashMap<Placeholder, bool>,
-    /// The keys of the origins that are new. All have the request's tool.
-    origin_keys: HashMap<Placeholder, Vec<Option<&'a str>>>,
+    /// The origins that are new.
+    origins: HashMap<Placeholder, Vec<StoredOrigin<'a>>>,
     highest: HashMap<EntityType, u64>,
 }
 
@@ -53,40 +63,93 @@ struct Variant<'a> {
 
 impl<'a> Allocation<'a> {
     pub(super) fn new(
-        request: &'a Request,
+        parts: &[Part<'a>],
         ledger: &Ledger,
         keeping: Keeping,
         keys: &ScopeKeys,
     ) -> Result<Self, Error> {
         let mut allocation = Self::default();
-        allocation.placeholders.reserve(request.values.len());
-        for &placeholder in &request.unknown_placeholders {
+        let count = parts.iter().map(Part::len).sum();
+        allocation.records.reserve(count);
+        allocation.taken.reserve(count);
+        allocation.chosen.reserve(count);
+        if parts.iter().any(|part| part.source.is_some()) {
+            allocation.origins.reserve(count);
+        }
+        for &placeholder in parts.iter().flat_map(|part| part.unknown_placeholders) {
             if !ledger.is_taken(&placeholder)
                 && allocation.taken.insert(placeholder, None).is_none()
             {
                 allocation.records.push(Record::new(placeholder, Fact::Reserved));
             }
         }
-        let is_secret = keeping == Keeping::InMemory;
-        for requested in &request.values {
-            let suits = |entry: &Entry| entry.is_secret == is_secret && requested.can_share(entry);
-            let entry = ledger.entry_for(requested.value.expose(), suits);
-            let known =
-                entry.map(|entry| entry.placeholder).or_else(|| allocation.chosen(requested));
-            let placeholder = match known {
-                Some(placeholder) => placeholder,
-                None => allocation.choose(requested, ledger, keeping, keys)?,
-            };
-            if let Some(source) = &request.source {
-                allocation.record_origin(placeholder, requested, entry, source);
-            }
-            allocation.record_spelling(placeholder, requested, entry);
-            allocation.raise_class(placeholder, requested, entry);
-            allocation.confirm(placeholder, requested, entry);
-            allocation.placeholders.push(placeholder);
+        for part in parts {
+            allocation.add(*part, ledger, keeping, keys)?;
         }
-        allocation.records.extend(request.notes.iter().map(record_of));
         Ok(allocation)
+    }
+
+    /// The placeholders of the values of `part`, if it has nothing that the store lacks.
+    pub(super) fn look_up(part: Part<'a>, ledger: &Ledger) -> Option<Vec<Placeholder>> {
+        if !part.notes.is_empty() || !part.unknown_placeholders.iter().all(|it| ledger.is_taken(it))
+        {
+            return None;
+        }
+        let mut allocation = Self::default();
+        let mut placeholders = Vec::with_capacity(part.values.len());
+        for requested in part.values {
+            let entry = requested.entry_in(ledger, false)?;
+            allocation.record_news(entry.placeholder(), requested, Some(entry), part);
+            if !allocation.records.is_empty() {
+                return None;
+            }
+            placeholders.push(entry.placeholder());
+        }
+        Some(placeholders)
+    }
+
+    fn add(
+        &mut self,
+        part: Part<'a>,
+        ledger: &Ledger,
+        keeping: Keeping,
+        keys: &ScopeKeys,
+    ) -> Result<(), Error> {
+        let mut issued = Issued::default();
+        issued.placeholders.reserve_exact(part.values.len());
+        for requested in part.values {
+            let entry = requested.entry_in(ledger, keeping == Keeping::InMemory);
+            let placeholder = match entry.map(Entry::placeholder).or_else(|| self.chosen(requested))
+            {
+                Some(known) => known,
+                None => {
+                    let new = self.choose(requested, ledger, keeping, keys)?;
+                    issued.new.push(new);
+                    new
+                }
+            };
+            self.record_news(placeholder, requested, entry, part);
+            issued.placeholders.push(placeholder);
+        }
+        self.records.extend(part.notes.iter().map(record_of));
+        self.issued.push(issued);
+        Ok(())
+    }
+
+    /// Records what this sighting adds to what is known of a value.
+    fn record_news(
+        &mut self,
+        placeholder: Placeholder,
+        requested: &'a RequestedValue,
+        entry: Option<&Entry>,
+        part: Part<'a>,
+    ) {
+        if let Some(source) = part.source {
+            self.record_origin(placeholder, requested, entry, source);
+        }
+        self.record_spelling(placeholder, requested, entry);
+        self.raise_class(placeholder, requested, entry);
+        self.confirm(placeholder, requested, entry);
     }
 
     /// Adds the source to the value's origins, unless it is there or the value is an echo.
@@ -97,14 +160,13 @@ impl<'a> Allocation<'a> {
         entry: Option<&Entry>,
         source: &'a Source,
     ) {
-        let stored = entry.map_or(&[][..], |entry| &entry.origins);
-        let added = self.origin_keys.get(&placeholder).map_or(&[][..], Vec::as_slice);
+        let stored = entry.map_or(&[][..], Entry::origins);
+        let added = self.origins.get(&placeholder).map_or(&[][..], Vec::as_slice);
         // A mention in free text adds nothing to a field of the same tool.
         let has = |key: Option<&str>| {
-            let of_tool =
-                stored.iter().filter(|it| it.tool() == source.tool && it.server() == source.server);
-            let mut keys = of_tool.map(|origin| origin.key()).chain(added.iter().copied());
-            keys.any(|known| key.is_none() || known == key)
+            let all = stored.iter().map(StoredOrigin::from).chain(added.iter().copied());
+            let mut of_tool = all.filter(|it| it.tool == source.tool && it.server == source.server);
+            of_tool.any(|known| key.is_none() || known.key == key)
         };
         let has_room = stored.len() + added.len() < MAX_ORIGINS_WITH_KEYS;
         let mut key = requested.key.as_deref().filter(|_| has_room);
@@ -117,13 +179,13 @@ impl<'a> Allocation<'a> {
             Some(Echo::InPath) if entry.is_none() && !has(None) => key = None,
             Some(Echo::InPath | Echo::InText) => return,
         }
-        self.origin_keys.entry(placeholder).or_default().push(key);
-        let origin = Some(StoredOrigin { server: &source.server, tool: &source.tool, key });
+        let origin = StoredOrigin { server: &source.server, tool: &source.tool, key };
+        self.origins.entry(placeholder).or_default().push(origin);
         match self.records.last_mut() {
             Some(last) if last.placeholder == placeholder && last.origin.is_none() => {
-                last.origin = origin;
+                last.origin = Some(origin);
             }
-            _ => self.records.push(Record { placeholder, fact: Fact::Seen, origin }),
+            _ => self.records.push(Record { placeholder, fact: Fact::Seen, origin: Some(origin) }),
         }
     }
 
@@ -159,7 +221,7 @@ impl<'a> Allocation<'a> {
             return;
         }
         let class = match entry {
-            Some(entry) => Some(entry.guarded_as.class),
+            Some(entry) => Some(entry.guarded_as().class),
             None => self.taken.get(&placeholder).copied().flatten(),
         };
         if class == Some(Class::Pii) && self.raised.insert(placeholder) {
@@ -174,7 +236,7 @@ impl<'a> Allocation<'a> {
         requested: &RequestedValue,
         entry: Option<&Entry>,
     ) {
-        let was_guess = entry.is_some_and(|entry| entry.is_guess);
+        let was_guess = entry.is_some_and(Entry::is_guess);
         if !requested.is_guess && self.guesses.get(&placeholder).copied().unwrap_or(was_guess) {
             self.guesses.insert(placeholder, false);
             self.records.push(Record::new(placeholder, Fact::Confirmed));
@@ -213,12 +275,12 @@ impl<'a> Allocation<'a> {
                 (*last + 1..).inspect(|number| *last = *number).map_while(Id::number).find(is_free)
             }
             Keeping::Stored(_) => {
-                let position = ledger.held.end + self.records.len() as u64;
-                keys.opaque_ids(text, ledger.held.start..position).find(is_free)
+                let count = ledger.record_count + self.records.len() as u64;
+                Some(keys.opaque_id(text, ledger.held.start..ledger.held.start + count, is_free))
             }
             Keeping::InMemory => {
-                let position = (ledger.entries().len() + self.records.len()) as u64;
-                keys.opaque_ids(text, 0..position).find(is_free)
+                let count = (ledger.entries().len() + self.records.len()) as u64;
+                Some(keys.opaque_id(text, 0..count, is_free))
             }
         };
         let placeholder = Placeholder { entity, id: id.ok_or(Error::ScopeFull)? };

@@ -20,8 +20,8 @@ const NON_ANSWERS: [&str; 12] = [
 #[derive(Default)]
 pub(crate) struct KnownValues {
     /// Each with its index in `kinds`.
-    phrases: PhraseSet<usize>,
-    fingerprints: Fingerprints<usize>,
+    phrases: PhraseSet<u32>,
+    fingerprints: Fingerprints<u32>,
     kinds: Vec<KnownValue>,
     pub(crate) name_parts: NameParts,
     blocked: usize,
@@ -43,8 +43,8 @@ impl KnownValues {
     }
 
     pub(crate) fn find(&self, text: &str, mut found: impl FnMut(Range<usize>, KnownValue)) {
-        let mut report = |range, kind: &usize| {
-            if let Some(mention) = self.kinds.get(*kind) {
+        let mut report = |range, kind: &u32| {
+            if let Some(mention) = self.kinds.get(*kind as usize) {
                 found(range, *mention);
             }
         };
@@ -77,6 +77,11 @@ impl KnownValues {
     /// Whether a short text of only letters and underscores could mention a value.
     pub(crate) fn has_identifier(&self) -> bool {
         self.has_identifier
+    }
+
+    /// Whether it knows a blocked value, which no store has.
+    pub(super) fn has_blocked(&self) -> bool {
+        self.blocked > 0
     }
 
     pub(super) fn learn(&mut self, value: &str, entity: EntityType) {
@@ -131,20 +136,20 @@ impl KnownValues {
         self.insert(word, KnownValue { entity, is_blocked, is_written: true });
     }
 
-    fn index_of(&mut self, mention: KnownValue) -> usize {
-        self.kinds.iter().position(|kind| *kind == mention).unwrap_or_else(|| {
+    fn index_of(&mut self, mention: KnownValue) -> u32 {
+        let index = self.kinds.iter().position(|kind| *kind == mention).unwrap_or_else(|| {
             self.kinds.push(mention);
             self.kinds.len() - 1
-        })
+        });
+        index as u32
     }
 
     fn insert(&mut self, value: &str, mention: KnownValue) {
         let kind = self.index_of(mention);
         self.phrases.insert(value, kind);
         // A letter beyond ASCII may have an ASCII one for its lower case.
-        self.has_identifier |= value
-            .bytes()
-            .all(|byte| byte.is_ascii_alphabetic() || byte == b'_' || !byte.is_ascii());
+        let is_in_identifier = |it: u8| it.is_ascii_alphabetic() || it == b'_' || !it.is_ascii();
+        self.has_identifier = self.has_identifier || value.bytes().all(is_in_identifier);
     }
 }
 

@@ -2,14 +2,16 @@
 
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 use hashbrown::HashTable;
-use ig_core::SecretString;
 use ig_core::crypto::constant_time_eq;
 use ig_privacy_traits::{Class, EntityType};
 
+use super::entry::{Classification, Details, Entry, Kind, Spelling};
+use super::index::Index;
 use super::known_values::KnownValues;
 use super::record::{Fact, Record, StoredOrigin};
 use crate::Placeholder;
@@ -27,6 +29,8 @@ const ENTRY_BYTES: usize = 256;
 pub(crate) struct Ledger {
     /// The positions in the store that this mirrors.
     pub(super) held: Range<u64>,
+    /// How many records the blocks at those positions have.
+    pub(super) record_count: u64,
     /// Until when the store keeps them, in Unix milliseconds.
     pub(super) expires_at: Option<i64>,
     /// When it last agreed with the store. `None` if it was never loaded.
@@ -35,12 +39,13 @@ pub(crate) struct Ledger {
     pub(super) generation: u64,
     pub(crate) known_values: KnownValues,
     entries: Vec<Entry>,
-    /// Indices of `entries`, since keys would take several times the room.
-    by_placeholder: HashTable<usize>,
-    by_value: HashTable<usize>,
+    by_placeholder: Index,
+    by_value: Index,
     reserved: HashSet<Placeholder>,
     hasher: RandomState,
     highest: HashMap<EntityType, u32>,
+    /// The details that new entries start with, by their kind and their first origin.
+    details: HashTable<Arc<Details>>,
     /// Each distinct origin, which the entries share.
     origins: HashTable<Origin>,
     /// Hashes of a placeholder with a context in which it was read.
@@ -48,67 +53,6 @@ pub(crate) struct Ledger {
     secret_bytes: usize,
     /// The types of the entries' placeholders, each once.
     types: Vec<EntityType>,
-}
-
-pub(crate) struct Entry {
-    pub(crate) placeholder: Placeholder,
-    pub(crate) value: SecretString,
-    /// The type and class that a grant must have: the strictest that the value was seen as.
-    pub(crate) guarded_as: Classification,
-    pub(crate) is_number: bool,
-    /// A secret is in no store, and no grant restores it.
-    pub(crate) is_secret: bool,
-    pub(super) is_guess: bool,
-    pub(crate) origins: Vec<Origin>,
-    spellings: Vec<Spelling>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Classification {
-    pub(crate) entity: EntityType,
-    pub(crate) class: Class,
-}
-
-/// A value with escapes that it need not have, as it stood inside `depth` JSON strings.
-pub(crate) struct Spelling {
-    pub(crate) depth: u8,
-    pub(crate) text: SecretString,
-}
-
-/// Where a value stands. A JSON number and the string of its digits need two placeholders, since
-/// each must come back as it was.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Form {
-    InText,
-    JsonString,
-    JsonNumber,
-}
-
-impl Form {
-    pub(super) fn accepts(self, is_number: bool) -> bool {
-        self == Self::InText || is_number == (self == Self::JsonNumber)
-    }
-}
-
-impl Entry {
-    fn new(placeholder: Placeholder, text: &str, class: Class) -> Self {
-        Self {
-            placeholder,
-            value: text.into(),
-            guarded_as: Classification { entity: placeholder.entity, class },
-            is_number: false,
-            is_secret: false,
-            is_guess: false,
-            origins: Vec::new(),
-            spellings: Vec::new(),
-        }
-    }
-
-    /// How the value was written inside `depth` JSON strings, if that was not the plainest way.
-    pub(crate) fn spelling(&self, depth: u8) -> Option<&str> {
-        let spelling = self.spellings.iter().find(|spelling| spelling.depth == depth)?;
-        Some(spelling.text.expose())
-    }
 }
 
 impl Ledger {
@@ -130,9 +74,9 @@ impl Ledger {
 
     fn index_of(&self, placeholder: &Placeholder) -> Option<usize> {
         let has_it = |index: &usize| {
-            self.entries.get(*index).is_some_and(|entry| entry.placeholder == *placeholder)
+            self.entries.get(*index).is_some_and(|entry| entry.placeholder() == *placeholder)
         };
-        self.by_placeholder.find(self.hasher.hash_one(placeholder), has_it).copied()
+        self.by_placeholder.candidates(self.hasher.hash_one(placeholder)).find(has_it)
     }
 
     /// The first entry for `value` that `suits`.
@@ -140,9 +84,9 @@ impl Ledger {
         let fits = |entry: &Entry| {
             suits(entry) && constant_time_eq(entry.value.expose().as_bytes(), value.as_bytes())
         };
-        let candidates = self.by_value.iter_hash(self.hasher.hash_one(value));
-        let first = candidates.filter(|index| self.entries.get(**index).is_some_and(fits)).min()?;
-        self.entries.get(*first)
+        let candidates = self.by_value.candidates(self.hasher.hash_one(value));
+        let first = candidates.filter(|index| self.entries.get(*index).is_some_and(fits)).min()?;
+        self.entries.get(first)
     }
 
     pub(crate) fn is_taken(&self, placeholder: &Placeholder) -> bool {
@@ -150,7 +94,7 @@ impl Ledger {
     }
 
     /// No placeholder of this type ever had a higher number. One that was cleared away had at most
-    /// its record's position, because each number that is given or passed over has a record.
+    /// the scope's first position, as [`pack`](super::block::pack) sees to.
     pub(super) fn highest_number(&self, entity: EntityType) -> u64 {
         self.held.start.max(self.highest.get(&entity).copied().unwrap_or(0).into())
     }
@@ -169,33 +113,38 @@ impl Ledger {
         self.secret_bytes + count * ENTRY_BYTES + bytes <= MAX_SECRET_BYTES
     }
 
-    /// Takes in the record at the next position.
-    pub(super) fn push(&mut self, record: &Record<'_>) {
-        self.held.end += 1;
-        self.apply(record, false);
+    /// Takes in the records of so many blocks, at the next positions.
+    pub(super) fn push(&mut self, records: &[Record<'_>], blocks: u64) {
+        self.held.end += blocks;
+        self.record_count += records.len() as u64;
+        records.iter().for_each(|record| self.apply(record, false));
     }
 
-    /// Takes in a record about a secret. It has no position, since it is never stored.
-    pub(super) fn push_secret(&mut self, record: &Record<'_>) {
-        if let Fact::Value { text, .. } = record.fact {
-            self.secret_bytes += ENTRY_BYTES + text.len();
+    /// Takes in records about secrets. They have no position, since they are never stored.
+    pub(super) fn push_secrets(&mut self, records: &[Record<'_>]) {
+        for record in records {
+            if let Fact::Value { text, .. } = record.fact {
+                self.secret_bytes += ENTRY_BYTES + text.len();
+            }
+            self.apply(record, true);
         }
-        self.apply(record, true);
     }
 
     fn apply(&mut self, record: &Record<'_>, is_secret: bool) {
         let placeholder = record.placeholder;
         match record.fact {
             Fact::Value { text, class, is_number } => {
-                self.add(Entry { is_number, is_secret, ..Entry::new(placeholder, text, class) });
+                let kind = Kind { is_number, is_secret, ..Kind::new(placeholder.entity, class) };
+                return self.add(record, text, kind);
             }
             Fact::Guess { text, class } => {
-                self.add(Entry { is_guess: true, ..Entry::new(placeholder, text, class) });
+                let kind = Kind { is_guess: true, ..Kind::new(placeholder.entity, class) };
+                return self.add(record, text, kind);
             }
             Fact::Confirmed => {
                 let index = self.index_of(&placeholder);
                 if let Some(entry) = index.and_then(|index| self.entries.get_mut(index)) {
-                    entry.is_guess = false;
+                    entry.details_mut().kind.is_guess = false;
                     self.known_values.learn(entry.value.expose(), placeholder.entity);
                 }
             }
@@ -203,13 +152,13 @@ impl Ledger {
                 self.reserved.insert(placeholder);
             }
             Fact::Spelling { depth, text } => {
-                if let Some(entry) = self.entry_mut(&placeholder) {
-                    entry.spellings.push(Spelling { depth, text: text.into() });
+                if let Some(details) = self.details_mut(&placeholder) {
+                    details.spellings.push(Spelling { depth, text: text.into() });
                 }
             }
             Fact::Sensitive(entity) => {
-                if let Some(entry) = self.entry_mut(&placeholder) {
-                    entry.guarded_as = Classification { entity, class: Class::Sensitive };
+                if let Some(details) = self.details_mut(&placeholder) {
+                    details.kind.guarded_as = Classification { entity, class: Class::Sensitive };
                 }
             }
             Fact::Seen => {}
@@ -220,15 +169,15 @@ impl Ledger {
                 self.contexts.insert(self.hasher.hash_one((placeholder, before, after)));
             }
             Fact::Written { text } => {
-                if let Some(entity) = self.entry(&placeholder).map(|it| it.guarded_as.entity) {
+                if let Some(entity) = self.entry(&placeholder).map(|it| it.guarded_as().entity) {
                     self.known_values.learn_written(text, entity, is_secret);
                 }
             }
         }
         if let Some(origin) = record.origin {
             let origin = self.shared_origin(origin);
-            if let Some(entry) = self.entry_mut(&placeholder) {
-                entry.origins.push(origin);
+            if let Some(details) = self.details_mut(&placeholder) {
+                details.origins.push(origin);
             }
         }
     }
@@ -240,8 +189,26 @@ impl Ledger {
         slot.or_insert_with(|| Origin::new(origin.server, origin.tool, origin.key)).get().clone()
     }
 
-    fn entry_mut(&mut self, placeholder: &Placeholder) -> Option<&mut Entry> {
-        self.index_of(placeholder).and_then(|index| self.entries.get_mut(index))
+    fn shared_details(&mut self, kind: Kind, origin: Option<StoredOrigin<'_>>) -> Arc<Details> {
+        fn key(details: &Details) -> (Kind, Option<StoredOrigin<'_>>) {
+            (details.kind, details.origins.first().map(StoredOrigin::from))
+        }
+        let hash = self.hasher.hash_one((kind, origin));
+        if let Some(known) = self.details.find(hash, |known| key(known) == (kind, origin)) {
+            return Arc::clone(known);
+        }
+        if !self.types.contains(&kind.entity) {
+            self.types.push(kind.entity);
+        }
+        let origins = origin.map(|origin| self.shared_origin(origin)).into_iter().collect();
+        let details = Arc::new(Details { kind, origins, spellings: Vec::new() });
+        self.details.insert_unique(hash, Arc::clone(&details), |it| self.hasher.hash_one(key(it)));
+        details
+    }
+
+    fn details_mut(&mut self, placeholder: &Placeholder) -> Option<&mut Details> {
+        let index = self.index_of(placeholder)?;
+        self.entries.get_mut(index).map(Entry::details_mut)
     }
 
     /// Forgets everything, and stands at `position`.
@@ -250,30 +217,22 @@ impl Ledger {
             Self { held: position..position, generation: self.generation + 1, ..Self::default() };
     }
 
-    fn add(&mut self, entry: Entry) {
-        let Placeholder { entity, id } = entry.placeholder;
-        let index = self.entries.len();
+    fn add(&mut self, record: &Record<'_>, value: &str, kind: Kind) {
+        let Placeholder { entity, id } = record.placeholder;
+        // No machine has the memory for more entries.
+        let Ok(index) = self.entries.len().try_into() else { return };
         if let Id::Number(number) = id {
             let highest = self.highest.entry(entity).or_default();
             *highest = number.max(*highest);
         }
-        if entry.is_secret {
-            self.known_values.learn_blocked(entry.value.expose(), entity, usize::MAX);
-        } else if !entry.is_guess {
-            self.known_values.learn(entry.value.expose(), entity);
+        if kind.is_secret {
+            self.known_values.learn_blocked(value, entity, usize::MAX);
+        } else if !kind.is_guess {
+            self.known_values.learn(value, entity);
         }
-        if !self.types.contains(&entity) {
-            self.types.push(entity);
-        }
-        self.entries.push(entry);
-        let hash = |index: &usize| {
-            self.entries.get(*index).map_or(0, |entry| self.hasher.hash_one(entry.placeholder))
-        };
-        self.by_placeholder.insert_unique(hash(&index), index, hash);
-        let hash = |index: &usize| {
-            let value = self.entries.get(*index).map_or("", |entry| entry.value.expose());
-            self.hasher.hash_one(value)
-        };
-        self.by_value.insert_unique(hash(&index), index, hash);
+        let details = self.shared_details(kind, record.origin);
+        self.entries.push(Entry::new(id, value, details));
+        self.by_placeholder.insert(self.hasher.hash_one(record.placeholder), index);
+        self.by_value.insert(self.hasher.hash_one(value), index);
     }
 }

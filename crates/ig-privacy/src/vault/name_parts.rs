@@ -23,10 +23,12 @@ pub(crate) struct NameParts {
 
 impl NameParts {
     pub(super) fn learn(&mut self, name: &str) {
-        // An account called "Test User" does not make `user_12` a name.
-        let is_part = |word: &&str| word.len() >= SHORTEST && !names::is_name_of_thing(word);
-        for word in letter_runs(name).filter(is_part) {
-            self.hashes.insert(self.hash(word));
+        for word in letter_runs(name).filter(|word| word.len() >= SHORTEST) {
+            let hash = self.hash(word);
+            // An account called "Test User" does not make `user_12` a name.
+            if !self.hashes.contains(&hash) && !names::is_name_of_thing(word) {
+                self.hashes.insert(hash);
+            }
         }
     }
 

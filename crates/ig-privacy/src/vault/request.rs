@@ -5,8 +5,9 @@ use std::sync::Arc;
 use ig_core::SecretString;
 use ig_privacy_traits::{Class, EntityType};
 
+use super::entry::{Entry, Form, Spelling};
 use super::fingerprints::Fingerprint;
-use super::ledger::{Entry, Form, Spelling};
+use super::ledger::Ledger;
 use crate::Placeholder;
 use crate::origin::Source;
 
@@ -20,7 +21,17 @@ pub(crate) struct Request {
     pub(crate) source: Option<Arc<Source>>,
 }
 
+/// Some or all of a request.
+#[derive(Clone, Copy)]
+pub(super) struct Part<'a> {
+    pub(super) unknown_placeholders: &'a [Placeholder],
+    pub(super) values: &'a [RequestedValue],
+    pub(super) notes: &'a [Note],
+    pub(super) source: Option<&'a Arc<Source>>,
+}
+
 /// A value that needs a placeholder.
+#[derive(Clone)]
 pub(crate) struct RequestedValue {
     pub(crate) value: SecretString,
     pub(crate) entity: EntityType,
@@ -36,6 +47,7 @@ pub(crate) struct RequestedValue {
 }
 
 /// Something to remember about a value that has its placeholder.
+#[derive(Clone)]
 pub(crate) struct Note {
     pub(super) placeholder: Placeholder,
     /// Whether it must stay in memory.
@@ -43,6 +55,7 @@ pub(crate) struct Note {
     pub(super) kind: NoteKind,
 }
 
+#[derive(Clone)]
 pub(crate) enum NoteKind {
     /// It was read between these texts.
     Context { before: String, after: String },
@@ -55,15 +68,47 @@ pub(crate) enum NoteKind {
 }
 
 impl Request {
-    pub(super) fn is_empty(&self) -> bool {
-        self.values.is_empty() && self.unknown_placeholders.is_empty() && self.notes.is_empty()
+    pub(super) fn whole(&self) -> Part<'_> {
+        let Self { values, unknown_placeholders, notes, source } = self;
+        Part { unknown_placeholders, values, notes, source: source.as_ref() }
+    }
+}
+
+impl Part<'_> {
+    pub(super) fn len(&self) -> usize {
+        self.unknown_placeholders.len() + self.values.len() + self.notes.len()
+    }
+
+    /// Takes up to `room` items from the front. Unknown placeholders come first, since no value may
+    /// get one of them.
+    pub(super) fn split_off(&mut self, mut room: usize) -> Self {
+        fn take<'a, T>(items: &mut &'a [T], room: &mut usize) -> &'a [T] {
+            let taken = items.split_off(..items.len().min(*room)).unwrap_or_default();
+            *room -= taken.len();
+            taken
+        }
+        Self {
+            unknown_placeholders: take(&mut self.unknown_placeholders, &mut room),
+            values: take(&mut self.values, &mut room),
+            notes: take(&mut self.notes, &mut room),
+            source: self.source,
+        }
+    }
+
+    pub(super) fn to_request(self) -> Request {
+        Request {
+            values: self.values.to_vec(),
+            unknown_placeholders: self.unknown_placeholders.to_vec(),
+            notes: self.notes.to_vec(),
+            source: self.source.cloned(),
+        }
     }
 }
 
 impl Note {
     pub(crate) fn about(entry: &Entry, kind: NoteKind) -> Self {
-        let is_of_secret = entry.is_secret && !matches!(kind, NoteKind::Fingerprint(_));
-        Self { placeholder: entry.placeholder, is_of_secret, kind }
+        let is_of_secret = entry.is_secret() && !matches!(kind, NoteKind::Fingerprint(_));
+        Self { placeholder: entry.placeholder(), is_of_secret, kind }
     }
 }
 
@@ -73,9 +118,15 @@ impl RequestedValue {
         self.spelling.as_ref().map(|spelling| spelling.text.expose().as_str())
     }
 
+    /// The entry whose placeholder it gets, among the secrets or among the others.
+    pub(super) fn entry_in<'l>(&self, ledger: &'l Ledger, is_secret: bool) -> Option<&'l Entry> {
+        let suits = |entry: &Entry| entry.is_secret() == is_secret && self.can_share(entry);
+        ledger.entry_for(self.value.expose(), suits)
+    }
+
     /// Whether the placeholder of `entry`, which has the same value, would restore it as it was.
-    pub(super) fn can_share(&self, entry: &Entry) -> bool {
-        self.form.accepts(entry.is_number)
+    fn can_share(&self, entry: &Entry) -> bool {
+        self.form.accepts(entry.is_number())
             && self.exact_at_depth.is_none_or(|depth| entry.spelling(depth) == self.spelled_as())
     }
 }

@@ -21,6 +21,7 @@ mod policies;
 mod records;
 mod restoring;
 mod returning;
+mod scopes;
 mod stores;
 mod tables;
 mod vault;

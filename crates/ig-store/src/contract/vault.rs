@@ -17,6 +17,7 @@ pub async fn vault(a: &dyn VaultStore, b: &dyn VaultStore) -> Result<(), Violati
         positions_never_start_again,
         a_scopes_life_only_grows,
         a_long_append_is_kept_whole,
+        a_page_is_the_start_of_what_was_asked_for,
         one_racing_append_wins,
         a_read_sees_one_instant,
         a_backlog_of_scopes_is_swept,
@@ -86,6 +87,25 @@ async fn a_long_append_is_kept_whole(a: &dyn VaultStore, b: &dyn VaultStore) -> 
     let long = [vec![vec![], every_byte().repeat(1024)], records(0..10_000)].concat();
     same("the append", a.append(scope, 0..0, long.clone(), 50).await?, Appended)?;
     same("its records", b.read(scope, 0).await?.records, long)
+}
+
+async fn a_page_is_the_start_of_what_was_asked_for(
+    a: &dyn VaultStore,
+    b: &dyn VaultStore,
+) -> Checked {
+    let scope = name(8, 0);
+    same("the first", a.append(scope, 0..0, records(0..3), 50).await?, Appended)?;
+    a.clear(scope).await?;
+    same("the second", a.append(scope, 3..3, records(3..10), 50).await?, Appended)?;
+    for (from, limit) in [(0, 1), (0, 4), (5, 2), (5, 5), (9, 100), (10, 1), (u64::MAX, 1)] {
+        let mut page = b.read_page(scope, from, limit).await?;
+        let mut expected = log(3..10, from.max(3), Some(50));
+        // A store may give more than the limit.
+        page.records.truncate(limit as usize);
+        expected.records.truncate(limit as usize);
+        same("a page", page, expected)?;
+    }
+    Ok(())
 }
 
 async fn one_racing_append_wins(a: &dyn VaultStore, b: &dyn VaultStore) -> Checked {

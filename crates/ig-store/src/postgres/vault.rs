@@ -26,12 +26,23 @@ macro_rules! empty_scopes {
 #[async_trait]
 impl VaultStore for PostgresStore {
     async fn read(&self, scope: ScopeId, from: u64) -> Result<VaultLog, StoreError> {
+        self.read_page(scope, from, u32::MAX).await
+    }
+
+    async fn read_page(
+        &self,
+        scope: ScopeId,
+        from: u64,
+        limit: u32,
+    ) -> Result<VaultLog, StoreError> {
+        // Both bounds are given, so that no plan reads more than the page.
         let sql = "SELECT *, ARRAY(SELECT record FROM ig_vault_records
                                    WHERE scope = name AND position >= greatest($2, first_position)
+                                       AND position < greatest(least($2, next_position), first_position) + $3
                                    ORDER BY position) AS records
                    FROM ig_vault_scopes WHERE name = $1";
-        let mut found = self.database.rows(sql, values![scope.to_vec(), bigint(from)], log).await?;
-        Ok(found.pop().unwrap_or_default())
+        let page: Values = values![scope.to_vec(), bigint(from), bigint(limit)];
+        Ok(self.database.rows(sql, page, log).await?.pop().unwrap_or_default())
     }
 
     async fn append(

@@ -30,10 +30,13 @@ fn script(body: &str) -> Script {
 
 static READ: LazyLock<Script> = LazyLock::new(|| {
     script(
-        "local scope, from = ARGV[1], tonumber(ARGV[2])
+        "local scope, from, limit = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
         local start, finish = held(scope)
         local skipped = math.max(0, math.min(from, finish) - start)
-        local records = redis.call('LRANGE', records_of .. scope, skipped, -1)
+        local records = {}
+        if limit > 0 then
+            records = redis.call('LRANGE', records_of .. scope, skipped, skipped + limit - 1)
+        end
         return {start, finish, redis.call('HGET', expires_at, scope), records}",
     )
 });
@@ -69,8 +72,17 @@ static SWEEP: LazyLock<Script> = LazyLock::new(|| {
 #[async_trait]
 impl VaultStore for RedisStore {
     async fn read(&self, scope: ScopeId, from: u64) -> Result<VaultLog, StoreError> {
+        self.read_page(scope, from, u32::MAX).await
+    }
+
+    async fn read_page(
+        &self,
+        scope: ScopeId,
+        from: u64,
+        limit: u32,
+    ) -> Result<VaultLog, StoreError> {
         let (start, end, expires_at, records) =
-            self.link.eval_read(&READ, KEYS, (&scope, from)).await?;
+            self.link.eval_read(&READ, KEYS, (&scope, from, limit)).await?;
         Ok(VaultLog { held: start..end, records, expires_at })
     }
 

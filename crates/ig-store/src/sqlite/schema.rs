@@ -38,6 +38,8 @@ pub(super) fn prepare(connection: &mut Connection) -> Result<(), OpenError> {
     let is_current = format(connection)? == FORMAT;
     // A copy of a database has tables and no log.
     enable_write_ahead_log(connection)?;
+    // The key outlives a destroyed vault record, so its bytes must not linger in a free page.
+    connection.pragma_update(None, "secure_delete", "ON")?;
     if !is_current {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         // Another process may have migrated while this one waited for the lock.
@@ -51,8 +53,6 @@ pub(super) fn prepare(connection: &mut Connection) -> Result<(), OpenError> {
     connection.pragma_update(None, "synchronous", "NORMAL")?;
     // A reader that stays for long lets the log grow.
     connection.pragma_update(None, "journal_size_limit", 64 << 20)?;
-    // The key outlives a destroyed vault record, so its bytes must not linger in a free page.
-    connection.pragma_update(None, "secure_delete", "ON")?;
     Ok(())
 }
 

@@ -6,18 +6,25 @@ use rusqlite::{Connection, OptionalExtension};
 use super::store::{SWEEP_BATCH, SqliteStore};
 use super::worker::{Access, Worker};
 
+/// A read of so many records, or a write of so many bytes, takes less time than waking a thread.
+const QUICK_RECORDS: u32 = 16;
+const QUICK_BYTES: usize = 32 << 10;
+
 #[async_trait]
 impl VaultStore for SqliteStore {
     async fn read(&self, scope: ScopeId, from: u64) -> Result<VaultLog, StoreError> {
-        // Nearly always, the caller has every record already.
-        let log = self
-            .worker
-            .run_by(Worker::run_here, Access::Read, move |connection| summary(connection, scope))
-            .await?;
-        if log.held.end <= from || log.held.is_empty() {
-            return Ok(log);
-        }
-        self.worker.run(Access::Read, move |connection| read(connection, scope, from)).await
+        self.read_page(scope, from, u32::MAX).await
+    }
+
+    async fn read_page(
+        &self,
+        scope: ScopeId,
+        from: u64,
+        limit: u32,
+    ) -> Result<VaultLog, StoreError> {
+        let work = move |connection: &Connection| read(connection, scope, from, limit);
+        let start = if limit <= QUICK_RECORDS { Worker::run_here } else { Worker::queue };
+        self.worker.run_by(start, Access::Read, work).await
     }
 
     async fn append(
@@ -27,13 +34,12 @@ impl VaultStore for SqliteStore {
         records: Vec<Vec<u8>>,
         expires_at: i64,
     ) -> Result<AppendOutcome, StoreError> {
-        let work = move |connection: &Connection| {
-            if summary(connection, scope)?.held != held {
-                return Ok(AppendOutcome::Conflict);
-            }
-            append(connection, scope, held.end, &records, expires_at)
-        };
-        self.worker.run(Access::Write, work).await
+        let bytes: usize = records.iter().map(Vec::len).sum();
+        let is_quick = records.len() <= QUICK_RECORDS as usize && bytes <= QUICK_BYTES;
+        let start = if is_quick { Worker::run_here } else { Worker::queue };
+        let work =
+            move |connection: &Connection| append(connection, scope, held, &records, expires_at);
+        self.worker.run_by(start, Access::Write, work).await
     }
 
     async fn clear(&self, scope: ScopeId) -> Result<(), StoreError> {
@@ -61,45 +67,73 @@ impl SqliteStore {
     }
 }
 
-/// The scope, without its records.
-fn summary(connection: &Connection, scope: ScopeId) -> rusqlite::Result<VaultLog> {
+/// A row of `vault_scopes`.
+struct StoredScope {
+    id: i64,
+    held: Range<u64>,
+    expires_at: Option<i64>,
+}
+
+fn find(connection: &Connection, scope: ScopeId) -> rusqlite::Result<Option<StoredScope>> {
     let mut find = connection.prepare_cached(
-        "SELECT first_position, next_position, expires_at FROM vault_scopes WHERE name = ?",
+        "SELECT id, first_position, next_position, expires_at FROM vault_scopes WHERE name = ?",
     )?;
     let found = find.query_row([scope], |row| {
         let position = |column| row.get(column).map(i64::cast_unsigned);
-        let held = position(0)?..position(1)?;
-        Ok(VaultLog { held, records: Vec::new(), expires_at: row.get(2)? })
+        let held = position(1)?..position(2)?;
+        Ok(StoredScope { id: row.get(0)?, held, expires_at: row.get(3)? })
     });
-    found.optional().map(Option::unwrap_or_default)
+    found.optional()
 }
 
-fn read(connection: &Connection, scope: ScopeId, from: u64) -> rusqlite::Result<VaultLog> {
-    let mut list = connection.prepare_cached(
-        "SELECT record FROM vault_records
-         WHERE scope = (SELECT id FROM vault_scopes WHERE name = ?) AND position >= ?
-         ORDER BY position",
-    )?;
-    let records =
-        list.query_map((scope, i64::try_from(from).unwrap_or(i64::MAX)), |row| row.get(0))?;
-    Ok(VaultLog { records: records.collect::<Result<_, _>>()?, ..summary(connection, scope)? })
+fn read(
+    connection: &Connection,
+    scope: ScopeId,
+    from: u64,
+    limit: u32,
+) -> rusqlite::Result<VaultLog> {
+    let Some(StoredScope { id, held, expires_at }) = find(connection, scope)? else {
+        return Ok(VaultLog::default());
+    };
+    let mut records = Vec::new();
+    // Nearly always, the caller has every record already.
+    if from < held.end && !held.is_empty() {
+        let mut list = connection.prepare_cached(
+            "SELECT record FROM vault_records WHERE scope = ? AND position >= ? ORDER BY position",
+        )?;
+        let rows = list.query_map((id, from.cast_signed()), |row| row.get(0))?;
+        records = rows.take(limit as usize).collect::<Result<_, _>>()?;
+    }
+    Ok(VaultLog { held, records, expires_at })
 }
 
 fn append(
     connection: &Connection,
     scope: ScopeId,
-    position: u64,
+    held: Range<u64>,
     records: &[Vec<u8>],
     expires_at: i64,
 ) -> rusqlite::Result<AppendOutcome> {
-    let mut extend = connection.prepare_cached(
-        "INSERT INTO vault_scopes VALUES (NULL, ?1, 0, ?2, ?3) ON CONFLICT DO UPDATE
-         SET next_position = next_position + ?2, expires_at = max(ifnull(expires_at, ?3), ?3)
-         RETURNING id",
-    )?;
-    let id: i64 = extend.query_row((scope, records.len() as i64, expires_at), |row| row.get(0))?;
+    let end = held.end.cast_signed().saturating_add(records.len() as i64);
+    let id = match find(connection, scope)? {
+        Some(stored) if stored.held == held => {
+            let sql = "UPDATE vault_scopes SET next_position = ? WHERE id = ?";
+            connection.prepare_cached(sql)?.execute((end, stored.id))?;
+            // Setting it writes to its index, even if it stays the same.
+            if stored.expires_at < Some(expires_at) {
+                let sql = "UPDATE vault_scopes SET expires_at = ? WHERE id = ?";
+                connection.prepare_cached(sql)?.execute((expires_at, stored.id))?;
+            }
+            stored.id
+        }
+        None if held == (0..0) => {
+            let sql = "INSERT INTO vault_scopes VALUES (NULL, ?, 0, ?, ?)";
+            connection.prepare_cached(sql)?.insert((scope, end, expires_at))?
+        }
+        _ => return Ok(AppendOutcome::Conflict),
+    };
     let mut insert = connection.prepare_cached("INSERT INTO vault_records VALUES (?, ?, ?)")?;
-    for (record, position) in records.iter().zip(position.cast_signed()..) {
+    for (record, position) in records.iter().zip(held.end.cast_signed()..) {
         insert.execute((id, position, record))?;
     }
     Ok(AppendOutcome::Appended)

@@ -99,7 +99,7 @@ impl Worker {
         self.queue(job);
     }
 
-    fn queue(&self, job: Box<dyn Job>) {
+    pub(super) fn queue(&self, job: Box<dyn Job>) {
         // A job that is dropped tells its caller so.
         let _ = self.jobs.send(job);
     }
