@@ -8,9 +8,13 @@ use clap::builder::PossibleValuesParser;
 use crate::interop::{peers, postgres::Postgres, redis::Redis};
 use crate::{build_igctl, cargo};
 
-const SECTIONS: [(&str, &[Need]); 19] = [
+const SECTIONS: [(&str, &[Need]); 23] = [
     ("gateway-calls", &[Need::Igctl]),
     ("gateway-result", &[Need::Igctl]),
+    ("gateway-csv", &[Need::Igctl]),
+    ("gateway-crowd", &[Need::Igctl]),
+    ("gateway-request", &[Need::Igctl]),
+    ("gateway-cores", &[Need::Igctl]),
     ("gateway-origins", &[Need::Igctl]),
     ("gateway-signin", &[Need::Igctl]),
     ("gateway-stdio", &[Need::Igctl]),

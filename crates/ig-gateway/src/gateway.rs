@@ -6,6 +6,7 @@ use std::{fmt, io};
 
 use ig_core::{KeyRing, SecretString};
 use ig_mcp::client::UpstreamError;
+use ig_mcp::memory::ReplyAllowance;
 use ig_privacy::{Privacy, PrivacyBuilder};
 use ig_store_traits::StoreError;
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -151,7 +152,8 @@ impl Gateway {
         {
             tracing::warn!("the logins to servers still need the previous master key: {error}");
         }
-        let servers = ServerStarter::all(servers, &redactor, &pins, &records)?;
+        let reply_allowance = ReplyAllowance::new(limits.reply_room_bytes);
+        let servers = ServerStarter::all(servers, &redactor, &pins, &records, &reply_allowance)?;
         let pipeline = Pipeline {
             tokens: token_cache(&keys, config.limits.token()),
             // Unboxed, its nested futures would exceed the compiler's depth limit in our callers.
@@ -166,6 +168,7 @@ impl Gateway {
             stores,
             audit,
             limits,
+            reply_allowance,
         };
         let dispatcher = Arc::new(Dispatcher::new(pipeline, config.metrics.then(Metrics::new)));
         let sessions = Arc::new(Sessions::default());

@@ -17,6 +17,7 @@ mod gateway;
 mod identity;
 mod intent;
 mod issue;
+mod large_reply;
 mod lock;
 #[cfg(feature = "oauth")]
 mod logins;

@@ -8,9 +8,12 @@ pub mod header;
 mod json;
 pub mod jsonrpc;
 mod lines;
+mod lock;
+pub mod memory;
 mod message;
 pub mod meta;
 mod method;
+pub mod offload;
 mod revision;
 pub mod sse;
 

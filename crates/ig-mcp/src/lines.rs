@@ -5,6 +5,7 @@ use std::io;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 use crate::jsonrpc::on_one_line;
+use crate::memory::{Intake, LARGE_BYTES};
 
 /// Reads the lines of a pipe that are not blank, in bounded memory.
 ///
@@ -50,24 +51,51 @@ impl<R: AsyncBufRead + Unpin> LineReader<R> {
     ///
     /// If the pipe fails.
     pub async fn next(&mut self) -> io::Result<Option<Line>> {
-        let most = (self.limit as u64).saturating_add(1);
+        self.next_counted(None).await
+    }
+
+    /// As [`next`](Self::next). `intake` is left with the count of the line that is returned.
+    pub(crate) async fn next_counted(
+        &mut self,
+        intake: Option<&Intake>,
+    ) -> io::Result<Option<Line>> {
         loop {
-            let mut line = Vec::new();
-            if (&mut self.reader).take(most).read_until(b'\n', &mut line).await? == 0 {
+            let line = self.read_up_to_limit(intake).await?;
+            if line.is_empty() {
                 return Ok(None);
             }
             let is_cut = line.len() > self.limit && !line.ends_with(b"\n");
             let was_skipping = std::mem::replace(&mut self.is_skipping, is_cut);
-            if was_skipping {
-                continue;
-            }
-            if is_cut {
-                return Ok(Some(Line::TooLong));
-            }
-            if !line.trim_ascii().is_empty() {
+            if !was_skipping && !line.trim_ascii().is_empty() && !is_cut {
                 return Ok(Some(Line::Whole(line)));
             }
+            drop(intake.and_then(Intake::end_message));
+            if !was_skipping && is_cut {
+                return Ok(Some(Line::TooLong));
+            }
         }
+    }
+
+    /// Reads to the end of the line or the input, or to one byte past the limit.
+    async fn read_up_to_limit(&mut self, intake: Option<&Intake>) -> io::Result<Vec<u8>> {
+        let mut line = Vec::new();
+        while line.len() <= self.limit && !line.ends_with(b"\n") {
+            let most = (self.limit - line.len()).min(LARGE_BYTES) + 1;
+            let mut piece = (&mut self.reader).take(most as u64);
+            let reading = piece.read_until(b'\n', &mut line);
+            let bytes = match intake {
+                Some(intake) => {
+                    let bytes = intake.receive(reading).await.map_err(io::Error::other)??;
+                    intake.count(bytes).await;
+                    bytes
+                }
+                None => reading.await?,
+            };
+            if bytes == 0 {
+                break;
+            }
+        }
+        Ok(line)
     }
 }
 

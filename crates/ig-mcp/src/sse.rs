@@ -13,6 +13,12 @@ use crate::jsonrpc::on_one_line;
 /// The media type of an event stream.
 pub const MEDIA_TYPE: &str = "text/event-stream";
 
+/// What comes before a message, which must be on one line.
+pub const BEFORE_MESSAGE: &[u8] = b"event: message\ndata: ";
+
+/// What ends an event.
+pub const AFTER_DATA: &[u8] = b"\n\n";
+
 /// One piece of an event stream.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -30,10 +36,10 @@ impl Frame {
     pub fn into_bytes(self) -> Vec<u8> {
         match self {
             Self::Message(message) => {
-                [b"event: message\ndata: ", on_one_line(message).as_slice(), b"\n\n"].concat()
+                [BEFORE_MESSAGE, on_one_line(message).as_slice(), AFTER_DATA].concat()
             }
             Self::Endpoint(url) => {
-                [b"event: endpoint\ndata: ", on_one_line(url).as_slice(), b"\n\n"].concat()
+                [b"event: endpoint\ndata: ", on_one_line(url).as_slice(), AFTER_DATA].concat()
             }
             Self::KeepAlive => b":\n\n".into(),
         }

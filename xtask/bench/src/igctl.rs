@@ -24,8 +24,8 @@ impl Igctl {
         self.configure(Command::new(&self.program), arguments)
     }
 
-    pub fn pinned(&self, arguments: &[&str]) -> Result<Command> {
-        Ok(self.configure(Core::Measured.command(&self.program)?, arguments))
+    pub fn pinned(&self, core: Core, arguments: &[&str]) -> Result<Command> {
+        Ok(self.configure(core.command(&self.program)?, arguments))
     }
 
     fn configure(&self, mut command: Command, arguments: &[&str]) -> Command {

@@ -11,20 +11,27 @@ pub enum Core {
     Measured,
     /// For the callers and the tool server.
     Other,
+    /// For a gateway on two cores. On a machine with only two, it shares one with the callers.
+    FirstTwo,
 }
 
 impl Core {
     /// `taskset` becomes the program, so the child's id is the program's.
     pub fn command(self, program: impl AsRef<OsStr>) -> Result<Command> {
         let allowed = status(std::process::id(), "Cpus_allowed_list")?;
-        let cores: Vec<_> = allowed.split([',', '-']).collect();
+        let mut cores = Vec::<usize>::new();
+        for range in allowed.split(',') {
+            let (first, last) = range.split_once('-').unwrap_or((range, range));
+            cores.extend(first.parse::<usize>()?..=last.parse()?);
+        }
         ensure!(cores.len() > 1, "this section needs two cores");
-        let core = match self {
-            Self::Measured => cores[0],
-            Self::Other => cores[cores.len() - 1],
+        let list = match self {
+            Self::Measured => cores[0].to_string(),
+            Self::Other => cores[cores.len() - 1].to_string(),
+            Self::FirstTwo => format!("{},{}", cores[0], cores[1]),
         };
         let mut taskset = Command::new("taskset");
-        taskset.args(["--cpu-list", core]).arg(program);
+        taskset.args(["--cpu-list", &list]).arg(program);
         Ok(taskset)
     }
 }

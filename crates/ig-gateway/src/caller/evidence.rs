@@ -9,6 +9,8 @@ use ig_mcp::{ClientProfile, Notification, Reply, ServerRequest};
 use ig_store_traits::async_trait;
 use tokio_util::sync::CancellationToken;
 
+use crate::large_reply::ReplyWork;
+
 /// What the caller presents, as the transport found it.
 #[derive(Clone, Copy)]
 pub(crate) struct Evidence<'a> {
@@ -29,6 +31,8 @@ pub(crate) struct Evidence<'a> {
     pub(crate) mirrors: Option<&'a HeaderMap>,
     /// Set once nobody is left to read the answer.
     pub(crate) hung_up: &'a CancellationToken,
+    /// Where the room of a large reply is left for the transport.
+    pub(crate) reply_work: Option<&'a ReplyWork>,
     /// `None` on `/v1/mcp`.
     pub(crate) client: Option<Client<'a>>,
 }
@@ -71,6 +75,7 @@ impl<'a> Evidence<'a> {
             session: None,
             mirrors: None,
             hung_up,
+            reply_work: None,
             client: None,
         }
     }

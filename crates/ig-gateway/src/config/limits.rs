@@ -1,3 +1,4 @@
+use ig_mcp::memory::ReplyAllowance;
 use serde::Deserialize;
 
 use super::ConfigError;
@@ -11,8 +12,12 @@ pub struct Limits {
     pub request_bytes: usize,
     /// A tool server's reply.
     pub reply_bytes: usize,
+    /// The replies over 256 KiB that are in memory at once. Others wait for their turn.
+    pub reply_room_bytes: usize,
     /// Nested arrays and objects in a request.
     pub json_depth: usize,
+    /// The JSON values in the arguments of a call that a policy judges.
+    pub policy_values: usize,
     /// A token's text.
     pub token_bytes: usize,
     /// A token's caveats.
@@ -40,6 +45,7 @@ impl Limits {
             return Err(ConfigError::invalid("limits.json_depth", problem));
         }
         let counts = [
+            ("limits.reply_room_bytes", self.reply_room_bytes),
             ("limits.open_calls", self.open_calls),
             ("limits.open_streams", self.open_streams),
             ("limits.large_requests", self.large_requests),
@@ -61,7 +67,9 @@ impl Default for Limits {
         Self {
             request_bytes: 8 << 20,
             reply_bytes: 64 << 20,
+            reply_room_bytes: ReplyAllowance::DEFAULT_BYTES,
             json_depth: 128,
+            policy_values: 1_000_000,
             token_bytes: token.bytes,
             token_caveats: token.caveats,
             provenance_bytes: 256 << 10,

@@ -12,7 +12,7 @@ mod turn;
 
 pub(crate) use notifications::NotificationStream;
 pub(crate) use rendered::Rendered;
-pub(crate) use sender::ClientSender;
+pub(crate) use sender::{ClientSender, Queued};
 pub(crate) use session::{MAX_IN_FLIGHT, Session};
 pub(crate) use sessions::{SessionLease, Sessions};
 pub(crate) use stdio::serve as serve_stdio;

@@ -2,6 +2,7 @@
 
 use http::StatusCode;
 use ig_core::ErrorCode;
+use ig_mcp::memory::Room;
 use ig_mcp::{CallKind, ClientAdapter, Envelope, ErrorObject, Fields, InvalidMessage};
 use ig_mcp::{ResultParts, jsonrpc};
 use serde_json::{Value, json};
@@ -13,6 +14,8 @@ use crate::verdict::{Answer, Denial, Verdict};
 /// What a client is sent in reply to one message.
 pub(crate) struct Rendered {
     pub(crate) message: Option<String>,
+    /// The room that a large message takes.
+    pub(crate) room: Option<Room>,
     pub(crate) is_success: bool,
     // These three are for HTTP.
     pub(crate) status: StatusCode,
@@ -37,7 +40,14 @@ impl Rendered {
     }
 
     pub(crate) fn bare(status: StatusCode) -> Self {
-        Self { message: None, is_success: true, status, retry_after: None, needed_scopes: None }
+        Self {
+            message: None,
+            room: None,
+            is_success: true,
+            status,
+            retry_after: None,
+            needed_scopes: None,
+        }
     }
 
     /// The refusal of a request that has no message, or whose message was not read.
@@ -85,7 +95,7 @@ impl Rendered {
                 }
             },
         };
-        Self { message: Some(message), is_success, status, retry_after, needed_scopes }
+        Self { message: Some(message), room: None, is_success, status, retry_after, needed_scopes }
     }
 }
 

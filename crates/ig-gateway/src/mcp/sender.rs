@@ -1,8 +1,11 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+use ig_mcp::memory::Room;
 use ig_mcp::sse::Frame;
 use tokio::sync::mpsc::{self, error::TrySendError};
+
+use super::rendered::Rendered;
 
 const QUEUED_MESSAGES: usize = 4;
 
@@ -12,12 +15,32 @@ const STALL: Duration = Duration::from_secs(10);
 
 /// Queues messages for a client's stream.
 pub(crate) struct ClientSender {
-    queue: mpsc::Sender<Frame>,
+    queue: mpsc::Sender<Queued>,
     is_stalled: AtomicBool,
 }
 
+/// A frame on its way to a client.
+pub(crate) struct Queued {
+    pub(crate) frame: Frame,
+    /// The room that a large reply takes.
+    pub(crate) room: Option<Room>,
+}
+
+impl From<Frame> for Queued {
+    fn from(frame: Frame) -> Self {
+        Self { frame, room: None }
+    }
+}
+
+impl Queued {
+    /// The message of `reply`, if it has one.
+    pub(crate) fn reply(reply: Rendered) -> Option<Self> {
+        Some(Self { frame: Frame::Message(reply.message?), room: reply.room })
+    }
+}
+
 impl ClientSender {
-    pub(crate) fn new() -> (Self, mpsc::Receiver<Frame>) {
+    pub(crate) fn new() -> (Self, mpsc::Receiver<Queued>) {
         let (queue, frames) = mpsc::channel(QUEUED_MESSAGES);
         (Self { queue, is_stalled: AtomicBool::new(false) }, frames)
     }
@@ -39,16 +62,23 @@ impl ClientSender {
 
     /// Waits for room for as long as the reader is there.
     pub(crate) async fn send(&self, message: String) {
-        let _ = self.queue.send(Frame::Message(message)).await;
+        let _ = self.queue.send(Frame::Message(message).into()).await;
+    }
+
+    /// As [`send`](Self::send), for the message of `reply` if it has one.
+    pub(crate) async fn send_reply(&self, reply: Rendered) {
+        if let Some(queued) = Queued::reply(reply) {
+            let _ = self.queue.send(queued).await;
+        }
     }
 
     /// Drops the message if there is no room.
     pub(super) fn send_if_room(&self, message: String) {
-        let _ = self.queue.try_send(Frame::Message(message));
+        let _ = self.queue.try_send(Frame::Message(message).into());
     }
 
     async fn offer_frame(&self, frame: Frame) -> bool {
-        let is_sent = match self.queue.try_send(frame) {
+        let is_sent = match self.queue.try_send(frame.into()) {
             Err(TrySendError::Full(frame)) if !self.is_stalled.load(Relaxed) => {
                 self.queue.send_timeout(frame, STALL).await.is_ok()
             }

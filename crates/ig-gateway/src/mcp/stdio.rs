@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use ig_core::SecretString;
+use ig_mcp::offload::offloadable;
 use ig_mcp::sse::Frame;
 use ig_mcp::{ClientAdapter, Dialect, Envelope, InvalidMessage, Line, LineReader, write_line};
 use tokio::io::{AsyncRead, AsyncWrite, BufReader};
@@ -16,7 +17,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::notifications::NotificationStream;
 use super::session::{MAX_IN_FLIGHT, Session};
-use super::{sender::ClientSender, turn::Turn};
+use super::{
+    sender::{ClientSender, Queued},
+    turn::Turn,
+};
 use crate::caller::Evidence;
 use crate::dispatch::{DRAIN_TIMEOUT, Dispatcher};
 use crate::request;
@@ -74,7 +78,8 @@ impl PipeClient {
             while tasks.try_join_next().is_some() {}
             let is_full = tasks.len() >= MAX_IN_FLIGHT;
             let client = Arc::clone(self);
-            let mut task = Box::pin(async move { client.take(&line, is_full).await });
+            let taking = Box::pin(async move { client.take(&line, is_full).await });
+            let mut task = Box::pin(offloadable(taking));
             // Starting it here keeps a request ahead of its cancellation.
             if is_full {
                 task.await;
@@ -105,10 +110,11 @@ impl PipeClient {
         } else {
             turn.respond().await
         };
-        if let Some(message) = reply.message.filter(|_| envelope.is_owed_reply()) {
-            self.sender.send(message).await;
+        let is_success = reply.is_success;
+        if envelope.is_owed_reply() {
+            self.sender.send_reply(reply).await;
         }
-        if reply.is_success && envelope.is_handshake() {
+        if is_success && envelope.is_handshake() {
             self.handshake_done.notify_one();
         }
     }
@@ -131,13 +137,14 @@ impl PipeClient {
 }
 
 async fn write(
-    mut frames: mpsc::Receiver<Frame>,
+    mut frames: mpsc::Receiver<Queued>,
     mut output: impl AsyncWrite + Unpin,
 ) -> io::Result<()> {
-    while let Some(frame) = frames.recv().await {
+    while let Some(Queued { frame, room }) = frames.recv().await {
         if let Frame::Message(message) = frame {
             write_line(&mut output, message).await?;
         }
+        drop(room);
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ use super::notifications::NotificationStream;
 use super::{rendered::Rendered, sender::ClientSender, session::Session};
 use crate::caller::{Client, Evidence};
 use crate::dispatch::Dispatcher;
+use crate::large_reply::ReplyWork;
 use crate::request::meta;
 use crate::trace_context;
 use crate::verdict::{Answer, Denial, SessionAction, Verdict};
@@ -42,7 +43,9 @@ impl Turn<'_> {
         let prompt = prompt.as_deref().map(encode_text);
         let approval_id = envelope.meta.get_string(meta::APPROVAL);
         let traceparent = trace_context::in_meta(&envelope.meta);
+        let reply_work = ReplyWork::default();
         let evidence = Evidence {
+            reply_work: Some(&reply_work),
             traceparent: traceparent.as_deref().or(self.evidence.traceparent),
             prompt: self.evidence.prompt.or(prompt.as_deref().map(str::as_bytes)),
             approval_id: self.evidence.approval_id.or(approval_id.as_deref().map(str::as_bytes)),
@@ -59,7 +62,12 @@ impl Turn<'_> {
             }
             verdict => verdict,
         };
-        if cancelled.is_cancelled() { Rendered::withdrawn() } else { self.render(verdict) }
+        if cancelled.is_cancelled() {
+            return Rendered::withdrawn();
+        }
+        let mut reply = self.render(verdict);
+        reply.room = reply.message.as_deref().and_then(|message| reply_work.finish(message));
+        reply
     }
 
     /// Only a caller with a good credential learns what else is wrong.

@@ -9,12 +9,15 @@ use axum::response::Response;
 use bytes::Bytes;
 use futures_util::stream;
 use http::StatusCode;
+use ig_mcp::memory::{Intake, LARGE_BYTES};
+use ig_mcp::offload::{begin_long_work, end_long_work, offloadable};
 use ig_models::Answer;
 use tokio::sync::{mpsc, oneshot};
 
 use super::admission::{Admitted, Outgoing};
 use super::failure::Failure;
 use super::reply::Reply;
+use crate::large_reply::{ReplyWork, counted};
 
 /// How many pieces of a stream may wait for a slow caller, before the provider must wait too.
 const BACKLOG: usize = 8;
@@ -30,7 +33,7 @@ type Respond = oneshot::Sender<Result<Response, Failure>>;
 /// A reply whose head has come.
 enum Begun {
     /// It is whole, and this is its body for the caller.
-    Whole(Reply, String),
+    Whole(Reply, Bytes),
     Stream(Reply, Box<Answer>),
 }
 
@@ -38,15 +41,19 @@ enum Begun {
 pub(crate) async fn relay(admitted: Admitted, body: Bytes) -> Result<Response, Failure> {
     let (respond, response) = oneshot::channel();
     // It has a task of its own, so that its end is recorded even if the caller hangs up.
-    tokio::spawn(run(admitted, body, respond));
+    tokio::spawn(offloadable(Box::pin(run(admitted, body, respond))));
     let lost = |_| Failure::new(StatusCode::SERVICE_UNAVAILABLE, "the gateway is shutting down");
     response.await.map_err(lost)?
 }
 
 async fn run(mut admitted: Admitted, body: Bytes, mut respond: Respond) {
+    if body.len() > LARGE_BYTES {
+        begin_long_work().await;
+    }
     let protected = admitted.protect(&body).await;
     // A large body takes up its sender's room for as long as it is kept.
     drop(body);
+    end_long_work();
     let mut outgoing = match protected {
         Ok(outgoing) => outgoing,
         Err(failure) => return drop(respond.send(Err(admitted.refuse("pii", failure).await))),
@@ -85,13 +92,20 @@ async fn begin(admitted: &Admitted, outgoing: &mut Outgoing) -> Result<Begun, Fa
     if let Some(answer) = outgoing.answer.take_if(|_| is_success && reply.is_event_stream()) {
         return Ok(Begun::Stream(reply, Box::new(answer)));
     }
-    let text = reply.text().await?;
+    let claimant = Some(admitted.caller());
+    let intake = Intake::new(&pipeline.reply_allowance, claimant, limit);
+    let text = reply.text(&intake).await?;
+    let work = ReplyWork::default();
+    if let Some(room) = intake.end_message() {
+        work.begin(&pipeline.reply_allowance, claimant, room).await;
+    }
     let body = match &mut outgoing.answer {
         _ if !is_success => outgoing.conversation.protect_error(&text).await?,
         Some(answer) => answer.restore(&text).await?,
         None => secrets.block(&text).map_err(ig_models::Error::from)?.unwrap_or(text),
     };
-    Ok(Begun::Whole(reply, body))
+    let room = work.finish(&body);
+    Ok(Begun::Whole(reply, counted(body, room)))
 }
 
 async fn stream(admitted: &Admitted, mut reply: Reply, mut answer: Answer, respond: Respond) {
@@ -117,7 +131,7 @@ async fn stream(admitted: &Admitted, mut reply: Reply, mut answer: Answer, respo
     admitted.record_end(answer.has_failed().then_some(REPORTED), answer.usage()).await;
     drop(events.send(last).await);
     drop(events);
-    drop(tokio::time::timeout(LINGER, reply.text()).await);
+    drop(tokio::time::timeout(LINGER, reply.drain()).await);
 }
 
 /// Sends every event but the last ones, which it leaves in `out`.

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::body::HttpBody;
 use bytes::Bytes;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use http::{HeaderMap, HeaderName, HeaderValue, Request, StatusCode};
 use http_body_util::BodyExt;
 use ig_http::{ResponseBody, root_cause};
+use ig_mcp::memory::Intake;
 use ig_privacy::Secrets;
 use tokio::time::timeout;
 
@@ -93,12 +95,23 @@ impl Reply {
         Ok(Some(bytes))
     }
 
-    pub(super) async fn text(&mut self) -> Result<String, Failure> {
+    pub(super) async fn text(&mut self, intake: &Intake) -> Result<String, Failure> {
+        if let Some(declared) = self.body.size_hint().exact() {
+            intake.declare(usize::try_from(declared).unwrap_or(usize::MAX).min(self.limit));
+        }
         let mut whole = Vec::new();
-        while let Some(bytes) = self.next().await? {
+        while let Some(bytes) =
+            intake.receive(self.next()).await.map_err(Failure::of_provider)??
+        {
+            intake.count(bytes.len()).await;
             whole.extend_from_slice(&bytes);
         }
         Ok(String::from_utf8_lossy(&whole).into_owned())
+    }
+
+    /// Reads the body to its end, which frees its connection for reuse.
+    pub(super) async fn drain(&mut self) {
+        while let Ok(Some(_)) = self.next().await {}
     }
 }
 

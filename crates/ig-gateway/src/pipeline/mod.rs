@@ -36,6 +36,7 @@ pub(crate) use approval_wait::wait_for_decision;
 pub(crate) use call::Call;
 use ig_core::KeyRing;
 use ig_mcp::client::Owner;
+use ig_mcp::memory::ReplyAllowance;
 use ig_store_traits::CounterStore;
 pub(crate) use intent::tool_summaries;
 #[cfg(feature = "models")]
@@ -64,6 +65,7 @@ pub(crate) struct Pipeline {
     pub(crate) stores: Stores,
     pub(crate) audit: Audit,
     pub(crate) limits: Limits,
+    pub(crate) reply_allowance: ReplyAllowance,
     pub(crate) upstreams: Upstreams,
     pub(crate) controls: RwLock<Arc<Controls>>,
     pub(crate) redactor: Redactor,
@@ -145,8 +147,13 @@ impl Pipeline {
         let addressed = destinations::check(call, &restored, keys, trace)?;
         trace.enter(Stage::Policy);
         let occurrences = restored.occurrences();
-        let facts =
-            policy_input::Facts { call, intended: &intended, sourced: &sourced, occurrences };
+        let facts = policy_input::Facts {
+            call,
+            intended: &intended,
+            sourced: &sourced,
+            occurrences,
+            limits,
+        };
         let judged = policy::judge(facts, &restored, &*stores.step_ups, redactor, trace).await?;
         trace.enter(Stage::Approval);
         let review = approval::Review { call, restored: &restored, intended: &intended, approvals };

@@ -5,7 +5,7 @@ use ig_gate::{PluginError, PolicyDecision, PolicyEngine, PolicyOutcome};
 use ig_store_traits::StepUpStore;
 
 use super::call::Call;
-use super::policy_input::{Facts, PolicyInput};
+use super::policy_input::{Facts, PolicyInput, has_more_values};
 use super::restore::Restored;
 use crate::controls::Mode;
 use crate::privacy::Redactor;
@@ -104,6 +104,15 @@ impl Hearing<'_> {
             let remedy = Remedy::new("no setting allows this; the agent must send each key once");
             let refusal = refuse("the arguments have two keys that differ only by case");
             return Err(refusal.with_remedy(remedy));
+        }
+        // A policy's input takes many times the memory of its text.
+        let most = self.facts.limits.policy_values;
+        if has_more_values(self.restored.arguments().text(), most) {
+            let refusal = refuse(format_args!(
+                "the arguments hold more than {most} values, which is too many for the policy; send \
+                 them in several calls, or the operator can raise limits.policy_values"
+            ));
+            return Err(refusal.with_remedy(Remedy::new("raise limits.policy_values")));
         }
         let input = PolicyInput::new(self.facts, self.step_ups).await?;
         let input = input.restored(self.facts.call, self.restored);

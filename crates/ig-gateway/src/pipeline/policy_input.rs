@@ -13,6 +13,7 @@ use serde_json::{Value, json, value::RawValue};
 
 use super::restore::{self, Restored};
 use super::{call::Call, intent::Intended, provenance::Sourced};
+use crate::config::Limits;
 
 /// What the earlier stages have established about a call.
 #[derive(Clone, Copy)]
@@ -21,6 +22,7 @@ pub(super) struct Facts<'a> {
     pub(super) intended: &'a Intended,
     pub(super) sourced: &'a Sourced,
     pub(super) occurrences: &'a [Occurrence],
+    pub(super) limits: &'a Limits,
 }
 
 #[derive(Serialize)]
@@ -54,7 +56,7 @@ struct Memory<'a> {
 impl<'a> PolicyInput<'a> {
     /// With the placeholders that the caller sent.
     pub(super) async fn new(
-        Facts { call, intended, sourced, occurrences }: Facts<'a>,
+        Facts { call, intended, sourced, occurrences, .. }: Facts<'a>,
         step_ups: &dyn StepUpStore,
     ) -> Result<Self, StoreError> {
         let caller = call.caller;
@@ -172,6 +174,37 @@ fn without_empty(mut object: Value) -> Value {
     object
 }
 
+/// Whether the valid `json` holds more than `most` values, at any depth and not counting itself.
+pub(super) fn has_more_values(json: &str, most: usize) -> bool {
+    // Each value takes a byte, and so does what parts it from the next.
+    if json.len() / 2 <= most {
+        return false;
+    }
+    let mut values = 0;
+    let mut is_in_string = false;
+    let mut is_escaped = false;
+    let mut expects_value = false;
+    for byte in json.bytes().filter(|byte| !byte.is_ascii_whitespace()) {
+        values += usize::from(expects_value && !matches!(byte, b']' | b'}'));
+        is_in_string ^= byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        expects_value = !is_in_string && matches!(byte, b'[' | b'{' | b',');
+    }
+    values > most
+}
+
 fn unless_empty<'a>(arguments: &'a Arguments<'_>) -> Option<&'a RawValue> {
     arguments.as_raw().filter(|_| !arguments.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_counted_at_every_depth_and_not_inside_strings() {
+        let json = r#"{"a": [1, {}, [ ]], "b,\"[{": {"c": "\\"}, "d": ",,,"}"#;
+        assert!(has_more_values(json, 6) && !has_more_values(json, 7));
+        assert!(has_more_values("[0,0]", 1) && !has_more_values("[0,0]", 2));
+    }
 }

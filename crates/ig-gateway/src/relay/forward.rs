@@ -3,6 +3,7 @@
 use std::mem;
 
 use ig_mcp::client::{Exchange, Input, InputRequired, OutgoingRequest, Question, UpstreamError};
+use ig_mcp::memory::{Claimant, Room};
 use ig_mcp::{CallKind, Fields, Json, RawObject, Reply, ServerRequest};
 
 use super::conversation::{Conversation, Ending};
@@ -117,11 +118,16 @@ impl Forward<'_> {
                     return Box::pin(self.suspend(exchange, question)).await;
                 }
                 Ok(Ending::Reply(reply)) => {
+                    if let Some(room) = exchange.take_room() {
+                        Box::pin(self.wait_for_turn(room)).await;
+                    }
                     trace.enter(Stage::Protect);
                     return self.finish(reply).await;
                 }
                 Ok(Ending::InputRequired(asked)) => asked,
             };
+            // A person may take minutes to answer, and others must not wait that long for room.
+            drop(exchange.take_room());
             if self.call.evidence.profile().adapter.is_asked_in_results() {
                 let next = NextStep::Repeat(state.map(Json::into_text));
                 let asking = self.ask_by_result(requests, next, false);
@@ -156,9 +162,20 @@ impl Forward<'_> {
         let request = OutgoingRequest::new(call.request.kind.method(), params)
             .with_meta(call.request.meta.clone())
             .with_client(client)
+            .with_claimant(self.claimant())
             .with_input(input)
             .with_mirrored(tool.map(|tool| &*tool.listed), call.evidence.mirrors);
         Ok(lease.send(request))
+    }
+
+    fn claimant(&self) -> Claimant {
+        Some(self.call.caller.id(self.call.evidence))
+    }
+
+    async fn wait_for_turn(&self, room: Room) {
+        if let Some(work) = self.call.evidence.reply_work {
+            work.begin(&self.pipeline.reply_allowance, self.claimant(), room).await;
+        }
     }
 
     async fn finish(&self, reply: Reply) -> Verdict {

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
+use ig_mcp::memory::{Pace, ReplyAllowance};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::time::{Sleep, sleep};
 
@@ -83,15 +84,17 @@ impl Drop for Meter {
 }
 
 /// A stream whose reads fail with `OutOfMemory` when there is no room, and whose writes time out.
+/// They do so sooner while other replies wait for the room that this one may hold.
 pub(super) struct Connection<S> {
     stream: S,
     meter: Arc<Meter>,
     stalled: Option<Pin<Box<Sleep>>>,
+    pace: Pace,
 }
 
 impl<S> Connection<S> {
-    pub(super) fn new(stream: S, meter: &Arc<Meter>) -> Self {
-        Self { stream, meter: Arc::clone(meter), stalled: None }
+    pub(super) fn new(stream: S, meter: &Arc<Meter>, allowance: &ReplyAllowance) -> Self {
+        Self { stream, meter: Arc::clone(meter), stalled: None, pace: Pace::new(allowance) }
     }
 }
 
@@ -122,9 +125,13 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Connection<S> {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let written = Pin::new(&mut self.stream).poll_write_vectored(context, slices);
-        if written.is_ready() {
+        if let Poll::Ready(written) = written {
             self.stalled = None;
-            return written;
+            return Poll::Ready(written.inspect(|bytes| self.pace.advance(*bytes)));
+        }
+        if let Poll::Ready(slow) = self.pace.poll_too_slow(context) {
+            tracing::warn!("a client's connection is closed: {slow}");
+            return Poll::Ready(Err(ErrorKind::TimedOut.into()));
         }
         let deadline = self.stalled.get_or_insert_with(|| Box::pin(sleep(WRITE_TIMEOUT)));
         deadline.as_mut().poll(context).map(|()| Err(ErrorKind::TimedOut.into()))
@@ -135,7 +142,9 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Connection<S> {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(context)
+        let flushed = ready!(Pin::new(&mut self.stream).poll_flush(context));
+        self.pace.reset();
+        Poll::Ready(flushed)
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
@@ -145,6 +154,7 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Connection<S> {
 
 #[cfg(test)]
 mod tests {
+    use ig_mcp::memory::Intake;
     use tokio::io::{AsyncReadExt, AsyncWriteExt, duplex};
 
     use super::*;
@@ -152,7 +162,8 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_slow_reader_is_served_and_one_that_stops_is_not() {
         let (ours, mut theirs) = duplex(1);
-        let mut connection = Connection::new(ours, &Meter::new(&Room::new(0)));
+        let meter = Meter::new(&Room::new(0));
+        let mut connection = Connection::new(ours, &meter, &ReplyAllowance::default());
         let read_slowly = async {
             for _ in 0..4 {
                 sleep(WRITE_TIMEOUT / 2).await;
@@ -161,5 +172,25 @@ mod tests {
         };
         tokio::join!(connection.write_all(b"slow"), read_slowly).0.unwrap();
         assert_eq!(connection.write_all(b"stop").await.unwrap_err().kind(), ErrorKind::TimedOut);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_reader_that_trickles_is_cut_off_when_a_reply_waits_for_room() {
+        let allowance = ReplyAllowance::new(1);
+        let holder = Intake::new(&allowance, None, usize::MAX);
+        let waiter = Intake::new(&allowance, None, usize::MAX);
+        holder.count(1 << 20).await;
+        let (ours, mut theirs) = duplex(1);
+        let mut connection = Connection::new(ours, &Meter::new(&Room::new(0)), &allowance);
+        let trickle = async {
+            while theirs.read_u8().await.is_ok() {
+                sleep(Duration::from_secs(1)).await;
+            }
+        };
+        tokio::select! {
+            written = connection.write_all(&[0; 100]) => written.unwrap_err(),
+            () = waiter.count(1 << 20) => panic!("there was no room"),
+            () = trickle => panic!("the connection is still open"),
+        };
     }
 }

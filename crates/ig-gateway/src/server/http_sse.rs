@@ -9,6 +9,7 @@ use axum::extract::{Request, State};
 use axum::response::Response;
 use bytes::Bytes;
 use http::{StatusCode, request::Parts};
+use ig_mcp::offload::offloadable;
 use ig_mcp::{ClientAdapter, Dialect, ProtocolError};
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
@@ -70,7 +71,7 @@ pub(super) async fn post(State(state): State<Arc<ServerState>>, request: Request
     };
     let (receipt, response) = oneshot::channel();
     // A request runs on after its POST has been answered.
-    tokio::spawn(async move {
+    tokio::spawn(offloadable(Box::pin(async move {
         let mut receipt = Some(receipt);
         let mut answer_post = |reply: Rendered| {
             if let Some(receipt) = receipt.take() {
@@ -81,7 +82,7 @@ pub(super) async fn post(State(state): State<Arc<ServerState>>, request: Request
         if let Some(reply) = take(&state, &head, &body, accept).await {
             answer_post(reply);
         }
-    });
+    })));
     let lost = |_| Rendered::bare(StatusCode::INTERNAL_SERVER_ERROR).into();
     streaming::whole(response.await.unwrap_or_else(lost))
 }
@@ -111,6 +112,7 @@ async fn take(
         return Some(Rendered::unread(ProtocolError::UnknownSession.into()));
     };
 
+    incoming::offload_if_large(body).await;
     let envelope = &request::read(body, &dispatcher.pipeline.limits, Dialect::Standard);
     let adapter = ClientAdapter::of(envelope, None);
     let sender = Some(&*outlet.sender);
@@ -122,8 +124,6 @@ async fn take(
         return Some(turn.render(Err(Denial::too_many("requests in flight", MAX_IN_FLIGHT))));
     };
     accept();
-    if let Some(message) = turn.respond().await.message {
-        outlet.sender.send(message).await;
-    }
+    outlet.sender.send_reply(turn.respond().await).await;
     None
 }

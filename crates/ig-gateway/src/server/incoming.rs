@@ -4,6 +4,8 @@ use axum::body::Body;
 use bytes::Bytes;
 use http::{HeaderMap, StatusCode, request::Parts};
 use ig_core::header;
+use ig_mcp::memory::LARGE_BYTES;
+use ig_mcp::offload::begin_long_work;
 use ig_mcp::{RequestId, jsonrpc};
 use tokio_util::sync::CancellationToken;
 
@@ -19,6 +21,13 @@ pub(super) async fn body(state: &ServerState, head: &Parts, body: Body) -> Resul
     let body = state.bodies.read(head, body, &state.dispatcher).await?;
     require_plain_json(&head.headers)?;
     Ok(body)
+}
+
+/// Reading and judging a large request takes long enough to hold up other callers.
+pub(super) async fn offload_if_large(body: &[u8]) {
+    if body.len() > LARGE_BYTES {
+        begin_long_work().await;
+    }
 }
 
 pub(super) fn evidence<'a>(
@@ -41,6 +50,7 @@ pub(super) fn refusal(Rejection(status, reason): Rejection) -> Rendered {
     let error = Denial::invalid(reason).error_object();
     Rendered {
         message: Some(jsonrpc::error(&RequestId::NULL, &error)),
+        room: None,
         status,
         retry_after: (status == StatusCode::SERVICE_UNAVAILABLE).then_some(1),
         needed_scopes: None,

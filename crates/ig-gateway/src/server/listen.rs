@@ -101,7 +101,8 @@ impl Service {
             None => Either::Left(stream),
         };
         let meter = Meter::new(&self.room);
-        let stream = TokioIo::new(Connection::new(stream, &meter));
+        let allowance = &self.state.dispatcher.pipeline.reply_allowance;
+        let stream = TokioIo::new(Connection::new(stream, &meter, allowance));
         let respond = |mut request: http::Request<Incoming>| {
             request.extensions_mut().insert(peer);
             if tls.is_some() {

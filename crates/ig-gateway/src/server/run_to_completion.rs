@@ -4,6 +4,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use futures_util::{FutureExt, future::BoxFuture};
+use ig_mcp::offload::offloadable;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
@@ -20,7 +21,8 @@ impl<T: Send> RunToCompletion<T> {
         F: Future<Output = T> + Send + 'static,
     {
         let was_dropped = CancellationToken::new();
-        Self { future: Some(Box::pin(start(was_dropped.clone()))), was_dropped }
+        let future = offloadable(Box::pin(start(was_dropped.clone())));
+        Self { future: Some(Box::pin(future)), was_dropped }
     }
 
     /// Runs it in a task of its own from now on, so that it goes on while nobody polls.

@@ -82,6 +82,7 @@ impl<'a> McpRequest<'a> {
     }
 
     async fn post(&self, body: &[u8]) -> Outcome {
+        incoming::offload_if_large(body).await;
         let dispatcher = &self.state.dispatcher;
         let envelope = &request::read(body, &dispatcher.pipeline.limits, Dialect::Standard);
         let announced = self.headers.get(header::VERSION).map(HeaderValue::as_bytes);

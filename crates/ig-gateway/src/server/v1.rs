@@ -13,6 +13,7 @@ use super::body::Unread;
 use super::state::ServerState;
 use super::{incoming, message, run_to_completion::RunToCompletion, streaming};
 use crate::caller::Evidence;
+use crate::large_reply::{ReplyWork, counted};
 use crate::request;
 use crate::trace_context;
 use crate::verdict::{Answer, Denial};
@@ -36,11 +37,13 @@ async fn respond(
     let (head, body) = request.into_parts();
     let body = incoming::body(state, &head, body).await?;
     let evidence = Evidence { is_scheme_exact: true, ..incoming::evidence(&head, hung_up)? };
+    incoming::offload_if_large(&body).await;
     let started = Instant::now();
     let envelope = request::read(&body, &dispatcher.pipeline.limits, Dialect::ToolsOnly);
     let traceparent = trace_context::in_meta(&envelope.meta);
     let traceparent = traceparent.as_deref().or(evidence.traceparent);
-    let evidence = Evidence { traceparent, ..evidence };
+    let reply_work = ReplyWork::default();
+    let evidence = Evidence { traceparent, reply_work: Some(&reply_work), ..evidence };
     let verdict = match &envelope.message {
         Ok(message) => dispatcher.handle(message, &evidence).await,
         Err(invalid) => Err(invalid.clone().into()),
@@ -57,7 +60,8 @@ async fn respond(
         }
         Err(denial) => return Ok(refusal(id, &denial)),
     };
-    Ok(message::json(StatusCode::OK, reply))
+    let room = reply_work.finish(&reply);
+    Ok(message::json(StatusCode::OK, counted(reply, room)))
 }
 
 /// The note that the SDKs expect in the result of a call.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ig_mcp::client::{Endpoint, Options, SessionPool, UpstreamError};
+use ig_mcp::memory::ReplyAllowance;
 use ig_store::RecordKeeper;
 use tokio::sync::broadcast;
 
@@ -42,10 +43,12 @@ impl ServerStarter {
         redactor: &Redactor,
         pins: &Pins,
         keeper: &RecordKeeper,
+        allowance: &ReplyAllowance,
     ) -> Result<Vec<Self>, ConfigError> {
         let channel = broadcast::Sender::new(BACKLOG);
         let mut starters = Vec::new();
-        for settings in all_settings {
+        for mut settings in all_settings {
+            settings.options.allowance = allowance.clone();
             starters.push(Self {
                 logins: settings.login.as_ref().map(|login| login.open(keeper)).transpose()?,
                 notifier: Notifier {

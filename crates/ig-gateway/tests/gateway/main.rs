@@ -13,6 +13,7 @@ mod hostile;
 mod http_upstream;
 #[cfg(feature = "intent-http")]
 mod intent;
+mod large_messages;
 mod ledger;
 #[cfg(unix)]
 mod mcp;

@@ -5,7 +5,6 @@
 //! follows yields all that the server says until it replies.
 
 mod error;
-mod lock;
 mod mirror;
 mod observer;
 mod options;

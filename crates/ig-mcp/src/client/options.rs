@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::observer::{Observer, Unobserved};
 use crate::json::{Fields, RawObject};
+use crate::memory::ReplyAllowance;
 use crate::message::ErrorObject;
 use crate::revision::Era;
 
@@ -37,6 +38,8 @@ pub struct Options {
     pub max_sessions: usize,
     /// The longest message, and the longest list with all its pages. The default is 64 MiB.
     pub max_reply_bytes: usize,
+    /// The room for large replies, which several pools may share. The default is 192 MiB.
+    pub allowance: ReplyAllowance,
     /// The era whose handshake comes first. By default the server is probed for the modern one.
     pub era: Option<Era>,
     /// Whether a legacy server is told that it may ask for roots. By default it is not.
@@ -62,6 +65,7 @@ impl Default for Options {
             start_timeout: Duration::from_mins(1),
             max_sessions: 8,
             max_reply_bytes: 64 << 20,
+            allowance: ReplyAllowance::default(),
             era: None,
             declares_roots: false,
             observer: Arc::new(Unobserved),
@@ -81,6 +85,7 @@ impl fmt::Debug for Options {
             .field("start_timeout", &self.start_timeout)
             .field("max_sessions", &self.max_sessions)
             .field("max_reply_bytes", &self.max_reply_bytes)
+            .field("allowance", &self.allowance)
             .field("era", &self.era)
             .field("declares_roots", &self.declares_roots)
             .finish_non_exhaustive()

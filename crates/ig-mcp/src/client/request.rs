@@ -5,6 +5,7 @@ use http::HeaderMap;
 use super::tool::Tool;
 use crate::edge::ClientProfile;
 use crate::json::{Fields, Json, RawObject};
+use crate::memory::Claimant;
 use crate::message::ServerRequest;
 use crate::method::Method;
 
@@ -19,6 +20,7 @@ pub struct OutgoingRequest<'a> {
     pub(super) input: Option<&'a Input>,
     pub(super) tool: Option<&'a Tool>,
     pub(super) headers: Option<&'a HeaderMap>,
+    pub(super) claimant: Claimant,
 }
 
 /// A server's reply that asks for the request again, with answers.
@@ -59,6 +61,7 @@ impl<'a> OutgoingRequest<'a> {
             input: None,
             tool: None,
             headers: None,
+            claimant: None,
         }
     }
 
@@ -70,6 +73,11 @@ impl<'a> OutgoingRequest<'a> {
     /// Says what its client can be asked and told while it runs.
     pub fn with_client(self, client: &'a ClientProfile) -> Self {
         Self { client: Some(client), ..self }
+    }
+
+    /// Says whom a large reply counts against, so that callers take turns fairly.
+    pub fn with_claimant(self, claimant: Claimant) -> Self {
+        Self { claimant, ..self }
     }
 
     /// Adds the answers to an earlier [`InputRequired`].

@@ -1,6 +1,8 @@
 //! The client of tool servers, through its public API.
 
 #[cfg(test)]
+mod allowance;
+#[cfg(test)]
 mod eras;
 #[cfg(test)]
 mod http;

@@ -78,7 +78,7 @@ pub(super) fn unescape(text: &str) -> Option<Value> {
 
 pub(super) fn encode_query(parameters: &Value) -> Option<Value> {
     let mut pairs = Vec::new();
-    for (name, values) in parameters.as_object()? {
+    for (name, values) in parameters.as_object()?.iter() {
         let name = escape(name.as_str()?);
         pairs.extend(
             one_or_many(values)?.into_iter().map(|value| format!("{name}={}", escape(value))),

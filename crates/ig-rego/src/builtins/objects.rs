@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::value::{Object, Value};
+use crate::value::{Fields, Object, Value};
 
 /// The fields whose keys are listed, or with `is_kept` false the others.
 pub(super) fn select(object: &Value, keys: &Value, is_kept: bool) -> Option<Value> {
@@ -10,7 +10,7 @@ pub(super) fn select(object: &Value, keys: &Value, is_kept: bool) -> Option<Valu
         Value::Object(fields) => fields.keys().collect(),
         _ => keys.items()?.collect(),
     };
-    let mut selected = object.as_object()?.clone();
+    let mut selected = object.as_object()?.to_object();
     selected.retain(|key, _| keys.contains(key) == is_kept);
     Some(selected.into())
 }
@@ -65,9 +65,9 @@ pub(super) fn union_n(objects: &Value) -> Option<Value> {
 }
 
 /// A later field replaces an earlier one, unless both are objects, which are merged in turn.
-fn merged(objects: &[&Object]) -> Value {
+fn merged(objects: &[&Fields]) -> Value {
     let mut versions = BTreeMap::<&Value, Vec<&Value>>::new();
-    for (key, value) in objects.iter().copied().flatten() {
+    for (key, value) in objects.iter().flat_map(|fields| fields.iter()) {
         versions.entry(key).or_default().push(value);
     }
     let field = |(key, values): (&Value, Vec<&Value>)| {

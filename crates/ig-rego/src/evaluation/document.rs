@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::error::Failure;
-use crate::value::{Object, Set, Value};
+use crate::value::{Fields, Object, Set, Value};
 
 /// What the clauses of a partial rule have given so far.
 pub(super) enum Document {
@@ -59,7 +59,7 @@ pub(super) fn insert_once(object: &mut Object, key: Value, value: Value) -> Resu
 /// `original`, with `value` at the end of `path`. Whatever is in the way becomes an object.
 pub(super) fn replaced_at(original: Option<&Value>, path: &[Value], value: Value) -> Value {
     let Some((key, rest)) = path.split_first() else { return value };
-    let mut object = original.and_then(Value::as_object).cloned().unwrap_or_default();
+    let mut object = original.and_then(Value::as_object).map(Fields::to_object).unwrap_or_default();
     let field = replaced_at(object.get(key), rest, value);
     object.insert(key.clone(), field);
     object.into()

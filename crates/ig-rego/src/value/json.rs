@@ -1,10 +1,10 @@
 //! Reads JSON into Rego values, with each number as it is written.
 
-use std::{collections::BTreeMap, fmt};
+use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::Value;
+use super::{Fields, Value};
 use crate::error::Failure;
 
 type ReadNumber<'a> = &'a mut dyn FnMut(&str) -> Option<Value>;
@@ -77,17 +77,16 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
         while let Some(item) = array.next_element_seed(&mut *self)? {
             items.push(item);
         }
-        Ok(Value::array(items))
+        Ok(Value::Array(items.into()))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Value, A::Error> {
-        let mut members = BTreeMap::new();
+        let mut members = Vec::new();
         while let Some(key) = object.next_key_seed(&mut *self)? {
-            if members.insert(key, object.next_value_seed(&mut *self)?).is_some() {
-                return Err(de::Error::custom("a key is repeated"));
-            }
+            members.push((key, object.next_value_seed(&mut *self)?));
         }
-        Ok(members.into())
+        let fields = Fields::from_pairs(members).map(Value::Object);
+        fields.ok_or_else(|| de::Error::custom("a key is repeated"))
     }
 }
 

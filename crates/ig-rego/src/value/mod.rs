@@ -1,5 +1,6 @@
 //! Rego's values.
 
+mod fields;
 pub(crate) mod float;
 pub(crate) mod fractions;
 pub(crate) mod json;
@@ -8,8 +9,10 @@ pub(crate) mod number;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub(crate) use self::fields::Fields;
 use self::number::Number;
 
+/// An object while it is built.
 pub(crate) type Object = BTreeMap<Value, Value>;
 pub(crate) type Set = BTreeSet<Value>;
 
@@ -21,7 +24,7 @@ pub(crate) enum Value {
     Number(Number),
     String(Arc<str>),
     Array(Arc<[Value]>),
-    Object(Arc<Object>),
+    Object(Fields),
     Set(Arc<Set>),
 }
 
@@ -53,7 +56,7 @@ impl Value {
         if let Self::Array(items) = self { Some(items) } else { None }
     }
 
-    pub(crate) fn as_object(&self) -> Option<&Object> {
+    pub(crate) fn as_object(&self) -> Option<&Fields> {
         if let Self::Object(object) = self { Some(object) } else { None }
     }
 
@@ -73,14 +76,14 @@ impl Value {
     /// The members of any collection. Other types have none.
     pub(crate) fn values(&self) -> impl Iterator<Item = &Self> {
         let items = self.as_array().into_iter().flatten();
-        let fields = self.as_object().into_iter().flat_map(Object::values);
+        let fields = self.as_object().into_iter().flat_map(Fields::values);
         items.chain(fields).chain(self.as_set().into_iter().flatten())
     }
 
     /// The members of any collection, with their keys. A set's member is its own key.
     pub(crate) fn entries(&self) -> impl Iterator<Item = (Self, &Self)> {
         let indexes = (0..self.as_array().map_or(0, <[_]>::len)).map(Self::from);
-        let names = self.as_object().into_iter().flat_map(Object::keys);
+        let names = self.as_object().into_iter().flat_map(Fields::keys);
         let members = self.as_set().into_iter().flatten();
         indexes.chain(names.chain(members).cloned()).zip(self.values())
     }
@@ -134,7 +137,7 @@ impl From<String> for Value {
 
 impl From<Object> for Value {
     fn from(object: Object) -> Self {
-        Self::Object(Arc::new(object))
+        Self::Object(object.into())
     }
 }
 

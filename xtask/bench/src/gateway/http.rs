@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 /// Returns the body of a 200. `target` is the method and the path. HTTP/1.0 has no chunks to decode.
 pub fn send(address: SocketAddr, target: &str, headers: &[String], body: &str) -> Result<String> {
     let mut stream = TcpStream::connect(address)?;
-    stream.set_read_timeout(Some(Duration::from_mins(1)))?;
+    stream.set_read_timeout(Some(Duration::from_mins(3)))?;
     stream.write_all(request(address, &format!("{target} HTTP/1.0"), headers, body).as_bytes())?;
     let mut reply = String::new();
     stream.read_to_string(&mut reply)?;

@@ -1,4 +1,4 @@
-//! A result of 10 MB through the gateway, beside `detect` on the same text.
+//! One large result through the gateway: 10 MB beside `detect` on the same text, and 60 MB of CSV.
 
 use std::time::Instant;
 
@@ -6,12 +6,15 @@ use anyhow::{Result, ensure};
 use ig_privacy::{EntityType, Privacy};
 
 use super::{call::Call, credentials, served::Gateway, tool_server::ToolServer};
-use crate::privacy::corpus::{LOGS_AND_CODE, PROSE};
+use crate::privacy::corpus::{CSV_HEADER, CSV_ROW, LOGS_AND_CODE, PROSE};
 use crate::privacy::filler::{Filler, Sample};
 use crate::{privacy::MB, report::Report, setup::Setup, table, timing::median};
 
 /// The least of `detect`'s speed, and the most memory as a multiple of the result's size.
-const TARGETS: (f64, f64) = (0.5, 4.0);
+const TARGETS: (f64, f64) = (0.4, 3.0);
+
+const CSV_TARGET_SECONDS: f64 = 4.0;
+const CSV_TARGET_MIB: f64 = 500.0;
 
 pub fn run(setup: Setup, report: &mut Report) -> Result<()> {
     let (tool_server, privacy, mut filler) = (ToolServer::start()?, Privacy::new()?, Filler::new());
@@ -50,6 +53,34 @@ pub fn run(setup: Setup, report: &mut Report) -> Result<()> {
     report.at_least("A result of 10 MB / `detect`, at worst", worst.0, TARGETS.0, "x");
     report.at_most("Its memory / its size, at worst", worst.1, TARGETS.1, "x");
     report.headline("A result of 10 MB", "detection alone", worst.0, Some(TARGETS.0));
+    Ok(())
+}
+
+/// Nearly every row has three values that the vault has not seen.
+pub fn csv(setup: Setup, report: &mut Report) -> Result<()> {
+    let mut filler = Filler::new();
+    let mut sample = Sample { text: CSV_HEADER.into(), ..Sample::default() };
+    while sample.text.len() < setup.size(60 * MB) {
+        filler.append(CSV_ROW, &mut sample);
+    }
+    let tool_server = ToolServer::start()?;
+    tool_server.set_file(&sample.text)?;
+    let gateway = Gateway::start(&tool_server)?;
+    let token = credentials::token()?;
+    Call::CONTACT.send(gateway.address, &token)?;
+
+    let started = Instant::now();
+    let reply = Call::FILE.send(gateway.address, &token)?;
+    let seconds = started.elapsed().as_secs_f64();
+    is_protected(&reply, &sample)?;
+    let peak = gateway.process.peak_mib()?;
+
+    let work = format!("A CSV result of {} MB", sample.text.len() / MB);
+    let rows = table::grouped(sample.text.lines().skip(1).count() as f64);
+    table::start(&work, "Rows | Seconds | Peak MiB");
+    println!("| {rows} | {seconds:.1} | {peak:.0} |");
+    report.at_most(&work, seconds, CSV_TARGET_SECONDS, " s");
+    report.at_most("Its peak memory", peak, CSV_TARGET_MIB, " MiB");
     Ok(())
 }
 

@@ -3,7 +3,10 @@
 pub mod audit_queries;
 pub mod calls;
 pub mod client;
+pub mod cores;
+pub mod crowd;
 pub mod growth;
+pub mod large_request;
 pub mod large_result;
 pub mod origins;
 pub mod signin;

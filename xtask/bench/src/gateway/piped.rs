@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::load::CONNECTIONS;
 use super::{call::Call, credentials, tool_server::ToolServer};
-use crate::{igctl::Igctl, process::Process};
+use crate::{igctl::Igctl, process::Core, process::Process};
 
 const ROUND: Duration = Duration::from_secs(1);
 
@@ -24,7 +24,7 @@ impl PipedGateway {
     pub fn start(tool_server: &ToolServer) -> Result<Self> {
         let igctl = Igctl::new()?;
         let url = format!("http://{}/mcp", tool_server.address());
-        let mut serve = igctl.pinned(&["serve", "--stdio", "--upstream", &url])?;
+        let mut serve = igctl.pinned(Core::Measured, &["serve", "--stdio", "--upstream", &url])?;
         serve.env("INTENTGATE_MASTER_KEY", credentials::master_key()?.to_base64().expose());
         serve.env("INTENTGATE_TOKEN", credentials::token()?);
         let mut process = Process::spawn(serve.stdin(Stdio::piped()).stdout(Stdio::piped()))?;

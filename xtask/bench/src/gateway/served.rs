@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{credentials, http, tool_server::ToolServer};
 use crate::igctl::Igctl;
-use crate::process::Process;
+use crate::process::{Core, Process};
 
 const ADMIN_TOKEN: &str = "the-admin-token-of-a-benchmark-on-loopback";
 
@@ -30,21 +30,28 @@ impl<'a> Gateway<'a> {
         tool_server: &'a ToolServer,
         configure: impl FnOnce(&mut Command) -> &mut Command,
     ) -> Result<Self> {
-        let url = format!("http://{}/mcp", tool_server.address());
-        Self::launch(Some(tool_server), |serve| configure(serve.args(["--upstream", &url])))
+        Self::launch(Core::Measured, Some(tool_server), configure)
+    }
+
+    pub fn start_on_two_cores(tool_server: &'a ToolServer) -> Result<Self> {
+        Self::launch(Core::FirstTwo, Some(tool_server), |serve| serve)
     }
 
     pub fn on_stdio() -> Result<Self> {
         let child = ToolServer::on_stdio()?;
-        Self::launch(None, |serve| serve.arg("--").arg(child.get_program()).args(child.get_args()))
+        Self::launch(Core::Measured, None, |serve| serve.arg("--").arg(child.get_program()).args(child.get_args()))
     }
 
     fn launch(
+        core: Core,
         tool_server: Option<&'a ToolServer>,
         configure: impl FnOnce(&mut Command) -> &mut Command,
     ) -> Result<Self> {
         let igctl = Igctl::new()?;
-        let mut serve = igctl.pinned(&["serve", "--listen", "127.0.0.1:0"])?;
+        let mut serve = igctl.pinned(core, &["serve", "--listen", "127.0.0.1:0"])?;
+        if let Some(tool_server) = tool_server {
+            serve.args(["--upstream", &format!("http://{}/mcp", tool_server.address())]);
+        }
         serve.env("INTENTGATE_MASTER_KEY", credentials::master_key()?.to_base64().expose());
         serve.env("INTENTGATE_ADMIN_TOKEN", ADMIN_TOKEN).stderr(Stdio::piped());
         let mut process = Process::spawn(configure(&mut serve))?;

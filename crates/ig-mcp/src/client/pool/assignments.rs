@@ -10,8 +10,8 @@ use std::{iter, mem};
 use tokio::time::Instant;
 
 use super::entry::{Entry, Reservation};
-use crate::client::lock::lock;
 use crate::client::observer::Owner;
+use crate::lock::lock;
 
 /// A caller's own session ends after this long without a call.
 const IDLE_LIFE: Duration = Duration::from_mins(30);

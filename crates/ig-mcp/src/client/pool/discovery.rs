@@ -8,13 +8,13 @@ use std::sync::{Arc, Mutex};
 use super::assignments::Assignments;
 use super::entry::Entry;
 use crate::client::error::UpstreamError;
-use crate::client::lock::lock;
 use crate::client::observer::Discovered;
 use crate::client::options::Options;
 use crate::client::pages::all_pages;
 use crate::client::server_info::ServerInfo;
 use crate::client::session::Session;
 use crate::client::tool::ToolList;
+use crate::lock::lock;
 use crate::method::{Listing, Method};
 
 #[derive(Default)]

@@ -10,10 +10,10 @@ use tokio::time::Instant;
 use super::backoff::Backoff;
 use super::subscriptions::Subscriptions;
 use crate::client::error::UpstreamError;
-use crate::client::lock::lock;
 use crate::client::routing::Audience;
 use crate::client::session::Session;
 use crate::client::tool::ToolList;
+use crate::lock::lock;
 
 /// A session, and all that outlives it when it is replaced.
 pub(super) struct Entry {

@@ -15,6 +15,7 @@ use crate::client::routing::{Delivery, Payload};
 use crate::client::session::Outcome;
 use crate::edge::ClientProfile;
 use crate::jsonrpc;
+use crate::memory::Room;
 use crate::message::{ErrorObject, Notification, Reply, RequestId, ServerRequest};
 use crate::method::NotificationMethod;
 
@@ -30,6 +31,7 @@ pub struct Exchange {
     open_questions: Vec<Delivery>,
     heard_at: Instant,
     end: Instant,
+    reply_room: Option<Room>,
 }
 
 enum Phase {
@@ -74,11 +76,12 @@ impl Lease {
         let now = Instant::now();
         Exchange {
             id,
-            inbox: self.session.router().register(id, takes_requests),
+            inbox: self.session.router().register(id, takes_requests, request.claimant),
             phase: Phase::Waiting(self.session.request(id, request)),
             open_questions: Vec::new(),
             heard_at: now,
             end: now + self.max_call.min(FOREVER),
+            reply_room: None,
             lease: self,
         }
     }
@@ -108,7 +111,7 @@ impl Exchange {
             tokio::select! {
                 biased;
                 outcome = reply => {
-                    self.lease.session.router().unregister(self.id);
+                    self.reply_room = self.lease.session.router().unregister(self.id);
                     self.phase = Phase::Replied(Some(outcome));
                 }
                 Some(delivery) = self.inbox.recv(), if !is_due => return Ok(self.take(delivery)),
@@ -145,6 +148,12 @@ impl Exchange {
         self.answer(question, &Reply::Error(ErrorObject::unanswerable()));
     }
 
+    /// The room of a large reply, to keep for as long as that is in memory. Unless it is taken
+    /// after the last step, it is given back when the exchange is dropped.
+    pub fn take_room(&mut self) -> Option<Room> {
+        self.reply_room.take()
+    }
+
     /// Keeps the time that the caller took over a step from counting as the server's silence.
     pub fn excuse(&mut self, delay: Duration) {
         self.heard_at += delay.min(FOREVER);
@@ -153,6 +162,12 @@ impl Exchange {
     fn pass_deadline(&mut self, deadline: Instant) -> Result<(), UpstreamError> {
         if deadline == self.end {
             return Err(UpstreamError::Timeout(self.lease.max_call));
+        }
+        // While its reply waits for room, the server cannot be heard.
+        let held_up = self.lease.session.router().last_held_up(self.id);
+        if let Some(held_up) = held_up.filter(|moment| *moment > self.heard_at) {
+            self.heard_at = held_up;
+            return Ok(());
         }
         // While a person is being asked, the server is right to be silent.
         if self.open_questions.is_empty() && !self.lease.session.router().has_loose_questions() {
@@ -207,7 +222,7 @@ impl Drop for Exchange {
     fn drop(&mut self) {
         let session = &self.lease.session;
         if let Phase::Waiting(_) = self.phase {
-            session.router().unregister(self.id);
+            drop(session.router().unregister(self.id));
             session.cancel(self.id);
         }
         // A question may have been another call's all along.

@@ -13,10 +13,10 @@ use super::assignments::Assignments;
 use super::entry::Role;
 use super::lease::Lease;
 use super::state::PoolState;
-use crate::client::lock::lock;
 use crate::client::observer::Owner;
 use crate::client::session::may_need_legacy_session;
 use crate::edge::ClientProfile;
+use crate::lock::lock;
 
 pub(super) struct Fallback {
     pub(super) assignments: Mutex<Assignments>,

@@ -10,7 +10,6 @@ use super::lease::{Lease, Subscription};
 use super::state::{PoolState, Startup, renewing};
 use super::upkeep;
 use crate::client::error::UpstreamError;
-use crate::client::lock::lock;
 use crate::client::observer::Owner;
 use crate::client::options::{FOREVER, Options};
 use crate::client::pages::all_pages;
@@ -20,6 +19,7 @@ use crate::client::tool::ToolList;
 use crate::client::transport::Endpoint;
 use crate::edge::ClientProfile;
 use crate::json::{Fields, Json, RawObject};
+use crate::lock::lock;
 use crate::message::{ErrorObject, Reply};
 use crate::method::{Listing, Method};
 

@@ -13,13 +13,13 @@ use super::entry::{Entry, Reservation, Role};
 use super::fallback::Fallback;
 use super::lease::Lease;
 use crate::client::error::UpstreamError;
-use crate::client::lock::lock;
 use crate::client::observer::Owner;
 use crate::client::options::Options;
 use crate::client::routing::Audience;
 use crate::client::session::{Negotiation, Session, needs_own_session};
 use crate::client::transport::Endpoint;
 use crate::edge::ClientProfile;
+use crate::lock::lock;
 
 pub(super) struct PoolState {
     pub(super) endpoint: Endpoint,

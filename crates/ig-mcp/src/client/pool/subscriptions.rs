@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, Weak};
 
 use crate::client::error::UpstreamError;
-use crate::client::lock::lock;
 use crate::client::session::Session;
+use crate::lock::lock;
 use crate::message::ErrorObject;
 
 const MAX_SUBSCRIPTIONS: usize = 10_000;

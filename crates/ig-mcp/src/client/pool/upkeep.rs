@@ -9,8 +9,8 @@ use tokio::time::{sleep, timeout};
 use super::entry::{Reservation, Role};
 use super::state::{PoolState, Startup};
 use crate::client::error::UpstreamError;
-use crate::client::lock::lock;
 use crate::client::options::SHORTEST_PAUSE;
+use crate::lock::lock;
 
 const INTERVAL: Duration = Duration::from_secs(1);
 

@@ -3,8 +3,8 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::Notify;
 
-use crate::client::lock::lock;
 use crate::client::observer::{NotificationSource, Observer, Owner};
+use crate::lock::lock;
 use crate::message::Notification;
 
 /// The longest notification that is passed to the observer.

@@ -3,11 +3,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::time::Instant;
 
 use super::audience::Audience;
 use crate::client::error::UpstreamError;
-use crate::client::lock::lock;
+use crate::client::options::Options;
 use crate::jsonrpc;
+use crate::lock::lock;
+use crate::memory::{Claimant, Intake, Room};
 use crate::message::{ErrorObject, Notification, Reply, RequestId, ServerMessage, ServerRequest};
 use crate::method::{NotificationMethod, ServerMethod};
 
@@ -24,12 +27,18 @@ pub(crate) struct Router {
     calls: Mutex<BTreeMap<u64, Inbox>>,
     /// How many questions are open that came on no call's stream.
     loose_questions: Arc<AtomicUsize>,
+    /// Counts what comes on a channel that all calls share.
+    shared_intake: Intake,
 }
 
 struct Inbox {
     sender: mpsc::UnboundedSender<Delivery>,
     room: Arc<Semaphore>,
     takes_requests: bool,
+    claimant: Claimant,
+    /// Counts what comes in the call's own response, if that may be large.
+    intake: Option<Intake>,
+    reply_room: Option<Room>,
 }
 
 /// What a transport has left to do about a message.
@@ -64,8 +73,13 @@ pub(crate) enum Payload {
 struct LooseQuestion(Arc<AtomicUsize>);
 
 impl Router {
-    pub(crate) fn new(audience: Arc<Audience>) -> Self {
-        Self { audience, calls: Mutex::default(), loose_questions: Arc::default() }
+    pub(crate) fn new(audience: Arc<Audience>, options: &Options) -> Self {
+        Self {
+            audience,
+            calls: Mutex::default(),
+            loose_questions: Arc::default(),
+            shared_intake: Intake::new(&options.allowance, None, options.max_reply_bytes),
+        }
     }
 
     /// Opens an inbox for the call `id`.
@@ -73,15 +87,46 @@ impl Router {
         &self,
         id: u64,
         takes_requests: bool,
+        claimant: Claimant,
     ) -> mpsc::UnboundedReceiver<Delivery> {
         let (sender, receiver) = mpsc::unbounded_channel();
         let room = Arc::new(Semaphore::new(INBOX_BYTES));
-        lock(&self.calls).insert(id, Inbox { sender, room, takes_requests });
+        let inbox =
+            Inbox { sender, room, takes_requests, claimant, intake: None, reply_room: None };
+        lock(&self.calls).insert(id, inbox);
         receiver
     }
 
-    pub(crate) fn unregister(&self, id: u64) {
-        lock(&self.calls).remove(&id);
+    /// Returns the room of the call's reply, if a large one has come.
+    pub(crate) fn unregister(&self, id: u64) -> Option<Room> {
+        lock(&self.calls).remove(&id)?.reply_room
+    }
+
+    pub(crate) fn shared_intake(&self) -> &Intake {
+        &self.shared_intake
+    }
+
+    /// For the response to the request `id`. The pool's own requests have none, and wait for no turn.
+    pub(crate) fn intake_of(&self, id: u64) -> Option<Intake> {
+        let mut calls = lock(&self.calls);
+        let inbox = calls.get_mut(&id)?;
+        Some(inbox.intake.insert(self.shared_intake.for_claimant(inbox.claimant)).clone())
+    }
+
+    /// Keeps the room of a reply for its call.
+    pub(crate) fn keep_room(&self, id: u64, room: Option<Room>) {
+        if room.is_some()
+            && let Some(inbox) = lock(&self.calls).get_mut(&id)
+        {
+            inbox.reply_room = room;
+        }
+    }
+
+    /// The last moment at which the server could not be heard in the call `id`, for lack of room.
+    pub(crate) fn last_held_up(&self, id: u64) -> Option<Instant> {
+        let calls = lock(&self.calls);
+        let own = calls.get(&id).and_then(|inbox| inbox.intake.as_ref());
+        own.unwrap_or(&self.shared_intake).last_held_up()
     }
 
     /// Whether any call may be waiting for an answer that another call's client is asked for.

@@ -32,7 +32,7 @@ impl Session {
         negotiation: Negotiation,
         audience: Arc<Audience>,
     ) -> Result<Self, UpstreamError> {
-        let router = Arc::new(Router::new(audience));
+        let router = Arc::new(Router::new(audience, options));
         let adapter = Negotiator { endpoint, options, router: &router }.run(negotiation).await?;
         let connection = Arc::clone(adapter.connection());
         let listener = adapter.spawn_listener();

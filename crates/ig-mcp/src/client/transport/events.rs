@@ -1,19 +1,20 @@
 //! A server's event stream, which may be endless though no event of it is.
 
 use std::error::Error;
-use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
+use std::{fmt, io};
 
 use bytes::Bytes;
-use futures_util::{Stream, StreamExt, stream::BoxStream};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream::BoxStream};
 use http::HeaderValue;
 use ig_http::root_cause;
 use sse_stream::{Sse, SseStream};
 
 use crate::client::error::UpstreamError;
 use crate::client::options::SHORTEST_PAUSE;
+use crate::memory::{Intake, Room};
 use crate::message::MalformedMessage;
 
 /// Reads the messages of a stream of server-sent events, in bounded memory.
@@ -34,6 +35,9 @@ pub struct EventReader {
     retry: Option<Duration>,
     /// Whether a stream has been opened since the last pause.
     was_opened: bool,
+    intake: Option<Intake>,
+    /// The room of the last event, until the next is asked for.
+    room: Option<Room>,
 }
 
 pub(super) enum Event {
@@ -48,12 +52,12 @@ impl EventReader {
         chunks: impl Stream<Item = Result<Bytes, E>> + Send + 'static,
         limit: usize,
     ) -> Self {
-        let mut reader = Self::unopened(limit);
+        let mut reader = Self::unopened(limit, None);
         reader.go_on_with(chunks);
         reader
     }
 
-    pub(super) fn unopened(limit: usize) -> Self {
+    pub(super) fn unopened(limit: usize, intake: Option<Intake>) -> Self {
         Self {
             events: futures_util::stream::empty().boxed(),
             unfinished: Arc::default(),
@@ -61,6 +65,8 @@ impl EventReader {
             last_id: None,
             retry: None,
             was_opened: false,
+            intake,
+            room: None,
         }
     }
 
@@ -72,6 +78,10 @@ impl EventReader {
         self.unfinished.store(0, Relaxed);
         let unfinished = Arc::clone(&self.unfinished);
         let limit = self.limit;
+        let mut chunks = chunks.map_err(|error| io::Error::other(root_cause(&error))).boxed();
+        if let Some(intake) = &self.intake {
+            chunks = intake.meter(chunks);
+        }
         let bounded = chunks.map(move |chunk| {
             let chunk = chunk.map_err(|error| UpstreamError::Interrupted(root_cause(&error)))?;
             let size = unfinished.fetch_add(chunk.len(), Relaxed) + chunk.len();
@@ -94,8 +104,13 @@ impl EventReader {
     }
 
     pub(super) async fn next_event(&mut self) -> Result<Event, UpstreamError> {
-        while let Some(event) = self.events.next().await {
+        loop {
+            self.room = None;
+            let event = self.events.next().await;
+            let room = self.intake.as_ref().and_then(Intake::end_message);
+            let Some(event) = event else { break };
             let event = event.map_err(explain)?;
+            self.room = room;
             self.unfinished.store(0, Relaxed);
             if let Some(id) = event.id {
                 // An empty id takes back the one before it.
@@ -112,6 +127,11 @@ impl EventReader {
             }
         }
         Err(UpstreamError::Interrupted("its event stream ended".into()))
+    }
+
+    /// The room of the event that was just returned, if that is large.
+    pub(super) fn take_room(&mut self) -> Option<Room> {
+        self.room.take()
     }
 
     /// Where to take the stream up again.
@@ -137,6 +157,13 @@ impl EventReader {
 
     pub(super) async fn drain(mut self) {
         while let Some(Ok(_)) = self.events.next().await {}
+    }
+}
+
+impl Drop for EventReader {
+    /// The intake may outlive its stream, and must not keep the room of half an event.
+    fn drop(&mut self) {
+        drop(self.intake.as_ref().and_then(Intake::end_message));
     }
 }
 

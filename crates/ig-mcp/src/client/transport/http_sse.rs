@@ -20,6 +20,7 @@ use crate::client::error::UpstreamError;
 use crate::client::options::COURTESY_TIMEOUT;
 use crate::client::routing::Router;
 use crate::message::Reply;
+use crate::offload::offloadable;
 
 /// An event stream that names no URL in this time is of another kind.
 const ENDPOINT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -53,7 +54,8 @@ impl HttpSse {
             Err(UpstreamError::Malformed(_)) => return Ok(None),
             Err(error) => return Err(error),
         };
-        let mut events = EventReader::new(body.into_data_stream(), reply_limit);
+        let mut events = EventReader::unopened(reply_limit, Some(router.shared_intake().clone()));
+        events.go_on_with(body.into_data_stream());
         let Ok(Ok(Event::Endpoint(named))) = timeout(ENDPOINT_TIMEOUT, events.next_event()).await
         else {
             return Ok(None);
@@ -63,7 +65,7 @@ impl HttpSse {
         })?;
         let pending = PendingRequests::new("its event stream ended");
         let channel = Arc::new(Channel { link, post_url, pending });
-        let reader = tokio::spawn(Arc::clone(&channel).read(events, router));
+        let reader = tokio::spawn(offloadable(Box::pin(Arc::clone(&channel).read(events, router))));
         Ok(Some(Self { channel, reader }))
     }
 
@@ -122,7 +124,7 @@ impl Channel {
                 Ok(text) => text,
                 Err(error) => break error,
             };
-            for answer in self.pending.deliver(text.as_bytes(), &router).await {
+            for answer in self.pending.deliver(text.as_bytes(), events.take_room(), &router).await {
                 let _ = timeout(COURTESY_TIMEOUT, self.post(answer)).await;
             }
         };

@@ -16,6 +16,7 @@ mod privileges;
 mod process;
 mod stdio;
 mod streamable;
+mod whole_body;
 
 pub use authorizer::{Authorizer, Credential, Rejection};
 pub(super) use either::Transport;

@@ -7,9 +7,11 @@ use tokio::sync::oneshot;
 
 use super::outgoing::OutgoingMessage;
 use crate::client::error::UpstreamError;
-use crate::client::lock::lock;
 use crate::client::routing::{Routed, Router};
+use crate::lock::lock;
+use crate::memory::Room;
 use crate::message::{Reply, ServerMessage};
+use crate::offload::end_long_work;
 
 type Outcome = Result<Reply, UpstreamError>;
 
@@ -44,12 +46,19 @@ impl PendingRequests {
     }
 
     /// Takes the messages of one line or event to where they belong, and returns what to send back.
-    pub(super) async fn deliver(&self, json: &[u8], router: &Router) -> Vec<OutgoingMessage> {
+    /// The first reply among them takes over their `room`.
+    pub(super) async fn deliver(
+        &self,
+        json: &[u8],
+        mut room: Option<Room>,
+        router: &Router,
+    ) -> Vec<OutgoingMessage> {
         let mut answers = Vec::new();
         for message in ServerMessage::read_all(json) {
             match message.map(|message| router.route(message, None)) {
                 Ok(Routed::Response { id: Some(id), reply }) => {
                     if let Some(sender) = self.remove(id) {
+                        router.keep_room(id, room.take());
                         let _ = sender.send(reply);
                     }
                     continue;
@@ -64,6 +73,7 @@ impl PendingRequests {
             // The call's reader gets its turn.
             tokio::task::yield_now().await;
         }
+        end_long_work();
         answers
     }
 

@@ -6,7 +6,7 @@ use std::{io, pin::pin, time::Duration};
 use tokio::io::{AsyncWriteExt, BufReader, BufWriter};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::{mpsc, watch};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::endpoint::Command;
 use super::outgoing::OutgoingMessage;
@@ -17,6 +17,7 @@ use crate::client::options::Options;
 use crate::client::routing::Router;
 use crate::lines::{Line, LineReader};
 use crate::message::Reply;
+use crate::offload::offloadable;
 
 const QUEUED_MESSAGES: usize = 64;
 const PIPE_BUFFER: usize = 64 << 10;
@@ -57,7 +58,7 @@ impl StdioTransport {
         let transport = Self { outbox: outbox.clone(), pending: Arc::clone(&pending), stop };
         let limit = options.max_reply_bytes;
 
-        tokio::spawn(async move {
+        tokio::spawn(offloadable(Box::pin(async move {
             let mut reading = pin!(read_messages(stdout, limit, &pending, &router, outbox));
             let has_more_output = tokio::select! {
                 _ = &mut reading => false,
@@ -66,12 +67,13 @@ impl StdioTransport {
                 _ = stopping.changed() => false,
             };
             if has_more_output {
-                let _ = timeout(LAST_OUTPUT, reading).await;
+                read_last_output(reading, &router).await;
             }
             pending.close();
+            drop(router.shared_intake().end_message());
             process.stop().await;
             drop(stopping);
-        });
+        })));
         Ok(transport)
     }
 
@@ -103,6 +105,17 @@ impl StdioTransport {
     }
 }
 
+/// A reply that waits for room is not lost because its server has exited meanwhile.
+async fn read_last_output(mut reading: impl Future + Unpin, router: &Router) {
+    loop {
+        let started = Instant::now();
+        let has_ended = timeout(LAST_OUTPUT, &mut reading).await.is_ok();
+        if has_ended || router.shared_intake().last_held_up().is_none_or(|it| it < started) {
+            return;
+        }
+    }
+}
+
 async fn write_messages(
     stdin: ChildStdin,
     mut queue: mpsc::Receiver<Queued>,
@@ -130,13 +143,15 @@ async fn read_messages(
     outbox: mpsc::Sender<Queued>,
 ) -> io::Result<()> {
     let mut lines = LineReader::new(BufReader::with_capacity(PIPE_BUFFER, stdout), limit);
-    while let Some(line) = lines.next().await? {
+    let intake = router.shared_intake();
+    while let Some(line) = lines.next_counted(Some(intake)).await? {
+        let room = intake.end_message();
         let Line::Whole(line) = line else {
             // The id may lie in the part that is not read, so this could be anyone's reply.
             pending.fail_all(&UpstreamError::TooLong(limit));
             continue;
         };
-        for message in pending.deliver(&line, router).await {
+        for message in pending.deliver(&line, room, router).await {
             // Waiting for room here could deadlock with a child that waits to be read.
             let _ = outbox.try_send(Queued { request: None, message });
         }

@@ -10,7 +10,7 @@ use futures_util::{FutureExt, StreamExt};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Response, StatusCode};
 use http_body::Body;
 use http_body_util::BodyExt;
-use ig_http::{BodyError, ResponseBody, read_body, root_cause};
+use ig_http::ResponseBody;
 use tokio::time::{sleep, timeout};
 
 use super::endpoint::HttpEndpoint;
@@ -18,10 +18,12 @@ use super::events::{Event, EventReader};
 use super::json_body::JsonBody;
 use super::link::{HttpLink, check_status, is_event_stream};
 use super::outgoing::OutgoingMessage;
+use super::whole_body;
 use crate::client::error::UpstreamError;
 use crate::client::options::{COURTESY_TIMEOUT, SHORTEST_PAUSE};
 use crate::client::routing::{Routed, Router};
 use crate::header;
+use crate::memory::{Intake, Room};
 use crate::message::{MalformedMessage, Reply, ServerMessage};
 use crate::revision::Revision;
 
@@ -110,15 +112,16 @@ impl StreamableHttp {
     async fn error_reply(
         &self,
         id: u64,
-        mut response: Response<ResponseBody>,
+        response: Response<ResponseBody>,
         refusal: UpstreamError,
     ) -> Result<Reply, UpstreamError> {
         let is_verdict = refusal.may_have_run() || response.status() == StatusCode::NOT_FOUND;
-        let json = read_body(response.body_mut(), self.reply_limit).await.unwrap_or_default();
+        let (json, room) = self.read_whole(id, response.into_body()).await.unwrap_or_default();
         match ServerMessage::read(&json) {
             Ok(ServerMessage::Response { id: found, reply: Ok(error @ Reply::Error(_)) })
                 if found == Some(id) && is_verdict =>
             {
+                self.router.keep_room(id, room);
                 Ok(error)
             }
             _ => Err(refusal),
@@ -126,31 +129,44 @@ impl StreamableHttp {
     }
 
     /// The usual response has a known length and holds only the reply. It is parsed once, in place.
-    async fn read_json(&self, id: u64, mut body: ResponseBody) -> Result<Reply, UpstreamError> {
+    async fn read_json(&self, id: u64, body: ResponseBody) -> Result<Reply, UpstreamError> {
         if body.size_hint().exact().is_none() {
-            return Box::pin(self.search_json(id, body.into_data_stream().boxed())).await;
+            let intake = self.router.intake_of(id);
+            let chunks = whole_body::chunks(body, intake.as_ref());
+            return Box::pin(self.search_json(id, chunks, intake)).await;
         }
-        let json = read_body(&mut body, self.reply_limit).await.map_err(|error| match error {
-            BodyError::TooLong(limit) => UpstreamError::TooLong(limit),
-            error => UpstreamError::Interrupted(root_cause(&error)),
-        })?;
+        let (json, room) = self.read_whole(id, body).await?;
+        self.router.keep_room(id, room);
         if let Ok(ServerMessage::Response { id: found, reply }) = ServerMessage::read(&json)
             && answers(id, found, &reply)
         {
             return Ok(reply?);
         }
-        Box::pin(self.search_json(id, stream::iter([Ok(json)]).boxed())).await
+        Box::pin(self.search_json(id, stream::iter([Ok(json)]).boxed(), None)).await
+    }
+
+    /// Returns the body, with its room if it is large.
+    async fn read_whole(
+        &self,
+        id: u64,
+        body: ResponseBody,
+    ) -> Result<(Bytes, Option<Room>), UpstreamError> {
+        let intake = if whole_body::is_small(&body) { None } else { self.router.intake_of(id) };
+        let json = whole_body::read(body, self.reply_limit, intake.as_ref()).await?;
+        Ok((json, intake.as_ref().and_then(Intake::end_message)))
     }
 
     async fn search_json(
         &self,
         id: u64,
         chunks: BoxStream<'static, io::Result<Bytes>>,
+        intake: Option<Intake>,
     ) -> Result<Reply, UpstreamError> {
         let mut body = JsonBody::new(chunks, self.reply_limit);
         let mut search = Search { request: Some(id), skipped: None };
         while let Some(json) = body.next().await? {
-            if let Some(reply) = self.deliver(&json, &mut search).await {
+            let room = intake.as_ref().and_then(Intake::end_message);
+            if let Some(reply) = self.deliver(&json, room, &mut search).await {
                 finish(body.drain());
                 return reply;
             }
@@ -161,7 +177,8 @@ impl StreamableHttp {
 
     /// Reads a request's event stream up to its reply, and resumes the stream if it is cut off.
     async fn follow(&self, id: u64, body: ResponseBody) -> Result<Reply, UpstreamError> {
-        let mut events = EventReader::new(body.into_data_stream(), self.reply_limit);
+        let mut events = EventReader::unopened(self.reply_limit, self.router.intake_of(id));
+        events.go_on_with(body.into_data_stream());
         let mut search = Search { request: Some(id), skipped: None };
         loop {
             let error = match self.read_events(&mut events, &mut search).await {
@@ -196,7 +213,7 @@ impl StreamableHttp {
 
     /// Reads what the server says outside any call, for as long as it offers that.
     pub(crate) async fn read_standing_stream(&self) {
-        let mut events = EventReader::unopened(self.reply_limit);
+        let mut events = EventReader::unopened(self.reply_limit, None);
         let mut has_opened = false;
         while !self.has_ended() {
             match self.reopen(&mut events).await {
@@ -238,24 +255,26 @@ impl StreamableHttp {
                 // A server on HTTP+SSE has taken the handshake's POST for a GET.
                 return Err(UpstreamError::Status { status: 405, retry_after: None });
             };
-            if let Some(reply) = self.deliver(text.as_bytes(), search).await {
+            if let Some(reply) = self.deliver(text.as_bytes(), events.take_room(), search).await {
                 return reply;
             }
         }
     }
 
     /// Takes the messages of one event or document to where they belong, and returns the reply if
-    /// it is among them.
+    /// it is among them. That takes over their `room`.
     async fn deliver(
         &self,
         json: &[u8],
+        mut room: Option<Room>,
         search: &mut Search,
     ) -> Option<Result<Reply, UpstreamError>> {
         let mut found = None;
         for message in ServerMessage::read_all(json) {
             match message.map(|message| self.router.route(message, search.request)) {
                 Ok(Routed::Response { id, reply }) => {
-                    if search.request.is_some_and(|request| answers(request, id, &reply)) {
+                    if let Some(request) = search.request.filter(|it| answers(*it, id, &reply)) {
+                        self.router.keep_room(request, room.take());
                         found.get_or_insert(reply);
                         continue;
                     }

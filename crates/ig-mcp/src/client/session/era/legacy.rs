@@ -7,12 +7,12 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use crate::client::error::UpstreamError;
-use crate::client::lock::lock;
 use crate::client::options::{COURTESY_TIMEOUT, Options};
 use crate::client::request::OutgoingRequest;
 use crate::client::server_info::ServerInfo;
 use crate::client::session::connection::{Connection, EncodedRequest, accepted};
 use crate::json::{Fields, RawObject};
+use crate::lock::lock;
 use crate::message::{ErrorObject, LogLevel, Notification};
 use crate::method::{ClientCapability, Method, NotificationMethod};
 use crate::revision::{Era, Revision};
