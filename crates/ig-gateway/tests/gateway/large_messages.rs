@@ -10,7 +10,8 @@ use crate::tool_server::Scripted;
 async fn results_that_do_not_fit_together_are_all_served_and_protected() {
     let harness = Harness::with_settings("limits.reply_room_bytes = 400000").await;
     let filler = "all is well. ".repeat(25_000);
-    let result = json!({"content": [{"type": "text", "text": filler.clone() + "ann@fernmail.net"}]});
+    let result =
+        json!({"content": [{"type": "text", "text": filler.clone() + "ann@fernmail.net"}]});
     for _ in 0..3 {
         harness.tools.then_result(&result);
         let reply = format!(r#"{{"jsonrpc":"2.0","id":$ID,"result":{result}}}"#);

@@ -48,7 +48,7 @@ impl Finder<'_> {
             let is_one_marker = matches!(&*markers, [only] if only.len() == leaf.text.len());
             if leaf.field != Field::Public && !is_one_marker {
                 let masked = Masked::new(leaf.text.clone(), &markers, 0);
-                finder.search_once(leaf, &masked, Sources::All)?;
+                finder.search_once(leaf, &masked, None, Sources::All)?;
                 let all = strictest.take().into_iter().chain(finder.candidates.drain(..));
                 strictest = all.max_by_key(|finding| finding.severity);
             }

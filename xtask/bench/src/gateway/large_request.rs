@@ -30,7 +30,8 @@ pub fn run(setup: Setup, report: &mut Report) -> Result<()> {
         let rows = vec![row; setup.size(8 * MB) / (row.len() + 1)].join(",");
         let params = format!(r#"{{"name":"read_invoice","arguments":{{"rows":[{rows}]}}}}"#);
         let body = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#);
-        let gateway = Gateway::start_with(&tool_server, |serve| serve.arg("--policy").arg(&policy))?;
+        let gateway =
+            Gateway::start_with(&tool_server, |serve| serve.arg("--policy").arg(&policy))?;
 
         let started = Instant::now();
         let reply = http::send(gateway.address, "POST /v1/mcp", &headers, &body)?;

@@ -39,7 +39,9 @@ impl<'a> Gateway<'a> {
 
     pub fn on_stdio() -> Result<Self> {
         let child = ToolServer::on_stdio()?;
-        Self::launch(Core::Measured, None, |serve| serve.arg("--").arg(child.get_program()).args(child.get_args()))
+        Self::launch(Core::Measured, None, |serve| {
+            serve.arg("--").arg(child.get_program()).args(child.get_args())
+        })
     }
 
     fn launch(
