@@ -15,7 +15,7 @@ const SECTIONS: [(&str, &[Need]); 23] = [
     ("gateway-crowd", &[Need::Igctl]),
     ("gateway-request", &[Need::Igctl]),
     ("gateway-cores", &[Need::Igctl]),
-    ("gateway-origins", &[Need::Igctl]),
+    ("gateway-scopes", &[Need::Igctl, Need::Stores]),
     ("gateway-signin", &[Need::Igctl]),
     ("gateway-stdio", &[Need::Igctl]),
     ("gateway-stores", &[Need::Igctl, Need::Stores]),

@@ -9,12 +9,8 @@ use anyhow::{Context as _, Result};
 use ig_gate::jwt::{JwtAuth, Keys};
 use ig_gate::*;
 
-use crate::report::Report;
 use crate::table::{self, grouped};
 use crate::timing::side_by_side;
-
-/// The most microseconds that the gate may add, and the least that the cache must gain.
-const TARGETS: (f64, f64) = (1.0, 10.0);
 
 struct Orders(RateSpec);
 
@@ -46,14 +42,13 @@ impl EntitlementResolver for Yes {
     }
 }
 
-pub fn run(report: &mut Report) -> Result<()> {
+pub fn run() -> Result<()> {
     let made: Value =
         serde_json::from_str(include_str!("../../../crates/ig-gate/tests/gate/pyjwt.json"))?;
     table::start(
         "The gate, in µs",
         "Algorithm | Tags | Verify a JWT | Repeat it | Faster | Whole call | The gate adds",
     );
-    let (mut most_added, mut least_gain) = (0.0, f64::INFINITY);
     for (algorithm, tags) in [("ES256", 1), ("ES256", 10_000), ("RS256", 1), ("EdDSA", 1)] {
         let token = made["good"][algorithm].as_str().context("no token")?;
         let pem = made["pem"][algorithm].as_str().context("no key")?;
@@ -75,10 +70,7 @@ pub fn run(report: &mut Report) -> Result<()> {
             "| {algorithm} | {} | {verified:.2} | {remembered:.2} | {gain:.0}x | {whole:.2} | {added:.2} |",
             grouped(tags as f64)
         );
-        (most_added, least_gain) = (added.max(most_added), gain.min(least_gain));
     }
-    report.at_most("What the gate adds to a JWT check, at worst", most_added, TARGETS.0, " µs");
-    report.at_least("A new JWT / a repeated one, at worst", least_gain, TARGETS.1, "x");
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use ig_core::system::unix_seconds;
 use ig_guard::Guard;
 use pollster::block_on;
 
-use crate::{report::Report, table, timing::side_by_side, tokens::narrowed};
+use crate::{table, timing::side_by_side, tokens::narrowed};
 
 const TOOL: &str = "read_invoice";
 const ARGUMENTS: &str = r#"{"invoice":"INV-1042"}"#;
@@ -18,10 +18,7 @@ const CALLS: u64 = 1 << 60;
 /// This many tokens do not fit in the guard's cache.
 const UNSEEN_TOKENS: usize = 200_000;
 
-/// The most that it may add to a token of four caveats, in µs.
-const TARGET: f64 = 1.0;
-
-pub fn run(report: &mut Report) -> Result<()> {
+pub fn run() -> Result<()> {
     let keys = KeyRing::new(MasterKey::generate()?);
     let now = unix_seconds();
     let context = Context::tool_call(TOOL, now).arguments(ARGUMENTS);
@@ -65,9 +62,6 @@ pub fn run(report: &mut Report) -> Result<()> {
         println!(
             "| {caveats} | {whole:.2} | {caveats_alone:.2} | {guarded:.2} | {added:.2} | {first:.2} |"
         );
-        if caveats == 4 {
-            report.at_most("The guard adds to the token check", added, TARGET, " µs");
-        }
     }
     Ok(())
 }

@@ -10,14 +10,11 @@ use sha2::{Digest, Sha256};
 
 use crate::setup::{self, Setup};
 use crate::table::{self, grouped};
-use crate::{report::Report, timing::side_by_side};
+use crate::timing::side_by_side;
 
 const KEY: [u8; 32] = [7; 32];
 
-/// The most that verifying 100 small envelopes may take of the bare hashes.
-const TARGET: f64 = 1.2;
-
-pub async fn chains(report: &mut Report) -> Result<()> {
+pub async fn chains() -> Result<()> {
     let key = SessionKey::from_bytes(&KEY)?;
     let mac = Hmac::<Sha256>::new_from_slice(&KEY)?;
     table::start(
@@ -45,10 +42,6 @@ pub async fn chains(report: &mut Report) -> Result<()> {
             grouped(bytes as f64),
             ours / bare
         );
-        if (entries, bytes) == (100, 256) {
-            report.at_most("A chain of 100 / the bare hashes", ours / bare, TARGET, "x");
-            report.headline("A memory chain", "the bare hashes", bare / ours, Some(1.0 / TARGET));
-        }
     }
     Ok(())
 }

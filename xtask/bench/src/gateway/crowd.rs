@@ -61,7 +61,7 @@ pub fn run(setup: Setup, report: &mut Report) -> Result<()> {
 }
 
 /// The milliseconds of each call. There is at least one.
-fn time_small_calls(
+pub fn time_small_calls(
     address: SocketAddr,
     token: &str,
     is_done: impl Fn() -> bool,

@@ -8,7 +8,7 @@ pub mod crowd;
 pub mod growth;
 pub mod large_request;
 pub mod large_result;
-pub mod origins;
+pub mod scopes;
 pub mod signin;
 pub mod stdio;
 pub mod stores;

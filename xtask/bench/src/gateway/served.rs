@@ -18,7 +18,9 @@ pub struct Gateway<'a> {
     /// `None` if the tool server is on stdio.
     pub tool_server: Option<&'a ToolServer>,
     pub process: Process,
-    _state: Igctl,
+    /// It is kept for a restart.
+    serve: Command,
+    state: Igctl,
 }
 
 impl<'a> Gateway<'a> {
@@ -56,8 +58,22 @@ impl<'a> Gateway<'a> {
         }
         serve.env("INTENTGATE_MASTER_KEY", credentials::master_key()?.to_base64().expose());
         serve.env("INTENTGATE_ADMIN_TOKEN", ADMIN_TOKEN).stderr(Stdio::piped());
-        let mut process = Process::spawn(configure(&mut serve))?;
+        configure(&mut serve);
+        Self::spawn(serve, tool_server, igctl)
+    }
 
+    /// Ends it, and starts it again on the same state.
+    pub fn restart(self) -> Result<Self> {
+        drop(self.process);
+        Self::spawn(self.serve, self.tool_server, self.state)
+    }
+
+    fn spawn(
+        mut serve: Command,
+        tool_server: Option<&'a ToolServer>,
+        state: Igctl,
+    ) -> Result<Self> {
+        let mut process = Process::spawn(&mut serve)?;
         let mut log = BufReader::new(process.0.stderr.take().context("no log")?);
         let mut opening = String::new();
         let address = loop {
@@ -73,7 +89,7 @@ impl<'a> Gateway<'a> {
         };
         let troubles = log.lines().map_while(Result::ok).filter(is_trouble);
         thread::spawn(move || troubles.for_each(|line| eprintln!("{line}")));
-        Ok(Self { address, tool_server, process, _state: igctl })
+        Ok(Self { address, tool_server, process, serve, state })
     }
 
     /// How many records the audit has.

@@ -31,7 +31,7 @@ pub fn run(setup: Setup, report: &mut Report) -> Result<()> {
     let ratio = signed_in.per_second / minted.per_second;
     table::start("Signing in, in calls a second", "A minted token | A signed-in token | Ratio");
     println!("| {:.0} | {:.0} | {ratio:.2} |", minted.per_second, signed_in.per_second);
-    report.at_least("A signed-in call / one with a minted token", ratio, TARGET, "×");
+    report.at_least("A signed-in call / one with a minted token", ratio, TARGET, "x");
     Ok(())
 }
 

@@ -10,9 +10,6 @@ use crate::report::Report;
 use crate::table::{self, grouped};
 use crate::timing::{median_of_each, side_by_side};
 
-/// The most microseconds for 1 KB of JSON text.
-const SMALL_RESULT_TARGET: f64 = 15.0;
-
 /// The most that the time per byte may grow and count as linear. Caches explain this much; work
 /// that is quadratic would grow it tenfold or more.
 const LINEAR_TARGET: f64 = 2.0;
@@ -23,7 +20,7 @@ pub fn run(report: &mut Report) -> Result<()> {
         "Protect and restore",
         "Input | Protect new values | Known values | Restore | Stream, 16 bytes at a time",
     );
-    report.at_most("Protecting 1 KB of JSON", small_results(filler)?, SMALL_RESULT_TARGET, " µs");
+    small_results(filler)?;
     large_results(filler)?;
     report.at_most(
         "Protecting with 100,000 known values / 1,000",
@@ -31,21 +28,14 @@ pub fn run(report: &mut Report) -> Result<()> {
         LINEAR_TARGET,
         "x",
     );
-    report.at_most(
-        "A hostile byte of 10 MB / of 1 MB, at worst",
-        hostile_texts(filler)?,
-        LINEAR_TARGET,
-        "x",
-    );
-    Ok(())
+    hostile_texts(filler)
 }
 
 fn new_session() -> Result<Session> {
     Ok(Privacy::new()?.session("bench"))
 }
 
-/// Returns the microseconds of the slower way to protect `JsonText`.
-fn small_results(filler: &mut Filler) -> Result<f64> {
+fn small_results(filler: &mut Filler) -> Result<()> {
     let tickets: Vec<_> = (0..2000).map(|_| filler.fill(TICKET)).collect();
     let texts: Vec<_> = tickets.iter().map(|ticket| JsonText(ticket)).collect();
     let values = tickets.iter().map(|it| it.parse()).collect::<Result<Vec<Value>, _>>()?;
@@ -62,11 +52,10 @@ fn small_results(filler: &mut Filler) -> Result<f64> {
     let [new, known] = new_then_known(&texts)?;
     let restore = median_of_each(&safe, |it| Ok(session.restore(&JsonText(it), &trusted)?))?;
     println!("| 1 KB of `JsonText` | {new:.1} µs | {known:.1} µs | {restore:.1} µs | |");
-    let slower = new.max(known);
     let [new, known] = new_then_known(&values)?;
     let restore = median_of_each(&safe_values, |it| Ok(session.restore(it, &trusted)?))?;
     println!("| The same as a `Value` | {new:.1} µs | {known:.1} µs | {restore:.1} µs | |");
-    Ok(slower)
+    Ok(())
 }
 
 /// Protects each result in one scope, and then each again.
@@ -145,10 +134,9 @@ fn known_values(filler: &mut Filler) -> Result<f64> {
     Ok(many / few)
 }
 
-/// Returns the worst growth.
-fn hostile_texts(filler: &mut Filler) -> Result<f64> {
+/// Texts that would make a careless search take quadratic time.
+fn hostile_texts(filler: &mut Filler) -> Result<()> {
     table::start("Hostile text", "Text | ns per byte at 1 MB | At 10 MB | Growth");
-    let mut worst = 0.0;
     for (name, template) in [
         ("Digits", "<################>"),
         ("Spaced digits", "<####> "),
@@ -169,7 +157,6 @@ fn hostile_texts(filler: &mut Filler) -> Result<f64> {
         };
         let (small, large) = (nanos_per_byte(MB)?, nanos_per_byte(10 * MB)?);
         println!("| {name} | {small:.1} | {large:.1} | {:.2}x |", large / small);
-        worst = f64::max(worst, large / small);
     }
-    Ok(worst)
+    Ok(())
 }

@@ -8,12 +8,15 @@ use anyhow::{Result, ensure};
 
 use super::corpus::{CSV_HEADER, CSV_ROW, LOGS_AND_CODE, PROSE, TICKET};
 use super::{MB, filler::Filler};
-use crate::{igctl::Igctl, process::Process, setup::Setup, table};
+use crate::{igctl::Igctl, process::Process, report::Report, setup::Setup, table};
 
 const PROTECT: &[&str] = &["protect", "--scope", "bench"];
 const RESTORE: &[&str] = &["restore", "--scope", "bench", "--trusted"];
 
-pub fn run(setup: Setup) -> Result<()> {
+/// The least MB/s for a CSV whose values are all new.
+const CSV_TARGET: f64 = 40.0;
+
+pub fn run(setup: Setup, report: &mut Report) -> Result<()> {
     let (filler, size) = (&mut Filler::new(), |full| setup.size(full));
     table::start(
         "Files through `igctl`, in MB/s, with a new vault in SQLite",
@@ -25,10 +28,13 @@ pub fn run(setup: Setup) -> Result<()> {
     let tickets: String = (0..size(20_000)).map(|_| filler.fill(TICKET) + "\n").collect();
     round_trip("JSON Lines, six values a row", "jsonl", &tickets)?;
     let rows = (0..size(120_000)).fold(CSV_HEADER.to_owned(), |all, _| all + &filler.fill(CSV_ROW));
-    round_trip("CSV of customers", "csv", &rows)
+    let speed = round_trip("CSV of customers", "csv", &rows)?;
+    report.at_least("`igctl protect` on a CSV", speed, CSV_TARGET, " MB/s");
+    Ok(())
 }
 
-fn round_trip(name: &str, extension: &str, contents: &str) -> Result<()> {
+/// Returns the MB/s of the first `protect`.
+fn round_trip(name: &str, extension: &str, contents: &str) -> Result<f64> {
     let (igctl, folder) = (Igctl::new()?, tempfile::tempdir()?);
     let [original, safe, restored] = ["original", "safe", "restored"]
         .map(|stem| folder.path().join(stem).with_extension(extension));
@@ -43,7 +49,7 @@ fn round_trip(name: &str, extension: &str, contents: &str) -> Result<()> {
     let megabytes = contents.len() as f64 / MB as f64;
     let [new, known, restore] = [new, known, restore].map(|seconds| megabytes / seconds);
     println!("| {name} | {megabytes:.0} | {new:.0} | {peak:.0} | {known:.0} | {restore:.0} |");
-    Ok(())
+    Ok(new)
 }
 
 fn seconds_and_peak(
