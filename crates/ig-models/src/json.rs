@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use ig_privacy::json::{Node, NodeKind, Tree, escape, unescape};
+use ig_privacy::json::{Node, NodeKind, Tree, escape};
 
 /// Looks into a node. A node of the wrong kind has nothing in it.
 pub(crate) trait Read<'a>: Sized {
@@ -13,7 +13,8 @@ pub(crate) trait Read<'a>: Sized {
     fn is_true(&self, key: &str) -> bool;
     /// Where the source has it, with a string's quotes.
     fn span(self) -> Range<usize>;
-    fn text(self) -> Option<Cow<'a, str>>;
+    /// Its text, if it is a string.
+    fn string_text(self) -> Option<Cow<'a, str>>;
     fn number(self) -> Option<u64>;
     /// The member with this key, unless it is `null`.
     fn get(self, key: &str) -> Option<Self>;
@@ -43,12 +44,8 @@ impl<'a> Read<'a> for Node<'a> {
         self.range().start - quote..self.range().end + quote
     }
 
-    fn text(self) -> Option<Cow<'a, str>> {
-        match self.kind() {
-            NodeKind::String { has_escapes: true } => Some(unescape(self.source()).into()),
-            NodeKind::String { has_escapes: false } => Some(self.source().into()),
-            _ => None,
-        }
+    fn string_text(self) -> Option<Cow<'a, str>> {
+        self.is_string().then(|| self.text())
     }
 
     fn number(self) -> Option<u64> {
@@ -64,7 +61,7 @@ impl<'a> Read<'a> for Node<'a> {
     }
 
     fn text_of(self, key: &str) -> Cow<'a, str> {
-        self.get(key).and_then(Read::text).unwrap_or_default()
+        self.get(key).and_then(Read::string_text).unwrap_or_default()
     }
 
     fn list(self, key: &str) -> impl Iterator<Item = Self> + Send {
@@ -78,7 +75,7 @@ pub(crate) fn member<'a>(object: Node<'a>, key: &str) -> Option<Node<'a>> {
     if !object.is_object() {
         return None;
     }
-    let found = object.members().find(|(name, _)| name.text().is_some_and(|name| name == key));
+    let found = object.members().find(|(name, _)| name.string_text().is_some_and(|name| name == key));
     found.map(|(_, value)| value)
 }
 
@@ -114,7 +111,7 @@ impl Edits {
 
     /// Gives a string this text, unless it has it.
     pub(crate) fn set_text(&mut self, string: Node<'_>, text: &str) {
-        if string.text().is_none_or(|old| old != text) {
+        if string.string_text().is_none_or(|old| old != text) {
             self.replace(string.span(), quoted(text));
         }
     }

@@ -139,6 +139,16 @@ impl Room {
         self.bytes = bytes;
         self.pool.serve_waiters();
     }
+
+    /// Counts it against another claimant from now on.
+    pub(crate) fn pass_to(&mut self, claimant: Claimant) {
+        let mut state = lock(&self.pool.state);
+        state.change(self.claimant, self.bytes, 0);
+        state.change(claimant, 0, self.bytes);
+        drop(state);
+        self.claimant = claimant;
+        self.pool.serve_waiters();
+    }
 }
 
 impl Drop for Room {
@@ -184,6 +194,16 @@ mod tests {
         drop((first, other));
         assert!(served(&mut second).is_some());
         assert!(lock(&pool.state).held.is_empty());
+    }
+
+    #[test]
+    fn room_that_is_passed_on_frees_the_share_of_its_first_holder() {
+        let pool = Pool::new(9, 6);
+        let mut first = served(&mut take(&pool, 1, 6)).unwrap();
+        let mut second = take(&pool, 1, 3);
+        assert!(served(&mut second).is_none());
+        first.pass_to(Some([2; 32]));
+        assert!(served(&mut second).is_some());
     }
 
     #[test]

@@ -151,7 +151,7 @@ impl Choice {
         let mut added = Vec::new();
         for (key, text) in [("content", &mut self.content), ("refusal", &mut self.refusal)] {
             let string = delta.and_then(|delta| delta.string(key));
-            let piece = string.and_then(Read::text);
+            let piece = string.and_then(Read::string_text);
             let mut shown = piece.map(|piece| text.push(context, &piece)).unwrap_or_default();
             if self.is_finished || !calls.is_empty() {
                 shown += &text.end(context).await?;
@@ -177,7 +177,7 @@ impl Choice {
             call.syntax = written.syntax;
             call.push_name(&name)?;
             let Some(string) = written.arguments().filter(|it| it.is_string()) else { continue };
-            let mut shown = call.push(context, &string.text().unwrap_or_default()).await?;
+            let mut shown = call.push(context, &string.string_text().unwrap_or_default()).await?;
             if self.is_finished {
                 shown += &call.end(context).await?;
             }

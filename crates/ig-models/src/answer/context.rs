@@ -59,7 +59,7 @@ impl Context {
         edits: &mut Edits,
     ) -> Result<(), Error> {
         let Some(arguments) = arguments else { return Ok(()) };
-        match arguments.text() {
+        match arguments.string_text() {
             Some(text) => edits.set_text(arguments, &self.arguments(name, &text, syntax).await?),
             None => {
                 let shown = self.arguments(name, arguments.source(), Syntax::Json).await?;

@@ -101,7 +101,7 @@ impl Memory {
     }
 
     fn add_strings(&self, node: Node<'_>) {
-        match node.text() {
+        match node.string_text() {
             Some(text) => self.lock().phrases.add_string(&text),
             None => node.items().for_each(|item| self.add_strings(item)),
         }

@@ -37,7 +37,7 @@ impl<'a> Layout<'a> {
         let mut messages = Walk::default();
         let mut settings = Walk::default();
         for (key, value) in request.members() {
-            match &*key.text().unwrap_or_default() {
+            match &*key.string_text().unwrap_or_default() {
                 "system" | "instructions" => instructions.content(value, Author::Host),
                 "messages" | "input" => messages.messages(value),
                 _ => settings.setting(key, value),
@@ -50,7 +50,7 @@ impl<'a> Layout<'a> {
 
 impl<'a> Walk<'a> {
     fn setting(&mut self, key: Node<'a>, value: Node<'a>) {
-        match &*key.text().unwrap_or_default() {
+        match &*key.string_text().unwrap_or_default() {
             name if DEFINITIONS.contains(&name) => {}
             name if SCALARS.contains(&name) && is_scalar(value) => {}
             "cache_control" | "container" | "conversation" | "output_config" | "prediction"
@@ -95,7 +95,7 @@ impl<'a> Walk<'a> {
         if content.kind() == NodeKind::Array {
             return content.items().for_each(|part| self.content(part, author));
         }
-        match content.string("type").and_then(Read::text).as_deref() {
+        match content.string("type").and_then(Read::string_text).as_deref() {
             Some("text" | "input_text") => self.block(content, "", author),
             // An attachment or a tool's result may stand in a user message, and nobody typed it.
             Some(kind) if is_known_part(kind) || content.get("encrypted_content").is_some() => {
@@ -107,7 +107,7 @@ impl<'a> Walk<'a> {
     }
 
     fn block(&mut self, node: Node<'a>, key: &str, author: Author) {
-        let kind = node.string("type").and_then(Read::text).unwrap_or(key.to_owned().into());
+        let kind = node.string("type").and_then(Read::string_text).unwrap_or(key.to_owned().into());
         let block = Block { node, kind, author };
         for (key, value) in node.members() {
             self.member(&block, key, value);
@@ -115,7 +115,7 @@ impl<'a> Walk<'a> {
     }
 
     fn member(&mut self, block: &Block<'a>, key: Node<'a>, value: Node<'a>) {
-        let name = &*key.text().unwrap_or_default();
+        let name = &*key.string_text().unwrap_or_default();
         let untyped = block.author.untyped();
         match name {
             _ if IDS.contains(&name) && is_scalar(value) => {}

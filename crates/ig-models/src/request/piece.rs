@@ -88,7 +88,7 @@ impl<'a> Piece<'a> {
 
     /// The text of a string, or the source of any other value.
     pub(super) fn text(&self) -> Cow<'a, str> {
-        self.node.text().unwrap_or(self.node.source().into())
+        self.node.text()
     }
 
     /// `None` for binary data, which goes out unread.

@@ -76,10 +76,11 @@ pub(super) fn scan(text: &str, stretches: &[Range<usize>], found: &mut Vec<Detec
         |block| marks::mask(text, block, |last, next| is_letter(last) & ends_word(next));
     let mut read = 0;
     for stretch in stretches {
-        for block in stretch.clone().step_by(BLOCK) {
+        // A keyword may end where the stretch does.
+        for block in (stretch.start..=stretch.end).step_by(BLOCK) {
             for end in marks::positions(word_ends(block)).map(|offset| block + offset) {
                 if let Some(keyword) = keywords.ending_at(text, end)
-                    && (read..stretch.end).contains(&end)
+                    && (read..=stretch.end).contains(&end)
                     && let Some(detection) = keyword.read(text, end)
                 {
                     read = detection.range.end;

@@ -14,6 +14,9 @@ use crate::passage::{Passage, Syntax};
 use crate::text::Text;
 use crate::{Action, Error, placeholder};
 
+/// A longer run is blocked and not stored, or else a mailbox's attachments would fill the vault.
+const LONGEST_STORED: usize = 1 << 20;
+
 impl Finder<'_> {
     /// Adds a candidate for each run in `text` that must be hidden.
     pub(super) fn find_in_base64(&mut self, text: &str) -> Result<(), Error> {
@@ -30,8 +33,11 @@ impl Finder<'_> {
             // A secret must not be stored, in whatever form.
             let secret = strictest.filter(|it| it.severity == Severity::Blocked);
             let entity = secret.as_ref().map_or(EntityType::ENCODED, |it| it.detection.entity);
+            let is_hidden = self.rules.action(entity) != Action::Public;
+            let is_blocked = secret.is_some() || is_hidden && run.len() > LONGEST_STORED;
+            let action = is_blocked.then_some(Action::Block);
             let detection = Detection::new(entity, run, confidence::CERTAIN);
-            self.candidates.extend(finding(self.rules, detection, secret.map(|_| Action::Block)));
+            self.candidates.extend(finding(self.rules, detection, action));
         }
         Ok(())
     }
@@ -40,6 +46,7 @@ impl Finder<'_> {
         let passage = Passage { text: decoded.into(), syntax: Syntax::Cell(Field::Open) };
         let classifier = Classifier { paths: &self.rules.paths, schema: None };
         let mut finder = Finder::new(self.rules, self.ledger, self.async_results);
+        finder.written_secrets = self.written_secrets;
         let mut strictest: Option<Finding> = None;
         passage.walk::<()>(Some(&classifier), |leaf, _| {
             // A blob that was protected and encoded again has placeholders in it.

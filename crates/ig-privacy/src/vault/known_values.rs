@@ -119,7 +119,7 @@ impl KnownValues {
     pub(super) fn learn_blocked(&mut self, value: &str, entity: EntityType, limit: usize) {
         // Blocking cannot be undone, and a weak password is also an ordinary word.
         let is_word = value.len() < 12 && value.bytes().all(|byte| byte.is_ascii_alphabetic());
-        if value.len() >= 6 && !is_word && self.blocked < limit {
+        if value.len() >= 6 && !is_word && entity != EntityType::ENCODED && self.blocked < limit {
             let before = self.count();
             self.insert(value, KnownValue { entity, is_blocked: true, is_written: false });
             // A diff or the end of a file shows a few lines of a key, without its first.

@@ -86,6 +86,13 @@ fn the_parts_of_a_mail_in_a_text_are_hidden_however_it_arrives() {
 }
 
 #[test]
+fn a_very_long_run_is_blocked_and_not_stored() {
+    let session = session();
+    let long = encode_base64(format!("{BODY}{}", " Danke.".repeat(120_000)).as_bytes());
+    assert_eq!(protect(&session, &format!("raw: {long}")), "raw: [BLOCKED_ENCODED]");
+}
+
+#[test]
 fn only_one_mail_with_base64_is_recognised_by_its_start() {
     let mail = "Received: by a\n\tb\nFrom: a@b.de\nContent-Transfer-Encoding: base64\n\nSW5lcw==\n";
     assert_eq!(Format::of_start(mail.as_bytes()), Format::Eml);

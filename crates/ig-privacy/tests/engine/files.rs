@@ -220,6 +220,14 @@ fn a_cell_that_opens_with_a_stray_quote_keeps_its_row() {
 }
 
 #[test]
+fn a_stray_quote_cannot_move_a_secret_into_another_column() {
+    let table = "name,password,notes\nQvx,letmein,none\n\"Smith, John,hunter2,\n";
+    let (output, bad_rows) = transfer(Format::Csv, table.as_bytes(), |it| it.protect(&session()));
+    assert!(!output.contains("hunter2"), "{output}");
+    assert_eq!(bad_rows.len(), 1);
+}
+
+#[test]
 fn group_headings_and_long_titles_change_nothing() {
     let long = "Printed for the yearly audit\n".repeat(40);
     for above in [

@@ -115,10 +115,12 @@ impl Router {
 
     /// Keeps the room of a reply for its call.
     pub(crate) fn keep_room(&self, id: u64, room: Option<Room>) {
-        if room.is_some()
+        if let Some(mut room) = room
             && let Some(inbox) = lock(&self.calls).get_mut(&id)
         {
-            inbox.reply_room = room;
+            // On a shared stream, it is only now known whose reply this is.
+            room.pass_to(inbox.claimant);
+            inbox.reply_room = Some(room);
         }
     }
 

@@ -139,7 +139,8 @@ impl Layout {
         if lines > 1 {
             return batch.leave_out(row, format!("{problem} (the row has {lines} lines)"));
         }
-        if self.is_too_long(cells, text) || cells.iter().any(|cell| cell.range.end > row.end) {
+        // A delimiter after the quote may have moved the later cells into the wrong columns.
+        if cells.len() != self.columns.len() || cells.iter().any(|cell| cell.range.end > row.end) {
             return batch.leave_out(row, problem);
         }
         // The quote stays outside its cell, or else the changed cell would be written in quotes.
