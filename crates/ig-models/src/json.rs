@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use ig_privacy::json::{Node, NodeKind, Tree, escape};
+use ig_privacy::json::{Node, NodeKind, Tree, escape, unescape};
 
 /// Looks into a node. A node of the wrong kind has nothing in it.
 pub(crate) trait Read<'a>: Sized {
@@ -75,7 +75,8 @@ pub(crate) fn member<'a>(object: Node<'a>, key: &str) -> Option<Node<'a>> {
     if !object.is_object() {
         return None;
     }
-    let found = object.members().find(|(name, _)| name.string_text().is_some_and(|name| name == key));
+    let found =
+        object.members().find(|(name, _)| name.string_text().is_some_and(|name| name == key));
     found.map(|(_, value)| value)
 }
 

@@ -24,7 +24,7 @@ fn only_what_is_typed_in_a_user_message_counts() {
     let conversation = Conversation::new(session.clone());
     assert_eq!(protect(&conversation.clone().for_agent(), Api::Messages, &request).prompt, None);
     assert_eq!(protect(&conversation, Api::CountTokens, &request).prompt, None);
-    assert_eq!(typed(), []);
+    assert!(typed().is_empty());
 
     for _ in 0..2 {
         let prompt = protect(&conversation, Api::Messages, &request).prompt.unwrap();

@@ -222,7 +222,8 @@ fn a_cell_that_opens_with_a_stray_quote_keeps_its_row() {
 #[test]
 fn a_stray_quote_cannot_move_a_secret_into_another_column() {
     let table = "name,password,notes\nQvx,letmein,none\n\"Smith, John,hunter2,\n";
-    let (output, bad_rows) = transfer(Format::Csv, table.as_bytes(), |it| it.protect(&session()));
+    let (output, bad_rows) =
+        transfer(Format::Csv, Trickle(table.as_bytes(), usize::MAX), |it| it.protect(&session()));
     assert!(!output.contains("hunter2"), "{output}");
     assert_eq!(bad_rows.len(), 1);
 }
