@@ -22,13 +22,13 @@ pub(crate) struct ApprovalRecord {
 pub(crate) struct ApprovalDetails {
     /// A hash of the caller, the tool and the arguments.
     pub(crate) call: String,
-    /// What a repeat of the call finds it by. Release 0.1 stored none.
+    /// The key by which a repeated call finds this approval. Release 0.1 did not store it.
     #[serde(default)]
     pub(crate) call_key: String,
     /// The person in whose name the call is made, if a provider vouches for one.
     #[serde(default)]
     pub(crate) person_id: Option<String>,
-    /// Names the caller's placeholders.
+    /// The caller's placeholder scope.
     #[serde(default)]
     pub(crate) scope: Option<String>,
     /// How many milliseconds there are to decide, and then to use the decision.
@@ -76,7 +76,7 @@ impl ApprovalRecord {
         store.replace_approval(self.stored()?, before).await
     }
 
-    /// Gives it its whole lifetime, from `now` on.
+    /// Restarts the approval's lifetime at `now`.
     pub(crate) fn extend_from(&mut self, now: UnixMillis) {
         self.expires_at = now.saturating_add(Duration::from_millis(self.details.lifetime));
     }
@@ -98,7 +98,8 @@ impl ApprovalRecord {
             && matches!(self.status(), ApprovalStatus::Pending | ApprovalStatus::Approved)
     }
 
-    /// A no holds for as long as a yes would, so that an agent cannot simply ask again.
+    /// Whether a repeated call gets this approval instead of a new one. A rejection lasts as long
+    /// as an approval would, so that an agent cannot simply ask again.
     pub(crate) fn answers_a_repeat(&self) -> bool {
         self.is_live() || (self.state == ApprovalState::Rejected && self.expires_at > time::now())
     }

@@ -1,8 +1,9 @@
 //! The times up to which it is safe to delete what has expired.
 //!
-//! A clock that is set ahead makes live things look expired, and setting it back does not undo
-//! their deletion: a spent budget would be whole again. After a restart, a clock that is ahead looks
-//! just like time that has passed. So only the time that gateways were running for is certain.
+//! A clock that is set ahead makes valid records look expired, and setting it back does not undo
+//! their deletion: a spent budget would be full again. After a restart, a clock that is ahead
+//! cannot be told from time that really passed. So only the time during which a gateway was running
+//! counts as certain.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -13,14 +14,14 @@ use ig_store_traits::{UnixMillis, VaultStore, async_trait};
 
 use crate::time;
 
-/// How much the clock may gain without being doubted. Counters outlive their tokens by
-/// as much, which also allows for a replica whose clock is behind.
+/// How far the clock may jump ahead and still be trusted. Counters outlive their tokens by the same
+/// margin, which also allows for a replica whose clock is behind.
 const MARGIN: Duration = Duration::from_mins(1);
 
 /// The clock is read each minute, so a longer step between readings is not counted.
 const LONGEST_STEP: Duration = Duration::from_mins(2);
 
-/// For how long the clock must keep to a jump before retention periods go by it.
+/// How long a jump of the clock must last before retention periods use the new time.
 const TIME_TO_SETTLE: Duration = Duration::from_hours(1);
 
 #[derive(Default)]
@@ -34,14 +35,15 @@ struct ClockState {
 /// What has expired by these times may be deleted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct SweepCutoffs {
-    /// For what would let a caller back in if it went early. Keeping that longer costs only space.
+    /// The cutoff for records whose early deletion would let a caller back in. Keeping them longer
+    /// costs only space.
     pub(crate) certain: UnixMillis,
-    /// For what must not be kept much longer than was promised.
+    /// The cutoff for records that must not be kept much longer than their retention period.
     pub(crate) likely: UnixMillis,
 }
 
 impl Clock {
-    /// Takes up what the store knows, if that is more than this process has counted.
+    /// Adopts the stored times if they are ahead of what this process has counted.
     pub(crate) fn learn(&self, stored: KnownTimes) {
         let mut state = self.state();
         if state.as_ref().is_none_or(|own| own.times.counted < stored.counted) {
@@ -49,7 +51,7 @@ impl Clock {
         }
     }
 
-    /// `None` until it has [learnt](Self::learn) where to count from.
+    /// `None` until [`learn`](Self::learn) has given it a starting point.
     pub(crate) fn read(&self) -> Option<(KnownTimes, SweepCutoffs)> {
         let mut state = self.state();
         let ClockState { times, read_at } = state.as_mut()?;
@@ -81,7 +83,8 @@ fn advance(times: &mut KnownTimes, elapsed: Duration, now: UnixMillis) -> SweepC
     }
 }
 
-/// A vault whose sweeps go by the [`Clock`]. The privacy engine sweeps too, by the system's time.
+/// A vault whose sweeps use the [`Clock`]. The privacy engine also sweeps, and would otherwise use
+/// the system time.
 pub(crate) struct ClockedVault {
     pub(crate) store: Arc<dyn VaultStore>,
     pub(crate) clock: Arc<Clock>,

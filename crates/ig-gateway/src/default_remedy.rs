@@ -1,10 +1,10 @@
-//! What the operator is told of a refusal whose stage gave no remedy of its own.
+//! The default advice to the operator for a refusal whose stage gave none.
 
 use ig_client::Stage;
 
 use crate::verdict::Denial;
 
-/// It is empty for an outage, which no setting mends.
+/// Returns the advice for a denial. It is empty for an outage, which no setting can fix.
 pub(crate) fn of(denial: &Denial, stage: Stage) -> String {
     match denial {
         Denial::Refused { remedy: Some(remedy), .. } => remedy.text.clone(),

@@ -6,7 +6,7 @@ use std::{fs, path::Path};
 use tempfile::NamedTempFile;
 use tokio::runtime::Handle;
 
-/// Writes a file that its owner alone can read. It appears whole or not at all.
+/// Atomically writes a file that only its owner can read.
 pub(crate) fn replace(path: &Path, text: &str) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     let mut file = NamedTempFile::new_in(folder)?;
@@ -16,7 +16,7 @@ pub(crate) fn replace(path: &Path, text: &str) -> io::Result<()> {
     sync_folder(folder)
 }
 
-/// Puts the names in a folder on disk. Only Unix needs that, or allows it.
+/// Flushes a folder's entries to disk. Only Unix needs or allows that.
 pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
     if cfg!(unix) { fs::File::open(path)?.sync_all() } else { Ok(()) }
 }
@@ -28,7 +28,7 @@ pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
-/// Runs `work` where it holds up no other task. `igctl protect` has no runtime, and no other task.
+/// Runs `work` on a blocking thread. Without a runtime, as in `igctl protect`, it runs inline.
 pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> io::Result<T> + Send + 'static,
 ) -> io::Result<T> {

@@ -1,4 +1,4 @@
-//! The one way from a request to a verdict, whichever transport carried it.
+//! Turns a request into a verdict. Every transport goes through this module.
 
 use std::time::{Duration, Instant};
 
@@ -23,7 +23,7 @@ use crate::verdict::{Answer, Denial, SessionAction, Verdict};
 /// How long the calls in flight get at shutdown.
 pub(crate) const DRAIN_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Has the pipeline judge each request, relays what passes, and records what does not.
+/// Runs each request through the pipeline, relays those that pass, and records the refusals.
 pub(crate) struct Dispatcher {
     pub(crate) pipeline: Pipeline,
     pub(crate) metrics: Option<Metrics>,
@@ -81,7 +81,7 @@ impl Dispatcher {
         }
     }
 
-    /// Returns the record that a call would have, from a gateway that was started for a trial.
+    /// Returns the audit record that a call would produce. The gateway must be in trial mode.
     pub(crate) async fn try_out(
         &self,
         message: &ClientMessage<'_>,
@@ -154,7 +154,8 @@ impl Dispatcher {
         self.open.open_stream(caller.id(evidence))
     }
 
-    /// The `params` with which this caller may be sent a server's notification, if it may.
+    /// The `params` of a server's notification for this caller, or `None` if the caller may not
+    /// receive it.
     pub(crate) async fn pass_on(
         &self,
         heard: &UpstreamNotification,
@@ -293,7 +294,8 @@ impl Dispatcher {
     }
 }
 
-/// What the verdict asks of a person who has yet to connect their own account, if that is its reason.
+/// The login that the verdict asks for, if the call failed because the person has not yet connected
+/// their own account.
 fn missing_connection(verdict: &Verdict) -> Option<&LoginNeeded> {
     match verdict {
         Err(Denial::Upstream(UpstreamError::NeedsLogin(needed))) if needed.link.is_some() => {

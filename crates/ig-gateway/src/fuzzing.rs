@@ -1,4 +1,4 @@
-//! The private readers, for their targets in `xtask/fuzz`.
+//! Exposes the private parsers to the fuzz targets in `xtask/fuzz`.
 
 use ig_mcp::{CallKind, Dialect};
 use serde_json::value::RawValue;

@@ -47,18 +47,18 @@ pub enum StartError {
     /// A setting cannot work.
     #[error(transparent)]
     Config(#[from] ConfigError),
-    /// The tool server did not start, shake hands or list its tools.
+    /// The tool server failed to start, to complete the handshake or to list its tools.
     #[error("{}", explain(.0))]
     Upstream(UpstreamError),
     /// The audit chain or its anchor cannot be read.
     #[error("cannot use the audit log")]
     Audit(#[from] StoreError),
-    /// The state is under another master key, or cannot be read.
+    /// The state was written with another master key, or cannot be read.
     #[error(transparent)]
     State(#[from] StateError),
 }
 
-// Derived, this would make the error a source, and its text would be shown twice.
+// With `#[from]`, the error would also be the source, and its text would be shown twice.
 impl From<UpstreamError> for StartError {
     fn from(error: UpstreamError) -> Self {
         Self::Upstream(error)
@@ -78,17 +78,18 @@ impl Gateway {
     ///
     /// # Errors
     ///
-    /// Names the first setting that cannot work.
+    /// Fails on the first invalid setting, and names it.
     pub async fn check(config: &Config) -> Result<(), ConfigError> {
         config.check_addresses().await?;
         prepare(config, Privacy::builder(), None).await?;
         ServerSettings::check_each(config, &state_folders(None)).map_err(|it| config.locate(it))
     }
 
-    /// Starts or reaches the tool servers, shakes hands with them and lists their tools.
+    /// Starts or connects to the tool servers, performs the handshakes and lists their tools.
     ///
-    /// If there is one, it must work now. Several start in the background. If the stores have lost
-    /// writes, the gateway starts, and refuses every call until [`Stores::recover`].
+    /// A single server must start successfully now. If there are several, they start in the
+    /// background. If the stores have lost writes, the gateway starts, and refuses every call until
+    /// [`Stores::recover`].
     ///
     /// ```no_run
     /// # async fn run() -> Result<(), Box<dyn std::error::Error>> {
@@ -145,7 +146,7 @@ impl Gateway {
             webhook: webhook.clone(),
             is_read_only: config.is_trial,
         };
-        // After a rotation, logins must outlast the key that they were stored under.
+        // After a key rotation, re-encrypt the logins so that the previous key can be retired.
         #[cfg(feature = "oauth")]
         if keys.iter().count() > 1
             && let Err(error) = Box::pin(ig_oauth::reseal(&records)).await
@@ -203,12 +204,12 @@ impl Gateway {
     /// Applies `config` to the calls that start from now on. If it has a mistake, nothing changes.
     ///
     /// The addresses, origins, proxies, tool servers, webhook, limits, admin tokens, `allow_roots`,
-    /// `metrics` and `audit_to_stdout` stay as they were. A server's `include_tools`, `exclude_tools`
-    /// and `privacy` do change.
+    /// `metrics` and `audit_to_stdout` stay as they were. A server's `include_tools`,
+    /// `exclude_tools`, `closed_world` and `privacy` do change.
     ///
     /// # Errors
     ///
-    /// Names the first setting that cannot work.
+    /// Fails on the first invalid setting, and names it.
     pub async fn reload(&self, config: &Config) -> Result<(), ConfigError> {
         let pipeline = self.pipeline();
         let vault = vault(&pipeline.keys, &pipeline.stores);
@@ -226,7 +227,7 @@ impl Gateway {
         Ok(())
     }
 
-    /// The names of the tools that the servers have listed so far, less those that are withheld.
+    /// The names of the tools that the servers have listed so far, except those that are withheld.
     pub fn tools(&self) -> Vec<String> {
         let mut names = Vec::new();
         for server in self.pipeline().upstreams.servers() {
@@ -259,7 +260,7 @@ impl Gateway {
 
     /// The gateway's routes, to serve among your own. Call [`close`](Self::close) at the end.
     ///
-    /// A `SocketAddr` among a request's extensions is taken for its caller's address.
+    /// If a request has a `SocketAddr` extension, it is used as the caller's address.
     ///
     /// ```no_run
     /// # fn run(gateway: ig_gateway::Gateway) {
@@ -304,7 +305,8 @@ impl Gateway {
         self.close().await;
     }
 
-    /// Serves one client, whose every message counts as bearing `token`, a capability token or a JWT.
+    /// Serves one client over `input` and `output`. Every message is authenticated with `token`,
+    /// which is a capability token or a JWT.
     ///
     /// When `input` ends or `shutdown` completes, it finishes the calls in flight and closes.
     ///
@@ -357,7 +359,7 @@ impl Gateway {
         let mut names: Vec<_> =
             tool_summaries(&pipeline.upstreams).into_iter().map(|tool| tool.name).collect();
         names.extend(self.started_with.models.keys().map(|name| format!("models/{name}")));
-        // With a model, a grant may be for a tool of the host's own.
+        // If model providers are configured, a grant may be meant for one of the host's own tools.
         let is_for_host = |tools: &&str| {
             let Config { models, tools: rules, .. } = &*self.started_with;
             !models.is_empty() && rules.get(*tools).is_some_and(|rule| !rule.grant.is_empty())

@@ -19,7 +19,8 @@ pub enum IssueError {
     /// The gateway would refuse the token.
     #[error(transparent)]
     Unusable(#[from] TokenError),
-    /// The token would speak for a person, or outlast their sign-in.
+    /// The token belongs to a sign-in. Issuing it would impersonate a person or outlast their
+    /// sign-in.
     #[error("a token whose issuer starts with \"signin:\" comes only from signing in")]
     SignIn,
     /// The token to renew is revoked or halted, for this reason.
@@ -52,8 +53,8 @@ pub(crate) fn mint(
 ///
 /// # Errors
 ///
-/// Fails if the token is forged, revoked, halted or of a sign-in, or if it has no lifetime and is
-/// given none.
+/// Fails if the token is forged, revoked, stopped by a kill switch or issued by a sign-in. Also
+/// fails if neither the token nor `lifetime` gives a lifetime.
 ///
 /// [`VerifiedToken::renew`]: ig_capability::VerifiedToken::renew
 pub async fn renew<'a>(

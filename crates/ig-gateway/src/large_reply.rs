@@ -1,4 +1,4 @@
-//! Carries a large reply's room from the tool server to the last byte that the caller is sent.
+//! Keeps a large reply's memory reservation until its last byte has been sent to the caller.
 
 use std::sync::Mutex;
 
@@ -17,21 +17,22 @@ struct Held {
     _turn: Room,
 }
 
-/// Bytes that keep their room until the last of them has been written.
+/// Bytes that hold their memory reservation until they have all been written.
 struct Counted {
     bytes: Vec<u8>,
     _room: Room,
 }
 
 impl ReplyWork {
-    /// Waits for the reply's turn. All that the request does from then on is long work.
+    /// Waits for a turn to process the reply, and marks the rest of the request as long-running
+    /// work.
     pub(crate) async fn begin(&self, allowance: &ReplyAllowance, claimant: Claimant, room: Room) {
         let turn = allowance.turn_to_work(claimant, room.bytes()).await;
         *lock(&self.0) = Some(Held { room, _turn: turn });
         begin_long_work().await;
     }
 
-    /// Gives up the turn, and returns the room for the `rendered` reply.
+    /// Releases the turn, and returns the reservation, resized to fit the `rendered` reply.
     pub(crate) fn finish(&self, rendered: &str) -> Option<Room> {
         let mut room = lock(&self.0).take()?.room;
         room.resize(rendered.len());
@@ -39,7 +40,7 @@ impl ReplyWork {
     }
 }
 
-/// `bytes` as a body, which gives back `room` when it is dropped.
+/// Wraps `bytes` in a body that releases the reservation `room` when it is dropped.
 pub(crate) fn counted(bytes: impl Into<Vec<u8>>, room: Option<Room>) -> Bytes {
     match room {
         Some(room) => Bytes::from_owner(Counted { bytes: bytes.into(), _room: room }),

@@ -32,12 +32,12 @@ pub struct OAuthServer {
 }
 
 impl OAuthServer {
-    /// The server that has this name or URL. `upstream` names that of `[upstream]`, and so does a URL
-    /// that no server has.
+    /// Finds the server with this name or URL. The name `upstream`, or a URL that no server has,
+    /// selects the server of `[upstream]`.
     ///
     /// # Errors
     ///
-    /// There is no such server, it cannot take OAuth, or its settings have a mistake.
+    /// Fails if there is no such server, if it cannot use OAuth, or if its settings have a mistake.
     pub fn find(config: &Config, server: &str) -> Result<Self, ConfigError> {
         let alone = with_only(config, server)?;
         let all = ServerSettings::at_least_one(&alone).map_err(|error| config.locate(error))?;
@@ -67,7 +67,7 @@ impl OAuthServer {
     ///
     /// # Errors
     ///
-    /// The server is `per_user`.
+    /// Fails if the server is `per_user`.
     pub fn shared_account(&self, keys: &KeyRing, stores: &Stores) -> Result<Account, ConfigError> {
         if self.is_per_user {
             let problem = "this server is per_user, so each person logs in with the link that the \
@@ -81,7 +81,7 @@ impl OAuthServer {
     ///
     /// # Errors
     ///
-    /// The server is not `per_user`.
+    /// Fails if the server is not `per_user`.
     pub fn personal_account(
         &self,
         keys: &KeyRing,
@@ -104,7 +104,7 @@ impl OAuthServer {
     ///
     /// # Errors
     ///
-    /// The store does not answer.
+    /// Fails if the store does not answer.
     pub async fn all_accounts(
         &self,
         keys: &KeyRing,

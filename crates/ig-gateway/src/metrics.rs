@@ -1,4 +1,4 @@
-//! Counts and times, for Prometheus. No label holds anything that a caller chose.
+//! Prometheus counters and timings. No label holds a value that a caller chose.
 
 use std::time::Duration;
 

@@ -10,13 +10,13 @@ use crate::time;
 
 const KIND: &str = "observing";
 
-/// How often an observing gateway says so again.
+/// How often an observing gateway renews its heartbeat.
 pub(crate) const INTERVAL: Duration = Duration::from_secs(2);
 
 /// How long a gateway that was killed still counts as observing.
 const LIFETIME: Duration = Duration::from_secs(10);
 
-/// One gateway's word that it observes.
+/// A record which says that one gateway is observing.
 pub(crate) struct Heartbeat {
     records: Records<()>,
     id: String,

@@ -1,4 +1,4 @@
-//! Questions that the gateway puts to the services in its configuration.
+//! JSON requests from the gateway to the services in its configuration.
 
 use std::{error::Error, fmt, sync::Arc, time::Duration};
 
@@ -35,7 +35,7 @@ pub(crate) struct BadStatus {
 }
 
 impl BadStatus {
-    /// Also finds one that several callers share.
+    /// Downcasts `error`, also when it is wrapped in an `Arc` that several callers share.
     pub(crate) fn of(error: &PluginError) -> Option<&Self> {
         match error.downcast_ref::<Arc<dyn Error + Send + Sync>>() {
             Some(shared) => shared.downcast_ref(),
@@ -100,7 +100,7 @@ impl JsonEndpoint {
 }
 
 impl fmt::Debug for JsonEndpoint {
-    /// A URL's query often holds a credential.
+    /// Omits the URL, because its query often holds a credential.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("JsonEndpoint").field("timeout", &self.timeout).finish_non_exhaustive()
     }

@@ -1,7 +1,7 @@
 //! Keeps callers that have no valid credential from filling the audit.
 //!
-//! Their first few refusals in each period get a short record each. The rest are counted, and one
-//! record gives the count when the period ends.
+//! The first few refusals of such callers in each period get a short record each. The rest are
+//! counted, and one record gives the count when the period ends.
 
 use std::collections::HashMap;
 use std::mem;
@@ -19,7 +19,7 @@ pub(crate) const PERIOD: Duration = Duration::from_secs(60);
 /// How many of a caller's refusals in one period get a record of their own.
 const RECORDED_SINGLY: u64 = 10;
 
-/// Any more callers than this in one period are counted with the unknown ones.
+/// Callers beyond this many in one period are counted together with the unknown callers.
 const MAX_CALLERS: usize = 100;
 
 /// The caller chooses these texts, so a record keeps only their first characters.
@@ -29,7 +29,8 @@ const MAX_REASON_CHARS: usize = 200;
 /// The `tool` of a record that gives a count.
 const SUMMARY: &str = "audit/refusals";
 
-/// A revoked or expired token is counted apart from others, so that no flood hides its use.
+/// The counts for each sender. A revoked or expired token has its own, so that a flood of other
+/// refusals cannot hide its use.
 #[derive(Default)]
 pub(crate) struct RefusalCounts(Mutex<HashMap<Sender, Count>>);
 

@@ -11,7 +11,8 @@ use crate::gateway::Gateway;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
-/// A change counts once it has stood for this long, since an editor may write a file in steps.
+/// The files must be unchanged for this long before a reload, since an editor may write a file in
+/// steps.
 const SETTLING_TIME: Duration = Duration::from_millis(250);
 
 /// Watches the settings, the policy, the JWT key and the TLS files that a [`Config`] was read from.
@@ -26,7 +27,8 @@ pub struct Reloader<F> {
 type Snapshot = Vec<Option<[u8; 32]>>;
 
 impl<F: Fn() -> Result<Config, ConfigError>> Reloader<F> {
-    /// Returns the first settings too. `load` reads the file, and applies variables and flags.
+    /// Creates the reloader, and returns it with the initial settings. `load` must read the file,
+    /// and apply variables and flags.
     ///
     /// ```no_run
     /// # async fn run(gateway: ig_gateway::Gateway) -> Result<(), Box<dyn std::error::Error>> {
@@ -82,7 +84,7 @@ impl<F: Fn() -> Result<Config, ConfigError>> Reloader<F> {
         gateway.reload(&config).await
     }
 
-    /// Waits until the files stand still, notes their hashes, and then reads the settings.
+    /// Waits until the files stop changing, records their hashes, and then reads the settings.
     async fn load_when_settled(&mut self) -> Result<Config, ConfigError> {
         loop {
             let before = snapshot(&self.files);

@@ -1,7 +1,7 @@
-//! The `requestState` that lets a modern client go on with a call that it has paid for.
+//! The `requestState` that lets a modern client continue a call that has already been charged.
 //!
-//! It is encrypted, as a server's own state may hold personal data, and opens only for the same
-//! caller, tool and arguments.
+//! It is encrypted, because a server's own state may hold personal data. It can be decrypted only
+//! for the same caller, tool and arguments.
 
 use std::fmt::Display;
 
@@ -40,12 +40,13 @@ pub(crate) struct Progress {
     pub(crate) next: NextStep,
 }
 
-/// What an answer to a server's questions may have restored.
+/// Which placeholders may be restored in an answer to a server's questions.
 #[derive(Clone, Default, Deserialize, Serialize)]
 pub(crate) struct Allowance {
     /// The placeholders for values that the server itself put in the questions.
     pub(crate) shown: String,
-    /// Whether they could be another tool's questions, so that this tool's grants do not count.
+    /// Whether the questions might belong to another tool's call. This tool's grants then do not
+    /// apply.
     pub(crate) is_guess: bool,
 }
 
@@ -103,7 +104,7 @@ impl RequestState {
         Some(Self { id: *id, expires_at, progress })
     }
 
-    /// What is charged in place of the caller's budget.
+    /// A charge that lets this state be used once. It replaces the charge to the caller's budget.
     pub(crate) fn single_use(&self) -> Charge {
         let counter = sha256(&[b"request state", self.id.as_slice()].concat());
         Charge {
@@ -116,7 +117,7 @@ impl RequestState {
     }
 }
 
-/// A hash of the caller, the tool and the arguments, which are all that the state opens for.
+/// A hash of the caller, the tool and the arguments, to which the state is bound.
 fn binding(caller: &Caller<'_>, request: &ToolCall<'_>) -> [u8; 32] {
     let mut text = json!([caller.owner(), request.kind.method().name(), request.name]).to_string();
     request.arguments.as_object().fields().write_sorted(&mut text);

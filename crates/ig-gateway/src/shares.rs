@@ -1,10 +1,10 @@
-//! Divides something scarce among callers, so that one cannot take it all.
+//! Divides a limited resource among callers, so that one cannot take it all.
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// Names a token with all its descendants and renewals, a JWT's subject, or the address of an
-/// anonymous caller. A holder cannot get another one by narrowing its token.
+/// Identifies a token family, a JWT's subject, or the address of an anonymous caller. Attenuating a
+/// token does not give its holder a new id.
 pub(crate) type CallerId = [u8; 32];
 
 /// An amount, such as a number of calls or of bytes, with a limit for each caller and one for all.

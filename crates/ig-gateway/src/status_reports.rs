@@ -1,6 +1,6 @@
 //! What each running gateway knows of its tool servers, left in the store for the admin API.
 //!
-//! A console may be another process, or stand before several replicas. Gateways ping their servers
+//! The console may run in another process, or cover several replicas. Gateways ping their servers
 //! and report only while someone is asking, so an unwatched gateway sends its servers nothing.
 
 use std::time::Duration;
@@ -73,7 +73,7 @@ pub(crate) struct StatusBoard {
     requests: Records<i64>,
 }
 
-/// One gateway's side of the board.
+/// Publishes one gateway's reports.
 pub(crate) struct StatusReporter {
     board: StatusBoard,
     id: String,
@@ -90,7 +90,8 @@ impl StatusBoard {
         }
     }
 
-    /// The reports of the gateways that run. After a pause, it waits a moment for the first.
+    /// Returns the reports of the running gateways. If nobody has asked lately, it waits briefly
+    /// for the first one.
     pub(crate) async fn ask(&self) -> Result<Vec<GatewayStatus>, StoreError> {
         let now = time::now();
         let asking_since = self.requests.get(REQUEST, now).await?.map_or(now.0, |it| it.value);
@@ -138,7 +139,7 @@ impl StatusReporter {
         self.board.reports.put(&self.id, &report, Some(now.saturating_add(REPORT_LIFE))).await
     }
 
-    /// Takes the report of a gateway that is closing off the board.
+    /// Removes this gateway's report at shutdown.
     pub(crate) async fn withdraw(&self, pipeline: &Pipeline) -> Result<(), StoreError> {
         pipeline.stores.watch.check_cached()?;
         if self.last_report.lock().await.is_none() {

@@ -26,20 +26,22 @@ pub struct Stores {
     pub approvals: Arc<dyn ApprovalStore>,
     /// The values behind placeholders.
     pub vault: Arc<dyn VaultStore>,
-    /// The definitions that tools are held to.
+    /// The pinned definitions of tools.
     pub pins: Arc<dyn PinStore>,
     /// OAuth grants, sign-ins, the list of tokens and other small records.
     pub records: Arc<dyn RecordStore>,
     /// The audit chain.
     pub audit: Arc<dyn AuditStore>,
-    /// A file that names a recent audit record, so that a chain that was emptied or put back from a
-    /// copy does not verify.
+    /// The anchor file. It names a recent audit record, so that a chain that was emptied or
+    /// restored from a copy fails verification.
     pub audit_anchor: Option<PathBuf>,
-    /// Holds the audit's index. Where each replica has an audit of its own, this is its own too.
+    /// Holds the audit log's index. If each replica has its own audit log, it has its own index
+    /// too.
     pub(crate) beside_audit: Arc<dyn RecordStore>,
     /// The one store that `counters` and `audit` were made from, if there was one.
     pub(crate) ledger: Option<Arc<dyn Ledger>>,
-    /// The counters in the audit's own store, if those are not used. Only a write shows that it works.
+    /// The counters of the audit log's store, if budgets are kept elsewhere. The readiness probe
+    /// writes to them, since only a write shows that the store works.
     pub(crate) audit_probe: Option<Arc<dyn CounterStore>>,
     /// The state folder's database, if one of the stores is that.
     pub(crate) file: Option<Arc<SqliteStore>>,
@@ -54,7 +56,7 @@ impl Stores {
     /// two stores.
     pub fn ledger(&self) -> Option<Arc<dyn Ledger>> {
         let ledger = self.ledger.clone()?;
-        // The fields are public, and a store that was put in one must not be bypassed.
+        // The fields are public, so use the ledger only if neither of them has been replaced.
         let counters: Arc<dyn CounterStore> = ledger.clone();
         let audit: Arc<dyn AuditStore> = ledger.clone();
         let is_in_use = Arc::ptr_eq(&counters, &self.counters) && Arc::ptr_eq(&audit, &self.audit);
@@ -83,12 +85,12 @@ impl Stores {
         }
     }
 
-    /// Why `token` may not be used, if a kill switch halts it, it or an ancestor was revoked, or a
-    /// [recovery](Self::recover) ended it.
+    /// The reason why `token` may not be used, if there is one: a kill switch, its own or an
+    /// ancestor's revocation, or a [recovery](Self::recover).
     ///
     /// # Errors
     ///
-    /// A store does not answer, or has [lost](StoreError::is_loss) writes.
+    /// Fails if a store does not answer, or has [lost](StoreError::is_loss) writes.
     pub async fn stops(&self, token: &Token) -> Result<Option<String>, StoreError> {
         let header = token.header();
         let ids = revocation_ids(token);
@@ -103,7 +105,7 @@ impl Stores {
     }
 }
 
-/// Tells the operator of an outage, and whether to expect a change all the same.
+/// Describes an outage for the operator, and says whether the change may have been applied anyway.
 pub(crate) fn explain_outage(error: &StoreError) -> String {
     let effect = if error.may_have_been_applied() {
         "a change may have been applied all the same, so check or send it again"
@@ -129,7 +131,8 @@ impl Stores {
         S: Ledger + RevocationStore + StepUpStore + ApprovalStore,
         S: VaultStore + PinStore + RecordStore + 'static,
     {
-        // With no folder for a witness, a loss is noticed only for as long as the process runs.
+        // Without a folder there is no witness file, so a loss is detected only while this process
+        // runs.
         let watch =
             |marks| WatchedStore::new("the store".into(), Contents::EVERYTHING, marks, None);
         let watched = Arc::clone(&store).marks().map(watch).into_iter().collect();

@@ -19,7 +19,7 @@ use crate::request::ToolCall;
 use crate::trace_context;
 use crate::verdict::{Denial, Part, Remedy};
 
-/// Callers choose these, so they must not be able to make a record as large as they like.
+/// Limits the size of the audit record, since callers choose the keys.
 const MAX_KEYS: usize = 64;
 const MAX_KEY_LEN: usize = 128;
 
@@ -104,12 +104,12 @@ impl<'a> Trace<'a> {
         }
     }
 
-    /// Has the denial that follows recorded with this reason, whatever the caller is told.
+    /// Sets the reason to record for the next denial, regardless of what the caller is told.
     pub(crate) fn record_reason_as(&mut self, reason: String) {
         self.reason_to_record = Some(reason);
     }
 
-    /// Notes that the present stage, which may be off, has something to check.
+    /// Records that the current stage is enabled and has something to check.
     pub(crate) fn note_checked(&mut self) {
         self.event.checked.push(self.stage.name().into());
     }
@@ -203,7 +203,7 @@ impl<'a> Trace<'a> {
         }
     }
 
-    /// Whether the sender can repeat this denial without end, with no credential that is any good.
+    /// Whether a sender without a valid credential could cause this denial any number of times.
     fn is_free_to_cause(&self, denial: &Denial) -> bool {
         let is_anonymous = self.event.agent_id.is_empty();
         match denial {

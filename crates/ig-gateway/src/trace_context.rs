@@ -15,7 +15,8 @@ pub(crate) fn in_headers(headers: &HeaderMap) -> Option<&str> {
     IS_ON.then(|| headers.get(TRACEPARENT)?.to_str().ok())?
 }
 
-/// This one names the call itself, so it wins over a header, which names the HTTP request.
+/// The `traceparent` in `_meta`. It describes the call itself, so it overrides the header, which
+/// describes the HTTP request.
 pub(crate) fn in_meta<'a>(meta: &'a Fields<'_>) -> Option<Cow<'a, str>> {
     IS_ON.then(|| meta.get_string(TRACEPARENT))?
 }

@@ -1,4 +1,4 @@
-//! Takes one call through the pipeline, and reports what each stage makes of it.
+//! Runs one call through the pipeline without sending it, and reports each stage's result.
 
 use ig_capability::Mint;
 use ig_client::{AuditEvent, Stage, StageOutcome, StageResult};
@@ -30,10 +30,10 @@ pub struct TrialCall {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Trial {
-    /// The sum of the stages.
+    /// The overall verdict.
     pub verdict: TrialVerdict,
-    /// Each stage's result. An objection of a rule, a grant, a destination or the policy does not
-    /// keep the later stages from being asked.
+    /// Each stage's result. The later stages still run after a rule, a grant, a destination or the
+    /// policy objects.
     pub stages: Vec<StageResult>,
     /// What the operator could change to allow the call.
     pub remedies: Vec<String>,
@@ -58,7 +58,7 @@ pub enum TrialError {
     /// The gateway did not start.
     #[error(transparent)]
     Start(#[from] StartError),
-    /// The gateway would not read this call.
+    /// The gateway would reject this call as malformed.
     #[error("this is not a valid call: {0}")]
     Invalid(String),
     /// A store or a server that a stage needs is down.
@@ -93,7 +93,7 @@ impl TrialCall {
         config.is_trial = true;
         config.audit_to_stdout = false;
         config.webhook.url = None;
-        // A plugin cannot be asked for room without spending it.
+        // A plugin's rate limit cannot be checked without using up quota.
         config.plugins.rate_limiter = None;
         let gateway = Gateway::start(config, keys, stores).await?;
         let trial = self.judge_by(gateway.dispatcher(), &body, &authorization).await;

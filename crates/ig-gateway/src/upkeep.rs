@@ -1,4 +1,4 @@
-//! What a gateway does by the clock.
+//! The gateway's periodic background tasks.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
@@ -22,14 +22,15 @@ use crate::{refusals, time, webhook};
 /// How long shutdown waits for the reader of standard output.
 const LAST_COPY_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// What the chores remember from one time to the next.
+/// The state that the periodic tasks keep between runs.
 pub(crate) struct Upkeep {
     clock: Arc<Clock>,
     /// The clients' sessions, which expire.
     sessions: Arc<Sessions>,
-    /// The last recovery that the vault's values in memory are from after.
+    /// The time of the last recovery that the vault's cached values take into account.
     recovered_at: AtomicI64,
-    /// Keeps the last anchoring, at shutdown, from being followed by an earlier one.
+    /// Serializes the updates of the anchor, so that an earlier one cannot overwrite the final one
+    /// at shutdown.
     anchoring: Mutex<()>,
     heartbeat: Heartbeat,
     /// The blocks of the audit that its index was last found to hold.
@@ -83,7 +84,7 @@ impl Chore {
         }
     }
 
-    /// It follows "cannot" in the log.
+    /// Describes the task, to follow "cannot" in a log message.
     fn purpose(self) -> &'static str {
         match self {
             Self::LookForLoss => "check the state",
@@ -121,7 +122,7 @@ impl Upkeep {
             token_list: TokenList::new(&pipeline.keys, &pipeline.stores),
             status: StatusReporter::new(&pipeline.keys, &pipeline.stores),
         });
-        // The settings of a trial must not sweep the state of the gateway that really runs.
+        // A trial must not sweep the real gateway's state with its own settings.
         if pipeline.controls().mode == Mode::Trial {
             return upkeep;
         }
@@ -134,7 +135,8 @@ impl Upkeep {
         upkeep
     }
 
-    /// Leaves the state on disk, anchored, and whole in its one file.
+    /// At shutdown, syncs the state to disk, updates the anchor, and leaves the database complete
+    /// in a single file.
     pub(crate) async fn finish(&self, pipeline: &Pipeline) {
         let notes = async {
             store_hidden_types(pipeline).await?;
@@ -146,7 +148,8 @@ impl Upkeep {
         if let Err(error) = notes.await {
             tracing::error!("cannot store the gateway's final status for the console: {error}");
         }
-        // The chores have reported what keeps these from working, and the next start catches up.
+        // The periodic tasks have already logged any failure of these, and the next start catches
+        // up.
         let _ = tokio::time::timeout(LAST_COPY_TIMEOUT, self.copy_audit()).await;
         let _ = self.list_tokens(pipeline).await;
         let _ = self.status.withdraw(pipeline).await;
@@ -237,7 +240,7 @@ impl Upkeep {
         pipeline.sightings.flush(&self.token_list).await
     }
 
-    /// One that fails does not keep the others from making room.
+    /// Deletes what has expired. A failure in one store does not stop the sweeps of the others.
     async fn sweep(&self, pipeline: &Pipeline) -> Result<(), StoreError> {
         self.sessions.sweep();
         let Some(SweepCutoffs { certain, likely }) = self.read_clock(pipeline).await? else {
@@ -260,7 +263,7 @@ impl Upkeep {
         outcomes.into_iter().collect()
     }
 
-    /// Reads the clock together with the other gateways, past and present, of the same state.
+    /// Reads the clock, combined with the time that other gateways of the same state have counted.
     async fn read_clock(&self, pipeline: &Pipeline) -> Result<Option<SweepCutoffs>, StoreError> {
         let watch = &pipeline.stores.watch;
         watch.check_cached()?;
@@ -270,7 +273,8 @@ impl Upkeep {
             stored = store.check().await?.stored.unwrap_or_default().times;
         }
         if stored.counted == UnixMillis(0) && self.clock.read().is_none() {
-            // No gateway has counted yet. One was running when the last record was made.
+            // No gateway has stored a count yet. Start from the last audit record, when one must
+            // have been running.
             let now = time::now();
             stored.counted = pipeline.audit.last_time().await?.map_or(now, |time| time.min(now));
         }

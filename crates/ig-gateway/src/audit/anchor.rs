@@ -1,5 +1,6 @@
-//! A note of a recent record, outside the database. It shows a chain that was emptied, head and all,
-//! or put back from a copy.
+//! The anchor: a reference to a recent audit record, kept outside the database.
+//!
+//! It reveals a chain that was emptied together with its head, or restored from an older copy.
 
 use std::io::{self, ErrorKind};
 use std::{fs, path::Path};

@@ -23,12 +23,12 @@ pub(super) const BATCH: u32 = 1000;
 pub(crate) struct Audit {
     pub(super) store: Arc<dyn AuditStore>,
     counters: Arc<dyn CounterStore>,
-    /// Both of those, if they are one store.
+    /// Set if the audit log and the counters are in the same store.
     ledger: Option<Arc<dyn Ledger>>,
     pub(super) keys: Arc<AuditKeys>,
     pub(super) hidden: Arc<HiddenTypes>,
     anchor: Option<PathBuf>,
-    /// What is kept beside the chain, in the same store.
+    /// Data that is kept in the same store as the chain, but is not part of it.
     pub(super) records: RecordKeeper,
     pub(super) index: Index,
 }
@@ -91,13 +91,13 @@ impl Audit {
         })
     }
 
-    /// Whether a record that is added now would be under a key that the last one's writer has too.
+    /// Whether this process has the key that sealed the last record. It is true for an empty chain.
     pub(crate) async fn has_last_key(&self) -> Result<bool, StoreError> {
         let last = self.last().await?;
         Ok(last.is_none_or(|last| self.keys.head_after(&last) != Err(SealFault::UnknownKey)))
     }
 
-    /// Moves the anchor to the last record, unless the one that it names is gone.
+    /// Moves the anchor to the last record. Fails if the currently anchored record is missing.
     ///
     /// `sync` gets that record's position, and must put the record on disk. Otherwise a power cut
     /// would look like tampering.

@@ -25,7 +25,7 @@ pub(crate) struct StdoutCopy {
 }
 
 impl StdoutCopy {
-    /// The first copy of an audit starts with its next record.
+    /// If the log has never been copied, copying starts with the next record.
     pub(crate) async fn start(audit: Audit) -> Result<Self, StoreError> {
         let cursors = audit.records.records("audit-cursor");
         let place_cursor = async {
@@ -40,7 +40,7 @@ impl StdoutCopy {
         Ok(Self { audit, cursors, printing: Mutex::new(()) })
     }
 
-    /// Prints the records that no gateway has printed yet. A slow reader holds up only this.
+    /// Prints the records that no gateway has printed yet. A slow reader blocks only the printing.
     pub(crate) async fn print_new_records(&self) -> Result<(), StoreError> {
         let _turn = self.printing.lock().await;
         loop {

@@ -29,7 +29,7 @@ impl AuditFilter {
             let problem = "`from` and `to` are times in RFC 3339, such as 2027-01-02T09:00:00Z";
             text.map(|text| parse_query_time(&text).ok_or(problem)).transpose()
         };
-        // The index reads them in this order, so those that usually rule out most come first.
+        // The index checks the conditions in this order, so the most selective ones come first.
         let wanted: [(&'static [Field], _); 7] = [
             (&[Field::Elevation], query.elevation_id),
             (&[Field::Token, Field::RootToken], query.jti),
@@ -82,12 +82,12 @@ impl AuditFilter {
         Self { from: Some(from), to: Some(to), ..self }
     }
 
-    /// Whether it asks for more than a range of positions.
+    /// Whether the filter has any condition besides a range of positions.
     pub(super) fn is_selective(&self) -> bool {
         !self.conditions.is_empty() || self.has_times()
     }
 
-    /// Whether any record of `block` is from a time that it admits.
+    /// Whether the time span of `block` overlaps the filter's.
     pub(super) fn may_admit(&self, block: &Block) -> bool {
         !self.has_times() || block.overlaps(&self.times())
     }

@@ -1,4 +1,5 @@
-//! Notices that the latest records are gone, and says so in the chain once that has been accepted.
+//! Detects that the latest audit records are missing, and records the gap once a recovery has
+//! accepted it.
 
 use ig_client::AuditEvent;
 use ig_store_traits::StoreError;
@@ -24,7 +25,7 @@ impl Audit {
         self.lost(self.read_anchor()?.as_ref()).await
     }
 
-    /// The position of `anchor`'s record, if it is gone and did not pass its retention.
+    /// The position of `anchor`'s record, if it is missing and was not deleted by retention.
     pub(super) async fn lost(&self, anchor: Option<&Anchor>) -> Result<Option<u64>, StoreError> {
         let Some(anchor @ &Anchor { position, .. }) = anchor else { return Ok(None) };
         let is_kept = match self.record_at(position).await? {

@@ -19,13 +19,13 @@ use crate::time;
 /// The store may be Redis, whose memory would otherwise fill up.
 const RETENTION_S: u32 = 30 * 24 * 3600;
 
-/// While the store is slow, the notes beyond this many are dropped.
+/// The most notes that may wait for a slow store. Further notes are dropped.
 const MAX_UNSTORED: usize = 100_000;
 
 /// The length of an RFC 3339 time without its fraction and its zone.
 const WHOLE_SECONDS: usize = "2000-01-01T00:00:00".len();
 
-/// The calls of one second, under the types that each had hidden, joined by spaces.
+/// The calls of one second, grouped by their hidden types. The key is the types, joined by spaces.
 type Second = BTreeMap<String, Vec<String>>;
 
 pub(super) struct HiddenTypes {
@@ -44,7 +44,7 @@ impl HiddenTypes {
         Self { records: keeper.records("hidden-types"), unstored: Mutex::default() }
     }
 
-    /// Another replica may be adding to the same second.
+    /// Merges `calls` into the record for `second`, which another replica may be updating too.
     async fn add(&self, second: &str, calls: Second, retention_s: u32) -> Result<(), StoreError> {
         let now = time::now();
         let expires = Some(now.saturating_add(Duration::from_secs(retention_s.into())));
@@ -106,8 +106,8 @@ impl Audit {
     }
 }
 
-/// The second of a call, and its name within that. Replicas may each have a chain of their own, so
-/// the name has the fraction of the second besides the position.
+/// The second in which a call was made, and its name within that second. Replicas may have separate
+/// chains, so the name includes the fraction of the second as well as the position.
 fn place_of(id: i64, ts: &str) -> Option<(&str, String)> {
     let (second, fraction) = ts.split_at_checked(WHOLE_SECONDS)?;
     Some((second, format!("{id}{fraction}")))

@@ -38,12 +38,12 @@ struct Bucket {
     escalate: u64,
 }
 
-/// What the index has in place of the values that are counted.
+/// The index keys of the values that are counted.
 struct Keys {
     allow: u64,
     block: u64,
     escalate: u64,
-    /// Only the record of a call names a check.
+    /// The key of an empty `check`. Only the records of calls name a check.
     no_check: u64,
 }
 

@@ -1,4 +1,4 @@
-//! One record for each decision and admin action, in a keyed chain.
+//! The audit log: one record for each decision and admin action, in an HMAC chain.
 
 mod anchor;
 mod chain;

@@ -1,5 +1,7 @@
-//! Deletes old records. A record in the chain first says where it will start from then on, so that
-//! nobody without the key can cut off its beginning.
+//! Deletes old audit records.
+//!
+//! The chain's new start is first written to the chain as a record, so that nobody without the key
+//! can remove the oldest records unnoticed.
 
 use ig_client::AuditEvent;
 use ig_store_traits::{AuditHead, AuditRecord, Order, StoreError, UnixMillis};
@@ -33,11 +35,12 @@ impl Audit {
         Ok(())
     }
 
-    /// The head that the first kept record follows. Verifying the chain verifies this claim too.
+    /// The head just before the first kept record, as a trim record states it. Verifying the chain
+    /// also verifies that statement.
     pub(super) async fn start(&self) -> Result<AuditHead, StoreError> {
         let mut start = AuditHead::default();
         if let Some(first) = self.first().await?.filter(|first| first.position > 1) {
-            // Of two replicas that trim at once, the one that goes further may be the earlier.
+            // When two replicas trim at once, the trim that deletes more may be recorded first.
             let further = |event: AuditEvent| {
                 let claim = self.claim_in(&event).filter(|claim| claim.position > start.position);
                 start = claim.unwrap_or(std::mem::take(&mut start));
@@ -49,7 +52,8 @@ impl Audit {
     }
 
     fn claim_in(&self, event: &AuditEvent) -> Option<AuditHead> {
-        // A caller can choose a tool's name, but its records always name a check.
+        // A caller could name a tool like this record, but the records of calls always name a
+        // check.
         if event.tool != TRIM || !event.check.is_empty() {
             return None;
         }
@@ -59,7 +63,8 @@ impl Audit {
         (position < event.id.cast_unsigned()).then_some(AuditHead { position, state })
     }
 
-    /// The latest record from before `cutoff`, if it is genuine. One that was backdated deletes nothing.
+    /// The latest record from before `cutoff`, if it is genuine. A backdated record therefore
+    /// cannot cause a deletion.
     async fn last_before(
         &self,
         first: u64,

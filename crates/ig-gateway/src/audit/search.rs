@@ -12,7 +12,7 @@ use super::index::{BLOCK_LEN, Block, Column, key_of, pages};
 /// How many scattered records are read from the store at a time.
 const FETCH: usize = 256;
 
-/// Where the records that a filter is about can be.
+/// The parts of the chain that may hold matching records.
 pub(super) struct Plan {
     /// The positions that have to be read one by one. They are newer than any of the blocks.
     pub(super) unindexed: RangeInclusive<u64>,
@@ -32,7 +32,7 @@ pub(super) struct Selection {
 }
 
 impl Audit {
-    /// Shows `visit` the records that match, newest first, for as long as it returns true.
+    /// Calls `visit` with each matching record, newest first, until it returns false.
     pub(crate) async fn search(
         &self,
         filter: &AuditFilter,

@@ -7,7 +7,7 @@ use ig_store_traits::{AuditHead, AuditRecord, Order, StoreError};
 use super::chain::{Audit, BATCH, event_of};
 use super::{AuditFilter, gap::GAP};
 
-/// The `tool` of the record with which release 0.1 said that records had vanished.
+/// The `tool` of the record that release 0.1 wrote when it found records missing.
 const LOSS: &str = "audit/loss";
 
 const UNANCHORED: &str = "the anchor file names this record, but the audit log no longer has it";
@@ -31,7 +31,7 @@ impl Audit {
         };
         loop {
             let report = self.verify_from(start.clone(), filter).await?;
-            // A trim meanwhile looks like a gap.
+            // A concurrent trim looks like a gap, so verify again if the start has moved.
             match self.start().await? {
                 later if !report.ok && later.position > start.position => start = later,
                 _ => return Ok(report),
@@ -55,7 +55,8 @@ impl Audit {
         start: AuditHead,
         filter: &AuditFilter,
     ) -> Result<AuditReport, StoreError> {
-        // Calls go on meanwhile, so the order matters: all three only ever move forwards.
+        // Calls keep adding records, and all three values only move forwards, so they must be read
+        // in this order.
         let anchor = self.read_anchor()?;
         let last = self.last().await?.map_or(0, |last| last.position);
         let stored = self.store.audit_head().await?;
@@ -98,7 +99,8 @@ impl ChainWalk<'_> {
         let expected = self.head.position + 1;
         let is_counted = self.filter.admits(&event);
         let checked = self.audit.keys.check(&self.head.state, record);
-        // A caller can choose a tool's name, but its records always name a check.
+        // A caller could name a tool like these records, but the records of calls always name a
+        // check.
         let is_own = |tool| event.tool == tool && event.check.is_empty();
         let place = |reason| {
             let mut place = break_at(record.position, reason);

@@ -21,7 +21,7 @@ pub(crate) struct Caller<'a> {
 }
 
 pub(crate) enum Credential<'a> {
-    /// With the key that minted it, which after a rotation is not the current one.
+    /// A token, and the key that minted it. After a rotation, that is not the current key.
     Token(Arc<CachedToken>, &'a MasterKey),
     /// A JWT's subject, or an anonymous caller.
     Principal(Principal),
@@ -77,12 +77,14 @@ impl<'a> Caller<'a> {
         &self.tenant
     }
 
-    /// Names one exact token, or a JWT's subject across its JWTs. An anonymous caller has none.
+    /// Identifies one exact token, or a JWT's subject across its JWTs. It is `None` for an
+    /// anonymous caller.
     pub(crate) fn owner(&self) -> Option<Owner> {
         self.owner
     }
 
-    /// Whose MCP sessions it may use. Unlike the owner, it stays the same when a token is renewed.
+    /// The identity that owns the caller's MCP sessions. Unlike the owner, it stays the same when a
+    /// token is renewed.
     pub(crate) fn session_owner(&self) -> Option<Owner> {
         match &self.credential {
             Credential::Token(cached, _) => Some(renewal_id(cached)),
@@ -90,7 +92,7 @@ impl<'a> Caller<'a> {
         }
     }
 
-    /// Whose share of the gateway its requests count against.
+    /// The id under which the caller's requests count against the per-caller limits.
     pub(crate) fn id(&self, evidence: &Evidence<'_>) -> CallerId {
         match (&self.credential, self.owner) {
             (Credential::Token(cached, _), _) => cached.derived().family,
@@ -138,7 +140,7 @@ impl<'a> Caller<'a> {
         self.token().map_or("", |token| &token.header().root_id)
     }
 
-    /// Names the placeholders that it shares with its family. An anonymous caller has none.
+    /// The placeholder scope, which a token family shares. An anonymous caller has none.
     pub(crate) fn scope(&self) -> Option<&str> {
         match &self.credential {
             Credential::Token(cached, _) => Some(&cached.derived().scope),

@@ -1,4 +1,4 @@
-//! What a transport hands to the pipeline beside the request.
+//! The information that a transport passes to the pipeline along with a request.
 
 use std::net::SocketAddr;
 use std::sync::LazyLock;
@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::large_reply::ReplyWork;
 
-/// What the caller presents, as the transport found it.
+/// The credential and other context of a request, as the transport received them.
 #[derive(Clone, Copy)]
 pub(crate) struct Evidence<'a> {
     pub(crate) authorization: Option<&'a [u8]>,
@@ -21,17 +21,17 @@ pub(crate) struct Evidence<'a> {
     pub(crate) provenance: Option<&'a [u8]>,
     pub(crate) citation_mark: Option<&'a [u8]>,
     pub(crate) approval_id: Option<&'a [u8]>,
-    /// Whether the gateway held this very request for that approval.
+    /// Whether the gateway itself held this request while it waited for that approval.
     pub(crate) was_held: bool,
-    /// Where the request stands in its caller's trace.
+    /// The request's W3C trace context.
     pub(crate) traceparent: Option<&'a str>,
     pub(crate) peer: Option<SocketAddr>,
     pub(crate) session: Option<&'a Binding>,
     /// The headers of a modern request, some of which repeat its arguments.
     pub(crate) mirrors: Option<&'a HeaderMap>,
-    /// Set once nobody is left to read the answer.
+    /// Cancelled when the client disconnects.
     pub(crate) hung_up: &'a CancellationToken,
-    /// Where the room of a large reply is left for the transport.
+    /// Where a large reply's memory reservation is handed over to the transport.
     pub(crate) reply_work: Option<&'a ReplyWork>,
     /// `None` on `/v1/mcp`.
     pub(crate) client: Option<Client<'a>>,
@@ -51,7 +51,7 @@ pub(crate) struct Client<'a> {
     pub(crate) cancelled: &'a CancellationToken,
 }
 
-/// The way to the client before the reply. What goes by it has been protected.
+/// Sends messages to the client before the reply. They have already been protected.
 #[async_trait]
 pub(crate) trait Channel: Sync {
     async fn notify(&self, notification: &Notification);
@@ -97,13 +97,14 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// Whom a tool server's session serves. A session tells one anonymous caller from another.
+    /// The user of a session with a tool server. Anonymous callers are told apart by their MCP
+    /// session.
     pub(crate) fn user(&self, owner: Option<Owner>) -> Option<Owner> {
         owner.or(self.session.map(|session| session.id))
     }
 }
 
-/// A client's address as the audit has it. A proxy seldom passes the port on.
+/// A client's address as the audit log records it. A proxy seldom passes the port on.
 pub(crate) fn remote_ip(peer: SocketAddr) -> String {
     if peer.port() == 0 { peer.ip().to_string() } else { peer.to_string() }
 }

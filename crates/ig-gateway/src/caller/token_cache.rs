@@ -1,4 +1,4 @@
-//! The guard's cache of verified tokens, with the names that the gateway gives to each.
+//! The guard's cache of verified tokens, with the ids that the gateway derives from each.
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
@@ -16,12 +16,12 @@ pub(crate) type CachedToken = steps::CachedToken<TokenNames>;
 
 pub(crate) struct TokenNames {
     pub(crate) owner: Owner,
-    /// Names the placeholders that it shares with its family.
+    /// The placeholder scope of the token's family.
     pub(crate) scope: String,
     pub(crate) family: CallerId,
-    /// Whether it has been noted for the list of tokens.
+    /// Whether the token has been recorded for the list of tokens.
     pub(crate) is_noted: AtomicBool,
-    /// The first session that needs it works this out.
+    /// Computed when a session first needs it.
     renewal_id: OnceLock<Owner>,
 }
 
@@ -29,7 +29,7 @@ pub(crate) fn token_cache(keys: &KeyRing, limits: Limits) -> TokenCache {
     TokenCache::deriving(keys.clone(), limits, names_of)
 }
 
-/// Names the placeholders that a token shares with its family.
+/// The placeholder scope of a token's family.
 pub(crate) fn scope_of(header: &Header) -> String {
     family_scope(&header.tenant, &header.root_id)
 }
@@ -49,8 +49,10 @@ fn names_of(token: &VerifiedToken) -> TokenNames {
     }
 }
 
-/// A client refreshes a sign-in's token unasked, so its approvals and its sessions with the tool
-/// servers must depend on neither the token's expiry nor its profile.
+/// The owner of a token's approvals and of its sessions with the tool servers.
+///
+/// Clients refresh a sign-in's token automatically, so its owner must depend on neither the token's
+/// expiry nor its profile.
 fn owner_of(token: &Token, scope: &str) -> Owner {
     match token.header().signed_in_with() {
         Some(_) if token.is_access_token() => sha256(scope.as_bytes()),

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::tool_rule::{grants, rate_limit};
 
-/// What one tool is allowed beyond its rules.
+/// Extra permissions for one tool, in addition to its rules.
 ///
 /// TOML lets a table such as `[tools.send]` be written only once. These can be appended to any
 /// settings file, any number of times, and add up.
@@ -21,10 +21,10 @@ pub struct Allowance {
     /// Who may call it even if its rule is closed, or asks for a scope that they lack.
     #[serde(default)]
     pub callers: Vec<AllowedCaller>,
-    /// Takes the place of the rule's.
+    /// Replaces the rule's `rate_limit`.
     #[serde(default, deserialize_with = "rate_limit")]
     pub rate_limit: Option<RateSpec>,
-    /// Takes the place of the rule's.
+    /// Replaces the rule's `require_provenance`.
     pub require_provenance: Option<bool>,
     /// More types and classes whose values are restored in the arguments.
     #[serde(default, deserialize_with = "grants")]

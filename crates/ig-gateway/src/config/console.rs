@@ -1,4 +1,4 @@
-//! The settings of the console, checked.
+//! Validates the console's settings.
 
 use std::net::SocketAddr;
 

@@ -19,11 +19,12 @@ pub(crate) fn is_ours(name: &OsStr) -> bool {
 impl Config {
     /// Applies the `INTENTGATE_*` ones among `variables`, such as [`std::env::vars_os`] gives.
     ///
-    /// One that this gateway does not implement is an error, unless its value switches it off.
+    /// A variable that this gateway does not implement is an error, unless its value turns the
+    /// feature off.
     ///
     /// # Errors
     ///
-    /// Names the variable that is unknown, or whose value cannot be used.
+    /// Fails if a variable is unknown or has an unusable value. The error names the variable.
     pub fn apply_env(
         &mut self,
         variables: impl IntoIterator<Item = (OsString, OsString)>,
@@ -50,7 +51,7 @@ impl Config {
         if unsupported.is_empty() { Ok(()) } else { Err(ConfigError::Unsupported(unsupported)) }
     }
 
-    /// Returns whether the gateway does what the variable asks.
+    /// Applies one variable. Returns false if the gateway does not implement what it asks for.
     fn apply(&mut self, setting: &str, value: &str) -> Result<bool, &'static str> {
         let is_off = OFF.contains(&value);
         let text = (!is_off).then_some(value);

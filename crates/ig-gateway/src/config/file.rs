@@ -21,7 +21,7 @@ pub(super) struct SettingsFile {
 
 #[derive(Clone, Debug)]
 struct Key {
-    /// With the keys of the tables around it, joined by dots.
+    /// The key's full dotted path, including its enclosing tables.
     path: String,
     line: usize,
     name_span: Range<usize>,

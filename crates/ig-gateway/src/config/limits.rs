@@ -12,7 +12,7 @@ pub struct Limits {
     pub request_bytes: usize,
     /// A tool server's reply.
     pub reply_bytes: usize,
-    /// The replies over 256 KiB that are in memory at once. Others wait for their turn.
+    /// The total size of the replies over 256 KiB that may be in memory at once. Further ones wait.
     pub reply_room_bytes: usize,
     /// Nested arrays and objects in a request.
     pub json_depth: usize,
@@ -30,8 +30,8 @@ pub struct Limits {
     pub open_calls: usize,
     /// One caller's event streams that wait for notifications.
     pub open_streams: usize,
-    /// One caller's bodies over 64 KiB share room for this many of the largest size. All callers
-    /// together have twice that room.
+    /// How many bodies of the largest size one caller may have in memory. Only bodies over 64 KiB
+    /// count. All callers together may have twice as much.
     pub large_requests: usize,
 }
 

@@ -52,7 +52,7 @@ pub struct Config {
     pub listen: String,
     /// Where to serve the admin API and metrics. Without it, they share `listen`.
     pub admin_listen: Option<String>,
-    /// A PEM file of the certificate chain. With it, every port speaks TLS alone.
+    /// A PEM file of the certificate chain. If it is set, every port accepts only TLS.
     pub tls_cert: Option<PathBuf>,
     /// A PEM file of the certificate's private key.
     pub tls_key: Option<PathBuf>,
@@ -60,7 +60,7 @@ pub struct Config {
     pub trusted_proxies: Vec<String>,
     /// Web origins, such as `https://app.example`, whose pages may call the gateway.
     pub allowed_origins: Vec<String>,
-    /// A Rego file that judges every call.
+    /// A Rego policy file that is evaluated for every call.
     pub policy: Option<PathBuf>,
     /// How long the policy may take over one call.
     pub policy_timeout_ms: u64,
@@ -70,19 +70,20 @@ pub struct Config {
     pub audit_to_stdout: bool,
     /// Whether the audit keeps each call's arguments, with personal data and secrets hidden.
     pub audit_arguments: bool,
-    /// How long audit records are kept. Without it, for good.
+    /// How long audit records are kept. If it is not set, they are kept forever.
     pub audit_retention_s: Option<u32>,
-    /// Whether a client may tell a server its roots, which some take for the folders to serve.
+    /// Whether a client may send its roots to a server. Some servers treat them as the folders to
+    /// serve.
     pub allow_roots: bool,
-    /// The tool server, if there is one alone.
+    /// The tool server, if there is only one.
     pub upstream: UpstreamConfig,
-    /// Or else the tool servers, by name.
+    /// The tool servers by name, as an alternative to `upstream`.
     pub servers: BTreeMap<String, UpstreamConfig>,
     /// The providers of language models, by name.
     pub models: BTreeMap<String, ModelConfig>,
     /// The largest inputs accepted.
     pub limits: Limits,
-    /// Whose JWTs are accepted.
+    /// The issuer whose JWTs are accepted.
     pub jwt: Option<JwtConfig>,
     /// The address under which browsers and clients reach the gateway, such as `https://gate.example`.
     pub public_url: Option<String>,
@@ -96,14 +97,14 @@ pub struct Config {
     pub signin: Option<ig_signin::SignInConfig>,
     #[cfg(not(feature = "signin"))]
     signin: Option<serde::de::IgnoredAny>,
-    /// Who of a team may sign in to the console.
+    /// Which members of a team may sign in to the console.
     #[cfg(feature = "console")]
     pub console: ig_console::ConsoleConfig,
     #[cfg(not(feature = "console"))]
     console: Option<serde::de::IgnoredAny>,
     /// The rules for tools, by name or glob.
     pub tools: BTreeMap<String, ToolRule>,
-    /// What single tools are allowed beyond those rules.
+    /// Extra permissions for individual tools, in addition to those rules.
     pub allow: Vec<Allowance>,
     /// How a call is checked against the user's prompt.
     pub intent: IntentConfig,
@@ -125,7 +126,8 @@ pub struct Config {
     /// The secret of the gateway's client at the OpenID provider.
     #[serde(skip)]
     pub openid_client_secret: Option<SecretString>,
-    /// More secrets to block in what servers say, besides the keys and those in these settings.
+    /// More secrets to block in the servers' output, besides the keys and the secrets in these
+    /// settings.
     #[serde(skip)]
     pub other_secrets: Vec<SecretString>,
     /// Your own implementations, in place of the built-in ones.
@@ -135,15 +137,15 @@ pub struct Config {
     /// refusals then name it in place of the setting.
     #[serde(skip)]
     pub grant_flag: Option<&'static str>,
-    /// Whether to record and let through what the rules, the grants, the destinations and the policy
-    /// would refuse. No file can set it, so it is never on by an oversight there.
+    /// Whether to record and allow the calls that the rules, grants, destinations or policy would
+    /// refuse. It cannot be set in a file, so it cannot be left on there by accident.
     #[serde(skip)]
     pub observe: bool,
     /// Whether the gateway only answers a [`TrialCall`](crate::TrialCall).
     #[serde(skip)]
     pub(crate) is_trial: bool,
-    /// The flags that give `igctl login` these settings, each after a space. An error that asks for
-    /// a login ends its command with them.
+    /// The flags that give `igctl login` these settings, each preceded by a space. They are
+    /// appended to the command that an error suggests for logging in.
     #[serde(skip)]
     pub settings_flags: String,
     /// The variable that forbids anonymous callers, if one does.
@@ -171,7 +173,7 @@ impl Config {
     ///
     /// # Errors
     ///
-    /// Fails if the file cannot be read, or names the line that is wrong.
+    /// Fails if the file cannot be read or has a mistake. The error names the line of a mistake.
     pub fn from_file(path: &Path) -> Result<Self, ConfigError> {
         let (mut config, source) = SettingsFile::read::<Self>(path)?;
         let folder = path.parent().unwrap_or(path);
@@ -191,7 +193,8 @@ impl Config {
         Ok(Self { source: Some(source), ..config })
     }
 
-    /// Lets the tools that match a glob have values restored, as `TOOL_GLOB=TYPE,TYPE` says.
+    /// Adds a grant of the form `TOOL_GLOB=TYPE,TYPE`, which lets the matching tools receive the
+    /// real values of those types.
     ///
     /// # Errors
     ///
@@ -243,8 +246,8 @@ impl Config {
         files.into_iter().flatten().cloned().collect()
     }
 
-    /// Holds the files to these hashes, so that what a reload has checked is what it applies.
-    /// Fails if the settings themselves were read from another text.
+    /// Requires the files to have these hashes from now on, so that a reload applies exactly what
+    /// it checked. Fails if the settings themselves were parsed from different contents.
     pub(crate) fn hold_files_to(
         &mut self,
         hashes: BTreeMap<PathBuf, [u8; 32]>,

@@ -12,13 +12,13 @@ use super::variables;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ModelConfig {
-    /// The base URL of its API, as its SDK would be given it.
+    /// The base URL of the provider's API, as you would give it to the provider's SDK.
     pub url: String,
     /// The gateway's key for it.
     pub api_key: Option<SecretString>,
     /// More headers for each request.
     pub headers: BTreeMap<String, SecretString>,
-    /// How long it may be silent, before its answer or within it.
+    /// How long the provider may send nothing, before or during its answer.
     pub timeout_ms: u64,
 }
 
@@ -37,7 +37,7 @@ impl Default for ModelConfig {
 }
 
 impl fmt::Debug for ModelConfig {
-    /// A URL's query may hold a credential.
+    /// Omits the URL, because its query may hold a credential.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ModelConfig").field("timeout_ms", &self.timeout_ms).finish_non_exhaustive()
     }

@@ -5,7 +5,7 @@ pub use ig_oauth::OAuthConfig;
 
 use super::UpstreamConfig;
 
-/// It is read so that it can be refused by its name.
+/// A stand-in that is parsed only so that the setting can be rejected by name.
 #[cfg(not(feature = "oauth"))]
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]
 #[non_exhaustive]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-/// Takes `path` from `folder`, or from the home folder if it starts with `~`.
+/// Resolves `path` against `folder`, or against the home folder if it starts with `~`.
 pub(crate) fn resolve(folder: &Path, path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),

@@ -7,15 +7,15 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-/// How the results of one server or tool differ from what `[privacy]` says.
+/// Overrides `[privacy]` for the results of one server or tool.
 ///
 /// In a file it is `false`, `true`, or a table like `[privacy.policy]`.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum PrivacyOverride {
-    /// Personal data passes as it is.
+    /// Personal data is passed through unchanged.
     Off,
-    /// Personal data is hidden, with this layer over the gateway's policy.
+    /// Personal data is hidden, with these settings applied on top of the gateway's privacy policy.
     On(Box<PolicyConfig>),
 }
 

@@ -13,7 +13,7 @@ use serde::Deserialize;
 pub struct SandboxConfig {
     /// The files and folders that it may read and run.
     pub read: Vec<PathBuf>,
-    /// Those that it may also change.
+    /// The files and folders that it may also change.
     pub write: Vec<PathBuf>,
     /// Whether it may use the network, which includes loopback.
     pub network: bool,

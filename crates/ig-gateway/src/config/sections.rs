@@ -11,8 +11,10 @@ use serde::Deserialize;
 use super::error::ConfigError;
 use super::file::SettingsFile;
 
-/// Whose JWTs are accepted. The keys come from the issuer's own metadata, unless one other source
-/// is set here or in [`Config::jwt_secret`].
+/// The issuer whose JWTs are accepted.
+///
+/// The keys come from the issuer's own metadata, unless one other source is set here or in
+/// [`Config::jwt_secret`].
 ///
 /// [`Config::jwt_secret`]: crate::Config::jwt_secret
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -31,7 +33,8 @@ pub struct JwtConfig {
     pub public_key_file: Option<PathBuf>,
     /// How far the issuer's clock may be off.
     pub leeway_s: u64,
-    /// The claim that names the caller's tenant. Without it, all are in `default`.
+    /// The claim that names the caller's tenant. Without it, every caller is in the tenant
+    /// `default`.
     pub tenant_claim: Option<String>,
     /// The gateway's public URL, for its RFC 9728 metadata.
     pub resource: Option<String>,
@@ -60,7 +63,7 @@ impl Default for JwtConfig {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ApprovalsConfig {
-    /// If not, the call is refused.
+    /// Whether to ask a person for approval. If false, an escalated call is refused.
     pub enabled: bool,
     /// Whether to answer -32019 at once, instead of holding the call.
     #[serde(rename = "async")]
@@ -68,7 +71,7 @@ pub struct ApprovalsConfig {
     /// How long a call is held before its caller is told to repeat it later. Without it, that is
     /// 4 seconds for an MCP client, and as long as the approval lasts on `/v1/mcp`.
     pub hold_s: Option<u32>,
-    /// How long a person has to decide, and then how long the caller has to use a yes.
+    /// How long a person has to decide, and then how long the caller has to use the approval.
     pub timeout_s: u32,
     /// How long an approval can still be looked at once it has expired.
     pub retention_s: u32,
@@ -79,7 +82,7 @@ pub struct ApprovalsConfig {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct PrivacyConfig {
-    /// If not, personal data passes as it is. The gateway's own secrets are blocked even so.
+    /// Whether to hide personal data. The gateway's own secrets are blocked either way.
     pub enabled: bool,
     /// How long a caller's placeholders last after its latest call.
     pub retention_s: u32,
@@ -93,15 +96,16 @@ pub struct PrivacyConfig {
     pub policy: PolicyConfig,
 }
 
-/// Your own implementations, for a gateway that is embedded. Each replaces what the settings name.
+/// Your own implementations, for an embedded gateway. Each replaces the one that the settings
+/// select.
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Plugins {
     /// Verifies every bearer that is not a capability token.
     pub auth: Option<Arc<dyn AuthPlugin>>,
-    /// Reads prompts. Its answers are cached as the settings say.
+    /// Extracts the intent from prompts. Its answers are cached as the settings say.
     pub intent: Option<Arc<dyn IntentExtractor>>,
-    /// Judges calls.
+    /// Decides whether a call is allowed, denied or sent for approval.
     pub policy: Option<Arc<dyn PolicyEngine>>,
     /// Counts calls for the tools' `rate_limit` rules, in place of the store. A key's tag is the
     /// tool's name, and its subject is a text that stands for one caller.
@@ -113,15 +117,16 @@ impl PrivacyConfig {
     ///
     /// # Errors
     ///
-    /// Names the file, and the line and the key of a mistake.
+    /// Fails if the file cannot be read or has a mistake. The error names the file, and the line
+    /// and key of a mistake.
     pub fn read_policy(path: &Path) -> Result<PolicyConfig, ConfigError> {
         SettingsFile::read(path).map(|(policy, _)| policy)
     }
 }
 
 impl ApprovalsConfig {
-    /// Some agent frameworks give up on a call after 5 seconds. Their model would then hear nothing,
-    /// and a yes would run the tool for nobody.
+    /// Some agent frameworks time out a call after 5 seconds. With a longer hold, their model would
+    /// get no answer, and an approval would run the tool with nobody waiting for the result.
     const MCP_HOLD_S: u32 = 4;
 
     pub(crate) fn hold(&self, is_mcp_client: bool) -> Duration {

@@ -1,4 +1,4 @@
-//! The settings for signing people in, checked.
+//! Validates the sign-in settings.
 
 use super::{Config, ConfigError};
 

@@ -6,21 +6,21 @@ use serde::{Deserialize, Deserializer, de::Error};
 
 use super::PrivacyOverride;
 
-/// What holds for the tools that a name or glob matches.
+/// The settings for the tools that match a name or glob.
 ///
-/// Where several rules match, each setting comes from the most exact one that has it, and grants
-/// add up. `call = "none"` holds over more exact rules too, unless its glob is `*`.
+/// Where several rules match, each setting comes from the most specific rule that has it, and
+/// grants add up. `call = "none"` also overrides more specific rules, unless its glob is `*`.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ToolRule {
-    /// Who may call without a capability token. `None` closes the tool to those who have one, too.
+    /// Who may call without a capability token. `None` also closes the tool to token holders.
     #[serde(deserialize_with = "call_policy")]
     pub call: Option<CallPolicy>,
     /// A scope that a JWT must have. It opens the tool to those that do.
     #[serde(deserialize_with = "scope")]
     pub scope: Option<ScopeValue>,
-    /// Or else several scopes, of which a JWT must have one.
+    /// An alternative to `scope`: several scopes, of which a JWT must have one.
     #[serde(deserialize_with = "scopes")]
     pub any_scope: Option<Vec<ScopeValue>>,
     /// Groups or roles, of which a JWT must name one. They open the tool to those that do.
@@ -37,19 +37,20 @@ pub struct ToolRule {
     /// The types and classes whose values are restored in the arguments.
     #[serde(deserialize_with = "grants")]
     pub grant: Vec<Grant>,
-    /// Whether other placeholders go to the tool as they are, instead of refusing the call.
+    /// Whether placeholders without a grant are passed to the tool unchanged. Otherwise the call is
+    /// refused.
     pub pass_placeholders: Option<bool>,
-    /// Whether the tools keep all that they are given within their server, so that any value from
-    /// there may return. It holds over the server's setting and the tools' own `openWorldHint`.
+    /// Whether the tools keep their input within their server, so that any value from that server
+    /// may be restored for them. It overrides the server's setting and the tools' `openWorldHint`.
     pub closed_world: Option<bool>,
-    /// The arguments that say where data goes, such as `to` or `message.cc`. A destination that is
-    /// not trusted waits for a person.
+    /// The arguments that say where data goes, such as `to` or `message.cc`. A call with an
+    /// untrusted destination needs a person's approval.
     pub destinations: Option<Vec<String>>,
     /// The tools, by name or glob, whose results' typed fields are trusted as destinations.
     pub destinations_from: Option<Vec<String>>,
     /// Trusted destinations. A `*` stands for a part of one name, as in `*@acme.example`.
     pub destinations_allow: Option<Vec<String>>,
-    /// What is hidden in the tools' results, if that differs from their server's.
+    /// Overrides the server's `privacy` setting for the results of these tools.
     pub privacy: Option<PrivacyOverride>,
 }
 
@@ -63,7 +64,7 @@ impl ToolRule {
 fn call_policy<'de, D: Deserializer<'de>>(from: D) -> Result<Option<CallPolicy>, D::Error> {
     let value = Value::deserialize(from)?;
     let policy = CallPolicy::from_json(&value);
-    // The gate reads what it does not understand as "none", which here would hide a mistake.
+    // The gate parses an unknown value as "none", which would hide a mistake in the settings.
     let is_understood = serde_json::to_value(&policy).is_ok_and(|written| written == value);
     if !is_understood {
         return Err(Error::custom(
@@ -100,7 +101,7 @@ fn parse<T: FromStr<Err: fmt::Display>, E: Error>(text: &str) -> Result<T, E> {
 }
 
 impl fmt::Debug for ToolRule {
-    /// A URL's query often holds a credential.
+    /// Omits `entitlement_url`, because a URL's query often holds a credential.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ToolRule").field("call", &self.call).finish_non_exhaustive()
     }

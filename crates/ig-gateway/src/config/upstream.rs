@@ -15,7 +15,8 @@ pub struct UpstreamConfig {
     pub url: Option<String>,
     /// A program and its arguments, which speaks MCP on its standard input and output.
     pub command: Vec<String>,
-    /// Variables for `command`, besides the everyday ones. A `${NAME}` in a value is taken from the gateway's own.
+    /// Environment variables for `command`, besides the basic ones that it inherits. A `${NAME}` in
+    /// a value is expanded from the gateway's environment.
     pub env: BTreeMap<String, SecretString>,
     /// The folder to run `command` in.
     pub cwd: Option<PathBuf>,
@@ -25,9 +26,10 @@ pub struct UpstreamConfig {
     pub headers: BTreeMap<String, SecretString>,
     /// A PEM file of certificate authorities that are trusted for `url`, beside the system's.
     pub ca_file: Option<PathBuf>,
-    /// The era whose handshake comes first. Without it, the server is probed for the modern one.
+    /// The protocol era whose handshake is tried first. If it is not set, the server is probed for
+    /// the modern protocol.
     pub era: Option<Era>,
-    /// How to log in to `url`, if the defaults of OAuth do not do.
+    /// How to log in to `url`, if the OAuth defaults are not enough.
     pub oauth: Option<OAuthConfig>,
     /// Whether it is called with each signed-in person's own OAuth grant.
     pub per_user: bool,
@@ -37,10 +39,10 @@ pub struct UpstreamConfig {
     pub exclude_tools: Vec<String>,
     /// Whether a tool that appears later, or that is never listed, can be called without a review.
     pub trust_new_tools: bool,
-    /// Whether its tools keep all that they are given within it, so that any value from it may
-    /// return. It holds over the tools' own `openWorldHint`.
+    /// Whether the server's tools keep their input within the server, so that any value from it may
+    /// be restored for them. It overrides the tools' `openWorldHint`.
     pub closed_world: Option<bool>,
-    /// What is hidden in all that the server says, if that differs from `[privacy]`.
+    /// Overrides `[privacy]` for everything that this server sends.
     pub privacy: Option<PrivacyOverride>,
     /// On Linux, whether `command` keeps those of root's capabilities that let it read the gateway's
     /// environment and memory.
@@ -49,7 +51,8 @@ pub struct UpstreamConfig {
     pub timeout_ms: u64,
     /// How long a call may take in all.
     pub max_call_ms: u64,
-    /// How many sessions, and so processes, there may be. All but one are for single callers.
+    /// The most sessions, and so processes, for this server. One is shared, and each of the others
+    /// serves a single caller.
     pub max_sessions: usize,
     /// How long starting the server and its handshake may take.
     pub start_timeout_ms: u64,
@@ -59,7 +62,7 @@ pub struct UpstreamConfig {
     /// The variables that `url` and `command` have been filled in from.
     #[serde(skip)]
     pub(crate) filled_from: Vec<String>,
-    /// Whether `command` inherits more than the everyday variables. No file can set it.
+    /// Whether `command` inherits more than the basic environment variables. No file can set it.
     #[serde(skip)]
     pub(crate) inherits_env: bool,
     /// Whether the variables in `env` and `headers` have been filled in already.
@@ -93,14 +96,15 @@ impl UpstreamConfig {
 
     /// Uses this command, in place of any URL.
     ///
-    /// Like one that is run from a shell, it inherits the environment, less the gateway's secrets.
+    /// Like a command run from a shell, it inherits the environment, except for the gateway's
+    /// secrets.
     pub fn set_command(&mut self, command: impl IntoIterator<Item: Into<String>>) {
         self.url = None;
         self.command = command.into_iter().map(Into::into).collect();
         self.inherits_env = true;
     }
 
-    /// What a value of `env` or `headers` stands for.
+    /// Expands the variables in a value of `env` or `headers`, unless that has been done already.
     pub(crate) fn value_of(&self, written: &SecretString) -> Result<SecretString, String> {
         if self.is_filled { Ok(written.clone()) } else { variables::expand(written.expose()) }
     }
@@ -111,7 +115,7 @@ impl UpstreamConfig {
         self.cwd.iter_mut().chain(&mut self.ca_file).chain(of_sandbox)
     }
 
-    /// Whether the two differ at most in what a reload applies.
+    /// Whether the two are equal, apart from the settings that a reload can change.
     pub(super) fn starts_like(&self, other: &Self) -> bool {
         let fixed_part = |server: &Self| Self {
             include_tools: None,
@@ -158,7 +162,7 @@ impl Default for UpstreamConfig {
 }
 
 impl fmt::Debug for UpstreamConfig {
-    /// A URL's query and a command's arguments often hold credentials.
+    /// Omits the URL and the command, because queries and arguments often hold credentials.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("UpstreamConfig")
             .field("timeout_ms", &self.timeout_ms)

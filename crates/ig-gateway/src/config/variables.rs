@@ -29,7 +29,7 @@ pub(crate) fn expand(text: &str) -> Result<SecretString, String> {
     })
 }
 
-/// Puts what `value_of` gives in the place of each reference. Values are not searched again.
+/// Replaces each reference with the result of `value_of`. Values are not expanded again.
 pub(super) fn replace<E>(
     text: &str,
     mut value_of: impl FnMut(&Reference<'_>) -> Result<String, E>,
@@ -80,7 +80,8 @@ impl<'a> Reference<'a> {
         !self.written.ends_with('}')
     }
 
-    /// A password may have a `$` in it, but `$API_KEY` and `Bearer $API_KEY` are not passwords.
+    /// Tells a variable from a `$` in a password. Without braces, only an upper-case last word
+    /// counts, as in `$API_KEY` or `Bearer $API_KEY`.
     pub(crate) fn is_surely_a_variable(&self) -> bool {
         let is_last_word = self.text_after.is_empty()
             && (self.text_before.is_empty() || self.text_before.ends_with(' '));

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::destinations::AllowedDestinations;
 use crate::{Allowance, ConfigError};
 
-/// All that the tables allow one tool.
+/// The merged `[[allow]]` tables of one tool.
 pub(crate) struct Allowed {
     pub(crate) sum: Allowance,
     pub(crate) destinations: AllowedDestinations,

@@ -33,7 +33,8 @@ fn to_regex(pattern: &str) -> String {
     format!("^{}{}$", parts.join(NAME), if has_rest { REST } else { "" })
 }
 
-/// Whether a `..` in a path could lead out of what the pattern allows.
+/// Whether the destination has a `..` segment, which could escape from the path that a pattern
+/// allows.
 fn climbs_out(destination: &str) -> bool {
     let plain = destination.to_ascii_lowercase().replace("%2e", ".").replace("%2f", "/");
     plain.split(['/', '?', '#']).any(|segment| segment == "..")

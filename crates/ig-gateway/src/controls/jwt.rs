@@ -27,7 +27,7 @@ pub(super) async fn auth(
     };
     let keys = match keys(jwt, config).await {
         Ok(keys) => keys,
-        // A new certificate or rule must not be lost because the provider is down just now.
+        // A provider outage must not keep the reload from applying a new certificate or rule.
         Err(error) if let Some(auth) = unchanged_remote(jwt, config, previous) => {
             tracing::warn!("cannot reload the keys for JWTs, so the old ones stay in use: {error}");
             return Ok(Some(auth));

@@ -56,7 +56,7 @@ pub(crate) struct Controls {
 }
 
 impl Controls {
-    /// `vault` has the keys and the store.
+    /// Builds the controls. `vault` already has its keys and its store.
     pub(crate) async fn new(
         config: &Config,
         vault: PrivacyBuilder,

@@ -1,13 +1,14 @@
 use crate::Config;
 
-/// What becomes of an objection of the rules, the grants, the destinations or the policy.
+/// What happens when the rules, grants, destinations or policy would refuse a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
-    /// It stops the call.
+    /// The call is refused.
     Enforce,
-    /// It is recorded, and the call goes on.
+    /// The refusal is recorded, and the call continues.
     Observe,
-    /// It is reported, and the later stages are asked too. No call is charged, recorded or sent.
+    /// The refusal is reported, and the later stages still run. No call is charged, recorded or
+    /// sent.
     Trial,
 }
 

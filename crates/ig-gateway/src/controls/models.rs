@@ -1,4 +1,4 @@
-//! The providers of models, ready to use, and what is remembered of the conversations with them.
+//! The configured model providers, and the cached state of the conversations with them.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -11,19 +11,19 @@ use quick_cache::{Weighter, sync::Cache};
 use crate::config::variables;
 use crate::{Config, ConfigError, ModelConfig};
 
-/// The memory of all scopes together.
+/// The total size of the cached state of all scopes.
 const MEMORY_BYTES: u64 = 256 << 20;
 const USUAL_SCOPES: usize = 256;
 
 pub(crate) struct Models {
     pub(crate) providers: BTreeMap<String, Provider>,
-    /// By scope. A reload starts it anew, since the policy may have changed.
+    /// The cached state of each scope. A reload clears it, since the policy may have changed.
     pub(crate) memories: Cache<String, (Memory, usize), BySize>,
 }
 
 pub(crate) struct Provider {
     pub(crate) url: Uri,
-    /// The key as OpenAI takes it, and as Anthropic does.
+    /// The API key in the header forms that OpenAI and Anthropic expect.
     pub(crate) bearer: Option<HeaderValue>,
     pub(crate) api_key: Option<HeaderValue>,
     pub(crate) headers: HeaderMap,
@@ -47,7 +47,7 @@ impl Models {
         for (name, model) in &config.models {
             providers.insert(name.clone(), Provider::new(name, model)?);
         }
-        // One shard, or else no scope could have more than a shard's part of the room.
+        // Use one shard, since a scope's entry cannot be larger than its shard's capacity.
         let options = quick_cache::OptionsBuilder::new()
             .shards(1)
             .estimated_items_capacity(USUAL_SCOPES)

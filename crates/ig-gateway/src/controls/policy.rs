@@ -1,4 +1,4 @@
-//! Chooses what judges calls.
+//! Selects the policy engine.
 
 use std::path::Path;
 use std::sync::Arc;

@@ -1,8 +1,8 @@
-//! Asks whether counters have room, without spending from them.
+//! Checks whether charges would fit their counters, without making them.
 
 use ig_store_traits::{Charge, ChargeOutcome, CounterStore, StoreError, UnixMillis, async_trait};
 
-/// No counter ever has room for this.
+/// A charge that always exceeds its limit.
 const IMPOSSIBLE: Charge =
     Charge { counter: [0; 32], amount: 1, limit: 0, window: None, expires_at: None };
 
@@ -16,7 +16,8 @@ impl CounterStore for Probe<'_> {
         charges: &[Charge],
         now: UnixMillis,
     ) -> Result<ChargeOutcome, StoreError> {
-        // A store makes all charges or none, and names the first that has no room.
+        // A store makes all charges or none, and reports the first that does not fit. Appending an
+        // impossible charge therefore tests the others without making them.
         let outcome = self.0.charge(&[charges, &[IMPOSSIBLE]].concat(), now).await?;
         Ok(match outcome {
             ChargeOutcome::Exhausted { position, .. } if position < charges.len() => outcome,

@@ -1,4 +1,4 @@
-//! What the operator says of values that return to their server.
+//! The settings for restoring values in calls to the server that they came from.
 
 use std::collections::BTreeMap;
 use std::iter;

@@ -13,7 +13,7 @@ use super::entitlement::EntitlementUrl;
 use crate::{Allowance, ConfigError, ToolRule};
 
 pub(crate) struct Rules {
-    /// The most exact first.
+    /// The most specific rule comes first.
     entries: Vec<Entry>,
     allowed: HashMap<String, Allowed>,
 }
@@ -25,7 +25,7 @@ struct Entry {
     destinations_allow: Option<AllowedDestinations>,
 }
 
-/// What holds for one tool.
+/// The combined rules for one tool.
 #[derive(Clone, Default)]
 pub(crate) struct Rule<'a> {
     call: Option<&'a CallPolicy>,
@@ -56,7 +56,8 @@ impl Rules {
         let mut entries = entries.collect::<Result<Vec<_>, _>>()?;
         entries.sort_by_key(|entry| (is_glob(&entry.tools), Reverse(entry.tools.len())));
         let rules = Self { entries, allowed: allowances::by_tool(allow)? };
-        // A list of what is trusted would otherwise look like a control, and check nothing.
+        // Trusted destinations have no effect without `destinations`. Reject such a rule, since it
+        // would look like a control and check nothing.
         for Entry { tools, rule, .. } in &rules.entries {
             let has_trust = rule.destinations_from.is_some() || rule.destinations_allow.is_some();
             let is_used = if is_glob(tools) {
@@ -78,7 +79,8 @@ impl Rules {
             let Entry { tools, rule, entitlements, destinations_allow } = entry;
             sum.call = match &rule.call {
                 Some(CallPolicy::None) if tools != "*" => rule.call.as_ref(),
-                // A more exact scope or group opens the tool, against a `*` that closes all others.
+                // A more specific rule's scope or group opens the tool, even if `*` closes all
+                // others.
                 Some(CallPolicy::None) if sum.names_callers() => sum.call,
                 call => sum.call.or(call.as_ref()),
             };
@@ -106,7 +108,7 @@ impl Rules {
         sum
     }
 
-    /// The rules for `tool`, each with its name or glob, the most exact first.
+    /// The rules for `tool`, each with its name or glob, the most specific first.
     pub(crate) fn matching<'a>(
         &'a self,
         tool: &str,
@@ -199,7 +201,7 @@ impl Entry {
             }
             let url =
                 EntitlementUrl::new(url).map_err(|error| invalid(".entitlement_url", &error))?;
-            // A more exact rule may put a scope of its own in place of this one's.
+            // A more specific rule may replace this rule's scope with its own.
             let add =
                 |all: Entitlements, scope: &&str| all.live(*scope, LiveScope::new(url.clone()));
             Ok(all_scopes.iter().fold(Entitlements::default(), add))

@@ -1,4 +1,4 @@
-//! The certificate that the gateway's ports show.
+//! Loads the TLS certificate and key for the gateway's ports.
 
 use std::path::Path;
 use std::sync::Arc;

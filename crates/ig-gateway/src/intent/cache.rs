@@ -10,14 +10,15 @@ use tokio::{sync::OnceCell, time::Instant};
 
 use super::config::IntentConfig;
 
-/// About what an entry takes besides its text.
+/// The approximate size of an entry, not counting its text.
 const ENTRY_BYTES: usize = 256;
 
 pub(super) struct CachedExtractor {
     extractor: Arc<dyn IntentExtractor>,
     entries: Cache<CacheKey, CacheEntry, ByWeight>,
     ttl: Duration,
-    /// Just so much that one entry too many is over the bound on bytes, which then serves for both.
+    /// The least weight of an entry. It is chosen so that the limit on bytes also enforces the
+    /// limit on the number of entries.
     min_weight: usize,
 }
 
@@ -25,8 +26,8 @@ type CacheKey = [u8; OUTPUT_LEN];
 
 #[derive(Clone)]
 struct CacheEntry {
-    /// Empty while the extractor is asked. Callers who wait for it share even a failure, or each
-    /// would sit through the timeouts of those before it.
+    /// Empty while the extractor is running. Waiting callers share its result even if it is a
+    /// failure, or each would have to wait out the timeouts of those ahead of it.
     answer: Arc<OnceCell<Extraction>>,
     weight: usize,
 }
@@ -83,7 +84,7 @@ impl IntentExtractor for CachedExtractor {
     }
 }
 
-/// Each part is hashed alone, so that no text can move from one to the next.
+/// Each part is hashed separately, so that the boundaries between the parts are unambiguous.
 fn key(query: IntentQuery<'_>) -> CacheKey {
     let parts = [query.tenant, query.agent, query.prompt].map(|part| sha256(part.as_bytes()));
     sha256(parts.as_flattened())

@@ -49,7 +49,7 @@ impl Default for IntentConfig {
 }
 
 impl fmt::Debug for IntentConfig {
-    /// A URL's query often holds a credential.
+    /// Omits the URL, because its query often holds a credential.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("IntentConfig")
             .field("chat", &self.chat)
@@ -80,7 +80,7 @@ impl ChatConfig {
 }
 
 impl fmt::Debug for ChatConfig {
-    /// A URL's query often holds a credential.
+    /// Omits the URL, because its query often holds a credential.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ChatConfig").field("model", &self.model).finish_non_exhaustive()
     }

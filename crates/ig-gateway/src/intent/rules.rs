@@ -80,7 +80,7 @@ impl TryFrom<String> for Pattern {
 
     fn try_from(pattern: String) -> Result<Self, String> {
         Regex::new(&pattern).map(Self).map_err(|error| {
-            // The lines before the last draw the pattern.
+            // The earlier lines of the error only display the pattern.
             let report = error.to_string();
             let problem = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
             format!("invalid regex: {problem}")

@@ -5,14 +5,14 @@ use tokio_util::sync::CancellationToken;
 use super::{sender::ClientSender, session::Session};
 use crate::caller::Channel;
 
-/// One call's way to its client, for all that is not the reply.
+/// Sends a call's notifications and requests to its client. The reply is sent separately.
 pub(super) struct CallChannel<'a> {
     pub(super) sender: Option<&'a ClientSender>,
     pub(super) session: Option<&'a Session>,
     pub(super) hung_up: &'a CancellationToken,
 }
 
-/// When it is dropped unanswered, it tells the client that the answer is no longer wanted.
+/// A request to the client. Dropping it unanswered tells the client that it is cancelled.
 struct OpenQuestion<'a> {
     sender: &'a ClientSender,
     session: &'a Session,

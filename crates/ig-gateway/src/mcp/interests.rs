@@ -8,10 +8,10 @@ use crate::verdict::Denial;
 
 pub(super) const MAX_SUBSCRIPTIONS: usize = 1000;
 
-/// The changes that a client wants to hear of.
+/// The change notifications that a client has subscribed to.
 pub(super) struct Interests {
     lists: Vec<NotificationMethod>,
-    /// By the URI as the client wrote it, which is all that it hears back.
+    /// Keyed by the URI as the client wrote it. Notifications to the client use only that form.
     subscriptions: BTreeMap<String, Subscription>,
 }
 
@@ -40,7 +40,8 @@ impl Interests {
         self.subscriptions.keys().cloned().collect()
     }
 
-    /// An entry for each notification that the client is to get of `heard`, with its URI if it has one.
+    /// One entry for each notification that `heard` produces for this client, with its URI if it
+    /// has one.
     pub(super) fn matching(&self, heard: &UpstreamNotification) -> Vec<Option<String>> {
         if let Some(changed) = heard.notification.updated_uri() {
             let covering =

@@ -1,4 +1,5 @@
-//! Standing streams: a legacy session's, and a modern client's `subscriptions/listen`.
+//! Long-lived notification streams: that of a legacy session, and a modern client's
+//! `subscriptions/listen`.
 
 use std::time::Duration;
 
@@ -32,7 +33,7 @@ pub(crate) struct NotificationStream<'a> {
 }
 
 impl<'a> NotificationStream<'a> {
-    /// Nothing that a server says from now on is missed.
+    /// Subscribes at once, so that no later notification from a server is missed.
     pub(crate) fn new(
         dispatcher: &'a Dispatcher,
         evidence: &'a Evidence<'a>,
@@ -43,7 +44,8 @@ impl<'a> NotificationStream<'a> {
         Self { dispatcher, evidence, sender, from_servers, recheck }
     }
 
-    /// Ends when the credential or the session does, or the client opens another stream.
+    /// Relays the session's notifications until the credential becomes invalid, the session ends,
+    /// or the client opens another stream.
     pub(crate) async fn follow_session(mut self, session: &Session) {
         let matching = |heard: &UpstreamNotification| {
             let mut profile = session.profile().clone();
@@ -142,7 +144,8 @@ impl<'a> NotificationStream<'a> {
                 },
                 heard = self.from_servers.recv() => return match heard {
                     Ok(heard) => Some(heard),
-                    // Of all that may have been missed, this matters most.
+                    // Some notifications were missed. A change of the tool list is the most
+                    // important of them, so report one.
                     Err(RecvError::Lagged(_)) => Some(UpstreamNotification::tools_changed()),
                     Err(RecvError::Closed) => None,
                 },

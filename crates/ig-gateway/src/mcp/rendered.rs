@@ -1,4 +1,4 @@
-//! A verdict, as standard MCP has it.
+//! Renders a verdict as a standard MCP response.
 
 use http::StatusCode;
 use ig_core::ErrorCode;
@@ -14,7 +14,7 @@ use crate::verdict::{Answer, Denial, Verdict};
 /// What a client is sent in reply to one message.
 pub(crate) struct Rendered {
     pub(crate) message: Option<String>,
-    /// The room that a large message takes.
+    /// The memory reservation of a large message.
     pub(crate) room: Option<Room>,
     pub(crate) is_success: bool,
     // These three are for HTTP.
@@ -34,7 +34,7 @@ struct Explanation {
 }
 
 impl Rendered {
-    /// MCP wants no reply to a request that was cancelled.
+    /// No reply, as MCP specifies for a cancelled request.
     pub(crate) fn withdrawn() -> Self {
         Self::bare(StatusCode::OK)
     }
@@ -71,7 +71,8 @@ impl Rendered {
         let message = match verdict {
             Ok(Answer::Result(fields)) => {
                 let mut result = ResultParts::complete(fields);
-                // No server speaks for the gateway.
+                // Remove the `_meta` keys that are reserved for the gateway, so that a server
+                // cannot forge them.
                 result.meta.retain(|key| !meta::is_own(key));
                 write_result(result)
             }
@@ -100,7 +101,7 @@ impl Rendered {
 }
 
 impl Explanation {
-    /// `None` if the denial is no decision on what the request asks for.
+    /// `None` if the denial is not a decision about the requested action.
     fn of(denial: &Denial) -> Option<Self> {
         match denial {
             Denial::Refused { code, reason, retry_after, .. } => {
@@ -142,7 +143,7 @@ impl Explanation {
         matches!(self.code, ErrorCode::Parse | ErrorCode::InvalidRequest | ErrorCode::InvalidParams)
     }
 
-    /// Clients show the model a result, but need not show it an error.
+    /// Renders the explanation as a tool result, because clients need not show errors to the model.
     fn into_tool_result(self) -> ResultParts<'static> {
         let content = json!([{"type": "text", "text": self.text}]);
         let fields = Fields::new().with("content", content).with("isError", true);
@@ -188,7 +189,8 @@ fn status_of(denial: &Denial, envelope: &Envelope<'_>, adapter: ClientAdapter) -
             status
         }
         _ if envelope.request_id().is_some() => StatusCode::OK,
-        // Nobody reads the reply to what is no request, so only the status can say that it failed.
+        // A message that is not a request gets no reply, so only the HTTP status can report the
+        // failure.
         Denial::Outage { .. } | Denial::Upstream(_) => StatusCode::SERVICE_UNAVAILABLE,
         Denial::Refused { code: ErrorCode::RateLimited, .. } => StatusCode::TOO_MANY_REQUESTS,
         Denial::Refused { .. } | Denial::Pending { .. } => StatusCode::FORBIDDEN,

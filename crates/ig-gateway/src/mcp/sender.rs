@@ -9,8 +9,8 @@ use super::rendered::Rendered;
 
 const QUEUED_MESSAGES: usize = 4;
 
-/// A reader that takes nothing for this long no longer holds up the call. It misses what it has no
-/// room for, but never the reply.
+/// After a client has read nothing for this long, it no longer blocks the call. Messages that do
+/// not fit in its queue are then dropped, but the reply never is.
 const STALL: Duration = Duration::from_secs(10);
 
 /// Queues messages for a client's stream.
@@ -22,7 +22,7 @@ pub(crate) struct ClientSender {
 /// A frame on its way to a client.
 pub(crate) struct Queued {
     pub(crate) frame: Frame,
-    /// The room that a large reply takes.
+    /// The memory reservation of a large reply.
     pub(crate) room: Option<Room>,
 }
 
@@ -55,12 +55,12 @@ impl ClientSender {
         self.offer_frame(Frame::Endpoint(url)).await;
     }
 
-    /// Waits a while for room, and returns whether the message is on its way.
+    /// Waits a limited time for space in the queue, and returns whether the message was queued.
     pub(super) async fn offer(&self, message: String) -> bool {
         self.offer_frame(Frame::Message(message)).await
     }
 
-    /// Waits for room for as long as the reader is there.
+    /// Waits for space in the queue for as long as the client is connected.
     pub(crate) async fn send(&self, message: String) {
         let _ = self.queue.send(Frame::Message(message).into()).await;
     }

@@ -18,12 +18,12 @@ pub(crate) const MAX_IN_FLIGHT: usize = 256;
 pub(crate) struct Session {
     profile: Mutex<ClientProfile>,
     interests: Mutex<Interests>,
-    /// By a number of their own, since a careless client may use an id twice.
+    /// Keyed by an internal number, since a faulty client may use a request id twice.
     requests: Mutex<HashMap<u64, OpenRequest>>,
     /// What the client has been asked and has not yet answered, by id.
     questions: Mutex<HashMap<u64, oneshot::Sender<Reply>>>,
     next_number: AtomicU64,
-    /// Dropping it ends the standing stream.
+    /// Dropping it ends the session's notification stream.
     stream: Mutex<Option<DropGuard>>,
     outlet: Option<Outlet>,
     ended: CancellationToken,
@@ -116,7 +116,8 @@ impl Session {
         lock(&self.questions).remove(&id).is_some()
     }
 
-    /// A token that ends a standing stream. The stream before it ends now, so nothing comes twice.
+    /// Returns the cancellation token for a new notification stream. The previous stream ends now,
+    /// so that nothing is delivered twice.
     pub(super) fn new_stream(&self) -> CancellationToken {
         let end = self.ended.child_token();
         *lock(&self.stream) = Some(end.clone().drop_guard());

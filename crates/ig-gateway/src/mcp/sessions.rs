@@ -14,7 +14,8 @@ use crate::caller::Binding;
 use crate::lock::lock;
 use crate::verdict::{Denial, Part};
 
-/// Few clients say goodbye. To make room, the caller that has the most loses its least used.
+/// Few clients close their sessions. At this limit, the caller with the most sessions loses its
+/// least recently used one.
 const MAX_SESSIONS: usize = 10_000;
 
 const IDLE_LIFE: Duration = Duration::from_hours(24);
@@ -54,7 +55,8 @@ impl Sessions {
         Ok(base64url::encode(id))
     }
 
-    /// The pipeline must hold the caller to the lease's binding before the session is acted on.
+    /// Looks up a session. The pipeline must check the caller against the lease's binding before
+    /// the session is used.
     pub(crate) fn lease(&self, id: &[u8]) -> Option<SessionLease> {
         let id: SessionId = base64url::decode(id).ok()?.try_into().ok()?;
         let mut all = lock(&self.0);

@@ -1,4 +1,5 @@
-//! One client on a pair of pipes: a message on each line, and one credential for all.
+//! Serves one client over a pair of pipes, with one message per line and one credential for all
+//! messages.
 
 use std::io;
 use std::sync::Arc;
@@ -80,7 +81,8 @@ impl PipeClient {
             let client = Arc::clone(self);
             let taking = Box::pin(async move { client.take(&line, is_full).await });
             let mut task = Box::pin(offloadable(taking));
-            // Starting it here keeps a request ahead of its cancellation.
+            // Polling the task once here makes sure that a request starts before its cancellation
+            // is read.
             if is_full {
                 task.await;
             } else if (&mut task).now_or_never().is_none() {
@@ -90,7 +92,7 @@ impl PipeClient {
         Ok(())
     }
 
-    /// When `is_full`, only what can end other requests is served.
+    /// Handles one line. When `is_full`, it serves only the messages that can end other requests.
     async fn take(&self, line: &Line, is_full: bool) {
         let limits = &self.dispatcher.pipeline.limits;
         let envelope = &match line {
@@ -126,7 +128,7 @@ impl PipeClient {
         loop {
             let stream = NotificationStream::new(&self.dispatcher, &evidence, &self.sender);
             stream.follow_session(&self.session).await;
-            // A kill switch may be released.
+            // Try again later, because a kill switch may be released.
             sleep(Duration::from_secs(1)).await;
         }
     }

@@ -32,7 +32,8 @@ impl Turn<'_> {
             Ok(message) => message,
             Err(error) => return self.reject(error.into()).await,
         };
-        // All this comes before the first wait, so that on stdio the next message finds it done.
+        // This runs before the first `await`, so that on stdio it is done before the next message
+        // is handled.
         let profile = &self.profile();
         let running = session.zip(envelope.request_id()).map(|(session, id)| session.begin(id));
         let hung_up = self.evidence.hung_up;
@@ -70,7 +71,7 @@ impl Turn<'_> {
         reply
     }
 
-    /// Only a caller with a good credential learns what else is wrong.
+    /// Checks the credential first, so that only an authenticated caller learns what else is wrong.
     pub(crate) async fn reject(&self, denial: Denial) -> Rendered {
         match Box::pin(self.dispatcher.pipeline.authenticate(&self.evidence)).await {
             Err(worse @ Denial::BadCredential { .. }) => self.render(Err(worse)),

@@ -33,13 +33,13 @@ pub(crate) struct Admitted {
     endpoint: Endpoint,
     credential: Credential,
     sender: Sender,
-    /// What each of its records starts from.
+    /// The template for the request's audit records.
     event: AuditEvent,
     started: Instant,
     _open_call: Share,
 }
 
-/// A request that is protected and in the audit.
+/// A request that has been protected and recorded in the audit log.
 pub(super) struct Outgoing {
     pub(super) request: Request<Bytes>,
     pub(super) conversation: Conversation,
@@ -106,7 +106,7 @@ impl Admitted {
         provider(&self.controls, &self.route)
     }
 
-    /// Protects the request, and records it before the provider hears of it.
+    /// Protects the request, and records it before it is sent to the provider.
     pub(super) async fn protect(&mut self, body: &[u8]) -> Result<Outgoing, Failure> {
         let dispatcher = Arc::clone(&self.dispatcher);
         let pipeline = &dispatcher.pipeline;
@@ -120,7 +120,7 @@ impl Admitted {
         if let Endpoint::Model(api) = self.endpoint {
             let body = str::from_utf8(body)
                 .map_err(|_| Failure::new(StatusCode::BAD_REQUEST, "the body is not UTF-8"))?;
-            // The caller's own credential is in no list of secrets.
+            // The caller's own credential is not among the known secrets, so it is removed here.
             let bearer = self.credential.bearer.expose();
             let without = body.contains(bearer).then(|| body.replace(bearer, Secrets::MARKER));
             let exchange = conversation.protect(api, without.as_deref().unwrap_or(body)).await?;
@@ -169,7 +169,7 @@ impl Admitted {
         Ok(conversation.for_tools(grants))
     }
 
-    /// Completes when the credential has stopped being good.
+    /// Completes when the credential is no longer valid.
     pub(super) async fn stopped(&self) -> Failure {
         loop {
             tokio::time::sleep(RECHECK).await;
@@ -185,7 +185,7 @@ impl Admitted {
         self.event.upstream_status = status.as_u16().into();
     }
 
-    /// Records a request that was refused before the provider heard of it.
+    /// Records a request that was refused before it was sent to the provider.
     pub(crate) async fn refuse(&self, check: &str, failure: Failure) -> Failure {
         // Asking a store that is down again would only double the wait.
         if failure.status == StatusCode::SERVICE_UNAVAILABLE {

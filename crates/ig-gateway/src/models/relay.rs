@@ -30,9 +30,9 @@ const REPORTED: &str = "the provider reported an error";
 
 type Respond = oneshot::Sender<Result<Response, Failure>>;
 
-/// A reply whose head has come.
+/// A reply whose headers have arrived.
 enum Begun {
-    /// It is whole, and this is its body for the caller.
+    /// A complete reply, and the body to send to the caller.
     Whole(Reply, Bytes),
     Stream(Reply, Box<Answer>),
 }
@@ -51,7 +51,7 @@ async fn run(mut admitted: Admitted, body: Bytes, mut respond: Respond) {
         begin_long_work().await;
     }
     let protected = admitted.protect(&body).await;
-    // A large body takes up its sender's room for as long as it is kept.
+    // A large body counts against its sender's memory limit until it is dropped.
     drop(body);
     end_long_work();
     let mut outgoing = match protected {

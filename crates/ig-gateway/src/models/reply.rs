@@ -16,7 +16,7 @@ use tokio::time::timeout;
 use super::failure::Failure;
 use crate::controls::Provider;
 
-/// The starts of the names of the headers that an SDK acts on, or reports.
+/// The name prefixes of the headers that SDKs act on or report.
 const PASSED_HEADERS: [&str; 7] = [
     "anthropic-ratelimit-",
     "content-type",

@@ -1,4 +1,4 @@
-//! Which requests are served, and what the provider is sent of their heads.
+//! Decides which requests are served, and which headers and query parameters reach the provider.
 
 use bytes::Bytes;
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};

@@ -25,7 +25,7 @@ pub(crate) struct Credential {
 pub(super) struct Sender {
     /// The scope that its tool calls use.
     pub(super) scope: String,
-    /// Whether it speaks for a person.
+    /// Whether the sender presented a reveal key, and so acts for a person.
     pub(super) has_reveal_key: bool,
 }
 
@@ -49,7 +49,7 @@ impl Credential {
         trace: &mut Trace<'_>,
     ) -> Result<Sender, Denial> {
         let (sender, caller) = self.check(pipeline, trace).await?;
-        // It names no token, so a new token does not renew the quota.
+        // The key does not include the token, so getting a new token does not reset the quota.
         let subject = json!(["model", trace.event.tenant, trace.event.agent_id]).to_string();
         let key = RateKey { subject: &subject, tag: &trace.event.tool.clone() };
         let counters = &*pipeline.stores.counters;
@@ -88,7 +88,8 @@ async fn check_reveal_key(
     let key = RevealKey::read(bearer, &pipeline.keys, pipeline.limits.token());
     let key = key.ok_or_else(|| unknown("this reveal key is not valid"))?;
     key.name_in(&mut trace.event);
-    // It may still reveal a last answer, but a new one costs money.
+    // An expired key may still reveal a last answer, but may not request a new one, which costs
+    // money.
     if key.expires_at().is_some_and(|expiry| expiry <= system::unix_seconds()) {
         return Err(unknown(
             "this reveal key's token has expired; renew the token and use the new reveal key",

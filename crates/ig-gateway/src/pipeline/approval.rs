@@ -1,4 +1,4 @@
-//! Asks a person where the policy wants that, and lets their yes cover one exact call, once.
+//! Asks a person for approval when the policy escalates. An approval covers one exact call, once.
 
 use std::time::Duration;
 
@@ -22,11 +22,11 @@ use crate::trace::Trace;
 use crate::verdict::{Denial, Part, Remedy};
 use crate::webhook::{Notice, Webhook};
 
-/// These keep one agent from burying the reviewers or filling the store.
+/// These limits keep one agent from flooding the reviewers or filling the store.
 const MAX_PENDING: u32 = 100;
 const MAX_ARGUMENT_BYTES: usize = 256 << 10;
 
-/// The policy allows the call, or a person did.
+/// Proof that the policy allows the call, or that a person approved it.
 pub(crate) struct Cleared {
     /// The fingerprint of what the person approved.
     approved: Option<String>,
@@ -77,7 +77,7 @@ impl Review<'_> {
         {
             return Ok(Cleared { approved: Some(approved.clone()), redeemed: None });
         }
-        // A person's no holds even if the policy has since stopped asking.
+        // A rejection still applies even if the policy no longer escalates the call.
         if let Some(id) = self.call.evidence.approval_id.or(admitted.repeats().map(str::as_bytes)) {
             return Box::pin(self.redeem_by_id(&String::from_utf8_lossy(id), trace)).await;
         }
@@ -183,7 +183,8 @@ impl Review<'_> {
         let record = record.filter(|it| it.details.approval.tenant == caller.tenant());
         let record = record.ok_or_else(|| refuse("approval id not found"))?;
         trace.event.pending_id = id.into();
-        // The gateway finds an approval by the call's key. A caller that names one must repeat all.
+        // An approval that the gateway found already matches the call's key. If the caller named
+        // the approval, the whole fingerprint must match.
         let is_named_by_caller = evidence.approval_id.is_some() && !evidence.was_held;
         if is_named_by_caller && record.details.call != self.fingerprint() {
             return Err(refuse("approval mismatch: it covers another caller, tool or arguments"));
@@ -225,7 +226,7 @@ impl Cleared {
     }
 
     /// The charge that lets the approval through once. It is made together with the budget's, and
-    /// refunded with it, so a call that never ran leaves the approval good.
+    /// refunded with it, so a call that never ran does not use up the approval.
     pub(super) fn single_use(&self) -> Option<Charge> {
         let record = self.redeemed.as_ref()?;
         let id = record.details.approval.pending_id.as_bytes();

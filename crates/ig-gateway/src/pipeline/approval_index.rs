@@ -1,4 +1,4 @@
-//! Finds the approval of a call that comes again with no id.
+//! Finds the approval for a call that is repeated without an approval id.
 
 use std::time::Duration;
 
@@ -12,7 +12,8 @@ use super::call::Call;
 use crate::approvals::ApprovalRecord;
 use crate::time;
 
-/// An approval is stored just after its id is entered here. A twin call waits this often for it.
+/// An approval is stored just after its id enters the index. An identical concurrent call waits for
+/// it at most this many times.
 const MAX_WAITS: u32 = 100;
 const WAIT: Duration = Duration::from_millis(20);
 
@@ -72,7 +73,7 @@ impl ApprovalIndex {
     ) -> Result<bool, StoreError> {
         let key = &new.details.call_key;
         let id = &new.details.approval.pending_id;
-        // A decision at the last moment starts the lifetime again.
+        // A decision restarts the lifetime, so the entry must last for up to two lifetimes.
         let lifetime = Duration::from_millis(new.details.lifetime);
         let expires = Some(new.expires_at.saturating_add(lifetime));
         match &entry.seen {

@@ -13,7 +13,8 @@ use crate::verdict::Denial;
 
 /// What the call must pay. It is charged together with its audit record.
 pub(crate) struct Bill {
-    /// The token's budgets or else the one use of the `requestState`, and then that of the approval.
+    /// The token's budgets, or else the single use of the `requestState`, followed by the single
+    /// use of the approval.
     due: steps::Bill,
     has_request_state: bool,
     pub(super) at: UnixMillis,
@@ -55,7 +56,7 @@ impl Bill {
         }
     }
 
-    /// For when the charge at `position` has no room.
+    /// The denial for when the charge at `position` exceeds its limit.
     pub(super) fn refusal(&self, position: usize, resets_at: Option<UnixMillis>) -> Denial {
         match self.due.refusal(position, resets_at, self.at) {
             Some(over_budget) => over_budget.into(),

@@ -18,12 +18,12 @@ pub(crate) struct Call<'a> {
     pub(crate) rule: Rule<'a>,
     /// The server that its name points to, if there is one.
     pub(crate) server: Option<&'a ToolServer>,
-    /// Shows that this is a later leg of a call that has been paid for.
+    /// Set if this request continues a call that has already been charged.
     pub(crate) request_state: Option<RequestState>,
 }
 
 impl Call<'_> {
-    /// How far its earlier legs came. It is `None` for a new call.
+    /// The progress of the call's earlier requests. It is `None` for a new call.
     pub(crate) fn progress(&self) -> Option<&Progress> {
         self.request_state.as_ref().map(|state| &state.progress)
     }

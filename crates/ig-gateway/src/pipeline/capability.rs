@@ -12,10 +12,10 @@ use crate::controls::Rule;
 use crate::time;
 use crate::verdict::{Denial, Part};
 
-/// No caveat refuses the tool. The token's budgets must still be charged.
+/// Proof that no caveat refuses the tool. The token's budgets must still be charged.
 pub(super) struct Permitted(Bill);
 
-/// No caveat refuses the arguments, as the tool will get them.
+/// Proof that no caveat refuses the arguments, in the form that the tool will get them.
 pub(super) struct Bounded(());
 
 impl Permitted {

@@ -1,4 +1,4 @@
-//! Finds the least setting that trusts a destination, without keeping the destination.
+//! Finds the narrowest setting that would trust a destination, without storing the destination.
 
 use ig_client::Need;
 use ig_core::MasterKey;
@@ -7,7 +7,8 @@ use ig_privacy::Occurrence;
 
 use crate::controls::AllowedDestinations;
 
-/// The hash that trusts this one destination, and any wider setting that would trust its like.
+/// The hash that trusts exactly this destination, and any wider setting that would trust similar
+/// ones.
 ///
 /// `sent` is the arguments as the agent wrote them, with their placeholders.
 pub(super) fn needs_of(
@@ -47,7 +48,8 @@ fn pattern_for(destination: &str, sent: &str) -> Option<String> {
         }
     };
     let is_name = host.chars().all(|it| it.is_ascii_alphanumeric() || ".-:".contains(it));
-    // A host that came out of a placeholder is a part of a protected value.
+    // A host that was restored from a placeholder is part of a protected value, so it must not
+    // appear in a pattern.
     let is_in_the_clear = sent.contains(destination);
     let allowed = AllowedDestinations::new(std::slice::from_ref(&pattern)).ok()?;
     (is_name && is_in_the_clear && allowed.contains(destination)).then_some(pattern)

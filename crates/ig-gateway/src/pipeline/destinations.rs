@@ -1,4 +1,5 @@
-//! Whether the call sends its data only where the operator, a trusted tool or the user says.
+//! Checks that a call sends data only to destinations that come from the operator, a trusted tool
+//! or the user.
 
 use std::collections::BTreeSet;
 
@@ -15,10 +16,10 @@ use crate::controls::Mode;
 use crate::trace::Trace;
 use crate::verdict::{Denial, Remedy};
 
-/// Checking each takes time, so a call with more than this waits for a person.
+/// Checking each destination takes time, so a call with more than this many needs approval.
 const MAX_DESTINATIONS: usize = 1000;
 
-/// Every destination is trusted, or else a person must decide.
+/// The result of the check: `None` if every destination is trusted, or else an escalation.
 pub(super) struct Addressed(Option<Escalation>);
 
 impl Addressed {
@@ -27,7 +28,7 @@ impl Addressed {
     }
 }
 
-/// What a destination can be trusted for.
+/// The sources from which a destination can be trusted.
 struct Trust<'a> {
     call: &'a Call<'a>,
     keys: &'a KeyRing,
@@ -91,7 +92,7 @@ pub(super) fn check(
     Ok(Addressed(Escalation::with_fixed_reason(reason, remedy).unless_observed(call, trace)))
 }
 
-/// All that the argument `name` says of where data goes.
+/// The destinations in the argument `name`.
 fn destinations_in(arguments: &Value, name: &str) -> Vec<String> {
     let keys: Vec<_> = name.split('.').collect();
     let mut found = Vec::new();
@@ -162,7 +163,7 @@ impl<'a> Trust<'a> {
         self.keys.iter().any(|key| hashes.contains(&hash(destination, key)))
     }
 
-    /// The least settings that would trust all of `destinations`.
+    /// The narrowest settings that would trust all of `destinations`.
     fn needs(&self, destinations: &[String], restored: &Restored<'_>) -> BTreeSet<Need> {
         let sent = self.call.request.arguments.text();
         let key = self.keys.current();
@@ -170,7 +171,8 @@ impl<'a> Trust<'a> {
         destinations.iter().flat_map(needs).collect()
     }
 
-    /// It must stand there whole: `ann@acme.example` is not in `joann@acme.example.org`.
+    /// Whether the prompt has the destination as a whole word: `ann@acme.example` does not match
+    /// within `joann@acme.example.org`.
     fn is_in_prompt(&self, destination: &str) -> bool {
         let destination = destination.to_lowercase();
         let joins = |character: char| character.is_alphanumeric() || "_-+@/%=".contains(character);
@@ -188,7 +190,8 @@ impl<'a> Trust<'a> {
     }
 }
 
-/// A field that a stranger filled in may hold a list, or a header after a line break.
+/// Whether this is a single destination. A field from an untrusted source may hold a list, or a
+/// header after a line break.
 fn is_single(destination: &str) -> bool {
     let addresses = destination.matches('@').count() + destination.matches("://").count();
     let has_separator = destination.contains([',', ';', ' ', '<', '>']);

@@ -1,4 +1,4 @@
-//! Whether the credential is genuine, and nothing has stopped its holder.
+//! Checks that the credential is genuine, and that no revocation or kill switch applies to it.
 
 use ig_capability::Header;
 use ig_core::ErrorCode;
@@ -56,7 +56,8 @@ async fn verify_principal(controls: &Controls, bearer: &str) -> Result<Caller<'s
         // The gate has logged the cause.
         return Err(Denial::down(Part::AuthService));
     }
-    // A bad credential is not taken for none, or its holder would never learn that it has expired.
+    // A bad credential is not treated as anonymous, or its holder would never learn that it has
+    // expired.
     if principal.entitled().is_none() && !bearer.is_empty() {
         let reason = ig_gate::Denial::from(Reason::AuthInvalid);
         return Err(Denial::refused(ErrorCode::Unauthenticated, reason));
@@ -106,7 +107,7 @@ pub(super) async fn check_standing(
     Ok(())
 }
 
-/// Refuses a credential that a recovery ended, since its revocation may have been lost.
+/// Refuses a credential that was issued before a recovery, since its revocation may have been lost.
 fn require_issued_since(caller: &Caller<'_>, second: i64) -> Result<(), Denial> {
     let claim = |name| caller.claims().and_then(|claims| claims.get(name));
     let issued_at = match caller.token() {
@@ -118,7 +119,7 @@ fn require_issued_since(caller: &Caller<'_>, second: i64) -> Result<(), Denial> 
         None if claim("exp").or(claim("jti")).is_some() => Err(bad_token(
             "the JWT needs an `iat`, to show that it was issued after `igctl recover`",
         )),
-        // An anonymous caller, or a plugin's lasting key, could not have been revoked.
+        // An anonymous caller or a plugin's long-lived key cannot have been revoked.
         _ => Ok(()),
     }
 }

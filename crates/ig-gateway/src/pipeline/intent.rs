@@ -13,13 +13,14 @@ use crate::verdict::{Denial, Part};
 
 const MAX_SUMMARY_LEN: usize = 500;
 
-/// For each capability of a server, the tool that it is guarded as, and what that does.
+/// For each MCP capability of a server: the tool name that it is checked under, and that tool's
+/// description.
 const FEATURES: [(&str, &str, &str); 2] = [
     ("resources", Method::ReadResource.name(), "Reads a document."),
     ("prompts", Method::GetPrompt.name(), "Fills in a prompt template."),
 ];
 
-/// The prompt allows the tool, or there is no extractor.
+/// Proof that the prompt allows the tool, or that there is no extractor.
 pub(super) struct Intended {
     intent: Option<Intent>,
     redacted_summary: String,
@@ -64,7 +65,7 @@ pub(super) async fn check(
         Denial::outage(Part::IntentExtractor, cause).lasting(wait)
     })?;
 
-    // The summary may quote the prompt, which no placeholder has been put in.
+    // The summary may quote the prompt, which has not been protected, so it is redacted.
     let redacted_summary = format!("{:.MAX_SUMMARY_LEN$}", redactor.redact(&intent.summary));
     trace.event.intent_summary.clone_from(&redacted_summary);
     if intent.forbidden_tools.iter().any(|tool| tool == call.request.name) {
@@ -76,7 +77,7 @@ pub(super) async fn check(
     }
 }
 
-/// All that a call could name, but for what is withheld.
+/// Summaries of everything that can be called, except withheld tools.
 pub(crate) fn tool_summaries(upstreams: &Upstreams) -> Vec<ToolSummary> {
     let mut all = Vec::new();
     for server in upstreams.servers() {

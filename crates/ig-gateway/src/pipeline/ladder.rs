@@ -15,13 +15,13 @@ use crate::controls::{Controls, Mode, Rule, StoreLimiter};
 use crate::trace::Trace;
 use crate::verdict::{Denial, Part, Remedy};
 
-/// The tool is open to the caller, who is within its rate limit.
+/// Proof that the tool is open to the caller, and that the caller is within its rate limit.
 pub(super) struct Admitted {
     repeats: Option<String>,
 }
 
 impl Admitted {
-    /// The approval for which the call was spared its rate limit. It must use that one.
+    /// The approval that exempted this repeated call from its rate limit. The call must use it.
     pub(super) fn repeats(&self) -> Option<&str> {
         self.repeats.as_deref()
     }
@@ -61,8 +61,8 @@ pub(super) async fn climb(
     Ok(Admitted { repeats })
 }
 
-/// Applies the rule of a model, which goes by the name `key.tag` as a tool would. `caller` is `None`
-/// for a reveal key, which is its own grant as a token is.
+/// Applies the rule for a model, treating `key.tag` as a tool's name. `caller` is `None` for a
+/// reveal key, which authorizes its holder as a capability token does.
 #[cfg(feature = "models")]
 pub(crate) async fn admit_to_model(
     controls: &Controls,
@@ -100,7 +100,8 @@ fn ladder<'a>(controls: &'a Controls, store: &'a StoreLimiter<'_>) -> Ladder<'a>
     }
 }
 
-/// It is asked even of a caller whose barrier was lifted, since its no is a revocation.
+/// Checks the caller's live scopes. This runs even if the rule's refusal was waived for the caller,
+/// because a denied entitlement is a revocation.
 async fn check_entitlement(
     ladder: &Ladder<'_>,
     rule: &Rule<'_>,
@@ -123,10 +124,10 @@ async fn check_entitlement(
     Ok(())
 }
 
-/// Whether a tool is listed. It makes only the checks that wait for nothing.
+/// Whether a tool is listed for the caller. It makes only the checks that need no I/O.
 pub(super) fn lists(controls: &Controls, rule: &Rule<'_>, caller: &Caller<'_>, tool: &str) -> bool {
     let Some(barrier) = barrier(controls, rule, caller, tool) else { return true };
-    // An agent calls only what it is shown, so there would be nothing to observe.
+    // An agent calls only the tools that it is shown, so a hidden tool could never be observed.
     barrier.is_by_rule_alone(caller)
         && (controls.mode == Mode::Observe || rule.is_opened_to(caller.tenant(), caller.agent()))
 }
@@ -147,7 +148,7 @@ fn barrier(
         let remedy = format!(r#"remove call = "none" from the rules for {tool:?}"#);
         return Some(Barrier { denial: refuse(Reason::SurfaceUnavailable.into()), remedy });
     }
-    // A capability token is its own grant, so only a closed tool refuses it.
+    // A capability token carries its own permissions, so only a closed tool refuses it.
     let Credential::Principal(principal) = caller.credential() else { return None };
     // A wider scope would not help a caller who is in the wrong group, so that is said first.
     if let Err(denial) = check_groups(controls, rule, principal) {
@@ -168,7 +169,7 @@ fn barrier(
 }
 
 impl Barrier {
-    /// Whether the caller has a good credential, so that a setting alone stands in its way.
+    /// Whether the caller has a valid credential, and is refused only because of a setting.
     fn is_by_rule_alone(&self, caller: &Caller<'_>) -> bool {
         caller.owner().is_some()
             && matches!(self.denial, Denial::Refused { .. } | Denial::LacksScope { .. })
@@ -227,7 +228,8 @@ async fn take_quota(
     })
 }
 
-/// Says whose quota the call is taken from. It names no token, so a new token does not renew it.
+/// Identifies whose quota the call counts against. It does not include the token, so getting a new
+/// token does not reset the quota.
 ///
 /// The text is part of the names of stored counters, and must not change.
 fn rate_subject(call: &Call<'_>) -> String {

@@ -1,4 +1,4 @@
-//! The stages that a tool call must pass, a file each. Start at [`Pipeline::judge`].
+//! The stages that a tool call must pass, one in each file. Start at [`Pipeline::judge`].
 //!
 //! Each stage returns a proof that only its own file can build. The last stage takes them all, and
 //! forwarding takes its proof, so a call that skips a stage does not compile. A new stage is a new
@@ -88,8 +88,8 @@ impl Pipeline {
         record::allow(proofs, &self.stores, &self.audit, trace).await
     }
 
-    /// Takes a call through the same stages, but only asks whether its budgets have room. It gives
-    /// no proof, so the call cannot be forwarded.
+    /// Runs a call through the same stages, but only checks its budgets without charging them. It
+    /// returns no proof, so the call cannot be forwarded.
     pub(crate) async fn try_tool(
         &self,
         call: &Call<'_>,
@@ -109,7 +109,7 @@ impl Pipeline {
         Ok(())
     }
 
-    /// Asks each stage in turn. `route` finds the call's server.
+    /// Runs each stage in turn. `route` finds the call's server.
     async fn judge<'a, R, F: Future<Output = Result<R, Denial>>>(
         &self,
         call: &Call<'a>,
@@ -162,7 +162,8 @@ impl Pipeline {
         Ok(Proofs { admitted, routed, intended, sourced, restored, bounded, cleared, bill })
     }
 
-    /// The first stage of every request: finds the caller, and refuses one that has been stopped.
+    /// The first stage of every request. It identifies the caller, and refuses one that is revoked
+    /// or stopped by a kill switch.
     pub(crate) async fn identify(
         &self,
         controls: &Controls,
@@ -180,7 +181,7 @@ impl Pipeline {
         Ok(caller)
     }
 
-    /// Finds whom a genuine credential names, even if its holder has been stopped.
+    /// Identifies the holder of a genuine credential, ignoring revocations and kill switches.
     pub(crate) async fn verify(
         &self,
         controls: &Controls,
@@ -205,13 +206,14 @@ impl Pipeline {
         Ok(caller)
     }
 
-    /// Checks the credential, and returns whose sessions it may use. An anonymous caller has none.
+    /// Checks the credential, and returns the owner of the sessions that it may use. That is `None`
+    /// for an anonymous caller.
     pub(crate) async fn authenticate(
         &self,
         evidence: &Evidence<'_>,
     ) -> Result<Option<Owner>, Denial> {
         let caller = self.valid_caller(&self.controls(), evidence).await?;
-        // An open stream comes here every few seconds, and needs its person's sessions.
+        // An open stream calls this every few seconds, which keeps its person's sessions alive.
         self.upstreams.keep_person(|| caller.person_id());
         Ok(caller.session_owner())
     }
@@ -224,7 +226,7 @@ impl Pipeline {
         Arc::clone(&self.controls.read().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// Calls that have begun keep the controls that they began with.
+    /// Replaces the controls for new calls. Calls in flight keep the ones that they started with.
     pub(crate) fn replace_controls(&self, controls: Controls) {
         *self.controls.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(controls);
     }

@@ -16,7 +16,7 @@ const MAX_REASON_LEN: usize = 1000;
 const NO_REASON: &str = "the policy gave no reason";
 const WITHHELD: &str = "the policy's reason is withheld, as it may hold personal data";
 
-/// The policy does not refuse the call.
+/// Proof that the policy does not refuse the call. It holds the escalation, if there is one.
 pub(super) struct Judged(Option<Escalation>);
 
 /// The policy wants a person to decide.
@@ -25,7 +25,7 @@ pub(super) struct Escalation {
     pub(super) reason: String,
     /// What the audit keeps.
     pub(super) reason_to_record: String,
-    /// What a webhook is told, which never quotes the arguments.
+    /// The reason sent to the webhook. It never quotes the arguments.
     pub(super) fixed_reason: String,
     /// What would let such a call go on without a person.
     pub(super) remedy: Remedy,
@@ -44,7 +44,7 @@ impl Escalation {
         }
     }
 
-    /// One approval covers both, so the reviewer must be told of both.
+    /// Combines two escalations. One approval covers both, so the reviewer must see both reasons.
     pub(super) fn and(self, other: Self) -> Self {
         Self {
             reason: format!("{}; {}", self.reason, other.reason),
@@ -55,7 +55,7 @@ impl Escalation {
         }
     }
 
-    /// Where the gateway does not enforce, nobody is asked, and it is only noted.
+    /// Returns the escalation in enforcing mode. In other modes it is only recorded as a finding.
     pub(super) fn unless_observed(self, call: &Call<'_>, trace: &mut Trace<'_>) -> Option<Self> {
         if call.controls.mode == Mode::Enforce {
             return Some(self);
@@ -88,7 +88,7 @@ pub(super) async fn judge(
     }
 }
 
-/// One call in front of the policy.
+/// The context for evaluating the policy on one call.
 struct Hearing<'a> {
     engine: &'a dyn PolicyEngine,
     facts: Facts<'a>,
@@ -99,7 +99,8 @@ struct Hearing<'a> {
 
 impl Hearing<'_> {
     async fn decide(&self, trace: &mut Trace<'_>) -> Result<Option<Escalation>, Denial> {
-        // The policy would judge one, and a server that ignores case may use the other.
+        // The policy would check one of the keys, and a server that ignores case might use the
+        // other.
         if self.restored.arguments().has_twin_keys() {
             let remedy = Remedy::new("no setting allows this; the agent must send each key once");
             let refusal = refuse("the arguments have two keys that differ only by case");
@@ -130,7 +131,8 @@ impl Hearing<'_> {
         Err(refuse(objection.reason).with_remedy(objection.remedy))
     }
 
-    /// Words the policy's objection for each of those who will read it.
+    /// Builds the reasons for the policy's objection: one each for the reviewer, the audit log and
+    /// the webhook.
     async fn explain(&self, decision: &PolicyDecision, input: &str) -> Result<Escalation, Denial> {
         let place = self.engine.locate(input).await;
         let remedy = Remedy::new(match &place {
@@ -159,13 +161,15 @@ impl Hearing<'_> {
             (Mode::Enforce, Some(protector)) => {
                 composed(place.as_deref(), Some(protector.text(self.redactor, &objection.reason)))
             }
-            // What is observed may end up in a settings file, which is to hold no value.
+            // Observed reasons may be copied into a settings file, which must not contain argument
+            // values.
             (Mode::Observe, _) | (Mode::Enforce, None) => objection.fixed_reason.clone(),
         };
         Ok(objection)
     }
 
-    /// The reason may hold any part of a value. What the policy says of the placeholders cannot.
+    /// Evaluates the policy again with placeholders in place of the values. The original reason may
+    /// quote any part of a value, but this one cannot.
     async fn reason_without_values(&self, outcome: PolicyOutcome) -> Result<String, Denial> {
         let input = PolicyInput::new(self.facts, self.step_ups).await?;
         let input = serde_json::to_string(&input).map_err(|error| failure(&error.into()))?;
@@ -178,7 +182,8 @@ impl Hearing<'_> {
     }
 }
 
-/// How the audit gives a reason that the policy put together, and where it did that.
+/// The audit log's wording for a reason that the policy built at run time, with its location in the
+/// policy.
 fn composed(place: Option<&str>, words: Option<String>) -> String {
     let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
     match words {

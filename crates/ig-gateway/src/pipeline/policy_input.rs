@@ -1,4 +1,4 @@
-//! What the policy is told: IntentGate's input, the memories that were cited, and where values are from.
+//! The policy's input: IntentGate's input document, the cited memories and the origins of values.
 
 use std::borrow::Cow;
 
@@ -54,7 +54,7 @@ struct Memory<'a> {
 }
 
 impl<'a> PolicyInput<'a> {
-    /// With the placeholders that the caller sent.
+    /// Builds the input with the placeholders that the caller sent.
     pub(super) async fn new(
         Facts { call, intended, sourced, occurrences, .. }: Facts<'a>,
         step_ups: &dyn StepUpStore,
@@ -93,7 +93,8 @@ impl<'a> PolicyInput<'a> {
         })
     }
 
-    /// With the values that the tool will get, in the memories too, so that the two can be compared.
+    /// Puts in the values that the tool will get. The memories are restored too, so that the policy
+    /// can compare them with the arguments.
     pub(super) fn restored(self, call: &Call<'_>, restored: &'a Restored<'_>) -> Self {
         let Some(session) = restored.session().filter(|_| restored.holds_values()) else {
             return self;
@@ -152,7 +153,7 @@ fn parsed(text: &str) -> Option<Box<RawValue>> {
 }
 
 /// The time in the token's `step_up` caveat if the issuer put it there, or else zero. The issuer's
-/// caveats come before any holder's, so only the first can be.
+/// caveats come before any holder's, so only the first `step_up` caveat can be the issuer's.
 async fn step_up_at(store: &dyn StepUpStore, token: &VerifiedToken) -> Result<i64, StoreError> {
     let token = token.token();
     let Some(index) = token.caveats().iter().position(|it| it.kind == CaveatKind::StepUp) else {
@@ -164,7 +165,7 @@ async fn step_up_at(store: &dyn StepUpStore, token: &VerifiedToken) -> Result<i6
     }
 }
 
-/// Go leaves out what is empty or zero, and policies test for that.
+/// Removes empty and zero members. The Go gateway omits them, and policies test for that.
 fn without_empty(mut object: Value) -> Value {
     let is_empty =
         |it: &Value| it.is_null() || it == "" || it.as_f64() == Some(0.0) || *it == json!([]);
@@ -176,7 +177,7 @@ fn without_empty(mut object: Value) -> Value {
 
 /// Whether the valid `json` holds more than `most` values, at any depth and not counting itself.
 pub(super) fn has_more_values(json: &str, most: usize) -> bool {
-    // Each value takes a byte, and so does what parts it from the next.
+    // Each value takes at least one byte, and its separator takes another.
     if json.len() / 2 <= most {
         return false;
     }

@@ -12,7 +12,8 @@ use crate::caller::{Caller, Evidence};
 use crate::controls::{Controls, Rule};
 use crate::time;
 
-/// Each request to the model that holds the prompt, also as history, starts this anew.
+/// How long a prompt is kept. Each request to the model that includes the prompt, even as history,
+/// restarts the period.
 const LIFETIME: Duration = Duration::from_secs(3600);
 
 impl Pipeline {

@@ -9,7 +9,7 @@ use crate::caller::Credential;
 use crate::trace::Trace;
 use crate::verdict::{Denial, Remedy};
 
-/// The call cites only genuine memories, and some if its tool requires that.
+/// Proof that all cited memories are genuine, and that there is one if the tool requires it.
 pub(super) struct Sourced(Option<VerifiedCitation>);
 
 impl Sourced {

@@ -1,4 +1,5 @@
-//! Charges an allowed call and puts it in the audit, in one step, before the tool server hears of it.
+//! Charges an allowed call and records it in the audit log in one step, before it is sent to the
+//! tool server.
 
 use ig_store_traits::ChargeOutcome;
 
@@ -17,7 +18,7 @@ use crate::stores::Stores;
 use crate::trace::{Stage, Trace};
 use crate::verdict::Denial;
 
-/// One from each stage. `bill` stands for the caveats too, and `cleared` for the destinations
+/// The proofs of all stages. `bill` also covers the caveats, and `cleared` covers the destinations
 /// and the policy.
 #[expect(dead_code, reason = "to have a proof is the check")]
 pub(crate) struct Proofs<'a, R = Routed<'a>> {
@@ -40,7 +41,8 @@ impl<'a> Recorded<'a> {
     }
 }
 
-/// Adds what the settings say of the call to its record, whatever the stages decide.
+/// Adds the call's price and, if they are kept, its arguments to the audit record, whatever the
+/// stages decide.
 pub(super) fn describe(call: &Call<'_>, redactor: &Redactor, trace: &mut Trace<'_>) {
     if call.request.is_charged() && call.request_state.is_none() {
         let price = call.rule.price_cents.unwrap_or_default();
@@ -57,14 +59,15 @@ pub(super) async fn allow<'a>(
     audit: &Audit,
     trace: &mut Trace<'_>,
 ) -> Result<Recorded<'a>, Denial> {
-    // The earlier stages can take seconds, and a store that was lost meanwhile has whole budgets.
+    // The earlier stages can take seconds. If the store lost its data meanwhile, its budgets would
+    // be full again.
     stores.watch.check_cached()?;
     let bill = &proofs.bill;
     let event = trace.decided("allow", "forwarded".into());
     match audit.charge_and_record(bill.charges(), bill.at, event).await? {
         ChargeOutcome::Charged => {
-            // A store guards a charge by the mark that it last read, which may since the check above
-            // have become that of the lost store.
+            // The store guards a charge with the mark that it last read. Since the check above,
+            // that may have become the mark of a store that has lost data, so check again.
             stores.watch.check_cached()?;
             Ok(Recorded(proofs))
         }

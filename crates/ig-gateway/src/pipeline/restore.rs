@@ -1,4 +1,5 @@
-//! Puts the values that the tool is granted, or that came from its server, back into its arguments.
+//! Restores placeholders in a call's arguments, if the tool has a grant for the values or they came
+//! from its server.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -94,7 +95,8 @@ impl Restorer<'_> {
         let grants_alone = Allowance::default();
         let sent = call.request.arguments;
         let mut with_values = None;
-        // What such a server's files hold was never reserved, and is text unless it names a value.
+        // With privacy off, text from this server that looks like a placeholder was never reserved.
+        // It is plain text unless it names a stored value.
         let is_plain_text = !protects && !names_a_value(session.as_ref(), sent.text()).await;
         if sent.as_raw().is_some() && !is_plain_text {
             with_values = self.restore(call, &mut session, sent.text(), &grants_alone).await?;
@@ -145,7 +147,8 @@ impl Restorer<'_> {
         Ok(answer)
     }
 
-    /// `None` if `sent` stays as it is. From then on, `session` watches for the restored values.
+    /// Restores `sent`, or returns `None` if it is unchanged. Afterwards `session` also detects the
+    /// restored values in replies.
     async fn restore(
         &self,
         call: &Call<'_>,
@@ -158,7 +161,8 @@ impl Restorer<'_> {
             return Err(withheld_blob_refusal());
         }
         let Some(session) = session else {
-            // Secrets are blocked even so, and a tool must not write the marker over one.
+            // Secrets are blocked even with privacy off, and a tool must not overwrite one with the
+            // blocked marker.
             if !passes
                 && (sent.contains(Secrets::MARKER) || privacy::has_encoded_secret_marker(sent))
             {
@@ -166,7 +170,8 @@ impl Restorer<'_> {
             }
             return Ok(None);
         };
-        // Most calls hold no placeholder. No escape but `\u` can spell the `_` that each one has.
+        // Most calls hold no placeholder. Every placeholder has a `_`, which only a `\u` escape
+        // could hide.
         if !sent.contains('_') && !sent.contains("\\u") && !privacy::has_encoded_markers(sent) {
             return Ok(None);
         }
@@ -195,7 +200,7 @@ impl Restorer<'_> {
             return Ok(None);
         }
         *session = self.watching_for_echoes(call, session, sent)?;
-        // A restored key may be one that the object has already.
+        // A restored key may duplicate another key of the same object.
         let restored = Arguments::parse(restored, self.json_depth);
         restored.map(Some).map_err(|_| refusal(call, Error::KeysCollide))
     }
@@ -221,7 +226,8 @@ impl Restorer<'_> {
     }
 }
 
-/// The caller's placeholders, for what `server` says outside any call. `None` if that is not protected.
+/// The caller's privacy session, for what `server` sends outside any call. `None` if that is not
+/// protected.
 pub(crate) fn privacy_session(
     controls: &Controls,
     caller: &Caller<'_>,
@@ -238,7 +244,8 @@ struct Opened {
     protects: bool,
 }
 
-/// The caller's placeholders, under a server's or a tool's policy. `None` if privacy is off for all.
+/// The caller's privacy session, with a server's or a tool's policy. `None` if privacy is off
+/// everywhere.
 fn open_session(
     controls: &Controls,
     caller: &Caller<'_>,
@@ -248,7 +255,7 @@ fn open_session(
     let Some(privacy) = &controls.privacy else { return Ok(None) };
     let outage = |cause| Denial::outage(Part::Vault, cause);
     let server = server.map_or("", |server| server.naming.server());
-    // What belongs to no tool goes by the rule for all of them.
+    // A message that belongs to no tool uses the rule `*`.
     let rules = controls.rules.matching(tool.unwrap_or_default());
     let treatment = privacy.overrides.of(server, tool, rules).map_err(outage)?;
     let session = privacy.session(caller.scope(), &treatment.policy).map_err(outage)?;

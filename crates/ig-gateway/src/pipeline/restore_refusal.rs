@@ -1,4 +1,5 @@
-//! Words the refusal of a placeholder: what the model can do next, and what the operator could set.
+//! Builds the refusal for a placeholder that may not be restored. It says what the model can do
+//! next, and what the operator could set.
 
 use ig_client::Need;
 use ig_core::ErrorCode;

@@ -7,8 +7,7 @@ use super::call::Call;
 use crate::controls::Controls;
 use crate::upstream::ToolServer;
 
-/// A caller chooses how many placeholders it sends, and must not be able to make a record as large
-/// as it likes.
+/// Limits the size of the audit record, since the caller chooses how many placeholders it sends.
 const MAX_RECORDED: usize = 32;
 
 /// The tool that the call's arguments go to.
@@ -40,7 +39,8 @@ pub(super) fn source(controls: &Controls, server: &ToolServer, tool: &str) -> So
     if is_given_placeholders(controls, server) { source.keeping_markers() } else { source }
 }
 
-/// Whether a placeholder in the server's results may be one that it was given to keep.
+/// Whether any of the server's tools is passed placeholders unchanged, so that its results may
+/// contain them.
 fn is_given_placeholders(controls: &Controls, server: &ToolServer) -> bool {
     let passes = |tool: &str| controls.rules.of(tool).pass_placeholders == Some(true);
     controls.rules.ever_pass_placeholders()

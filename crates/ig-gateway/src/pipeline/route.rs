@@ -14,7 +14,7 @@ const UNLISTED: &str = "the server lists no such tool; use a name from tools/lis
                         are forwarded only to a server that has trust_new_tools and does not list \
                         its tools";
 
-/// The server is known, and will take the name for the one that was checked.
+/// Proof that the server is known, and will resolve the name to the tool that was checked.
 pub(crate) struct Routed<'a> {
     server: &'a ToolServer,
     /// As the server names it. `None` for a resource or a prompt.
@@ -78,7 +78,7 @@ pub(super) async fn check<'a>(call: &Call<'a>, allow_roots: bool) -> Result<Rout
     }
     let mut offer = server.offer();
     if offer.catalog.get(tool).is_none() && !offer.allows_unlisted {
-        // The server may still be starting, or may have added the tool without a word.
+        // The server may still be starting, or may have added the tool without a notification.
         Box::pin(server.refresh_before_call(call.user())).await?;
         offer = server.offer();
     }

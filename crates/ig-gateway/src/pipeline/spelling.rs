@@ -21,7 +21,7 @@ pub(crate) enum Spelling<'a> {
 }
 
 impl<'a> Spelling<'a> {
-    /// Asks no server, and puts the dotted name in the audit record.
+    /// Resolves the name without contacting a server, and puts the dotted name in the audit record.
     pub(crate) fn of(
         upstreams: &Upstreams,
         message: &'a ClientMessage<'_>,
@@ -73,8 +73,8 @@ impl<'a> Spelling<'a> {
     }
 }
 
-/// Has the servers list their tools, to find the one with this hashed name. The name may
-/// come from a list of before a restart, or of another replica.
+/// Has the servers list their tools, to find the one with this hashed name. The caller may have got
+/// the name before a restart, or from another replica.
 async fn look_up(
     upstreams: &Upstreams,
     name: &str,

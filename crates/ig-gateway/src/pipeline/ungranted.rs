@@ -1,4 +1,5 @@
-//! Restores a call's arguments, and where the gateway does not enforce, notes each missing grant.
+//! Restores a call's arguments. When the gateway is not enforcing, it also records each missing
+//! grant.
 
 use ig_client::Need;
 use ig_privacy::Grant;
@@ -20,7 +21,8 @@ pub(super) async fn restore<'a>(
     Box::pin(restore_with_what_is_missing(restorer, call.clone(), trace)).await
 }
 
-/// Adds one grant at a time, so that it finds no more than the call needs. No grant opens a secret.
+/// Adds one grant at a time, so that it reports only those that the call needs. No grant can
+/// restore a secret.
 async fn restore_with_what_is_missing<'a>(
     restorer: &Restorer<'_>,
     mut call: Call<'a>,

@@ -11,7 +11,7 @@ use ig_privacy::{Error, Secrets};
 
 use crate::lock::lock;
 
-/// By the time that this many have followed it, a token has long expired.
+/// How many tokens are remembered. A token has long expired by the time this many have followed it.
 const KEPT: usize = 8;
 
 /// Empty until the first token, so that a server without OAuth costs no lock.

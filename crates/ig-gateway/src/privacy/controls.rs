@@ -10,7 +10,7 @@ use crate::{Config, ConfigError};
 /// How long a caller's values stay in memory after its latest call.
 const UNLOAD_AFTER: Duration = Duration::from_secs(120);
 
-/// How many callers' few values stay in memory between their calls. Each takes about 4 KB.
+/// How many small scopes stay in memory between calls. Each takes about 4 KB.
 const MAX_IDLE_SCOPES: usize = 4096;
 
 pub(crate) struct PrivacyControls {
@@ -44,7 +44,7 @@ impl PrivacyControls {
         Ok(Self { engine, retention, style, policy, overrides })
     }
 
-    /// Forgets the values in memory, for when the store no longer holds what they were read from.
+    /// Drops the values that are cached in memory. Call it when the store no longer holds them.
     pub(crate) fn unload(&self) {
         self.engine.unload();
     }

@@ -1,4 +1,4 @@
-//! Makes a call's arguments fit to be kept in the audit.
+//! Redacts and shortens a call's arguments for the audit log.
 
 use ig_mcp::{Fields, Json, RawObject};
 use ig_privacy::{JsonText, PlaceholderStyle, Policy, Privacy, RestoreOptions, Source, Withheld};
@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Redactor;
 
-/// A caller chooses its arguments, and must not be able to make a record as large as it likes.
+/// Limits the size of the audit record, since the caller chooses the arguments.
 const MAX_MEMBERS: usize = 32;
 const MAX_STRING_CHARS: usize = 256;
 const MAX_MEMBER_CHARS: usize = 1024;

@@ -1,4 +1,4 @@
-//! Which policy holds for one server or tool.
+//! Selects the privacy policy for a server or tool.
 
 use std::collections::BTreeMap;
 use std::iter;
@@ -11,11 +11,11 @@ use crate::{Config, ConfigError, PrivacyOverride, ToolRule};
 /// How many pairs of a server and a tool keep their compiled policy.
 const CACHED: usize = 4096;
 
-/// What holds for one server or tool.
+/// The privacy settings in effect for one server or tool.
 #[derive(Clone)]
 pub(crate) struct EffectivePrivacy {
     pub(crate) policy: Policy,
-    /// If not, what it says passes as it is. Its arguments are checked either way.
+    /// Whether its output is protected. Its arguments are checked either way.
     pub(crate) is_on: bool,
 }
 
@@ -24,7 +24,7 @@ pub(crate) struct Overrides {
     is_on_by_default: bool,
     /// The server of `[upstream]` has an empty name.
     of_servers: BTreeMap<String, PrivacyOverride>,
-    /// Each table alone over the base.
+    /// Each override, applied by itself on top of the base policy.
     layers: Vec<Policy>,
     is_empty: bool,
     compiled: Cache<(String, Option<String>), EffectivePrivacy>,
@@ -71,13 +71,13 @@ impl Overrides {
         self.base.knows(entity) || self.layers.iter().any(|layer| layer.knows(entity))
     }
 
-    /// The policy for the reply to a call that was given real values. If an exemption held there,
-    /// the model could read any placeholder by having it echoed.
+    /// The policy for the reply to a call that was given real values. It drops the overrides'
+    /// exemptions, or the model could read any placeholder's value by having the tool echo it.
     pub(crate) fn for_echoes(&self, policy: &Policy) -> Policy {
         if self.is_empty { policy.clone() } else { policy.without_exemptions_over(&self.base) }
     }
 
-    /// `rules` are those that match `tool`, each with its name or glob, the most exact first.
+    /// `rules` are those that match `tool`, each with its name or glob, the most specific first.
     pub(crate) fn of<'a>(
         &'a self,
         server: &str,
@@ -88,7 +88,8 @@ impl Overrides {
             return self.compile(&[]);
         }
         self.compiled.get_or_insert_with(&(server.into(), tool.map(Into::into)), || {
-            // A server is more exact than the rule for all tools, and less so than any other.
+            // A server's setting overrides the rule `*`, and every other rule overrides the
+            // server's.
             let (for_all, exact): (Vec<_>, Vec<_>) = rules.partition(|(tools, _)| *tools == "*");
             let setting = |(_, rule): (_, &'a ToolRule)| rule.privacy.as_ref();
             let mut settings: Vec<_> = exact.into_iter().filter_map(setting).collect();
@@ -98,8 +99,8 @@ impl Overrides {
         })
     }
 
-    /// The most exact setting says whether privacy is on. The tables add up, so that a tool's own
-    /// does not drop what its server's hides.
+    /// The most specific setting decides whether privacy is on. The policy tables are layered, so
+    /// that a tool's table does not drop what its server's table hides.
     fn compile(
         &self,
         settings: &[&PrivacyOverride],

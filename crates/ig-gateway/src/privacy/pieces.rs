@@ -1,4 +1,5 @@
-//! Takes a reply apart into what is data and what is the protocol's own, and puts it together again.
+//! Splits a reply into data and protocol fields, and reassembles it after the data has been
+//! protected.
 
 use std::mem;
 
@@ -23,7 +24,7 @@ pub(super) struct Pieces {
     pub(super) uris: Vec<String>,
     /// The members of the reply that MCP defines.
     members: Vec<(String, Template)>,
-    /// Whether it has others too. They are the last of the data.
+    /// Whether the reply has members that MCP does not define. They are the last item of `data`.
     has_other_members: bool,
     depth: usize,
 }
@@ -107,8 +108,9 @@ impl Pieces {
         Ok(parts.concat())
     }
 
-    /// Gives `defined` each key and value that MCP defines. The other members become one object of
-    /// data, since their keys say what they hold. Returns its index, if there are any.
+    /// Calls `defined` with each member that MCP defines. The other members are kept together as
+    /// one data object, because their keys indicate what they hold. Returns that object's index, if
+    /// there is one.
     fn read_members(
         &mut self,
         shape: Shape,

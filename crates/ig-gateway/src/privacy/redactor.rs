@@ -9,10 +9,12 @@ use super::access_tokens::AccessTokens;
 use super::{blobs::Originals, secrets};
 use crate::{Config, ConfigError};
 
-/// A tool server logs a call soon after it comes, so this many calls back is enough.
+/// How many recent calls' values are redacted. A tool server logs a call soon after receiving it,
+/// so this is enough.
 const RECENT_CALLS: usize = 256;
 
-/// Cleans text that is kept or logged, and belongs to no scope. Clones share their state.
+/// Redacts text that is stored or logged, and belongs to no placeholder scope. Clones share their
+/// state.
 #[derive(Clone, Default)]
 pub(crate) struct Redactor {
     state: Arc<Mutex<State>>,
@@ -20,12 +22,12 @@ pub(crate) struct Redactor {
     access_tokens: Arc<AccessTokens>,
 }
 
-/// What no caller gets from a server, even with privacy off.
+/// What is blocked in the servers' output for every caller, even with privacy off.
 #[derive(Clone, Default)]
 pub(crate) struct Blocking {
     pub(crate) secrets: Arc<Secrets>,
     pub(crate) withholds_binary: bool,
-    /// How the blobs were written in which something was hidden.
+    /// The original encodings of the blobs in which something was hidden.
     pub(super) originals: Arc<Originals>,
 }
 
@@ -55,7 +57,7 @@ impl Redactor {
         Ok(())
     }
 
-    /// A redactor that shares all with this one but the OAuth tokens that it is given.
+    /// A redactor that shares this one's state, but has its own set of OAuth tokens.
     pub(crate) fn for_account(&self) -> Self {
         Self { access_tokens: Arc::default(), ..self.clone() }
     }

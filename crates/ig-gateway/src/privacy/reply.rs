@@ -65,8 +65,11 @@ async fn protect_pieces(
     pieces.join(uri_prefix)
 }
 
-/// A placeholder in place of its host would make a URI invalid, and clients refuse the whole result.
-/// So an IP address stays, and any other host that was hidden gives way to one that leads nowhere.
+/// Protects URIs while keeping them valid, because clients reject a whole result over one invalid
+/// URI.
+///
+/// A placeholder is not a valid host. So an IP address is left visible, and any other hidden host
+/// is replaced by one that does not resolve.
 async fn protect_uris(session: &Session, uris: &[String]) -> Result<Vec<String>, Error> {
     let open_hosts = session
         .policy()

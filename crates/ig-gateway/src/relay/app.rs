@@ -5,7 +5,8 @@ use ig_mcp::{Fields, Json};
 /// The earlier key of MCP Apps, and that of OpenAI's Apps SDK.
 const FLAT_KEYS: [&str; 2] = ["ui/resourceUri", "openai/outputTemplate"];
 
-/// Has a tool's definition or result name that resource as callers know it.
+/// Prefixes that resource's URI in a tool's definition or result, to match the URI that callers
+/// use.
 pub(super) fn rename_resource(object: &mut Fields<'_>, uri_prefix: &str) {
     if uri_prefix.is_empty() {
         return;

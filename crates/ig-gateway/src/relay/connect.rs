@@ -53,7 +53,8 @@ pub(crate) fn is_connect_tool(view: &View<'_>, server: &ToolServer, name: &str) 
         && may_connect(view, server)
 }
 
-/// Answers a call of the gateway's own tool. It fails, and so gives the link, until that is done.
+/// Answers a call of the gateway's own tool. Until the account is connected, it fails with the
+/// link.
 pub(crate) async fn check_connection(view: &View<'_>, server: &ToolServer) -> Verdict {
     server.refresh_before_call(view.user()).await?;
     let text = "The account is connected. List the tools again to see those of its server.";
@@ -62,7 +63,8 @@ pub(crate) async fn check_connection(view: &View<'_>, server: &ToolServer) -> Ve
 
 /// Whether the caller is a person who might be allowed any of the server's tools.
 ///
-/// Their names are not known yet, so each name or glob in the token stands for those that it matches.
+/// The tools' names are not known yet, so each name or glob in the token is tried as if it were a
+/// tool.
 fn may_connect(view: &View<'_>, server: &ToolServer) -> bool {
     if server.connect_link().is_none() {
         return false;
@@ -90,7 +92,8 @@ pub(crate) fn offer_link(
     let client = evidence.profile();
     let can_ask = matches!(call.kind, CallKind::Tool | CallKind::Read | CallKind::Prompt)
         && client.can_answer(&question)
-        // It has been asked already, or is in the middle of the server's own questions.
+        // Do not ask again if the client has been asked already, or is answering the server's own
+        // questions.
         && call.input_responses.is_none()
         && call.request_state.is_none();
     if !can_ask {
@@ -114,7 +117,8 @@ pub(crate) fn has_accepted_link(call: &Call<'_>) -> bool {
     answer.is_some_and(|answer| answer.get_string("action").as_deref() == Some("accept"))
 }
 
-/// A client calls again as soon as it has opened the link, so the person needs a moment more.
+/// Waits for the login to finish. A client repeats its call as soon as it has opened the link,
+/// before the person is done.
 pub(crate) async fn wait_for_connection(
     own: &Upstreams,
     needed: &LoginNeeded,

@@ -43,7 +43,8 @@ struct Answered {
 }
 
 impl Conversation<'_> {
-    /// Takes up an earlier leg's session, which also learns of this leg's answers.
+    /// Continues with the privacy session of the call's earlier request, and shows it this
+    /// request's answers.
     pub(super) async fn resume(&mut self, earlier: Option<Session>) -> Result<(), Denial> {
         self.session = earlier.or(self.session.take());
         if let Some(answers) = self.call.request.input_responses
@@ -57,7 +58,7 @@ impl Conversation<'_> {
         Ok(())
     }
 
-    /// Relays the server's notifications and questions until there is something to answer with.
+    /// Relays the server's notifications and questions until there is a response for the client.
     pub(super) async fn follow(&mut self, exchange: &mut Exchange) -> Result<Ending, Denial> {
         let evidence = self.call.evidence;
         let client = evidence.profile();
@@ -173,7 +174,7 @@ impl Conversation<'_> {
         }
     }
 
-    /// Passes on what the client has asked to hear, and drops the rest.
+    /// Forwards a notification if the client has asked for it, and drops it otherwise.
     async fn notify(&self, notification: &Notification) -> Result<(), Denial> {
         let Some(client) = self.call.evidence.client else { return Ok(()) };
         if !client.profile.has_stream || self.call.evidence.hung_up.is_cancelled() {

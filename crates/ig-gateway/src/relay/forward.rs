@@ -29,7 +29,7 @@ struct Forward<'a> {
     conversation: Conversation<'a>,
     /// How many times the server has asked for input.
     legs: usize,
-    /// Whether this request may have made the server do anything.
+    /// Whether the server may have acted on this request.
     has_begun: bool,
 }
 
@@ -126,7 +126,8 @@ impl Forward<'_> {
                 }
                 Ok(Ending::InputRequired(asked)) => asked,
             };
-            // A person may take minutes to answer, and others must not wait that long for room.
+            // Release the memory reservation, since a person may take minutes to answer and other
+            // replies must not wait that long.
             drop(exchange.take_room());
             if self.call.evidence.profile().adapter.is_asked_in_results() {
                 let next = NextStep::Repeat(state.map(Json::into_text));

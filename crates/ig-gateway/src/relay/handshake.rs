@@ -35,7 +35,8 @@ async fn offer(view: &View<'_>) -> Result<Fields<'static>, Denial> {
     Ok(offer.with_some("instructions", instructions.as_deref().map(Json::string)))
 }
 
-/// Only what the gateway guards. A server that has not yet answered may turn out to have anything.
+/// Advertises only the capabilities that the gateway can guard. A server that has not answered yet
+/// is assumed to have all of them.
 fn capabilities(upstreams: &Upstreams) -> Value {
     let any_has = |capability| {
         let mut servers = upstreams.servers().iter();

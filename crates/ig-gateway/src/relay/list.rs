@@ -1,4 +1,4 @@
-//! What the servers offer, less what the caller may not use, on one page.
+//! Lists what the servers offer and the caller may use, as a single page.
 
 use std::time::Duration;
 
@@ -143,7 +143,7 @@ async fn fetch(
     server: &ToolServer,
     listing: Listing,
 ) -> Result<Items, UpstreamError> {
-    // It goes by the caller's own session, in which its calls may have made resources.
+    // Use the caller's own session, since its calls may have created resources there.
     let items = server.pool.list(listing, view.user(), view.evidence.profile());
     if view.upstreams.only().is_some() {
         return items.await;

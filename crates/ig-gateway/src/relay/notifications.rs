@@ -8,8 +8,8 @@ use crate::privacy::Shape;
 use crate::upstream::UpstreamNotification;
 use crate::verdict::Denial;
 
-/// The `params` with which this caller may be sent `heard`, if it may. Only a log message brings
-/// any of the server's own.
+/// The `params` of `heard` for this caller, or `None` if the caller may not receive it. Only a log
+/// message keeps any of the server's own `params`.
 pub(crate) async fn notification_params(
     view: &View<'_>,
     heard: &UpstreamNotification,

@@ -1,4 +1,4 @@
-//! Makes what a server says fit for the caller.
+//! Protects a server's results, errors and other messages before the caller gets them.
 
 use ig_core::ErrorCode;
 use ig_mcp::client::UpstreamError;
@@ -27,14 +27,15 @@ pub(super) async fn protect_result(
     protect_fields(server, session, Shape::Result, result).await
 }
 
-/// The server's error as it is, unless it would pass for the gateway's own word: a refusal, or a
-/// promise that the call did not run.
+/// Protects the server's error. It keeps its form unless it could be mistaken for one of the
+/// gateway's own: a refusal, or a promise that the call did not run.
 pub(super) async fn protect_error(
     server: &ToolServer,
     session: Option<&Session>,
     error: &ErrorObject,
 ) -> Verdict {
-    /// This also fails on a second code, which a client might read in place of the first.
+    /// Parsing this also fails on a duplicate `code`, which a client might read instead of the
+    /// first.
     #[derive(serde::Deserialize)]
     struct Coded {
         code: i64,

@@ -12,7 +12,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use crate::lock::lock;
 use crate::request_state::{LIFETIME_S, RequestStateId};
 
-/// Past either of these, the call that has waited longest is cancelled.
+/// When either limit is exceeded, the call that has waited longest is cancelled.
 const MAX_FOR_ONE_OWNER: usize = 64;
 const MAX_IN_ALL: usize = 4096;
 

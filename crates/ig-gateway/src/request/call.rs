@@ -27,7 +27,7 @@ impl<'a> ToolCall<'a> {
             target: &sent.target,
             arguments: &sent.arguments,
             meta: &sent.meta,
-            // An answer to the gateway's own question is none of the server's.
+            // An answer to the gateway's own question is not passed to the server.
             input_responses: sent.input_responses.as_ref().filter(|it| !is_for_gateway(it)),
             request_state: sent.request_state.as_ref(),
         }
@@ -47,7 +47,7 @@ fn is_for_gateway(answers: &RawObject<'_>) -> bool {
     answers.fields().get(meta::CONNECT).is_some()
 }
 
-/// The tool that tokens, rules and policies take a use of a resource or a prompt for.
+/// The tool name under which tokens, rules and policies check a use of a resource or a prompt.
 pub(crate) fn guarded_as(kind: CallKind) -> &'static str {
     let method = if kind.is_of_resource() { Method::ReadResource } else { Method::GetPrompt };
     method.name()

@@ -9,7 +9,7 @@ pub(crate) const APPROVAL: &str = "dev.intentgate/approvalId";
 /// The key under which a modern client is asked to open the link that connects an account.
 pub(crate) const CONNECT: &str = "dev.intentgate/connect";
 
-/// No server is sent such a key, and none may send one.
+/// Whether `key` is reserved for the gateway. Such keys are never passed to or from a server.
 pub(crate) fn is_own(key: &str) -> bool {
     key.starts_with("dev.intentgate/")
 }

@@ -1,8 +1,9 @@
 //! A reveal key is its token, signed under a key that is derived for this one purpose.
 //!
-//! So neither can be made from the other, nothing is stored, and whatever ends the token ends its
-//! key. Caveats do not bind the key: a person reads the last answer after the token has expired.
-//! The key of a JWT is made the same way, from a token that only has the JWT's subject, id and expiry.
+//! So neither can be made from the other, nothing is stored, and revoking the token also revokes
+//! its key. Caveats do not apply to the key, because a person may read the last answer after the
+//! token has expired. The key of a JWT is made the same way, from a token that only has the JWT's
+//! subject, id and expiry.
 
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use ig_store_traits::StoreError;
 use crate::caller::{Caller, scope_of};
 use crate::stores::Stores;
 
-/// Whose placeholders a reveal key shows.
+/// A verified reveal key, which says whose placeholders may be revealed.
 pub(crate) struct RevealKey {
     token: VerifiedToken,
     kind: Kind,
@@ -31,7 +32,7 @@ enum Kind {
 ///
 /// # Errors
 ///
-/// Fails only if a master key can no longer be made of 32 bytes.
+/// Fails only if a master key cannot be built from the 32 derived bytes, which is not expected.
 pub fn reveal_key(token: &Token, key: &MasterKey) -> Result<SecretString, KeyError> {
     Kind::TokenFamily.encode(token, key)
 }
@@ -87,7 +88,7 @@ impl RevealKey {
         &self.token.header().tenant
     }
 
-    /// Names the placeholders that it reveals.
+    /// The placeholder scope that the key reveals.
     pub(crate) fn scope(&self) -> String {
         match self.kind {
             Kind::TokenFamily => scope_of(self.token.header()),
@@ -106,7 +107,7 @@ impl RevealKey {
         }
     }
 
-    /// Why it reveals nothing any more, if so.
+    /// The reason why the key is no longer valid, or `None` if it still is.
     pub(crate) async fn why_dead(
         &self,
         keys: &KeyRing,
@@ -119,7 +120,8 @@ impl RevealKey {
             return Ok(reason);
         }
         if token.header().signed_in_with().is_some() {
-            // A sign-in cannot be renewed, and its end is the first expiry of each of its tokens.
+            // A sign-in cannot be renewed. It ends at the time in the first expiry caveat of each
+            // of its tokens.
             let end = token.token().caveats().iter().find(|it| it.kind == CaveatKind::Expiry);
             let has_ended = end.is_some_and(|end| end.exp <= system::unix_seconds());
             return Ok(has_ended.then(|| "the sign-in has ended".into()));

@@ -35,7 +35,7 @@ pub(crate) async fn reveal(
 
 pub(super) fn open_vault(keys: &KeyRing, stores: &Stores) -> Result<Privacy, StoreError> {
     let vault = Privacy::builder().key(keys.clone()).store(Arc::clone(&stores.vault));
-    // Only the agent's calls lengthen the life of its values.
+    // Only the agent's calls extend the retention of its values, so a reveal must not.
     vault.retention(Duration::ZERO).build().map_err(StoreError::new)
 }
 

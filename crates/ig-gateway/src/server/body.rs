@@ -16,7 +16,7 @@ use crate::dispatch::Dispatcher;
 use crate::shares::{CallerId, Share, Shares};
 use crate::verdict::Denial;
 
-/// How many refused bodies are read to their end at once. Each holds a buffer meanwhile.
+/// How many refused bodies may be drained at once. Each holds a buffer meanwhile.
 const DISCARDED_AT_ONCE: usize = 16;
 
 pub(crate) struct BodyReader {
@@ -33,7 +33,7 @@ pub(super) enum Unread {
     Denied(Denial),
 }
 
-/// A large body, which keeps its room for as long as it is in memory.
+/// A large body, which holds its memory reservation until it is dropped.
 struct Counted {
     body: Bytes,
     _room: Share,
@@ -69,7 +69,7 @@ impl BodyReader {
         outcome
     }
 
-    /// Takes the rest of a body that was refused.
+    /// Reads and discards the rest of a refused body.
     pub(super) fn discard(&self, body: Body) {
         if let Ok(permit) = Arc::clone(&self.discards).try_acquire_owned() {
             tokio::spawn(async move {

@@ -1,7 +1,8 @@
 //! The pages on which a person connects their own account to a `per_user` server.
 //!
 //! A link names its person, and whoever opens it must first sign in as that person. A cookie then
-//! holds the rest of the login to the same browser, so the provider's page cannot be passed on.
+//! binds the rest of the login to that browser, so that nobody else can complete it from the
+//! provider's page.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -51,7 +52,7 @@ struct Attempt {
     login: PendingLogin,
 }
 
-/// A page that says why there is no going on.
+/// An error page that ends the login.
 struct Stop(Box<Response>);
 
 pub(super) fn routes() -> Router<Arc<ServerState>> {
@@ -105,7 +106,7 @@ async fn finish(
     let query = uri.query().unwrap_or_default();
     let id = attempt_id(ig_oauth::state_in(query).unwrap_or_default().expose());
     let cookie = pages.cookie(&id);
-    // It is taken even from the wrong browser, so that its code can never be used.
+    // The attempt is consumed even by the wrong browser, so that its code can never be used.
     let attempt = pages.attempts().take(&id, now()).await;
     let attempt = attempt.map_err(|error| pages.failure(&error.into()))?;
     let browser = sha256(cookie.read(&headers).unwrap_or_default().expose().as_bytes());
@@ -120,7 +121,7 @@ async fn finish(
     let finished = Box::pin(account.finish_login(attempt.login, query)).await;
     finished.map_err(|error| pages.failure(&error))?;
     tracing::info!("server {:?}: {} is connected", pages.name, Printable(&attempt.person));
-    // This has the person's sessions open now, and their clients told of the new tools.
+    // Open the person's sessions now, so that their clients are notified of the new tools.
     pages.state.dispatcher.pipeline.upstreams.of_person(|| Some(attempt.person));
     let page = Page::new(StatusCode::OK, "Your account is connected")
         .text(&format!("Your assistant can now use {} as you.", pages.name))

@@ -1,5 +1,4 @@
-//! Bounds the memory that clients can make the gateway hold with their headers, before anything says
-//! who they are.
+//! Limits the memory that request headers can take before the client is authenticated.
 
 use std::io::{self, ErrorKind, IoSlice};
 use std::pin::Pin;
@@ -12,13 +11,14 @@ use ig_mcp::memory::{Pace, ReplyAllowance};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::time::{Sleep, sleep};
 
-/// Headers or a body of up to this size need no room, so that large ones cannot crowd them out.
+/// Headers or a body of up to this size need no reservation, so that large requests cannot crowd
+/// out small ones.
 pub(super) const SMALL_BYTES: usize = 64 << 10;
 
 /// How many requests with the largest headers there is room for.
 const LARGEST_AT_ONCE: usize = 32;
 
-/// How long a client may take nothing of a reply.
+/// How long a client may go without reading any of a reply.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The bytes that all large headers share.
@@ -46,7 +46,8 @@ impl Meter {
         Arc::new(Self { room, read: 0.into(), taken: 0.into(), has_headers: false.into() })
     }
 
-    /// What follows is the body. It takes no room here, since its reader bounds it.
+    /// Marks the end of the headers. The body is not reserved here, since its reader has its own
+    /// limit.
     pub(super) fn end_headers(&self) {
         self.has_headers.store(true, Relaxed);
     }
@@ -64,7 +65,8 @@ impl Meter {
     }
 
     fn add(&self, bytes: usize) -> io::Result<()> {
-        // Only the connection's own task counts, so these need not be single steps.
+        // Only the connection's own task updates the counts, so the load and the store need not be
+        // one atomic operation.
         let read = self.read.load(Relaxed).saturating_add(bytes);
         self.read.store(read, Relaxed);
         if read > SMALL_BYTES && !self.has_headers.load(Relaxed) {
@@ -83,8 +85,9 @@ impl Drop for Meter {
     }
 }
 
-/// A stream whose reads fail with `OutOfMemory` when there is no room, and whose writes time out.
-/// They do so sooner while other replies wait for the room that this one may hold.
+/// A stream whose reads fail with `OutOfMemory` when no memory can be reserved, and whose writes
+/// time out. Writes time out sooner while other replies are waiting for memory that this one may
+/// hold.
 pub(super) struct Connection<S> {
     stream: S,
     meter: Arc<Meter>,

@@ -22,10 +22,12 @@ use super::routes::{self, Port};
 use super::state::ServerState;
 use crate::dispatch::DRAIN_TIMEOUT;
 
-/// How long a connection may idle or take over its headers. It outlasts a client's pool.
+/// How long a connection may be idle or take to send its headers. It is longer than clients keep
+/// idle connections in their pools.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
 
-/// Room beyond the limits, so that a header that passes one gets a refusal that names it.
+/// Extra space above the limits, so that a header that exceeds a limit gets a refusal that names
+/// it.
 const OTHER_HEADER_BYTES: usize = 1 << 20;
 
 /// How long a client may take over its TLS handshake.

@@ -13,13 +13,14 @@ use tokio::time::timeout;
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// How long the unread rest of a refused body is still taken.
+/// How long the rest of a refused body is still read and discarded.
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A request that is refused before its JSON is read.
 pub(super) struct Rejection(pub(super) StatusCode, pub(super) String);
 
-/// The one value of a header. With two, a proxy and the gateway might each believe another.
+/// The value of a header that must not repeat. With two values, a proxy and the gateway might use
+/// different ones.
 pub(super) fn single<'a>(
     headers: &'a HeaderMap,
     name: &'static str,
@@ -67,8 +68,8 @@ async fn collect(
     Ok(whole.into())
 }
 
-/// Takes the rest of a refused body for a short while. Closing on a client that is still sending
-/// would reset the connection, and lose the refusal.
+/// Reads and discards the rest of a refused body for a short while. Closing on a client that is
+/// still sending would reset the connection, and lose the refusal.
 pub(super) async fn discard(mut body: Body) {
     let to_the_end = async { while let Some(Ok(_)) = body.frame().await {} };
     let _ = timeout(DISCARD_TIMEOUT, to_the_end).await;
@@ -86,7 +87,7 @@ pub(super) fn error(status: StatusCode, text: &str) -> Response {
     json(status, serde_json::json!({"error": text}).to_string())
 }
 
-/// Says that it may go better in so many seconds.
+/// Adds a `Retry-After` header, if `seconds` is set.
 pub(super) fn retry_after(mut response: Response, seconds: Option<u64>) -> Response {
     response.headers_mut().extend(seconds.map(|seconds| (RETRY_AFTER, seconds.into())));
     response

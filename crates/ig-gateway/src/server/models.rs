@@ -1,4 +1,4 @@
-//! `/models/NAME/...`, which a model's SDK takes for its provider.
+//! `/models/NAME/...`, which a model's SDK uses in place of the provider's URL.
 
 use std::sync::Arc;
 

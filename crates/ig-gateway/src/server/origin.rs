@@ -29,7 +29,7 @@ pub(super) async fn refuse_foreign(
     next.run(request).await
 }
 
-/// Answers preflights, and lets a page read its replies. No cookie is ever allowed with them.
+/// Answers CORS preflights, and lets an allowed page read its replies. Cookies are never allowed.
 pub(super) fn cors(state: Arc<ServerState>) -> CorsLayer {
     CorsLayer::new()
         .allow_origin(AllowOrigin::predicate(move |origin, _| is_allowed(&state, origin)))

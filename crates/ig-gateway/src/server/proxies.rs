@@ -36,8 +36,9 @@ impl TrustedProxies {
         }
     }
 
-    /// Each proxy appends the address that it saw. The client wrote all that comes before the last
-    /// address that is not a proxy's, so none of that is read.
+    /// Finds the client in `X-Forwarded-For`, to which each proxy appends the address that it saw.
+    /// The client is the last address that is not a trusted proxy. Earlier entries could be forged,
+    /// and are ignored.
     fn client(&self, headers: &HeaderMap) -> Option<SocketAddr> {
         let mut client = None;
         for address in entries(headers, "x-forwarded-for").rev().map_while(parse_address) {

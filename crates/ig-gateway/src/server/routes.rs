@@ -24,7 +24,7 @@ pub(crate) enum Port {
     Admin,
 }
 
-/// Tool calls go round the router, whose layers cost as much as checking a token.
+/// Tool calls bypass the router, whose layers cost as much as checking a token.
 pub(super) async fn respond(
     state: Arc<ServerState>,
     port: Port,
@@ -95,7 +95,8 @@ fn agent_routes(state: &ServerState) -> Router<Arc<ServerState>> {
         .merge(admin::reveal_route(Arc::clone(&state.admin)))
 }
 
-/// Pages guard themselves against other sites, and `allowed_origins` does not loosen that.
+/// The routes of the web pages. They have their own cross-site protection, which `allowed_origins`
+/// does not loosen.
 #[cfg(feature = "signin")]
 fn page_routes(state: &ServerState) -> Router<Arc<ServerState>> {
     let mut routes = Router::new();

@@ -104,7 +104,7 @@ impl<'a> McpRequest<'a> {
             Ok(None) => turn.evidence.mirrors = Some(self.headers),
             Err(error) => {
                 let denial = match &envelope.message {
-                    // A body that is not JSON-RPC at all is the greater fault.
+                    // If the body is not JSON-RPC at all, report that instead.
                     Err(invalid) if envelope.method_name.is_empty() => invalid.clone().into(),
                     _ => error.clone().into(),
                 };
@@ -136,7 +136,7 @@ impl<'a> McpRequest<'a> {
         }
     }
 
-    /// `GET` opens a session's standing stream, and `DELETE` ends the session.
+    /// `GET` opens a session's notification stream, and `DELETE` ends the session.
     async fn get_or_delete(&self, method: &Method) -> Result<Outcome, Denial> {
         let dispatcher = &self.state.dispatcher;
         let lease = self.lease();

@@ -1,4 +1,4 @@
-//! What the gateway says about itself, to anyone.
+//! The gateway's public health, readiness and metadata routes.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,7 +19,7 @@ pub(super) const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resourc
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Every call writes, so the probe does.
+/// The readiness probe is a write, because every call writes.
 const PROBE: Charge =
     Charge { counter: [0; 32], amount: 1, limit: u64::MAX, window: None, expires_at: None };
 
@@ -89,7 +89,7 @@ pub(super) async fn resource_metadata(
     message::json(StatusCode::OK, metadata.to_string())
 }
 
-/// The `WWW-Authenticate` that leads a client to the metadata.
+/// The `WWW-Authenticate` header that points a client to the metadata.
 pub(super) fn challenge(
     state: &ServerState,
     head: &Parts,
@@ -109,7 +109,7 @@ pub(super) fn challenge(
     challenge.unwrap_or(HeaderValue::from_static("Bearer"))
 }
 
-/// The gateway's public URL, if the settings tell it, or else the one that was asked for.
+/// The gateway's public URL from the settings, or else the URL of the request.
 fn resource(state: &ServerState, head: &Parts, path: &str) -> String {
     if let Some(public_url) = state.signin_issuer() {
         // A client compares the resource with the URL that it was given.

@@ -52,7 +52,8 @@ pub(crate) fn reload(
     Ok(())
 }
 
-/// A token is its own grant, so a rule's groups, scopes and entitlement do not bind a sign-in.
+/// Warns where a sign-in bypasses a rule. Its token carries its own permissions, so a rule's
+/// groups, scopes and entitlement do not apply.
 fn warn_of_passed_rules(config: &Config) {
     let profiles = config.signin.iter().flat_map(|signin| &signin.profiles);
     for profile in profiles {

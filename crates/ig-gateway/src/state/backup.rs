@@ -19,7 +19,7 @@ use crate::{disk, watch};
 pub struct Backup {
     /// Whether it has the master key that is in use. If not, that must be kept some other way.
     pub has_key: bool,
-    /// Whether it has the audit alone, because the rest of the state is in Redis.
+    /// Whether it holds only the audit log, because the rest of the state is in Redis.
     pub is_audit_only: bool,
 }
 
@@ -31,8 +31,8 @@ impl StateDir {
     ///
     /// # Errors
     ///
-    /// The state is in Postgres, is absent or fails its [`check`](crate::Stores::check), or `target`
-    /// is not empty or cannot be written.
+    /// Fails if the state is in Postgres, is absent or fails its [`check`](crate::Stores::check).
+    /// Also fails if `target` is not empty or cannot be written.
     pub async fn back_up(&self, target: &Path) -> Result<Backup, StateError> {
         if self.servers.postgres.is_some() {
             return Err(StateError::BackupOfPostgres);
@@ -68,7 +68,7 @@ fn write(file: &SqliteStore, mark: Mark, source: &Path, target: &Path) -> io::Re
     if target.read_dir()?.next().is_some() {
         return Err(io::Error::other("it is not empty, and a backup needs a folder of its own"));
     }
-    // The database gets its name last, so a backup that was cut short never looks like a whole one.
+    // The database is renamed into place last, so an interrupted backup never looks complete.
     let copy = NamedTempFile::new_in(target)?;
     file.copy_to(copy.path(), mark).map_err(io::Error::other)?;
     copy.as_file().sync_all()?;

@@ -1,4 +1,4 @@
-//! What is made sure of before the state is used, and after it is changed.
+//! The checks that run before the state is used, and after it is changed.
 
 use futures_util::future::join_all;
 use ig_core::KeyRing;
@@ -14,24 +14,25 @@ impl Stores {
     ///
     /// # Errors
     ///
-    /// [`StateError::WrongKey`], [`StateError::Lost`], or a store that does not answer.
+    /// Fails with [`StateError::WrongKey`] or [`StateError::Lost`], or if a store does not answer.
     pub async fn check(&self, keys: &KeyRing) -> Result<(), StateError> {
         self.check_key(keys).await?;
         self.watch.check().await?;
         Ok(Audit::new(keys, self).check_anchor().await?)
     }
 
-    /// Returns once all that was stored so far is on disk. From then on, a copy of the store that
-    /// lacks it is seen to be old.
+    /// Returns once everything stored so far is on disk. From then on, an earlier copy of the store
+    /// is detected as out of date.
     ///
     /// # Errors
     ///
-    /// [`StateError::Lost`], or a store that does not answer.
+    /// Fails with [`StateError::Lost`], or if a store does not answer.
     pub async fn commit(&self, keys: &KeyRing) -> Result<(), StateError> {
         Ok(self.watch.commit(keys.current()).await?)
     }
 
-    /// Whatever a process with another key wrote, the others could neither read nor verify.
+    /// Checks the master key. Other processes could neither read nor verify what was written with a
+    /// different one.
     pub(crate) async fn check_key(&self, keys: &KeyRing) -> Result<(), StateError> {
         let mut is_audit_key_known = false;
         for store in self.watch.stores().iter().filter(|store| !store.contents.is_budgets_alone()) {
@@ -45,7 +46,7 @@ impl Stores {
         if is_audit_key_known { Ok(()) } else { self.check_key_of_audit(keys).await }
     }
 
-    /// A store that has no mark yet tells its key only by its audit.
+    /// For a store that has no mark yet, only its audit log shows which key it uses.
     pub(super) async fn check_key_of_audit(&self, keys: &KeyRing) -> Result<(), StateError> {
         match Audit::new(keys, self).has_last_key().await {
             Ok(false) => Err(StateError::WrongKey),
@@ -61,8 +62,8 @@ impl Stores {
         let key_id = watch::key_id(keys.current());
         let bind = async {
             self.look_for_loss(audit).await?;
-            // Replicas may start together. What they share comes first, so that one whose key loses
-            // there has not yet tied its own audit to that key.
+            // Replicas may start together. The shared stores are bound first, so that a replica
+            // that loses the race there has not yet bound its own audit log to the wrong key.
             for store in self.watch.stores().iter().rev() {
                 store.ensure_mark(key_id).await?;
                 self.check_key(keys).await?;
@@ -76,8 +77,8 @@ impl Stores {
         }
     }
 
-    /// Looks for a loss, as a gateway does all the time. One that it finds raises the alarm, and
-    /// stays until a recovery, even if the store then catches up or the gateway is restarted.
+    /// Checks the stores for lost writes, as a running gateway does regularly. A loss raises an
+    /// alarm that lasts until a recovery, even if the store catches up or the gateway restarts.
     pub(crate) async fn look_for_loss(&self, audit: &Audit) -> Result<(), StoreError> {
         let watched = self.watch.stores();
         let mut outcomes =

@@ -11,8 +11,8 @@ use super::{StateError, key_file};
 use crate::Stores;
 use crate::config::paths;
 
-/// The folder that holds the master key and the database, and the servers that take their place
-/// among replicas. The folder is created when first written to.
+/// The state folder, which holds the master key and the database, and any database servers that
+/// replicas share instead. The folder is created when first written to.
 #[derive(Clone, Debug)]
 pub struct StateDir {
     pub(super) folder: Folder,
@@ -21,8 +21,10 @@ pub struct StateDir {
 }
 
 impl StateDir {
-    /// `INTENTGATE_STATE_DIR`, or else `intentgate` in the platform's data folder; with the servers in
-    /// `INTENTGATE_REDIS_URL` and `INTENTGATE_POSTGRES_URL`.
+    /// Finds the state from the environment. The folder is `INTENTGATE_STATE_DIR`, or else
+    /// `intentgate` in the platform's data folder.
+    ///
+    /// The servers come from `INTENTGATE_REDIS_URL` and `INTENTGATE_POSTGRES_URL`.
     ///
     /// ```no_run
     /// # async fn run() -> Result<(), Box<dyn std::error::Error>> {
@@ -34,7 +36,7 @@ impl StateDir {
     ///
     /// # Errors
     ///
-    /// Fails if there is no such folder to name, or a variable is malformed.
+    /// Fails if `INTENTGATE_STATE_DIR` is not set and the platform has no data folder.
     pub fn locate() -> Result<Self, StateError> {
         let servers = Servers::from_env();
         if let Some(path) = env::var_os(STATE_DIR).filter(|path| !path.is_empty()) {
@@ -59,12 +61,12 @@ impl StateDir {
         self.servers.redis.is_some() || self.servers.postgres.is_some()
     }
 
-    /// Whether the audit of a gateway can be here: in Postgres, or in a database that was used.
+    /// Whether an audit log may exist: Postgres is configured, or the folder has had a database.
     pub fn has_audit(&self) -> bool {
         self.servers.postgres.is_some() || self.folder.has_been_used()
     }
 
-    /// Where state is kept, for people.
+    /// A description of where the state is kept, for messages.
     pub fn describe(&self) -> String {
         match (&self.servers.redis, &self.servers.postgres) {
             (None, None) => self.folder.path.display().to_string(),
@@ -74,17 +76,18 @@ impl StateDir {
         }
     }
 
-    /// Where it is.
+    /// The folder's path.
     pub fn path(&self) -> &Path {
         &self.folder.path
     }
 
-    /// Whether the place is the platform's choice, and not the operator's.
+    /// Whether the folder is in the platform's default location, and not one that the operator
+    /// chose.
     pub fn is_default(&self) -> bool {
         self.is_default
     }
 
-    /// Where the signing key comes from, for people: the variable's name, or the file's path.
+    /// Where the signing key comes from, for messages: the variable's name, or the file's path.
     pub fn key_source(&self) -> String {
         if is_key_in_environment() {
             format!("${MASTER_KEY}")
@@ -93,8 +96,8 @@ impl StateDir {
         }
     }
 
-    /// `INTENTGATE_MASTER_KEY`, or else the keys in the folder; then those in
-    /// `INTENTGATE_PREVIOUS_MASTER_KEYS`.
+    /// Loads the master keys: `INTENTGATE_MASTER_KEY` or else the keys in the folder, followed by
+    /// those in `INTENTGATE_PREVIOUS_MASTER_KEYS`.
     ///
     /// # Errors
     ///
@@ -131,8 +134,8 @@ impl StateDir {
         }
     }
 
-    /// Connects to the servers, and opens the database if they leave it anything to hold. It is
-    /// created only in a folder that has never had one.
+    /// Connects to the database servers, and opens the SQLite database if any state is still kept
+    /// there. That is created only in a folder that has never had one.
     ///
     /// Stores that have lost writes are returned too, so that a gateway can wait for their recovery.
     ///
@@ -148,7 +151,7 @@ impl StateDir {
     ///
     /// # Errors
     ///
-    /// They cannot be opened, or fail their [`check`](Stores::check).
+    /// Fails if the stores cannot be opened, or fail their [`check`](Stores::check).
     pub async fn open_checked(&self, keys: &KeyRing) -> Result<Stores, StateError> {
         let stores = self.open_stores().await?;
         stores.check(keys).await.map(|()| stores)
@@ -168,8 +171,8 @@ impl StateDir {
     }
 
     fn keys_in_file(&self) -> Result<KeyRing, StateError> {
-        // Of processes that start together, the first stores the key before any state. So the state
-        // is looked for first.
+        // When processes start together, the first stores the key before any state. Checking for
+        // state first avoids taking that key for a missing one.
         let has_state = self.folder.has_been_used();
         match key_file::read(&self.folder.key_path())? {
             Some(keys) => Ok(keys),
@@ -199,7 +202,7 @@ impl StateDir {
     ///
     /// # Errors
     ///
-    /// Names the argument that would give the server the master key.
+    /// The error names the folder that would give the server the master key.
     pub fn check_hidden_from(&self, server: &crate::UpstreamConfig) -> Result<(), StateError> {
         if server.sandbox.is_some() {
             return Ok(());

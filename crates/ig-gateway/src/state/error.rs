@@ -6,18 +6,18 @@ use ig_store_traits::StoreError;
 use super::variables::{ACCEPT_DATA_LOSS, MASTER_KEY, PREVIOUS_KEYS, STATE_DIR};
 use crate::{stores::explain_outage, watch};
 
-/// Why the keys or the database cannot be had.
+/// Why the keys or the database are unavailable.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StateError {
     /// The platform names no data folder.
     #[error("this user has no data folder; set {STATE_DIR}")]
     NoDataFolder,
-    /// There is no key, and this operation must not make one up.
+    /// There is no key, and this operation must not generate one.
     #[error("no master key: set {MASTER_KEY}, or set {STATE_DIR} if the gateway's state folder is \
              not {}", .0.display())]
     NoKey(PathBuf),
-    /// State is shared, so a key of this machine's own will not do.
+    /// The state is shared, so a key that only this machine has cannot be used.
     #[error("replicas must share a master key: set {MASTER_KEY} to one from `igctl gen-key`")]
     NoSharedKey,
     /// Redis or Postgres is unusable.
@@ -25,7 +25,7 @@ pub enum StateError {
     Server {
         /// The variable that names it.
         variable: &'static str,
-        /// Why.
+        /// What is wrong.
         problem: String,
     },
     /// A store needs a Cargo feature that this build lacks.
@@ -42,9 +42,9 @@ pub enum StateError {
     /// A file or the folder is unusable.
     #[error("{}: {problem}", path.display())]
     File {
-        /// Which.
+        /// The file or folder.
         path: PathBuf,
-        /// Why.
+        /// What is wrong.
         problem: String,
     },
     /// The tool server is given a folder that holds the state.
@@ -75,7 +75,8 @@ pub enum StateError {
     /// A store was emptied, replaced or put back from a copy, and has not been recovered.
     #[error("{}", watch::explain(.0))]
     Lost(StoreError),
-    /// A recovery cannot tell which tokens to end.
+    /// The clock is behind a time in the state, so a recovery cannot tell which tokens to
+    /// invalidate.
     #[error(
         "this machine's clock is behind {0}, a time that is already recorded in the state, so \
          some earlier tokens would stay valid; set the clock right and run this again, or add \

@@ -38,7 +38,7 @@ impl Folder {
         [DATABASE, ANCHOR, WITNESS].into_iter().any(|name| self.has(name))
     }
 
-    /// A file that cannot be looked for counts as there, so that opening it reports why.
+    /// If checking for the file fails, it counts as present, so that opening it reports the error.
     fn has(&self, name: &str) -> bool {
         self.path.join(name).try_exists().unwrap_or(true)
     }

@@ -16,7 +16,7 @@ const LOG: &str = "state.db-wal";
 /// Stores to read from. Keep it for as long as they are used.
 #[derive(Debug)]
 pub struct ReadableState {
-    /// What is written to them may be thrown away.
+    /// The stores. Writes to them may be discarded.
     pub stores: Stores,
     _scratch: Option<TempDir>,
 }

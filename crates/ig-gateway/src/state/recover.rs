@@ -1,4 +1,4 @@
-//! Accepts a loss, so that the gateways serve again.
+//! Recovery: accepts that writes were lost, so that the gateways serve again.
 
 use std::{path::PathBuf, time::Duration};
 
@@ -14,8 +14,8 @@ use crate::{Stores, disk, time};
 /// How long a running gateway takes to notice that its files were replaced, and to say so.
 const TIME_TO_NOTICE: Duration = Duration::from_millis(600);
 
-/// How long it takes to notice a recovery and to check its tools against their pins. The second in
-/// which tokens were ended is over by then too.
+/// How long a gateway takes to notice a recovery and to check its tools against their pins. By
+/// then, the second that serves as the cut-off for tokens has passed too.
 const TIME_TO_RESUME: Duration = Duration::from_millis(1500);
 
 /// What becomes of the tokens and JWTs that were issued before a recovery.
@@ -26,7 +26,7 @@ pub enum EarlierTokens {
     End,
     /// As `End`, even if the state has seen a later time than the clock now shows.
     EndTrustingClock,
-    /// They go on working, and so do those whose revocation was lost.
+    /// They stay valid, including those whose revocation was lost.
     Keep,
 }
 
@@ -34,8 +34,8 @@ pub enum EarlierTokens {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Recovery {
-    /// A sentence for each store that had lost writes, or that ended tokens until a time still to
-    /// come. If there is none, nothing was changed.
+    /// A sentence for each store that had lost writes, or whose cut-off for tokens was in the
+    /// future. If it is empty, nothing was changed.
     pub findings: Vec<String>,
     /// A sentence for each kind of state that may be missing.
     pub may_be_lost: Vec<&'static str>,
@@ -46,17 +46,18 @@ pub struct Recovery {
 struct Finding<'a> {
     store: &'a WatchedStore,
     problem: String,
-    /// Otherwise only its cut-off for tokens is wrong.
+    /// Whether the store lost writes. If not, only its cut-off for tokens is wrong.
     is_loss: bool,
 }
 
 impl Stores {
-    /// Goes on from whatever the stores now hold, if they have lost writes. The audit gets a record
-    /// of the gap. By the time it returns, running gateways serve again and new tokens work.
+    /// If the stores have lost writes, accepts what they now hold and records the gap in the audit
+    /// log. By the time it returns, running gateways serve again and new tokens work.
     ///
     /// # Errors
     ///
-    /// [`StateError::WrongKey`], [`StateError::ClockBehind`], or a store that cannot be read or written.
+    /// Fails with [`StateError::WrongKey`] or [`StateError::ClockBehind`], or if a store cannot be
+    /// read or written.
     pub async fn recover(
         &self,
         keys: &KeyRing,
@@ -92,7 +93,7 @@ impl Stores {
         let cause = recovery.findings.join("; ");
         audit.record_gap(&format!("{cause}; earlier tokens were {fate}")).await?;
 
-        // The gateways wait for the lost stores, so those go last.
+        // The gateways resume once the lost stores are recovered, so those are recovered last.
         let key_id = watch::key_id(keys.current());
         let is_lost = |store| findings.iter().any(|finding| std::ptr::eq(finding.store, store));
         for store in self.watch.stores().iter().filter(|store| !is_lost(*store)) {

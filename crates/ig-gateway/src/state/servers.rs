@@ -40,7 +40,8 @@ impl Servers {
         Self { redis: url(REDIS_URL), postgres: url(POSTGRES_URL), accepts_data_loss }
     }
 
-    /// Either holds all that replicas share. With both, Redis takes the counters.
+    /// Opens the stores. Redis or Postgres can each hold all shared state. If both are set, Redis
+    /// holds the counters.
     pub(super) async fn open(&self, folder: &Folder) -> Result<Stores, StateError> {
         self.require_features()?;
         #[cfg(feature = "redis")]
@@ -78,7 +79,8 @@ impl Servers {
         Ok(Stores { watch: Watch::new(watched).into(), ..stores })
     }
 
-    /// A store that this build lacks must not be replaced by a file that no other replica sees.
+    /// Fails if this build lacks a configured store. Falling back to a local file would hide the
+    /// state from other replicas.
     fn require_features(&self) -> Result<(), StateError> {
         if self.redis.is_some() && !cfg!(feature = "redis") {
             return Err(StateError::MissingFeature { variable: REDIS_URL, feature: "redis" });
@@ -89,7 +91,7 @@ impl Servers {
         Ok(())
     }
 
-    /// The store, and the name of its place.
+    /// The Redis store, and a name for its location.
     #[cfg(feature = "redis")]
     async fn connect_to_redis(&self) -> Result<Option<(Arc<RedisStore>, String)>, StateError> {
         let Some(url) = &self.redis else { return Ok(None) };
@@ -98,7 +100,7 @@ impl Servers {
             return Err(StateError::NoPersistence);
         }
         warn(REDIS_URL, store.warnings());
-        // Without a password, the scheme would be a part of the place.
+        // Strip the scheme, or it would become part of the name when the URL has no password.
         let address = url.expose().split_once("://").map_or("", |(_, address)| address);
         Ok(Some((store.into(), place_name(address))))
     }
@@ -132,7 +134,8 @@ async fn in_postgres(
     Ok((Stores { audit_anchor: anchor, ..Stores::all_in(store) }, watched))
 }
 
-/// Each database has a history of its own, and so its own files. A new password changes no name.
+/// A name for a database's location, so that each database gets its own files in the state folder.
+/// The password does not affect it.
 fn place_name(url: &str) -> String {
     let names_a_place = |part: &&str| {
         part.split_once('=')

@@ -49,7 +49,8 @@ impl Entry {
         keys.iter().find(|key| key_id(key) == self.key_id)
     }
 
-    /// The token again. Only under its own [`key`](Self::key) is it the very same.
+    /// Rebuilds the token. It equals the original only if it is signed with its own
+    /// [`key`](Self::key).
     pub(super) fn sign(&self, key: &MasterKey) -> Token {
         Token::sign(key, self.header.clone(), self.caveats.clone())
     }

@@ -14,7 +14,7 @@ use crate::time;
 /// How long a token stays in the list after it has expired. It can still be renewed meanwhile.
 const KEPT_AFTER_EXPIRY: Duration = Duration::from_hours(90 * 24);
 
-/// A holder can derive tokens without end, so only this many of one token's are listed.
+/// A holder can derive any number of tokens, so at most this many are listed for each token.
 pub(super) const MAX_DERIVED: usize = 100;
 
 #[derive(Clone)]
@@ -110,7 +110,8 @@ impl Entry {
         self.header == parent.header && self.caveats.starts_with(&parent.caveats)
     }
 
-    /// Each refresh of a sign-in derives a token that only expires sooner. That is no news.
+    /// Whether this is a sign-in's access token. Each refresh derives one that differs only in an
+    /// earlier expiry, so they are not listed.
     fn is_access_token_of(&self, parent: &Self) -> bool {
         let mut added = self.caveats.iter().skip(parent.caveats.len());
         self.is_of_a_sign_in() && added.all(|caveat| caveat.kind == CaveatKind::Expiry)

@@ -1,6 +1,7 @@
 //! The list of tokens: those that were minted here, and those that a gateway has seen in use.
 //!
-//! It holds no signature, so nothing in it can be used as a token. No decision rests on it either.
+//! It holds no signature, so nothing in it can be used as a token. No authorization decision
+//! depends on it.
 
 mod entry;
 mod list;

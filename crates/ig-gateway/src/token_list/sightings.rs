@@ -1,4 +1,4 @@
-//! The tokens that were seen in use, on their way to the list.
+//! Buffers the tokens that were seen in use until they are added to the list.
 
 use std::mem;
 use std::sync::Mutex;
@@ -11,7 +11,7 @@ use super::list::TokenList;
 use crate::caller::CachedToken;
 use crate::lock::lock;
 
-/// It bounds the work between two flushes. A token that finds no room is noted on a later call.
+/// Limits the work of one flush. A token that does not fit is noted on a later call.
 const MAX_WAITING: usize = 64;
 
 #[derive(Default)]

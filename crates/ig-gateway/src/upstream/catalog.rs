@@ -71,7 +71,7 @@ impl Tool {
         self.withheld.is_none() && !self.is_left_out
     }
 
-    /// What is pinned: all that a model may be shown, in one spelling.
+    /// The text that is pinned: everything that a model may be shown, in canonical form.
     pub(super) fn pinned_text(&self) -> String {
         let mut fields = self.listed.definition().fields();
         fields.retain(|key| key != "_meta");

@@ -13,8 +13,8 @@ use crate::config::UpstreamConfig;
 /// The name under which a server's instructions are pinned.
 pub(super) const INSTRUCTIONS: &str = "server/instructions";
 
-/// Whether a name means something else here, so that no tool can have it. Tokens, rules and
-/// policies know resources and prompts by the names of their methods.
+/// Whether a name is reserved, so that no tool may have it. Tokens, rules and policies refer to
+/// resources and prompts by the names of their methods.
 pub(crate) fn is_reserved(tool: &str) -> bool {
     [Method::ReadResource.name(), Method::GetPrompt.name(), INSTRUCTIONS].contains(&tool)
 }
@@ -46,8 +46,8 @@ impl Naming {
         }
     }
 
-    /// For the server of `[upstream]`, which has no name. Any number of different ones may use one
-    /// state folder, so they are told apart by where they are.
+    /// For the server of `[upstream]`, which has no name. Different unnamed servers may use one
+    /// state folder, so they are told apart by their URL or command.
     pub(super) fn unnamed(server: &UpstreamConfig) -> Self {
         let folder = server.cwd.as_ref().map(|folder| folder.to_string_lossy());
         let location = json!([server.url, server.command, folder]).to_string();
@@ -140,7 +140,7 @@ mod tests {
                 let odd = ["", "b", "_b", "c", "b__c", "x.y", "x_y", "x/y", "x y", "天", "気", "-"];
                 let mut tools = Vec::from(odd.map(String::from));
                 tools.extend((55..72).map(|length| "t".repeat(length)));
-                // A server may name one tool as the gateway names another.
+                // A server may give one tool the portable name of another.
                 let hashed = naming.portable("x.y");
                 tools.extend(hashed.strip_prefix(naming.portable_prefix()).map(String::from));
                 for tool in tools {

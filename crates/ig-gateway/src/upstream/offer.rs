@@ -9,7 +9,7 @@ use super::catalog::Catalog;
 pub(crate) struct Offer {
     pub(super) info: ServerInfo,
     pub(super) are_instructions_withheld: bool,
-    /// What any session lists, and what is withheld even if none does.
+    /// The tools that any session lists, and the withheld tools even if no session lists them.
     pub(crate) catalog: Catalog,
     /// The dotted name of each tool whose portable name has a hash, by that name.
     pub(crate) hashed_names: HashMap<String, String>,

@@ -1,4 +1,4 @@
-//! Keeps a value for each person who is active, and lets it go when they have been away.
+//! Keeps a value for each active person, and drops it after they have been idle.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};

@@ -1,7 +1,9 @@
-//! Holds a server to the tools that it had when first seen, and to what has been accepted since.
+//! Pins a server's tools when it is first seen, and withholds later changes until they are
+//! accepted.
 //!
-//! A store pins whatever it is shown first. So a tool that may be new is first shown to it as
-//! [`ABSENT`], and its real definition then differs from its pin, as a changed one does.
+//! The store pins the first definition that it is given. So a tool that may be new is first
+//! reported as [`ABSENT`]. Its real definition then differs from its pin, just like that of a
+//! changed tool.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -24,7 +26,8 @@ fn why_withheld(change: &ToolChange) -> Withheld {
     if change.pinned == ABSENT { Withheld::New } else { Withheld::Changed }
 }
 
-/// Whether a change is for the operator to see. The others last only while a gateway checks pins.
+/// Whether a change needs the operator's review. Other changes exist only while a gateway is
+/// checking pins.
 pub(crate) fn awaits_review(change: &ToolChange) -> bool {
     change.seen != ABSENT && !is_first_sight(change)
 }
@@ -46,8 +49,8 @@ pub(crate) struct Pins {
 }
 
 impl Pins {
-    /// Pins the tools of a server that is seen for the first time. Of any other, it withholds those
-    /// that are new or have changed. `before` is what this process last checked.
+    /// Pins the tools of a server that is seen for the first time. For a known server, withholds
+    /// the tools that are new or have changed. `before` is what this process last checked.
     pub(super) async fn check(
         &self,
         naming: &Naming,
@@ -98,7 +101,8 @@ impl Pins {
         }
         let tools =
             offer.catalog.tools().iter().map(|tool| (tool.name().into(), tool.pinned_text()));
-        // They reach the model as descriptions do, so their absence is pinned too.
+        // Instructions reach the model just as descriptions do, so they are pinned even when they
+        // are empty.
         let instructions =
             (INSTRUCTIONS.into(), Json::string(offer.info.instructions()).into_text());
         let mut definitions: Vec<_> = tools.chain([instructions]).collect();
@@ -115,8 +119,8 @@ impl Pins {
 
         let changes = self.store.observe_tools(server, definitions).await?;
 
-        // All unnamed servers share their pins. One in a new place that has none of the pinned tools
-        // is another server, and so is seen for the first time.
+        // All unnamed servers share their pins. A server at a new URL or command that has none of
+        // the pinned tools is treated as a different server, seen for the first time.
         let asks_place = server.is_empty() && before.is_none();
         let is_new_place = asks_place && !self.has_pins(naming.identity()).await?;
         let is_pinned = |tool: &Arc<Tool>| changes.iter().all(|change| change.tool != tool.name());
@@ -147,8 +151,8 @@ impl Pins {
         Ok(())
     }
 
-    /// The tools of which another person's definition awaits review. A store shows the operator one
-    /// at a time, and two people who checked in turn would keep replacing each other's.
+    /// The tools for which another person's definition awaits review. The store keeps one pending
+    /// change for each tool, so two people's definitions would keep replacing each other.
     async fn queued_behind_others(
         &self,
         server: &str,
@@ -197,7 +201,7 @@ impl Pins {
         Ok(!self.store.observe_tools(server, probe).await?.is_empty())
     }
 
-    /// Pins empty instructions under the place's own name, so that `has_pins` is true of it.
+    /// Pins empty instructions under the server's location, so that `has_pins` is true for it.
     async fn remember_place(&self, place: &str) -> Result<(), StoreError> {
         let empty = Json::string("").into_text();
         for change in self.store.observe_tools(place, vec![(INSTRUCTIONS.into(), empty)]).await? {

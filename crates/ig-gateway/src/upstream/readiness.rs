@@ -1,4 +1,4 @@
-//! What a server needs of this machine before it can start.
+//! Checks that the local machine has what a server needs to start.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

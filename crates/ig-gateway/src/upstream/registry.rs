@@ -18,7 +18,7 @@ use super::settings::{ServerSettings, explain};
 use crate::lock::lock;
 use crate::privacy::Redactor;
 
-/// A server that keeps making up new faults gets no more warnings than this.
+/// The most warnings that are logged about the faults in one server's lists.
 const MAX_WARNINGS: usize = 1000;
 
 /// Observes one server's pool, so no session serves a call before its tools have been checked.
@@ -88,7 +88,8 @@ impl ToolRegistry {
         }
     }
 
-    /// A withheld tool stays in it, so that a server cannot lift that by no longer listing it.
+    /// Builds the catalog. Withheld tools stay in it, so that a server cannot release one by no
+    /// longer listing it.
     fn catalog_of(&self, discovered: &Discovered<'_>) -> Catalog {
         let listed = discovered.tools.iter().filter(|tool| !is_reserved(tool.name()));
         let before = self.offer().unwrap_or_default();
@@ -120,7 +121,7 @@ impl ToolRegistry {
     /// Replaces the offer, and announces any change. `has_changed` says that there is one anyway.
     fn publish(&self, mut offer: Offer, selection: &Selection, has_changed: bool) {
         offer.catalog.update(|tool| tool.is_left_out = !selection.has(&self.naming, tool.name()));
-        // A name that is not listed could be the server's other spelling of one that is left out.
+        // An unlisted name could be another spelling of an excluded tool.
         offer.allows_unlisted = self.trusts_new_tools && selection.is_everything();
         let offer = Arc::new(offer);
         let before =
@@ -167,7 +168,7 @@ impl Observer for ToolRegistry {
     }
 
     fn failed(&self, error: &UpstreamError) {
-        // That a person has not connected their account is nothing for the operator to mend.
+        // The operator cannot fix a person's missing login, so it is not logged.
         if self.is_per_user && matches!(error, UpstreamError::NeedsLogin(_)) {
             return;
         }

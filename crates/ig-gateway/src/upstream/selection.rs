@@ -39,7 +39,8 @@ impl Selection {
     }
 }
 
-/// People also copy a name from the gateway's lists, with a prefix that a lone server no longer has.
+/// Whether `pattern` matches the tool. People also copy prefixed names from the gateway's lists, so
+/// those match too, even if the server is now the only one and has no prefix.
 fn names(pattern: &str, naming: &Naming, tool: &str) -> bool {
     let matches = |name: &str| Glob::new(pattern).is_ok_and(|it| it.matches_across_slashes(name));
     let prefixed = Naming::new(naming.server(), naming.server().is_empty());

@@ -67,15 +67,15 @@ impl ServerStarter {
         Ok(starters)
     }
 
-    /// Starts it in the background. What is started for a `person` shares nothing but the pins with
-    /// what is started for another.
+    /// Starts the server in the background. The sessions of different people share only the pins.
     pub(super) fn start(&self, person: Option<&str>) -> ToolServer {
         let Prepared { endpoint, options, registry, login } = self.prepare(person);
         let pool = SessionPool::start(endpoint, options);
         ToolServer { naming: self.settings.naming.clone(), pool, registry, login }
     }
 
-    /// Fails unless it works now, or only lacks a login. That can come while the gateway runs.
+    /// Connects now, and fails if that does not work. A missing login is not an error, since it can
+    /// be added while the gateway runs.
     pub(super) async fn connect(&self) -> Result<ToolServer, UpstreamError> {
         let Prepared { endpoint, options, registry, login } = self.prepare(None);
         let pool = match SessionPool::connect(endpoint.clone(), options.clone()).await {

@@ -41,7 +41,7 @@ impl ToolServer {
         self.login.as_ref()?.link()
     }
 
-    /// Whether a list should ask it. One that wants a login may have got that a moment ago.
+    /// Whether to query this server for a list. A server that needed a login may have just got one.
     pub(super) fn is_worth_asking(&self) -> bool {
         self.has_answered() || self.login.as_ref().is_some_and(Login::is_demanded)
     }
@@ -55,7 +55,7 @@ impl ToolServer {
         &self.registry.redactor
     }
 
-    /// The tools that a caller's session has listed, less those that are withheld or left out.
+    /// The tools that a caller's session has listed, except those that are withheld or left out.
     pub(crate) fn tools_for(&self, owner: Option<Owner>) -> Vec<Arc<Tool>> {
         let listed = self.pool.tools(owner);
         let offer = self.offer();
@@ -63,7 +63,7 @@ impl ToolServer {
         tools.filter(|tool| tool.is_served()).cloned().collect()
     }
 
-    /// Mends a resource or a prompt that would make a client throw away its whole list.
+    /// Repairs a resource or a prompt that would make a client reject the whole list.
     pub(crate) fn repair(&self, listing: Listing, item: &mut Fields<'_>) {
         // The item is not named, since a URI may hold a user's data.
         for member in listing.repair(item) {
@@ -73,7 +73,7 @@ impl ToolServer {
         }
     }
 
-    /// All that it lists, and what is withheld although it no longer does.
+    /// All the tools that the server lists, and the withheld ones that it no longer lists.
     pub(crate) fn all_tools(&self) -> Vec<Arc<Tool>> {
         self.offer().catalog.tools().to_vec()
     }

@@ -49,7 +49,8 @@ struct PerUser {
 }
 
 impl Upstreams {
-    /// One server must work now. Of several, each starts by itself, and none can hold up the others.
+    /// Starts the servers. A single server must connect now. If there are several, each starts in
+    /// the background and cannot block the others.
     pub(crate) async fn start(starters: Vec<ServerStarter>) -> Result<Self, UpstreamError> {
         let mut servers = Vec::new();
         for starter in &starters {
@@ -63,8 +64,8 @@ impl Upstreams {
         Ok(Self { servers, notifications, started: Instant::now(), per_user })
     }
 
-    /// The servers as a person has them: the shared ones, and sessions of their own with those that
-    /// are `per_user`. It is `None` if there are no such servers, or the caller is no person.
+    /// The servers as one person sees them: the shared ones, and their own sessions with the
+    /// `per_user` ones. It is `None` if no server is `per_user`, or the caller is not a person.
     pub(crate) fn of_person(&self, person: impl FnOnce() -> Option<String>) -> Option<Arc<Self>> {
         let per_user = self.per_user.as_ref()?;
         let person = person()?;
@@ -127,7 +128,7 @@ impl Upstreams {
         &self.servers
     }
 
-    /// The server, if there is only one. Its failures are then the caller's to hear of.
+    /// The server, if there is only one. Its failures are then reported to the caller.
     pub(crate) fn only(&self) -> Option<&ToolServer> {
         self.servers.first().filter(|server| server.naming.is_alone())
     }
@@ -157,7 +158,7 @@ impl Upstreams {
     pub(crate) async fn refresh(&self, owner: Option<Owner>) -> Result<(), UpstreamError> {
         if let Some(only) = self.only() {
             return match only.pool.refresh_tools(owner).await {
-                // The person is offered the way to connect in place of the tools.
+                // The person is offered the connect tool in place of the server's tools.
                 Err(UpstreamError::NeedsLogin(needed)) if needed.link.is_some() => Ok(()),
                 outcome => outcome,
             };

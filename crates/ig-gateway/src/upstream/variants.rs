@@ -1,7 +1,8 @@
 //! The definitions that have passed a `per_user` server's pins.
 //!
 //! Such a server may describe one tool differently to each person, and a pin holds one definition.
-//! So each that has once matched its pin is remembered here, and is not held against the next.
+//! So every definition that has ever matched its pin is remembered here, and stays accepted when
+//! the pin changes.
 
 use std::collections::BTreeSet;
 

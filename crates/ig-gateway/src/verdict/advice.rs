@@ -1,4 +1,5 @@
-//! An outage in words for a model. Clients pass on an error's message, and seldom its data.
+//! Describes an outage for a model. The details go in the error's message, because clients seldom
+//! pass on its data.
 
 use ig_mcp::ErrorObject;
 use ig_mcp::client::UpstreamError;

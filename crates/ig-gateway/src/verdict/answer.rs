@@ -17,7 +17,7 @@ pub(crate) enum Answer {
 
 /// What a caller has been allowed to do to its own session.
 pub(crate) enum SessionAction {
-    /// Hear of changes to the resource that it calls `uri`.
+    /// Subscribe to changes of the resource that the caller knows as `uri`.
     Subscribe {
         uri: String,
         subscription: Subscription,

@@ -12,14 +12,15 @@ use super::remedy::Remedy;
 /// Why a request gets no answer from the tool server.
 #[derive(Clone, Debug)]
 pub(crate) enum Denial {
-    /// The gateway decided against it, perhaps only for so many seconds.
+    /// The gateway refused the request. With `retry_after`, it may be allowed after that many
+    /// seconds.
     Refused {
         code: ErrorCode,
         reason: String,
         retry_after: Option<u64>,
         remedy: Option<Box<Remedy>>,
     },
-    /// The credential is missing, or good for nothing.
+    /// The credential is missing or invalid.
     BadCredential { code: ErrorCode, reason: String },
     /// The JWT lacks a scope. `scopes` are all that the request needs, with spaces between.
     LacksScope { reason: String, scopes: String },
@@ -56,7 +57,7 @@ impl Denial {
         self
     }
 
-    /// The least settings that would lift it, if its stage knows them.
+    /// The narrowest settings that would allow the call, if its stage knows them.
     pub(crate) fn needs(&self) -> &[Need] {
         match self {
             Self::Refused { remedy: Some(remedy), .. } => &remedy.needs,
@@ -72,7 +73,7 @@ impl Denial {
         Self::invalid(format_args!("a client may have at most {limit} {what}"))
     }
 
-    /// The same refusal, as one that another credential would mend.
+    /// Turns a refusal into a `BadCredential`, which a different credential would fix.
     pub(crate) fn of_credential(self) -> Self {
         match self {
             Self::Refused { code, reason, .. } => Self::BadCredential { code, reason },
@@ -91,7 +92,7 @@ impl Denial {
         Self::Outage { part, may_have_run: false, retry_after: None }
     }
 
-    /// The same outage, of a service that has said for how many seconds.
+    /// Sets how many seconds the outage is expected to last, as the service reported.
     pub(crate) fn lasting(mut self, seconds: Option<u64>) -> Self {
         if let Self::Outage { retry_after, .. } = &mut self {
             *retry_after = seconds;
@@ -99,7 +100,7 @@ impl Denial {
         self
     }
 
-    /// The same, for a call that the tool server has taken.
+    /// Marks an outage as having happened after the tool server received the call.
     pub(crate) fn after_running(self) -> Self {
         match self {
             Self::Outage { part, retry_after, .. } => {

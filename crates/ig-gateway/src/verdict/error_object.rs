@@ -45,7 +45,7 @@ impl Denial {
         }
     }
 
-    /// The seconds after which it may go better.
+    /// The number of seconds after which a retry may succeed.
     pub(crate) fn retry_after(&self) -> Option<u64> {
         match self {
             Self::Refused { retry_after, .. } => *retry_after,

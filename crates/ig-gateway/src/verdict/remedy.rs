@@ -3,9 +3,9 @@ use ig_client::Need;
 /// What would allow a call that is refused. It is for the operator, and quotes no protected value.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Remedy {
-    /// In words.
+    /// The advice for a person.
     pub(crate) text: String,
-    /// As `igctl learn` reads it.
+    /// The same advice in the form that `igctl learn` reads.
     pub(crate) needs: Vec<Need>,
 }
 

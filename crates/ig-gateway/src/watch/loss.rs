@@ -1,8 +1,8 @@
-//! Whether a store's mark follows from one that was seen before.
+//! Detects lost writes by comparing a store's mark with one that was seen before.
 
 use ig_store_traits::{Mark, Standing};
 
-/// A recovery chooses its cut-off at most this long before it notes its own time.
+/// The longest time between a recovery choosing its cut-off for tokens and recording its own time.
 const LONGEST_RECOVERY_S: i64 = 60;
 
 /// What is wrong with a store whose mark is `stored`, and was once `known`.
@@ -27,7 +27,7 @@ pub(super) fn find(known: Option<Mark>, stored: Option<Mark>) -> Option<&'static
 
 const FOUND_EARLIER: &str = "a gateway found it emptied, replaced or put back from a copy";
 
-/// All that two sightings of one store tell together.
+/// Combines two marks that were read from the same store.
 pub(super) fn merge(first: Option<Mark>, second: Option<Mark>) -> Option<Mark> {
     let (Some(first), Some(second)) = (first, second) else { return first.or(second) };
     let mut merged = if second.recovered_at > first.recovered_at { second } else { first };
@@ -50,8 +50,8 @@ pub(super) fn merge(first: Option<Mark>, second: Option<Mark>) -> Option<Mark> {
     Some(merged)
 }
 
-/// Whether `later` is from a recovery that ended tokens while the cut-off of `earlier` was still to
-/// come. Nothing else lowers a cut-off.
+/// Whether `later` is from a recovery that set a new cut-off for tokens while that of `earlier` was
+/// still in the future. Nothing else can lower a cut-off.
 fn replaces_cut_off(later: Mark, earlier: Mark) -> bool {
     later.recovered_at > earlier.recovered_at
         && later.ended_before.0 > 0

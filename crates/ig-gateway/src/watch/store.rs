@@ -23,24 +23,25 @@ pub(crate) struct Contents {
 impl Contents {
     pub(crate) const EVERYTHING: Self = Self { budgets: true, decisions: true, audit: true };
 
-    /// Budgets are the same under any master key, and no decision of an operator changes them.
+    /// Whether the store holds only budgets. They depend on neither the master key nor an
+    /// operator's decisions.
     pub(crate) fn is_budgets_alone(self) -> bool {
         !self.decisions && !self.audit
     }
 }
 
 pub(crate) struct WatchedStore {
-    /// The store's name, for people.
+    /// The store's name, for messages.
     pub(crate) name: String,
     pub(crate) contents: Contents,
     store: Arc<dyn MarkStore>,
     witness: Option<Witness>,
-    /// What this process has seen. A position counts only once it is on disk, so that a power cut
-    /// that takes the last unsynced second is no alarm.
+    /// The latest mark that this process has seen. A position counts only once it is on disk, so
+    /// that losing the last unsynced second to a power cut raises no alarm.
     seen: RwLock<Option<Mark>>,
     /// The audit's position when the mark last kept up with it.
     noted_activity: AtomicU64,
-    /// Saves this process's writers of the mark from losing to each other.
+    /// Serializes this process's updates of the mark, so that they do not conflict.
     turn: Mutex<()>,
 }
 
@@ -73,7 +74,8 @@ impl WatchedStore {
 
     /// As [`check`](Self::check), but from memory alone. Returns the mark's `ended_before`.
     pub(super) fn check_cached(&self) -> Result<UnixSeconds, StoreError> {
-        // The order matters here and in `read`: the store is never behind what was seen earlier.
+        // Here and in `read`, `seen` is read before the store. A sound store is then never behind
+        // it.
         let seen = self.seen();
         let recent = self.store.recent_mark();
         if let Some(problem) = loss::find(seen, recent) {
@@ -82,7 +84,7 @@ impl WatchedStore {
         Ok(seen.iter().chain(&recent).map(|mark| mark.ended_before).max().unwrap_or_default())
     }
 
-    /// Changes nothing.
+    /// Reads the store's mark and the remembered marks, without changing them.
     pub(crate) async fn read(&self) -> Result<MarkReading, StoreError> {
         let seen = self.seen();
         let witnessed = self.witness.as_ref().map(Witness::read).transpose()?.flatten();
@@ -106,7 +108,7 @@ impl WatchedStore {
         }
     }
 
-    /// Fails if the store has lost writes. If it has been recovered, its new history is taken up.
+    /// Fails if the store has lost writes. If it has been recovered, its new history is adopted.
     pub(crate) async fn check(&self) -> Result<MarkReading, StoreError> {
         let reading = self.read().await?;
         self.accept(&reading).await.map(|()| reading)
@@ -157,7 +159,7 @@ impl WatchedStore {
         Ok(())
     }
 
-    /// Gives the store its first mark, unless it has one or another process is quicker.
+    /// Gives the store its first mark, unless it has one or another process writes one first.
     pub(crate) async fn ensure_mark(&self, key_id: u64) -> Result<(), StoreError> {
         if self.check().await?.stored.is_none() {
             let mut mark = new_history()?;
@@ -177,7 +179,7 @@ impl WatchedStore {
         Ok(())
     }
 
-    /// Nothing is lost with them, so they are not synced.
+    /// Stores the clock's times in the mark. Losing them is harmless, so they are not synced.
     pub(crate) async fn store_times(&self, times: KnownTimes) -> Result<(), StoreError> {
         let keep_later = |mark: &mut Mark| {
             if times.counted >= mark.times.counted {
@@ -203,7 +205,8 @@ impl WatchedStore {
             outcome = self.remember(lost).await;
         }
         if reading.stored.is_none_or(|mark| mark.standing == Standing::Sound) {
-            // A store that is gone altogether cannot take it, and needs no telling.
+            // If the store is gone altogether this fails, but then the other replicas see the loss
+            // anyway.
             let _ = self.store.replace_mark(reading.stored, lost).await;
         }
         outcome

@@ -8,7 +8,7 @@ use ig_store_traits::{StoreError, UnixMillis, UnixSeconds};
 
 use super::WatchedStore;
 
-/// What anyone may be told of a loss.
+/// The message about a loss that is safe to show to any caller.
 pub(crate) const LOST: &str =
     "the gateway has lost state, and serves nothing until its operator runs `igctl recover`";
 
@@ -31,11 +31,11 @@ impl Watch {
         &self.stores
     }
 
-    /// Fails if a loss is known. Otherwise it returns the time before which all credentials
-    /// have been ended, or zero.
+    /// Fails if a loss is known. Otherwise it returns the cut-off before which all credentials are
+    /// invalid, or zero.
     ///
-    /// It reads only memory. Call it after asking for a caller's obstacle, so that it knows of any
-    /// loss that the answer came from.
+    /// It reads only memory. Call it after looking up a caller's revocations and kill switches, so
+    /// that it catches a loss that affected the lookup.
     pub(crate) fn check_cached(&self) -> Result<UnixSeconds, StoreError> {
         if let Some(loss) = &*self.alarm.read().unwrap_or_else(PoisonError::into_inner) {
             return Err(loss.clone());
@@ -53,8 +53,8 @@ impl Watch {
         self.check_cached()
     }
 
-    /// As [`check`](Self::check), but a store of budgets alone may be down. Calls that have no budget
-    /// go on meanwhile, so it must be possible to stop them.
+    /// As [`check`](Self::check), but a store that holds only budgets may be down. Calls without a
+    /// budget continue during such an outage, so an operator must still be able to stop them.
     pub(crate) async fn check_decisions(&self) -> Result<(), StoreError> {
         for store in self.stores.iter().filter(|store| !store.contents.is_budgets_alone()) {
             store.check().await?;
@@ -77,12 +77,13 @@ impl Watch {
         }
     }
 
-    /// It grows when this process takes up a recovery.
+    /// The time of the latest recovery that this process has adopted.
     pub(crate) fn recovered_at(&self) -> UnixMillis {
         self.stores.iter().map(WatchedStore::recovered_at).max().unwrap_or_default()
     }
 
-    /// Puts what was just decided on disk, and makes every earlier copy of the store an old one.
+    /// Syncs an operator's decision to disk and advances the marks, so that earlier copies of the
+    /// stores are detected as out of date.
     pub(crate) async fn commit(&self, key: &MasterKey) -> Result<(), StoreError> {
         let written = self.stores.iter().filter(|store| !store.contents.is_budgets_alone());
         let commits = written.map(|store| {
@@ -92,8 +93,8 @@ impl Watch {
         try_join_all(commits).await.map(drop).map_err(StoreError::after_write)
     }
 
-    /// Puts the calls up to the audit's position `activity` on disk, and makes copies that lack them
-    /// old ones.
+    /// Syncs the calls up to the audit position `activity` to disk and advances the marks, so that
+    /// copies without those calls are detected as out of date.
     pub(crate) async fn sync_calls(
         &self,
         key: &MasterKey,
@@ -101,7 +102,8 @@ impl Watch {
     ) -> Result<(), StoreError> {
         let each = self.stores.iter().map(|store| store.sync_calls(key_id(key), activity));
         let outcomes = self.stores.iter().zip(join_all(each).await);
-        // The audit goes on while a store of budgets alone is down, and the search for losses reports that.
+        // The audit log keeps working while a store that holds only budgets is down. The check for
+        // losses reports that outage.
         outcomes.filter(|(store, _)| !store.contents.is_budgets_alone()).try_for_each(|(_, it)| it)
     }
 }
@@ -111,7 +113,7 @@ pub(crate) fn explain(loss: &StoreError) -> String {
     format!("state was lost ({loss}), so nothing is served until you run `igctl recover`")
 }
 
-/// Tells keys apart, and gives nothing of them away.
+/// An id that tells keys apart without revealing anything about them.
 pub(crate) fn key_id(key: &MasterKey) -> u64 {
     let [a, b, c, d, e, f, g, h, ..] = *key.derive(b"ig-gateway mark", b"key id").expose();
     u64::from_be_bytes([a, b, c, d, e, f, g, h])

@@ -62,7 +62,8 @@ fn read(path: &Path) -> io::Result<Option<Mark>> {
     if lines.next().and_then(|line| line.strip_prefix(NAME)).is_some_and(|it| it != FORMAT) {
         return Err(io::Error::other("it is of a newer format; upgrade to use it"));
     }
-    // A damaged witness cannot vouch for the store, and a recovery writes a new one.
+    // A damaged witness file cannot confirm the store's state, so it counts as a loss. A recovery
+    // writes a new one.
     let mut unknown = Mark::default();
     unknown.standing = Standing::Lost;
     Ok(Some(lines.next().and_then(|line| line.parse().ok()).unwrap_or(unknown)))

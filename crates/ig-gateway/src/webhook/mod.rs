@@ -1,4 +1,4 @@
-//! Tells people of approvals and withheld tools.
+//! Sends webhook notifications about approvals and withheld tools.
 //!
 //! A message waits in the store until it is delivered, so it outlasts a restart, and any replica
 //! may send it.
@@ -71,7 +71,7 @@ impl Webhook {
         }))
     }
 
-    /// Queues a message. What it is about has happened already, so a failure is only logged.
+    /// Queues a message. The event has already happened, so a failure is only logged.
     pub(crate) async fn announce(&self, notice: Notice<'_>) {
         if let Err(error) = self.enqueue(&notice).await {
             tracing::error!("cannot queue a message for the webhook: {error}");

@@ -1,4 +1,4 @@
-//! Words a message: a `text` for Slack, and fields beside it for a program.
+//! Builds a webhook message: a `text` for Slack, and separate fields for programs.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::privacy::Redactor;
 use crate::time;
 
-/// How long the news of a withheld tool is worth delivering.
+/// How long a notice about a withheld tool stays in the queue.
 const TOOL_NEWS_LIFETIME: Duration = Duration::from_hours(24);
 
 const MAX_FIELD_CHARS: usize = 500;
@@ -22,7 +22,7 @@ pub(crate) enum Notice<'a> {
 }
 
 impl Notice<'_> {
-    /// From when nobody could act on it.
+    /// The time after which the notice is no longer worth delivering.
     pub(super) fn stale_at(&self, now: UnixMillis) -> UnixMillis {
         match self {
             Self::Approval { expires_at, .. } => *expires_at,
@@ -82,7 +82,7 @@ impl Notice<'_> {
     }
 }
 
-/// Sets a stranger's text apart from ours, on one line that it cannot end.
+/// Formats untrusted text as inline code on one line, which the text cannot break out of.
 fn as_code(text: &str) -> String {
     format!("`{}`", escaped(&Printable(text).to_string().replace('`', "'")))
 }

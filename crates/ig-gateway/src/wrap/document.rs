@@ -76,7 +76,7 @@ impl Document {
         Some(())
     }
 
-    /// Adds `name` to each of the client's lists of the only servers that may run.
+    /// Adds `name` to each of the client's allow lists of servers.
     pub(super) fn allow_server(&self, name: &str) {
         for list in self.allow_lists() {
             let is_of_objects = list.elements().iter().any(|item| item.as_object().is_some());
@@ -139,7 +139,7 @@ pub(super) fn strings_in(list: &CstArray) -> Vec<String> {
 /// Sets `key` to a piece of JSON, exactly as that is written.
 pub(super) fn set_text(object: &CstObject, key: &str, json: &str) {
     let member = object.get(key).unwrap_or_else(|| object.append(key, CstInputValue::Null));
-    // The library takes no text to insert, but prints a string's source as it is given.
+    // The library cannot insert raw JSON, but it prints a string literal's source unchanged.
     member.set_value("".into());
     if let Some(stand_in) = member.value().and_then(|value| value.as_string_lit()) {
         stand_in.set_raw_value(json.into());

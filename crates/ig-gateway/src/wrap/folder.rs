@@ -1,4 +1,4 @@
-//! The private folder of one wrapped file, and the client's file itself.
+//! Manages the private folder of a wrapped file, and rewrites the client's file.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -123,7 +123,7 @@ pub(super) fn write_private(path: &Path, text: &str) -> Result<(), WrapError> {
     disk::replace(path, text).map_err(|error| WrapError::file(path, error))
 }
 
-/// Replaces a client's file whole or not at all. A link stays a link, and the permissions stay.
+/// Atomically replaces a client's file. A symbolic link stays a link, and the permissions are kept.
 pub(super) fn rewrite(path: &Path, text: &str) -> Result<(), WrapError> {
     let replace = || {
         let target = path.canonicalize()?;

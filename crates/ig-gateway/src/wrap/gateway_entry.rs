@@ -1,4 +1,4 @@
-//! The one server that a wrapped file has left, which is the gateway.
+//! The gateway's entry, which replaces the servers in a wrapped file.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -21,7 +21,7 @@ pub(super) struct GatewayEntry {
 }
 
 impl GatewayEntry {
-    /// It is known by its arguments, so people may rename it and add flags.
+    /// Finds the entry by its arguments, so that people may rename it and add flags.
     pub(super) fn find(client: &Document) -> Option<Self> {
         client.servers.properties().into_iter().find_map(|member| {
             let arguments = arguments_of(&member);
@@ -54,7 +54,7 @@ impl GatewayEntry {
             ("args".into(), CstInputValue::Array(arguments)),
             ("env".into(), CstInputValue::Object(variables)),
         ];
-        // VS Code, whose list has this name, asks for the type.
+        // VS Code, which calls the list `servers`, requires a `type`.
         if client.top.get("servers").is_some() {
             members.insert(0, ("type".into(), "stdio".into()));
         }

@@ -1,5 +1,5 @@
-//! The limits that a client sets on tools and servers. They go by names that it no longer sees once
-//! its servers are behind the gateway.
+//! The restrictions that a client sets on tools and servers. They use names that the client no
+//! longer sees once its servers are behind the gateway.
 
 use std::env;
 use std::path::{Path, PathBuf};

@@ -60,7 +60,8 @@ pub async fn unwrap(file: &Path, state: &StateDir) -> Result<Unwrapped, WrapErro
     Ok(outcome)
 }
 
-/// What the user may think still holds, or is gone, once the client runs the servers itself.
+/// Warnings for when the client runs the servers itself again: sandboxes no longer apply, and
+/// logins are still stored.
 fn what_ends(folder: &WrapFolder) -> Result<Vec<String>, WrapError> {
     let servers = Document::parse(&folder.servers(), read(&folder.servers())?.expose())?;
     let mut warnings = Vec::new();

@@ -26,7 +26,7 @@ const SUBJECT: &str = "desktop";
 /// The keys by which a client gets a server's credential for itself.
 const CREDENTIAL_SOURCES: [&str; 3] = ["authProviderType", "headersHelper", "targetServiceAccount"];
 
-/// What changes for the servers, and cannot be told from the file.
+/// Warnings about changes for the servers that cannot be detected from the file.
 const CAUTIONS: [&str; 3] = [
     "a server is no longer told the client's open folders (roots); name the folders that it serves \
      in its \"args\", for example as ${workspaceFolder}",
@@ -104,7 +104,7 @@ pub fn wrap(
     });
     entry.pass_variables_of(&Document::parse(&folder.servers(), new_servers.expose())?);
 
-    // The client's file is written last, so that its servers are never in neither place.
+    // The client's file is written last, so that a failure in between cannot lose its servers.
     let new_text = client.text();
     folder.save(copy.expose(), new_servers.expose(), new_text.expose())?;
     if needs_token(&folder, &token, key, &mut outcome.warnings) {
@@ -137,7 +137,7 @@ fn needs_token(
         return false;
     }
     if !is_like_new {
-        // A new one would allow more than the user chose to.
+        // A new token would drop the restrictions that the user chose.
         let path = folder.token();
         warnings.push(format!(
             "your token in {} was signed with an old master key; mint it again",
@@ -177,8 +177,8 @@ impl Start {
     }
 }
 
-/// Moves the servers that are switched on. The client's limits go by names that it will no longer
-/// see, so they are handed to the gateway too.
+/// Moves the enabled servers. The client's restrictions use names that it will no longer see, so
+/// they are handed to the gateway too.
 fn move_servers(
     path: &Path,
     text: &SecretString,

@@ -1,4 +1,4 @@
-//! What the index knows of a run of records as a whole.
+//! The index's summary of one block of consecutive records.
 
 use std::ops::RangeInclusive;
 
@@ -18,7 +18,8 @@ pub(in crate::audit) struct Block {
     pub(super) latest: i64,
     /// Whether every position had a record with a readable time.
     pub(super) is_whole: bool,
-    /// The seal of its last record, in hex. It shows whether the block is of this chain.
+    /// The seal of the block's last record, in hex. It shows whether the block belongs to this
+    /// chain.
     pub(super) seal: String,
 }
 

@@ -13,7 +13,7 @@ const LEN: usize = BLOCK_LEN as usize;
 #[serde(into = "Packed", try_from = "Packed")]
 pub(in crate::audit) struct Column {
     keys: Vec<u64>,
-    /// For each record, the place of its key among `keys`.
+    /// For each record, the index of its key in `keys`.
     codes: Vec<u16>,
 }
 

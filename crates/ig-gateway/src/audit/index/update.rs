@@ -11,7 +11,7 @@ use super::storage::NewBlock;
 use crate::audit::chain::Audit;
 use crate::time;
 
-/// SQLite writes no call's record while it reads for the index, so few are read at a time.
+/// SQLite cannot write a call's record during a read for the index, so the batches are small.
 const BATCH: u32 = 512;
 
 impl Audit {
@@ -43,8 +43,8 @@ impl Audit {
             self.index.remove(number).await?;
         }
 
-        // After a restore, the newest blocks may be of a chain that is gone. A seal covers all that
-        // came before it, so the first block that fits vouches for the older ones.
+        // After a restore, the newest blocks may belong to a chain that no longer exists. A seal
+        // covers all earlier records, so once a block matches the chain, the older ones do too.
         blocks.retain(|number, _| numbers.contains(number));
         while let Some(newest) = blocks.last_entry() {
             if self.fits_the_chain(newest.get()).await? {
@@ -106,7 +106,7 @@ struct BlockBuilder {
 struct FieldKeys {
     field: Field,
     keys: Vec<u64>,
-    /// Neighbours mostly have the same value, and comparing is quicker than hashing.
+    /// Consecutive records mostly have the same value, and comparing is faster than hashing.
     last_value: String,
     last_key: u64,
 }

@@ -130,7 +130,7 @@ fn fill(
     Ok(())
 }
 
-/// The longest time that these keys of a client allow, or zero.
+/// The longest timeout that `keys` set in a client's settings, or zero.
 fn client_limit_ms(settings: &Map<String, Value>, keys: [&str; 2]) -> u64 {
     let millis = |key: &str| {
         let number = settings.get(key)?.as_f64()?;
@@ -176,7 +176,7 @@ fn secrets(values: Option<BTreeMap<String, Value>>) -> BTreeMap<String, SecretSt
         .collect()
 }
 
-/// People write ports and switches without quotes.
+/// Converts a value to text, since people write ports and booleans without quotes.
 fn text(value: Value) -> Option<String> {
     match value {
         Value::Null => None,

@@ -39,7 +39,7 @@ fn assignment(text: &str) -> Option<(&str, SecretString, &str)> {
         let plain = value.split(['\n', '#']).next()?.trim_end();
         return Some((name, plain.into(), after_line(value)));
     };
-    // The closing quote is the first that only a comment follows on its line.
+    // The closing quote is the first one that is followed by nothing but a comment on its line.
     let quoted = value.strip_prefix(quote)?;
     let (inner, after) = quoted.match_indices(quote).find_map(|(end, _)| {
         let (inner, after) = quoted.split_at_checked(end)?;

@@ -1,12 +1,13 @@
-//! What each key of a desktop client's file means for which servers and tools may run.
+//! How each key in a desktop client's file affects which servers and tools may run.
 //!
-//! A key that is not listed here might restrict, so it is an error.
+//! An unlisted key is an error, because it might be a restriction that the gateway would ignore.
 
 use serde_json::{Map, Value};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Meaning {
-    /// It restricts nothing: a label, the client's look, its sign-in, or what it runs unasked.
+    /// The key restricts nothing: it sets a label, or the client's appearance, sign-in or automatic
+    /// approvals.
     Harmless,
     /// A restriction that the gateway cannot enforce, so it must be off or empty.
     Unenforceable,
@@ -72,7 +73,7 @@ pub(crate) const OF_FILE: &Keys = &[
     ]),
 ];
 
-/// What the keys of one object add up to.
+/// The combined restrictions of one object's keys.
 #[derive(Default)]
 pub(crate) struct Restrictions {
     pub(crate) is_off: bool,

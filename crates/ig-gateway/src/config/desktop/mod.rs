@@ -38,18 +38,20 @@ pub(crate) struct DesktopFile {
 #[derive(Deserialize)]
 pub(crate) struct Wrapping {
     version: u32,
-    /// The client's own file, which paths and variables still go by.
+    /// The client's original file. Paths and variables are still resolved relative to it.
     pub(crate) from: PathBuf,
 }
 
 impl Config {
-    /// Adds the servers of a desktop client's `mcpServers` JSON file, less those that it switches off.
+    /// Adds the servers of a desktop client's `mcpServers` JSON file, except the disabled ones.
     ///
-    /// Variables are filled in now. A server that lacks one does not run, and the others do.
+    /// Variables are expanded now. A server with a missing variable does not run, but the others
+    /// do.
     ///
     /// # Errors
     ///
-    /// Fails if the file cannot be read, or has a key that may restrict and cannot be honoured.
+    /// Fails if the file cannot be read, or has a key that may be a restriction and that the
+    /// gateway cannot enforce.
     pub fn add_servers(&mut self, path: &Path) -> Result<(), ConfigError> {
         let mistake = |problem| ConfigError::File { path: path.into(), problem };
         let text = fs::read_to_string(path).map_err(|error| mistake(error.to_string()))?;

@@ -9,8 +9,8 @@ use super::values::{Field, Filler};
 use crate::config::UpstreamConfig;
 use crate::config::upstream::Unusable;
 
-/// Claude Code and Gemini call this `oauth`, and Cursor calls it `auth`. Its other keys tell those
-/// clients what the gateway finds by discovery.
+/// Claude Code and Gemini call this `oauth`, and Cursor calls it `auth`. Its other keys are
+/// ignored, because the gateway gets those values by discovery.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Written {

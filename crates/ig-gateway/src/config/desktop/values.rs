@@ -17,7 +17,8 @@ const CLIENT_FOLDERS: [&str; 7] =
 /// Only a client can know the values with these prefixes.
 const CLIENT_PREFIXES: [&str; 4] = ["command:", "config:", "input:", "workspaceFolder:"];
 
-/// What a text is, which decides how likely a `$` in it is meant for something else.
+/// The kind of text being expanded, which decides whether a `$` in it may be meant for another
+/// program.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Field {
     /// A URL, a path, a header or a variable's value.
@@ -58,8 +59,8 @@ impl<'a> Filler<'a> {
         })
     }
 
-    /// A relative path is taken from the file's folder. In one such as `.vscode`, it is taken from
-    /// the project's instead if it is `.` or is only found there.
+    /// Resolves a relative path against the file's folder. If that is a client's folder such as
+    /// `.vscode`, a path that is `.` or exists only in the project is resolved against the project.
     pub(super) fn path(&mut self, written: &Path) -> Result<PathBuf, Unusable> {
         let path = PathBuf::from(self.fill(&written.to_string_lossy(), Field::Value)?.expose());
         let beside_file = paths::resolve(self.folder, &path);
@@ -72,7 +73,7 @@ impl<'a> Filler<'a> {
     fn value_of(&mut self, reference: &Reference<'_>) -> Option<String> {
         let name = reference.name;
         let carrier = carrier_of(name);
-        // A client that does not know a variable hands it on as it was written.
+        // A client passes a variable that it does not know through unexpanded.
         let is_filled = |value: &String| !variables::references(value).any(|it| it.name == name);
         let from_client = env::var(&carrier).ok().filter(is_filled);
         if let Some(own) = self.built_in(name) {
@@ -111,7 +112,8 @@ pub(crate) fn workspace_of(file: &Path) -> &Path {
     folder.parent().filter(|_| is_of_client).unwrap_or(folder)
 }
 
-/// The gateway's variable in which a client, or a person, hands over the value of `name`.
+/// The environment variable through which a client or a person gives the gateway the value of
+/// `name`.
 pub(crate) fn carrier_of(name: &str) -> String {
     let spelled = |name: &str| name.replace(|it: char| !it.is_ascii_alphanumeric(), "_");
     match name.strip_prefix("input:") {

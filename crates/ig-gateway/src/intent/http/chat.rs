@@ -32,7 +32,8 @@ pub(super) fn path_from(base: &str) -> String {
     format!("{base}/chat/completions")
 }
 
-/// A refusal may have been of one request, or the server may be updated, so none counts for good.
+/// How long to remember that the server refused an option. The refusal may have been specific to
+/// one request, or the server may be upgraded.
 const REFUSAL_MEMORY: Duration = Duration::from_mins(10);
 
 /// The parts of a request that some servers refuse.
@@ -64,7 +65,7 @@ impl Options {
 pub(super) struct ChatExtractor {
     endpoint: JsonEndpoint,
     model: String,
-    /// What the server took after it had refused more, and when.
+    /// The reduced options that the server accepted after a refusal, and when it did.
     accepted: Mutex<Option<(Options, Instant)>>,
 }
 
@@ -112,7 +113,8 @@ impl ChatExtractor {
     }
 }
 
-/// The answer, if it may be about an option. A server that asks for a pause is not asked again.
+/// The error response, if an unsupported option may have caused it. One with `Retry-After` is not
+/// retried.
 fn refusal_in(outcome: &Result<Completion, PluginError>) -> Option<&BadStatus> {
     BadStatus::of(outcome.as_ref().err()?).filter(|answer| {
         matches!(answer.status.as_u16(), 400 | 422 | 500 | 501) && answer.retry_after.is_none()

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::service::WireIntent;
 
-/// Each try may read to the end of the text, so their number is bounded.
+/// Each attempt to parse may read to the end of the text, so the attempts are limited.
 const MAX_TRIES: usize = 64;
 
 #[derive(Deserialize)]
@@ -53,7 +53,8 @@ impl Completion {
     }
 }
 
-/// Reasoning holds drafts. Some templates open the tag themselves, so only its end may be seen.
+/// Skips the model's reasoning, which may hold draft answers. Some templates open the `<think>` tag
+/// themselves, so only the closing tag may be present.
 fn after_reasoning(text: &str) -> Option<&str> {
     match text.split_once("</think>") {
         Some((_, answer)) => Some(answer),
@@ -73,7 +74,7 @@ fn last_answer(mut text: &str) -> Option<Value> {
                 answer = Some(object);
                 values.byte_offset()
             }
-            // What follows a draft may be its correction, so the draft must not stand in for it.
+            // Malformed text after a draft may be its correction, so the draft must not be used.
             Err(_) if answer.is_some() && text.contains("allowed_tools") => {
                 answer = None;
                 1

@@ -26,7 +26,7 @@ const HOLDS_SECRET: &str = "The gateway withheld binary data here, since it hold
 /// The blobs of one reply that may need a change.
 #[derive(Default)]
 pub(super) struct Blobs {
-    /// In the order of the reply, which numbered placeholders follow.
+    /// In the order of the reply, because placeholders may be numbered in that order.
     files: Vec<FileText>,
     /// By the blob's base64, and whether it is declared.
     contents: HashMap<(String, bool), BlobContent>,
@@ -68,14 +68,15 @@ impl Blobs {
         !self.files.is_empty()
     }
 
-    /// `reply`, which these are the blobs of, with each one protected. `None` if none changes.
+    /// Returns `reply` with each of these blobs protected, or `None` if none changes.
     pub(super) async fn protect(
         &self,
         reply: &str,
         blocking: &Blocking,
         session: Option<&Session>,
     ) -> Result<Option<String>, Error> {
-        // As JSON strings they are read as a text block is, so the keys of a JSON file count.
+        // Each file is protected as a JSON string, like a text block, so that the keys of a JSON
+        // file act as labels.
         let mut texts = Vec::new();
         let mut has_blocked = false;
         for file in &self.files {

@@ -1,7 +1,8 @@
 //! Remembers how each changed blob was written, so that it can be written back exactly.
 //!
-//! The blob that a caller saw does not tell: without its values it may be plain ASCII, need no
-//! padding, and have no symbol in which the alphabets differ. No content is kept here.
+//! The protected blob does not show its original encoding: without its values it may be plain
+//! ASCII, need no padding, and have no symbol in which the base64 alphabets differ. No content is
+//! kept here.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -58,7 +59,7 @@ impl Originals {
         let digest = |original: &Option<Original>| original.as_ref().map(|it| it.digest);
         let mut table = self.table();
         match table.by_shown.get(&key) {
-            // Two files spell it differently, and nothing will tell which is being written.
+            // Two files encode this blob differently, and a later write could belong to either.
             Some(known) if blob.is_embedded && digest(known) != digest(&original) => {
                 original = None;
             }
@@ -73,8 +74,10 @@ impl Originals {
         }
     }
 
-    /// The original of a blob that a caller sends. One goes into a text only if it came from a text,
-    /// or else a caller could have any file stored as base64, and read it in that form.
+    /// The original encoding of a blob that a caller sends.
+    ///
+    /// A blob inside a text is restored only if it came from a text. Otherwise a caller could have
+    /// any file stored as base64, and then read it in that form.
     pub(super) fn find(&self, scope: &str, blob: &Blob<'_>) -> Option<Original> {
         let keys = [blob.is_embedded, true].map(|is_embedded| key(scope, blob.base64, is_embedded));
         let table = self.table();

@@ -16,10 +16,10 @@ const NOTICE: &str = "VGhlIGdhdGV3YXkgd2l0aGhlbGQgYmluYXJ5";
 /// Why the blobs of a call cannot go to its tool.
 pub(crate) enum BlobError {
     Restore(Error),
-    /// It is not as the gateway showed it, stands where no blob does, or its original is unknown.
+    /// The blob was altered, is in a position where no blob is expected, or has no known original.
     Inexact,
-    /// It is an argument of its own, and a value in it could only return. With the type to grant,
-    /// unless the value is a secret.
+    /// The blob is a separate argument, and holds a value that is allowed only by returning, not by
+    /// a grant. This has the type to grant, unless the value is a secret.
     NotGranted(Option<EntityType>),
 }
 
@@ -33,7 +33,7 @@ pub(crate) struct BlobRestorer<'a> {
     pub(crate) blocking: Blocking,
     pub(crate) session: &'a Session,
     pub(crate) options: &'a RestoreOptions,
-    /// What holds for a blob that is an argument of its own. A tool may store that without decoding
+    /// The options for a blob that is a separate argument. A tool may store that without decoding
     /// it, and its values could then be read as base64.
     pub(crate) grants: RestoreOptions,
 }
@@ -66,7 +66,8 @@ impl BlobRestorer<'_> {
             texts.insert((blob.base64.to_owned(), blob.is_embedded), marked_text(&blob)?);
             Some(Change::Replace(String::new()))
         });
-        // Anywhere else, the base64 of a value would not be protected when it is read again.
+        // The base64 of a value outside a recognized blob would not be protected when it is read
+        // back.
         let stray = encoded_markers(rest.as_deref().unwrap_or(json));
         if self.restore_text(&stray, self.options).await? != stray {
             return Err(BlobError::Inexact);
@@ -102,7 +103,7 @@ impl BlobRestorer<'_> {
         }
     }
 
-    /// It goes in as a JSON string, as it did when it was protected.
+    /// Restores `text` as a JSON string, which is how it was protected.
     async fn restore_text(&self, text: &str, options: &RestoreOptions) -> Result<String, Error> {
         let json = Json::string(text);
         text_of(&self.session.restore_latest(&JsonText(json.text()), options).await?)

@@ -9,9 +9,11 @@ use regex::{Regex, bytes};
 static PATTERNS: LazyLock<Option<Patterns>> = LazyLock::new(Patterns::new);
 
 struct Patterns {
-    /// Enough symbols for the shortest placeholder, over any number of lines.
+    /// Matches a run of base64 that is long enough for the shortest placeholder, across any number
+    /// of lines.
     run: Regex,
-    /// A `[` before a capital, at each of the three offsets, in 8 and in 16 bits. Few words have one.
+    /// Matches the base64 of a `[` and a capital letter, at each of the three offsets, in 8-bit and
+    /// 16-bit text. Few ordinary words match.
     bracket: Regex,
     escape: Regex,
     marker: bytes::Regex,
@@ -29,7 +31,8 @@ impl Patterns {
     }
 }
 
-/// All that looks like one, each followed by a space. For an ordinary call it is empty.
+/// The decoded texts that look like placeholders or markers, each followed by a space. It is empty
+/// for an ordinary call.
 pub(super) fn encoded_markers(json: &str) -> String {
     let mut found = String::new();
     let Some(patterns) = &*PATTERNS else { return found };
@@ -43,7 +46,7 @@ pub(super) fn encoded_markers(json: &str) -> String {
             let mut whole = [lead, &symbols].concat();
             whole.push_str(&"A".repeat(whole.len().next_multiple_of(4) - whole.len()));
             let mut decoded = decode_base64(&whole).unwrap_or_default();
-            // Without its zeros, a marker in UTF-16 reads as any other.
+            // Dropping the zero bytes turns a marker in UTF-16 into ASCII.
             decoded.retain(|byte| *byte != 0);
             for marker in patterns.marker.find_iter(&decoded) {
                 found.push_str(&String::from_utf8_lossy(marker.as_bytes()));

@@ -8,7 +8,7 @@ use ig_mcp::{Fields, Json};
 use regex::Regex;
 use serde_json::value::RawValue;
 
-/// Each level reads all that is under it again.
+/// The depth is limited because each level parses everything below it again.
 const MAX_DEPTH: usize = 32;
 
 /// The members under which MCP's own blocks and resources lie.
@@ -42,7 +42,7 @@ pub(super) struct Blob<'a> {
 pub(super) enum Change {
     /// The blob becomes this, which is escaped for a JSON string.
     Replace(String),
-    /// The blob gives way to this notice.
+    /// The blob is replaced by this notice.
     Withhold(&'static str),
 }
 
@@ -66,7 +66,7 @@ pub(super) fn escape(text: &str) -> String {
 #[derive(Clone, Copy)]
 struct Place {
     depth: usize,
-    /// Whether MCP defines what stands here. Anywhere else, a tool's own schema may.
+    /// Whether MCP defines this position. Elsewhere, a tool's own schema may define it.
     is_protocol: bool,
     is_embedded: bool,
     keeps_escapes: bool,
@@ -146,7 +146,7 @@ fn object(json: &str, place: Place, visit: Visit<'_>) -> Option<String> {
         let change = is_declared.and_then(|is_declared| blob(member, is_declared, place, visit));
         let changed = match change {
             Some(Change::Replace(written)) => Some(format!("\"{written}\"")),
-            // A model's API refuses an image that is none.
+            // A model's API rejects an invalid image, so the whole block becomes a text block.
             Some(Change::Withhold(notice)) if is_media && place.is_protocol => {
                 let block = Fields::new().with_string("type", "text");
                 return Some(Json::from(block.with_string("text", notice)).into_text());

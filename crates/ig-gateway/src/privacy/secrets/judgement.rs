@@ -1,6 +1,7 @@
-//! Tells a credential from an ordinary setting, by its name and its look.
+//! Tells a credential from an ordinary setting, by its name and the form of its value.
 //!
-//! To block `warn` or a folder's path in every result would stop ordinary work.
+//! Blocking an ordinary value, such as `warn` or a folder's path, in every result would break
+//! normal use.
 
 use std::path::Path;
 
@@ -23,7 +24,7 @@ const SECRET_WORDS: [&str; 11] = [
 ];
 const SECRET_ABBREVIATIONS: [&str; 4] = ["jwt", "pat", "pw", "sig"];
 
-/// What makes the `key` after it a name or a public one.
+/// Words that, in front of `key`, indicate an identifier or a public key.
 const HARMLESS_KEYS: [&str; 9] =
     ["cache", "gpg", "issue", "partition", "primary", "project", "public", "sort", "space"];
 
@@ -40,18 +41,19 @@ const HARMLESS_WORDS: &[&str] = &[
 /// Where a value comes from, which says how likely it is to be a secret.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Origin {
-    /// The environment at large, or a command line. Its name must say that it is one.
+    /// The general environment, or a command line. The value is a secret only if its name says so.
     Ambient,
-    /// It was set for a server. Looking random is enough.
+    /// A server's settings. A value that looks random counts as a secret.
     Setting,
-    /// It was kept out of a settings file, in a `${VARIABLE}`. Being one long word is enough.
+    /// A `${VARIABLE}` that keeps it out of a settings file. Any single long word counts as a
+    /// secret.
     Variable,
 }
 
 pub(super) fn is_secret(name: &str, value: &str, origin: Origin) -> bool {
     let words = words_of(name);
     let last = words.last().map_or("", String::as_str);
-    // `VAULT_SECRET_ID` ends as a harmless name does.
+    // A name such as `VAULT_SECRET_ID` ends in a harmless word, but holds a credential.
     let is_random_credential = words.iter().any(|it| is_secret_word(it)) && looks_random(value);
     if HARMLESS_WORDS.contains(&last) && !is_random_credential || is_path(value) {
         return false;
@@ -77,13 +79,13 @@ fn is_secret_word(word: &str) -> bool {
         || SECRET_WORDS.iter().chain(&PASSWORD_WORDS).any(|ending| word.ends_with(ending))
 }
 
-/// In lower case, without the number of `TOKEN_2`.
+/// The words of a name, in lower case and without digits such as the `2` of `TOKEN_2`.
 fn words_of(name: &str) -> Vec<String> {
     let words = name.split(|it: char| !it.is_ascii_alphabetic()).filter(|word| !word.is_empty());
     words.map(str::to_ascii_lowercase).collect()
 }
 
-/// A key in base64 may start with a slash too, but it has capitals and leads nowhere.
+/// A base64 key may also start with a slash, but it has capitals and is not in an existing folder.
 fn is_path(value: &str) -> bool {
     let is_in_a_folder =
         || Path::new(value).ancestors().any(|it| it.parent().is_some() && it.exists());

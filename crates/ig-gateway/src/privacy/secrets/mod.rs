@@ -16,7 +16,7 @@ use crate::{Config, ModelConfig, UpstreamConfig};
 /// What stands before the credential in an `Authorization` header.
 const SCHEMES: [&str; 6] = ["apikey", "basic", "bearer", "bot", "key", "token"];
 
-/// Settings hold settings, as a URL does in JSON, but never deeper than this.
+/// How deep to look for nested settings, such as a URL inside JSON.
 const MAX_DEPTH: usize = 4;
 
 /// The secrets in the keys, the settings and this process's environment, in each usual spelling.
@@ -195,7 +195,7 @@ impl List {
         if Secrets::can_block(password) {
             self.add(password);
         } else if !password.is_empty() {
-            // An ordinary word can be told for a password only beside its user.
+            // A password that is an ordinary word is blocked only together with its user name.
             self.add(login);
         }
     }
@@ -208,7 +208,7 @@ impl List {
             let login = percent_decoded(written);
             self.add_login(written);
             self.add_login(login.expose());
-            // This is how it goes over HTTP.
+            // HTTP Basic authentication sends the login in this form.
             self.add(encode_base64(login.expose().as_bytes()).trim_end_matches('='));
         }
         // Some services put the key in the path.

@@ -1,4 +1,4 @@
-//! Who is at the admin routes, and which tenants they may see.
+//! Authenticates admins, and decides which tenants they may see.
 
 use std::sync::Arc;
 
@@ -16,17 +16,17 @@ const MAX_ELEVATION_ID_LEN: usize = 128;
 
 const LOCAL_ADMIN: &str = "igctl";
 
-/// An admin whose token is good. No handler can reach the state without one.
+/// An authenticated admin. Handlers can reach the state only through one.
 pub(super) struct Admin {
     pub(super) state: Arc<AdminState>,
     /// `None` for the admin of all tenants.
     tenant: Option<String>,
-    /// Stands for the person who signed in, if one did. The admin's name is then theirs.
+    /// The id of the person who signed in, if one did. The admin's name is then that person's.
     person_id: Option<String>,
     event: AuditEvent,
 }
 
-/// Whom the console has signed in. Only this crate can put one among a request's extensions.
+/// A user whom the console has signed in. Only this crate can add one to a request's extensions.
 #[derive(Clone)]
 pub(super) struct SignedIn {
     /// `None` for whoever opened a one-time link.
@@ -105,7 +105,7 @@ impl Admin {
         person_id.is_some() && self.person_id.as_deref() == person_id
     }
 
-    /// Its name, in a form that says whether it is confined to a tenant.
+    /// The admin's name, in a form that shows whether it is confined to a tenant.
     pub(super) fn signature(&self) -> String {
         match (&self.tenant, self.person()) {
             (Some(tenant), Some(person)) => format!("admin:{tenant} ({person})"),

@@ -112,7 +112,8 @@ pub(super) async fn decide(admin: Admin, Path(id): Path<String>, request: Reques
 pub(super) async fn reveal(admin: Admin, Path(id): Path<String>) -> AdminReply {
     let state = &admin.state;
     let record = find(&admin, &id).await?;
-    // A reviewer is shown values in order to decide. An admin token can reveal any value anyway.
+    // A reviewer may see the values only while the approval is live. An admin token can reveal any
+    // value anyway.
     if admin.person().is_some() && !record.is_live() {
         let reason = "this approval is no longer pending, so its values are no longer shown";
         return Err(Rejection(StatusCode::CONFLICT, reason.into()));
@@ -135,7 +136,7 @@ pub(super) async fn reveal(admin: Admin, Path(id): Path<String>) -> AdminReply {
     Ok(response)
 }
 
-/// Another tenant's approval looks absent.
+/// Finds an approval. One that belongs to another tenant is reported as not found.
 async fn find(admin: &Admin, id: &str) -> Result<ApprovalRecord, Rejection> {
     let record = ApprovalRecord::find(&*admin.state.stores.approvals, id).await?;
     let record = record.filter(|record| admin.sees(&record.details.approval.tenant));

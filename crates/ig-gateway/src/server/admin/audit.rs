@@ -26,7 +26,7 @@ pub(super) async fn list(admin: Admin, uri: Uri) -> AdminReply {
     Ok(message::json(StatusCode::OK, reply))
 }
 
-/// One record, with what each stage made of its call.
+/// Returns one record, with each stage's result for its call.
 pub(super) async fn explain(admin: Admin, Path(id): Path<u64>) -> AdminReply {
     let query = AuditQuery {
         after_id: id.checked_sub(1),
@@ -34,7 +34,7 @@ pub(super) async fn explain(admin: Admin, Path(id): Path<u64>) -> AdminReply {
         ..AuditQuery::default()
     };
     let event = find(&admin, &filter(&admin, query)?, Page { limit: 1, offset: 0 }).await?.pop();
-    // Another tenant's record looks absent.
+    // Another tenant's record is reported as not found.
     let event = event.ok_or(Rejection(StatusCode::NOT_FOUND, "there is no such record".into()))?;
     let stages = json!(event.stage_results());
     let reply = format!(r#"{{"event":{},"stages":{stages}}}"#, event.to_json());

@@ -1,4 +1,4 @@
-//! Puts the console before the admin routes, in a gateway or in a process of its own.
+//! Serves the console on top of the admin routes, in a gateway or in a separate process.
 
 use std::io;
 use std::net::SocketAddr;
@@ -48,7 +48,7 @@ pub(crate) fn console(config: &Config, state: Arc<AdminState>) -> Result<Console
 ///
 /// # Errors
 ///
-/// Names the setting that cannot work.
+/// Fails on an invalid setting, and names it.
 pub fn local_console(
     config: &Config,
     keys: KeyRing,
@@ -63,7 +63,7 @@ pub fn local_console(
 ///
 /// # Errors
 ///
-/// The listener has failed.
+/// Fails if the listener does.
 pub async fn serve_console(console: &Console, listener: TcpListener) -> io::Result<()> {
     let note_peer = |ConnectInfo(peer): ConnectInfo<SocketAddr>, mut request: Request| async move {
         request.extensions_mut().insert(peer);
@@ -77,8 +77,9 @@ pub async fn serve_console(console: &Console, listener: TcpListener) -> io::Resu
 impl AdminApi for AdminRoutes {
     async fn call(&self, operator: Operator, mut request: Request) -> Response {
         let stores = &self.state.stores;
-        // A recovery ends every earlier credential, since a sign-out may have been lost. Until then,
-        // the routes say that the state is lost, and the audit can still be read.
+        // A recovery invalidates every earlier credential, since a sign-out may have been lost.
+        // Before the recovery, the routes report the loss themselves, and the audit log can still
+        // be read.
         let _ = stores.watch.check_decisions().await;
         if stores.watch.check_cached().is_ok_and(|ended| operator.admitted_at < ended.0) {
             let reason = "`igctl recover` has been run since you signed in; sign in again";

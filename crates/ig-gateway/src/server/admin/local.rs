@@ -1,4 +1,5 @@
-//! The admin routes without a network or a gateway, so that a command takes one path either way.
+//! Calls the admin routes in process, so that a command runs the same code with or without a
+//! gateway.
 
 use std::sync::Arc;
 
@@ -24,8 +25,8 @@ struct LocalTransport {
     state: Arc<AdminState>,
 }
 
-/// A client whose admin calls act on `stores` directly, with the authority of `keys`. A gateway that
-/// runs on the same stores obeys from its next call.
+/// A client whose admin calls act on `stores` directly, with the authority of `keys`. A gateway
+/// that runs on the same stores sees the changes from its next call on.
 ///
 /// ```no_run
 /// # async fn run() -> Result<(), Box<dyn std::error::Error>> {
@@ -43,7 +44,7 @@ pub fn local_admin(keys: KeyRing, stores: Stores) -> Result<Client, ig_client::E
     let routes = routes(Arc::clone(&state)).merge(reveal_route(Arc::clone(&state)));
     let local = LocalTransport { routes, state };
     let client = Client::with_transport("http://local", local)?;
-    // Verifying a long chain takes as long as it takes.
+    // There is no timeout, because verifying a long chain can take a long time.
     Ok(client.with_timeout(std::time::Duration::MAX))
 }
 
@@ -52,7 +53,7 @@ pub fn local_admin(keys: KeyRing, stores: Stores) -> Result<Client, ig_client::E
 ///
 /// # Errors
 ///
-/// None of `keys` signed the token, or a store does not answer.
+/// Fails if none of `keys` signed the token, or if a store does not answer.
 pub async fn record_token(token: &Token, keys: KeyRing, stores: Stores) -> Result<(), StoreError> {
     token.clone().verify(&keys).map_err(StoreError::new)?;
     let admin = Admin::local(Arc::new(AdminState::without_gateway(Admins::Local, keys, stores)));

@@ -1,4 +1,4 @@
-//! What the admin routes make sure of before and after they use the state.
+//! The checks that run before and after the admin routes use the state.
 
 use axum::extract::Request;
 use axum::middleware::Next;
@@ -7,14 +7,15 @@ use http::Method;
 use super::access::Admin;
 use super::json::AdminReply;
 
-/// An answer from state that has lost writes would be wrong, and a change to it could go unseen.
+/// Refuses requests while the state has lost writes. An answer would be wrong, and a change might
+/// have no effect.
 pub(super) async fn require_whole(admin: Admin, request: Request, next: Next) -> AdminReply {
     admin.state.stores.watch.check_decisions().await?;
     Ok(next.run(request).await)
 }
 
-/// A decision is reported only once it is on disk, and no earlier copy of the store can pass for
-/// the current one.
+/// Delays the response to a change until it is on disk and the store's mark has advanced, so that
+/// an earlier copy of the store cannot pass for the current one.
 pub(super) async fn commit_decision(admin: Admin, request: Request, next: Next) -> AdminReply {
     let is_decision = request.method() == Method::POST;
     let response = next.run(request).await;

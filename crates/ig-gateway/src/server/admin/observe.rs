@@ -1,4 +1,4 @@
-//! Says whether a gateway is letting through what it would refuse.
+//! Reports whether any gateway is in observe mode.
 
 use serde_json::json;
 

@@ -10,7 +10,8 @@ use super::state::AdminState;
 use super::{approvals, audit, kill_switch, middleware, observe, reveal, servers, tokens, tools};
 
 pub(in crate::server) fn routes<S>(state: Arc<AdminState>) -> Router<S> {
-    // A layer applies to the routes above it. The audit is how one looks into a loss, so it has none.
+    // A layer applies only to the routes above it. The audit routes have none, because they are
+    // needed to investigate a loss.
     Router::new()
         .route("/v1/admin/revoke", post(tokens::revoke))
         .route("/v1/admin/revocations", get(tokens::revocations))

@@ -27,7 +27,8 @@ impl AdminState {
         Self { admins, keys, stores, audit, token_list, limits: Limits::default() }
     }
 
-    /// Under another master key, an action's record would break the chain for good.
+    /// Refuses a process with the wrong master key, whose audit records would permanently break the
+    /// chain.
     pub(super) async fn require_own_key(&self) -> Result<(), Rejection> {
         self.stores.check_key(&self.keys).await.map_err(|error| match error {
             StateError::WrongKey => Rejection(StatusCode::FORBIDDEN, error.to_string()),

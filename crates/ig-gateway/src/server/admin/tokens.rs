@@ -56,7 +56,7 @@ pub(super) async fn renew_listed(
 
     let Lifetime { ttl_seconds } = body(request).await?;
     let token = admin.state.token_list.token(&id).await?;
-    // Another tenant's token looks absent.
+    // Another tenant's token is reported as not found.
     let token = token.filter(|token| admin.sees(&token.header().tenant));
     let token = token.ok_or(Rejection(StatusCode::NOT_FOUND, "no such token is listed".into()))?;
     let mut request = RenewRequest::new(token);
@@ -142,7 +142,7 @@ pub(super) async fn revoke(admin: Admin, request: Request) -> AdminReply {
         let revoked = admin.state.stores.revocations.revoke(revocation).await;
         revoked.map_err(|error| if stored > 0 { error.after_write() } else { error })?;
     }
-    // The revocation stands whatever the answer, so a failure to look is not one of the request.
+    // The revocation has already succeeded, so a failed lookup does not fail the request.
     if matches!(has_seen(&admin, jti, tenant).await, Ok(false)) {
         return ok(&json!({"ok": true, "jti": jti, "never_seen": true}));
     }

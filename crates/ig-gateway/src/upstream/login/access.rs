@@ -9,7 +9,8 @@ use ig_oauth::{Access, AccessObserver, Account, HostedServer};
 use super::state::LoginState;
 use crate::privacy::Redactor;
 
-/// The account of callers who are no person. No link leads to it, so it is never logged in.
+/// The account for callers that are not a signed-in person. It has no link, so it is never logged
+/// in.
 const NOBODY: &str = "";
 
 const NO_PERSON: &str = "it is called with each person's own account (per_user), and this caller \
@@ -98,7 +99,7 @@ impl Login {
         self.access.is_demanded()
     }
 
-    /// If there was no login, has the next request look in the store for one.
+    /// If there was no login, makes the next request check the store for one again.
     pub(crate) fn look_again(&self) {
         self.access.look_again();
     }

@@ -28,7 +28,7 @@ pub(crate) struct LoginSettings {
 }
 
 impl LoginSettings {
-    /// `None` for a server that cannot take OAuth: a child, or one that is given a fixed credential.
+    /// `None` for a server that cannot use OAuth: a stdio server, or one with a fixed credential.
     pub(crate) fn read(
         config: &Config,
         name: Option<&str>,
