@@ -1,4 +1,5 @@
-//! Mends what a server lists. Clients check a list as a whole, and throw it away for one bad member.
+//! Repairs the items that a server lists. Clients validate a list as a whole, and reject it over
+//! one bad member.
 
 use crate::json::{Fields, Json};
 use crate::method::Listing;
@@ -93,8 +94,8 @@ const OF_RESOURCE: &[Member] = &[
 ];
 
 impl Listing {
-    /// Takes from an item of this list what MCP does not allow there, such as a `description` that
-    /// is `null`, and adds what it must have. Returns the keys of the members that it has changed.
+    /// Removes from a list item what MCP does not allow, such as a `null` description, and adds
+    /// what MCP requires. Returns the keys of the members that were changed.
     ///
     /// ```
     /// let mut prompt = ig_mcp::Fields::parse(r#"{"name":"greet","description":null}"#)?;
@@ -153,7 +154,8 @@ fn repair_members(fields: &mut Fields<'_>, members: &[Member]) -> Vec<&'static s
 }
 
 impl Kind {
-    /// The value, with its very text if it is sound. It is `None` if nothing of it can be kept.
+    /// The repaired value, with its text unchanged if it is valid. It is `None` if none of it can
+    /// be kept.
     fn repair<'a>(self, value: &'a Json<'_>) -> Option<Json<'a>> {
         let is_sound = match self {
             Self::Text => value.text().starts_with('"'),

@@ -13,7 +13,7 @@ pub const NAME: &str = "mcp-name";
 /// What the headers that mirror a tool's arguments begin with.
 pub const PARAM: &str = "mcp-param-";
 
-/// A header is there twice, so that a proxy and a server might each believe another value.
+/// A header occurs twice, so a proxy and a server might use different values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the {0} header is repeated")]
 pub struct RepeatedHeader(&'static str);
@@ -22,7 +22,7 @@ pub struct RepeatedHeader(&'static str);
 ///
 /// # Errors
 ///
-/// If it has more than one.
+/// Fails if the header has more than one value.
 pub fn single<'a>(
     headers: &'a HeaderMap,
     name: &'static str,

@@ -25,7 +25,7 @@ use crate::memory::{Intake, LARGE_BYTES};
 pub struct LineReader<R> {
     reader: R,
     limit: usize,
-    /// Whether the reader stands inside a line that was too long.
+    /// Whether the reader is skipping the rest of a line that was too long.
     is_skipping: bool,
 }
 
@@ -35,7 +35,7 @@ pub struct LineReader<R> {
 pub enum Line {
     /// A line, with its line break if it had one.
     Whole(Vec<u8>),
-    /// Given as soon as the limit is passed. The rest of that line is skipped.
+    /// Returned as soon as a line exceeds the limit. The rest of that line is skipped.
     TooLong,
 }
 
@@ -49,12 +49,12 @@ impl<R: AsyncBufRead + Unpin> LineReader<R> {
     ///
     /// # Errors
     ///
-    /// If the pipe fails.
+    /// Fails if the pipe fails.
     pub async fn next(&mut self) -> io::Result<Option<Line>> {
         self.next_counted(None).await
     }
 
-    /// As [`next`](Self::next). `intake` is left with the count of the line that is returned.
+    /// As [`next`](Self::next), and `intake` counts the bytes of the line that is returned.
     pub(crate) async fn next_counted(
         &mut self,
         intake: Option<&Intake>,
@@ -103,7 +103,7 @@ impl<R: AsyncBufRead + Unpin> LineReader<R> {
 ///
 /// # Errors
 ///
-/// If the pipe fails.
+/// Fails if the pipe fails.
 pub async fn write_line(pipe: &mut (impl AsyncWrite + Unpin), message: String) -> io::Result<()> {
     let mut line = on_one_line(message);
     line.push(b'\n');

@@ -1,8 +1,9 @@
-//! Moves long stretches of computing off the runtime's threads, so that other calls go on.
+//! Moves long computations off the runtime's threads, so that they do not block other calls.
 //!
-//! A future does not know that it is long until it meets a large message, and a change of thread
-//! would cost a small call more than all its work. So [`offloadable`] polls a future in place, and
-//! moves it to Tokio's blocking pool only between [`begin_long_work`] and [`end_long_work`].
+//! A future cannot know that its work is long until it meets a large message, and for a small call,
+//! switching threads would cost more than the work itself. So [`offloadable`] polls a future in
+//! place, and moves it to Tokio's blocking pool only between [`begin_long_work`] and
+//! [`end_long_work`].
 //!
 //! ```
 //! use ig_mcp::offload::{begin_long_work, offloadable};
@@ -42,7 +43,8 @@ enum Step<T> {
 #[derive(Default)]
 struct Alarm(Notify);
 
-/// Runs `future`, on whichever thread it asks for. It holds no thread while it waits.
+/// Runs `future` in place or on the blocking pool, as it requests. It holds no thread while it
+/// waits.
 pub async fn offloadable<F>(mut future: F) -> F::Output
 where
     F: Future<Output: Send> + Send + Unpin + 'static,

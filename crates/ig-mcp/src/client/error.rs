@@ -14,22 +14,22 @@ pub enum UpstreamError {
     /// The server answered the handshake with this error.
     #[error("the tool server is unavailable: {}", Printable(.0))]
     Refused(String),
-    /// The server takes no request until someone has logged in.
+    /// The server accepts no request until someone has logged in.
     #[error("the tool server needs a login: {}", Printable(.0))]
     NeedsLogin(LoginNeeded),
-    /// The caller withdrew the call.
+    /// The caller cancelled the call.
     #[error("the call was cancelled")]
     Cancelled,
     /// The server needs input that the caller did not give.
     #[error("the tool needs input that this client did not give")]
     Unanswered,
-    /// The server no longer knows the session, and did not take the request.
+    /// The server no longer knows the session, and did not process the request.
     #[error("the tool server ended its session")]
     SessionEnded,
     /// The connection or the process ended before the reply.
     #[error("the tool server stopped before it replied: {}", Printable(.0))]
     Interrupted(String),
-    /// There was no reply in this time.
+    /// There was no reply within this time.
     #[error("the tool server did not reply within {0:?}")]
     Timeout(Duration),
     /// The server answered with an HTTP error.
@@ -40,10 +40,10 @@ pub enum UpstreamError {
         /// The seconds in its `Retry-After`.
         retry_after: Option<u64>,
     },
-    /// A reply passed this limit.
+    /// A reply was longer than this many bytes.
     #[error("a reply of the tool server is longer than the limit of {0} bytes")]
     TooLong(usize),
-    /// The reply is not what MCP asks for.
+    /// The reply is not valid MCP.
     #[error("the tool server's reply is not valid MCP: {}", Printable(.0))]
     Malformed(String),
 }
@@ -53,7 +53,7 @@ pub enum UpstreamError {
 #[error("{advice}")]
 #[non_exhaustive]
 pub struct LoginNeeded {
-    /// What to do, in words.
+    /// Instructions for the user.
     pub advice: String,
     /// A page on which the caller's own user can log in, if there is one.
     pub link: Option<String>,
@@ -78,7 +78,7 @@ impl UpstreamError {
         match self {
             Self::Unavailable(_) | Self::Refused(_) | Self::SessionEnded => false,
             Self::NeedsLogin(_) => false,
-            // These turn a request away before anything acts on it.
+            // With these statuses, the request was rejected before anything acted on it.
             Self::Status { status, .. } => {
                 !matches!(status, 307 | 308 | 401 | 403..=406 | 413 | 415 | 429)
             }
@@ -86,7 +86,7 @@ impl UpstreamError {
         }
     }
 
-    /// The seconds after which it may go better, or `None` if waiting will not help.
+    /// The number of seconds after which a retry may succeed, or `None` if waiting will not help.
     pub fn retry_after(&self) -> Option<u64> {
         match *self {
             Self::Status { status: 408 | 429 | 500.., retry_after } => retry_after.or(Some(1)),
@@ -96,7 +96,8 @@ impl UpstreamError {
         }
     }
 
-    /// Whether it says only that the server, or a proxy before it, cannot be reached just now.
+    /// Whether the error is transient: the server, or a proxy in front of it, is unreachable for
+    /// now.
     pub(super) fn is_passing(&self) -> bool {
         matches!(
             self,
@@ -106,12 +107,12 @@ impl UpstreamError {
         )
     }
 
-    /// Whether the server is there, and would not take the request as it was put.
+    /// Whether the server was reached, and rejected the request in this form.
     pub(super) fn is_refusal(&self) -> bool {
         matches!(self, Self::Refused(_) | Self::Status { status: 400 | 404 | 405, .. })
     }
 
-    /// The same failure in a handshake, when no call had been sent.
+    /// Converts an error from a handshake, so that it says that the call itself cannot have run.
     #[must_use]
     pub fn before_sending(self) -> Self {
         if self.may_have_run() {
@@ -121,7 +122,8 @@ impl UpstreamError {
         }
     }
 
-    /// The same failure, in a call that the server had begun.
+    /// Converts an error from a call that the server had already begun, so that it says that the
+    /// call may have run.
     #[must_use]
     pub fn once_under_way(self) -> Self {
         if self.may_have_run() { self } else { Self::Interrupted(self.to_string()) }

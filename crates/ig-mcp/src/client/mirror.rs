@@ -39,7 +39,7 @@ impl Mirrors {
         Self(mirrors)
     }
 
-    /// The first of `headers` that is missing, or says something else than `arguments` do.
+    /// The first of these headers that is missing from `headers`, or does not match `arguments`.
     pub(super) fn mismatch(
         &self,
         arguments: &Json<'_>,
@@ -76,7 +76,7 @@ impl Mirror {
         };
         let is_equal = match argument {
             Value::String(text) => text == said,
-            // Clients spell numbers in their own ways.
+            // Compare numbers by value, since clients format them differently.
             Value::Number(number) => said.parse().ok() == number.as_f64(),
             other => said.parse().ok() == other.as_bool(),
         };
@@ -95,7 +95,7 @@ fn scalar_at(object: &Json<'_>, path: &[String]) -> Option<Value> {
     }
 }
 
-/// Any text as a header's value. It may be a user's data, so `Debug` hides it.
+/// Encodes any text as a header value. It may be a user's data, so `Debug` hides it.
 pub(super) fn header_value(text: &str) -> Option<HeaderValue> {
     let mut value = HeaderValue::from_str(&encode_text(text)).ok()?;
     value.set_sensitive(true);

@@ -1,4 +1,4 @@
-//! What a pool tells the program that owns it.
+//! The callbacks through which a pool reports to the program that owns it.
 
 use std::sync::Arc;
 
@@ -12,25 +12,26 @@ use crate::message::Notification;
 /// Tells one caller from another. Any 32 bytes will do, such as the hash of a user's name.
 pub type Owner = [u8; 32];
 
-/// Follows a [`SessionPool`](super::SessionPool). Every method has a default.
+/// Receives the events of a [`SessionPool`](super::SessionPool). Every method has a default.
 ///
 /// # Calling the pool
 ///
-/// Do not wait for the same pool in a method: the pool may be waiting for that method.
+/// A method must not wait for the same pool, since the pool may be waiting for that method.
 #[async_trait]
 pub trait Observer: Send + Sync {
-    /// A session has listed its tools. Calls come one at a time, in the order of the lists.
+    /// Called when a session has listed its tools. Calls come one at a time, in the order of the
+    /// lists.
     ///
     /// A new session serves nobody until this has returned, so the tools can be vetted here.
     ///
     /// # Errors
     ///
-    /// An error fails the listing, and a new session with it.
+    /// An error fails the listing. If the session is new, it fails to open.
     async fn discovered(&self, _discovered: Discovered<'_>) -> Result<(), UpstreamError> {
         Ok(())
     }
 
-    /// The server has sent a notification that belongs to no call. This must not block.
+    /// Called when the server sends a notification that belongs to no call. It must not block.
     ///
     /// A change of tools comes through [`discovered`](Self::discovered) instead.
     fn notified(&self, _notification: Notification, _source: NotificationSource) {}
@@ -44,7 +45,7 @@ pub trait Observer: Send + Sync {
         Ok(())
     }
 
-    /// Work in the background has failed, and not as it did the time before.
+    /// Called when background work fails, unless the error is the same as the last one.
     fn failed(&self, error: &UpstreamError) {
         tracing::warn!("{error}");
     }
@@ -55,7 +56,7 @@ pub trait Observer: Send + Sync {
     }
 }
 
-/// The observer of a pool that was given none.
+/// The default observer.
 pub(super) struct Unobserved;
 
 impl Observer for Unobserved {}
@@ -66,7 +67,8 @@ impl Observer for Unobserved {}
 pub struct Discovered<'a> {
     /// What that session's handshake said.
     pub info: &'a ServerInfo,
-    /// The tools that any session lists. That session's come first, and win where names are equal.
+    /// The tools of all sessions. This session's come first, and take precedence over others with
+    /// the same name.
     pub tools: &'a [Arc<Tool>],
     /// A sentence for each tool of that session's that was repaired or left out.
     pub faults: &'a [String],
@@ -82,7 +84,8 @@ pub struct NotificationSource {
 }
 
 impl NotificationSource {
-    /// The one caller that the notification is for, or `None` if it is for all who may know.
+    /// The one caller that the notification is for, or `None` if it is for every caller that may
+    /// see it.
     pub fn owner(&self) -> Option<Owner> {
         self.owner
     }

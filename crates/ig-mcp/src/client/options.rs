@@ -8,13 +8,13 @@ use crate::memory::ReplyAllowance;
 use crate::message::ErrorObject;
 use crate::revision::Era;
 
-/// How long a message that nobody waits for may take.
+/// The timeout for a best-effort message that nobody waits for.
 pub(super) const COURTESY_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// However soon a server asks for something to be done again, there is this pause.
+/// The shortest pause before a retry, even if the server asks for a shorter one.
 pub(super) const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
 
-/// A time limit beyond this is as good as none, and adding it to an instant could overflow.
+/// Longer time limits are capped at this, because adding them to an `Instant` could overflow.
 pub(super) const FOREVER: Duration = Duration::from_hours(24 * 365 * 30);
 
 /// The limits of a pool, and what it tells its server about itself.
@@ -34,24 +34,25 @@ pub struct Options {
     pub max_call: Duration,
     /// How long a start, its handshake and its list of tools may take. The default is a minute.
     pub start_timeout: Duration,
-    /// How many sessions there may be. All but one are for single callers. The default is 8.
+    /// The most sessions that may be open. One is shared, and each of the others serves a single
+    /// caller. The default is 8.
     pub max_sessions: usize,
     /// The longest message, and the longest list with all its pages. The default is 64 MiB.
     pub max_reply_bytes: usize,
-    /// The room for large replies, which several pools may share. The default is 192 MiB.
+    /// The memory limit for large replies, which several pools may share. The default is 192 MiB.
     pub allowance: ReplyAllowance,
     /// The era whose handshake comes first. By default the server is probed for the modern one.
     pub era: Option<Era>,
     /// Whether a legacy server is told that it may ask for roots. By default it is not.
     pub declares_roots: bool,
-    /// Who is told of the server's tools and notifications.
+    /// The observer that is told of the server's tools and notifications.
     pub observer: Arc<dyn Observer>,
     /// The `name` and `version` that the server is given. The default is this crate's.
     pub client_info: RawObject<'static>,
 }
 
 impl Options {
-    /// A server's error, fit for a log or any caller.
+    /// A server's error, redacted and shortened for a log or any caller.
     pub(super) fn quote(&self, error: &ErrorObject) -> String {
         format!("{:.500}", self.observer.redact(error.as_object().text()))
     }

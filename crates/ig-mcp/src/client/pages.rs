@@ -8,11 +8,12 @@ use crate::method::Listing;
 /// A list that has more pages than this is taken to be endless.
 const MAX_PAGES: usize = 1000;
 
-/// The items on every page of a list, or else the server's error. `limit` is for all together.
+/// Fetches every page of a list, and returns the items or the server's error. `limit` applies to
+/// the total size.
 ///
-/// MCP counts an empty cursor as a cursor, but some servers write one on their last page. Asked for
-/// it, they fail or begin again. So that failure ends the list, as does any cursor that comes a
-/// second time, and an item that is listed again is dropped.
+/// MCP treats an empty cursor as a real cursor, but some servers send one on their last page. When
+/// asked for that page, they fail or start over. So such a failure ends the list, as does any
+/// repeated cursor, and repeated items are dropped.
 pub(super) async fn all_pages<F: Future<Output = Result<Reply, UpstreamError>>>(
     listing: Listing,
     limit: usize,

@@ -27,9 +27,9 @@ pub struct OutgoingRequest<'a> {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct InputRequired {
-    /// What it asks, each under the key that the answer is to have.
+    /// The server's questions, each with the key to use for its answer.
     pub requests: Vec<(String, ServerRequest)>,
-    /// What it wants back unchanged.
+    /// The server's state, which must be sent back unchanged.
     pub state: Option<Json<'static>>,
 }
 
@@ -75,7 +75,7 @@ impl<'a> OutgoingRequest<'a> {
         Self { client: Some(client), ..self }
     }
 
-    /// Says whom a large reply counts against, so that callers take turns fairly.
+    /// Sets whom a large reply's memory counts against, so that callers are served fairly.
     pub fn with_claimant(self, claimant: Claimant) -> Self {
         Self { claimant, ..self }
     }

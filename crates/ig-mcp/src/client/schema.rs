@@ -67,7 +67,8 @@ pub(super) fn remove_invalid_headers(input_schema: &mut Value) -> Option<&'stati
     fault
 }
 
-/// Whether a client can make a validator of it. The TypeScript client does so as it lists.
+/// Whether a client can compile the schema into a validator. The TypeScript client does that when
+/// it lists tools.
 pub(super) fn is_usable(output_schema: &Value) -> bool {
     let mut copy = output_schema.clone();
     let mut has_ids = false;

@@ -34,8 +34,9 @@ pub struct ToolList {
 impl Tool {
     /// Returns the tool and the keys of its members that were repaired, or why it is left out.
     ///
-    /// A server that `checks_headers` would refuse calls that lack one, and MCP has its client leave
-    /// out a tool whose headers cannot be made. For any other server, the marks are only removed.
+    /// With `checks_headers`, the server would refuse calls that lack a mirrored header, and MCP
+    /// tells clients to leave out a tool whose headers cannot be built. For any other server,
+    /// invalid `x-mcp-header` marks are only removed.
     fn read(
         definition: Json<'static>,
         checks_headers: bool,
@@ -83,13 +84,14 @@ impl Tool {
         &self.definition
     }
 
-    /// The definition as MCP's clients take it: without a `null` description, for example.
+    /// The definition, repaired so that MCP clients accept it: without a `null` description, for
+    /// example.
     pub fn repaired_definition(&self) -> &RawObject<'static> {
         self.repaired.as_ref().unwrap_or(&self.definition)
     }
 
-    /// The first `Mcp-Param-*` header that its schema calls for, and that is missing from `headers`
-    /// or says something else than `arguments` do.
+    /// The first `Mcp-Param-*` header that the tool's schema requires, and that is missing from
+    /// `headers` or does not match `arguments`.
     pub fn mismatched_header(
         &self,
         arguments: &RawObject<'_>,

@@ -1,4 +1,5 @@
-//! All that differs between the eras towards a client. No other code asks which era a client is in.
+//! Handles every difference between the eras on the client side. No other code depends on a
+//! client's era.
 
 use http::{HeaderMap, StatusCode};
 use ig_core::{ErrorCode, crypto::sha256, header::decode_text};
@@ -15,7 +16,7 @@ use crate::method::Method;
 use crate::revision::{Era, Revision};
 use crate::{header, jsonrpc, meta};
 
-/// Holds a client's message to the rules of its era, and fits what it gets back to that era.
+/// Validates a client's messages by the rules of its era, and adapts the responses to that era.
 ///
 /// The default is for a legacy client.
 ///
@@ -35,7 +36,7 @@ use crate::{header, jsonrpc, meta};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ClientAdapter(Era);
 
-/// What a message over HTTP has to do with a session.
+/// How a message over HTTP relates to a session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(clippy::exhaustive_enums, reason = "a transport must handle each")]
 pub enum SessionUse {
@@ -50,7 +51,7 @@ pub enum SessionUse {
 /// What a client sends.
 impl ClientAdapter {
     /// The adapter for the sender of `envelope`. `announced` is the revision that the transport
-    /// names, if it does. Any revision that is not a legacy one is judged by the modern rules.
+    /// names, if it does. Any revision that is not a legacy one is treated as modern.
     pub fn of(envelope: &Envelope<'_>, announced: Option<&[u8]>) -> Self {
         let is_not_legacy = |name: &[u8]| Revision::served_legacy(name).is_none();
         let in_body = envelope.meta.get_string(meta::VERSION);
@@ -62,11 +63,12 @@ impl ClientAdapter {
         Self(if is_modern { Era::Modern } else { Era::Legacy })
     }
 
-    /// The message, if it is as the era wants it.
+    /// Returns the message, if it is valid in the client's era.
     ///
     /// # Errors
     ///
-    /// If it is invalid, lacks what the era needs in `_meta`, or has a method of the other era.
+    /// Fails if it is invalid, lacks what the era needs in `_meta`, or has a method of the other
+    /// era.
     pub fn admit<'e, 'a>(
         self,
         envelope: &'e Envelope<'a>,
@@ -88,12 +90,12 @@ impl ClientAdapter {
         envelope.message.as_ref().map_err(|invalid| invalid.clone().into())
     }
 
-    /// What a message that came with these HTTP headers has to do with a session.
+    /// Checks a message's HTTP headers, and returns how it relates to a session.
     ///
     /// # Errors
     ///
-    /// If the headers of a modern request do not say what its body does. A proxy in front may have
-    /// judged the request by them.
+    /// Fails if the headers of a modern request do not match its body. A proxy in front may have
+    /// relied on them.
     pub fn check_http(
         self,
         envelope: &Envelope<'_>,
@@ -127,8 +129,10 @@ impl ClientAdapter {
 
 /// What a client gets in reply.
 impl ClientAdapter {
-    /// The whole response to `envelope`. It speaks as `server_info`, whoever made the result, and
-    /// lets nobody cache it, since a proxy may show each client something else.
+    /// Writes the whole response to `envelope`.
+    ///
+    /// It names `server_info` as the server, whoever produced the result. It forbids caching, since
+    /// a proxy may show each client something different.
     pub fn write_result<'a>(
         self,
         envelope: &Envelope<'_>,
@@ -192,7 +196,8 @@ impl ClientAdapter {
         self.0 == Era::Legacy && matches!(envelope.request(), Some(ClientRequest::List { .. }))
     }
 
-    /// Makes a tool's schemas such as the era allows. Clients refuse a whole list for one that is not.
+    /// Adapts a tool's schemas to the client's era. Clients reject a whole list over one invalid
+    /// schema.
     pub fn fit_tool(self, tool: &mut Fields<'_>) {
         let output = tool.get_fields("outputSchema");
         let is_of_object =
@@ -223,7 +228,7 @@ impl ClientAdapter {
         self.0 == Era::Legacy
     }
 
-    /// A server's request, with what the era needs and the server's may lack.
+    /// Adapts a server's request to the client's era, adding what the server's era may lack.
     pub fn fit_request(self, request: ServerRequest) -> ServerRequest {
         let mut params = request.params.fields();
         let lacks_id = params.get("url").is_some() && params.get("elicitationId").is_none();
@@ -280,7 +285,7 @@ fn check_mirrors(envelope: &Envelope<'_>, headers: &HeaderMap) -> Result<(), Pro
 }
 
 fn unsupported(revision: &str) -> ProtocolError {
-    // The client chooses how long the name is.
+    // Truncate the name, since the client chooses its length.
     ProtocolError::UnsupportedRevision(format!("{revision:.100}"))
 }
 

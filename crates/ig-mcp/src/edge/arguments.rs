@@ -6,8 +6,8 @@ use serde_json::value::RawValue;
 use super::outline::{Outline, Place};
 use crate::json::{NotAnObject, RawObject};
 
-/// A call's arguments: an object that every parser reads in the same way, in the client's own text.
-/// The default stands for a call that has none.
+/// A call's arguments, in the client's own text and checked to be unambiguous JSON. The default
+/// value stands for a call without arguments.
 #[derive(Clone, Default)]
 pub struct Arguments<'a> {
     object: Option<Cow<'a, RawValue>>,
@@ -29,8 +29,8 @@ impl<'a> Arguments<'a> {
     ///
     /// # Errors
     ///
-    /// If `text` is not a JSON object, repeats a key, or nests deeper than `max_depth`. The error may
-    /// quote a key.
+    /// Fails if `text` is not a JSON object, repeats a key, or nests deeper than `max_depth`. The
+    /// error may quote a key.
     pub fn parse(text: String, max_depth: usize) -> serde_json::Result<Self> {
         let outline = Outline::of(&text, Place::Arguments, max_depth)?;
         let has_twin_keys = outline.arguments_have_twin_keys;
@@ -68,7 +68,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// Whether an object, at any depth, has two keys that differ only by case. A check might then
-    /// judge one, while a server that ignores case uses the other.
+    /// look at one, while a server that ignores case uses the other.
     pub fn has_twin_keys(&self) -> bool {
         self.has_twin_keys
     }

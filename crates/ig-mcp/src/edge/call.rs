@@ -44,7 +44,7 @@ impl Call<'_> {
     ///
     /// # Errors
     ///
-    /// If the arguments cannot be written, which no URI causes.
+    /// Fails if the arguments cannot be serialized, which does not happen for any URI.
     pub fn subscription(uri: String) -> Result<Self, InvalidMessage> {
         Self::of_feature(CallKind::Subscribe, uri, Fields::new())
     }
@@ -93,8 +93,8 @@ impl CallKind {
         if self.is_of_resource() { "uri" } else { "name" }
     }
 
-    /// The `params` with which a server is asked for this, built from nothing but `target` and
-    /// `arguments`. So no parser of the server's can find another call in them.
+    /// Builds the `params` to send to the server from `target` and `arguments` alone, so that the
+    /// server's parser cannot find a different call in them.
     pub fn params<'p>(self, target: &str, arguments: &'p Arguments<'_>) -> Fields<'p> {
         let key = self.target_key();
         let others = || arguments.as_object().into_fields();

@@ -1,9 +1,10 @@
-//! Puts the kinds of content that an early revision lacks into kinds that it has.
+//! Converts content types that an early revision lacks into types that it has.
 
 use crate::json::{Fields, Json};
 use crate::revision::Revision;
 
-/// Fits a tool's result or a prompt. A client refuses all of it for one block that it does not know.
+/// Adapts a tool's result or a prompt to `revision`. A client rejects all of it over one unknown
+/// block.
 pub(super) fn fit_result(revision: Revision, result: &mut Fields<'_>) {
     if revision >= Revision::V2025_06_18 {
         return;
@@ -16,7 +17,7 @@ pub(super) fn fit_result(revision: Revision, result: &mut Fields<'_>) {
     });
 }
 
-/// Keeps each item of the list under `key` for which `replace` gives nothing.
+/// Replaces the items of the list under `key`, keeping those for which `replace` returns `None`.
 fn replace_items(
     fields: &mut Fields<'_>,
     key: &'static str,

@@ -23,13 +23,13 @@ pub struct Envelope<'a> {
 #[derive(Debug)]
 #[expect(clippy::exhaustive_enums, reason = "a proxy must not pass on a message unawares")]
 pub enum ClientMessage<'a> {
-    /// It is owed a reply.
+    /// A request, which needs a reply.
     Request(ClientRequest<'a>),
-    /// It withdraws the request with this id.
+    /// A cancellation of the request with this id.
     Cancellation(RequestId<'a>),
     /// Any other notification.
     Notification,
-    /// It answers the server's request that has the envelope's id.
+    /// A response to the server's request that has the envelope's id.
     Response(Reply),
 }
 
@@ -61,7 +61,8 @@ impl<'a> Envelope<'a> {
         matches!(self.request(), Some(ClientRequest::Initialize(_)))
     }
 
-    /// The id of the request, valid or not. The id of a response is the server's own, so it is none.
+    /// The id of the request, valid or not. It is `None` for a response, whose id is that of the
+    /// server's request.
     pub fn request_id(&self) -> Option<&RequestId<'a>> {
         self.id.as_ref().filter(|_| !matches!(self.message, Ok(ClientMessage::Response(_))))
     }

@@ -30,13 +30,13 @@ pub enum ProtocolError {
     /// A legacy request names no session.
     #[error("send `initialize` first, and then its Mcp-Session-Id with every request")]
     NoSession,
-    /// A legacy request names a session that it cannot have.
+    /// A legacy request names a session that is unknown or not its own.
     #[error("the session has ended, or belongs to another caller")]
     UnknownSession,
     /// A modern request lacks this key of `_meta`.
     #[error("params._meta needs a valid {0:?}")]
     MissingMeta(&'static str),
-    /// This header of a modern request does not say what the body does.
+    /// This header of a modern request does not match the body.
     #[error("the {0} header is missing or does not match the body")]
     HeaderMismatch(String),
     /// The request is in this revision, which is not served.

@@ -1,4 +1,4 @@
-//! Takes the members of a client's object one by one, and refuses those that are left.
+//! Reads the members of a client's object one by one, and rejects those that are left over.
 
 use std::borrow::Cow;
 
@@ -66,7 +66,7 @@ impl<'a> MemberReader<'a> {
         Ok(self.raw_object(key)?.map(RawObject::known))
     }
 
-    /// A string that no server could take for another.
+    /// Reads a name, and rejects one that a server might interpret as a different name.
     pub(super) fn name(
         &mut self,
         key: &'static str,
@@ -83,14 +83,14 @@ impl<'a> MemberReader<'a> {
         Err(self.refuse(format_args!("params.{key} {problem}")))
     }
 
-    /// Drops what is left, and refuses only another spelling of a key that was taken.
+    /// Ignores the unread members, except that it rejects a known key in a different case.
     pub(super) fn finish_leniently(mut self) -> Result<(), InvalidMessage> {
         let taken = &self.taken;
         self.unread.retain(|(key, _)| taken.iter().any(|known| unicase::eq(*known, &**key)));
         self.finish()
     }
 
-    /// Refuses what is left, which covers every other spelling of a key that was taken.
+    /// Rejects any unread member, which includes a known key in a different case.
     pub(super) fn finish(self) -> Result<(), InvalidMessage> {
         match self.unread.first() {
             Some((key, _)) => Err(self.refuse(format_args!("unknown key {key:?}"))),

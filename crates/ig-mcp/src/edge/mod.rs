@@ -1,4 +1,4 @@
-//! The edge towards clients: reading what they send, and writing it back in their era.
+//! The client-facing side: reads clients' messages, and writes the responses in their era.
 
 mod adapter;
 mod arguments;

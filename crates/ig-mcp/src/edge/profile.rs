@@ -8,7 +8,7 @@ use crate::message::{LogLevel, Notification, ServerRequest};
 use crate::meta;
 use crate::revision::Revision;
 
-/// What a client can take part in. The default is a client that takes only a reply.
+/// Which messages a client can receive and answer. The default is a client that takes only a reply.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ClientProfile {
@@ -85,7 +85,8 @@ impl ClientProfile {
         !self.capabilities.is_empty()
     }
 
-    /// Whether it wants messages that only a session of its own can tell from other clients'.
+    /// Whether it takes questions or log messages, which may need a dedicated session to reach the
+    /// right client.
     pub fn is_interactive(&self) -> bool {
         self.takes_requests() || self.log_level.is_some()
     }

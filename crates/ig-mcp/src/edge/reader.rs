@@ -14,8 +14,8 @@ use crate::json::{Fields, RawObject};
 use crate::message::{Reply, RequestId};
 use crate::method::{Method, NotificationMethod};
 
-/// Reads a client's messages, and refuses all that it does not fully understand: a batch, a repeated
-/// key, another spelling of a known key, or a name that a server might take for another.
+/// Reads a client's messages strictly. It rejects a batch, a repeated key, a known key in a
+/// different case, and a name that a server might interpret differently.
 ///
 /// ```
 /// use ig_mcp::MessageReader;

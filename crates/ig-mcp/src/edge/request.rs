@@ -101,7 +101,7 @@ impl Dialect {
 impl<'a> ParamsReader<'_, 'a> {
     pub(super) fn read(mut self, method: Method) -> Result<ClientRequest<'a>, InvalidMessage> {
         let request = match method {
-            // A proxy answers these itself, so the rest of their parameters goes nowhere.
+            // A proxy answers these itself, so their other parameters are ignored.
             Method::Initialize => return self.handshake().map(ClientRequest::Initialize),
             Method::Discover => return Ok(ClientRequest::Discover),
             Method::Ping => return Ok(ClientRequest::Ping),

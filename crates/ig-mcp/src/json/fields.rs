@@ -30,7 +30,7 @@ impl<'a> Fields<'a> {
     ///
     /// # Errors
     ///
-    /// If `text` is not JSON, or any other kind of value.
+    /// Fails if `text` is not a JSON object.
     pub fn parse(text: &'a str) -> Result<Self, NotAnObject> {
         serde_json::from_str(text).map_err(|_| NotAnObject)
     }
@@ -71,8 +71,8 @@ impl<'a> Fields<'a> {
         Fields::parse(self.get(key)?.text()).ok()
     }
 
-    /// Sets a field. It takes the place of those with the same key in any case, since some parsers
-    /// ignore case.
+    /// Sets a field, replacing any whose key is equal ignoring case, since some parsers ignore
+    /// case.
     pub fn set(&mut self, key: impl Into<Cow<'a, str>>, value: impl Into<Json<'a>>) {
         let key = key.into();
         match self.0.iter().position(|(other, _)| is_alike(other, &key)) {
@@ -130,7 +130,7 @@ impl<'a> Fields<'a> {
         Self(self.0.iter().filter(|(key, _)| keep(key)).cloned().collect())
     }
 
-    /// The same fields, with texts of their own.
+    /// The same fields, owning their text.
     pub fn into_owned(self) -> Fields<'static> {
         let owned = |(key, value): (Cow<'_, str>, Json<'_>)| {
             (Cow::Owned(key.into_owned()), value.into_owned())

@@ -20,7 +20,7 @@ impl<'a> RawObject<'a> {
     ///
     /// # Errors
     ///
-    /// If it is any other kind of value.
+    /// Fails if the value is not an object.
     pub fn new(value: impl Into<Json<'a>>) -> Result<Self, NotAnObject> {
         let value = value.into();
         if value.is_object() { Ok(Self(value)) } else { Err(NotAnObject) }
@@ -30,7 +30,7 @@ impl<'a> RawObject<'a> {
     ///
     /// # Errors
     ///
-    /// If it is not JSON, or any other kind of value.
+    /// Fails if `text` is not a JSON object.
     pub fn parse(text: &'a str) -> Result<Self, NotAnObject> {
         Self::new(serde_json::from_str::<&RawValue>(text).map_err(|_| NotAnObject)?)
     }
@@ -39,12 +39,12 @@ impl<'a> RawObject<'a> {
     ///
     /// # Errors
     ///
-    /// If it is not JSON, or any other kind of value.
+    /// Fails if `text` is not a JSON object.
     pub fn from_text(text: String) -> Result<Self, NotAnObject> {
         Self::new(Json::from_text(text).map_err(|_| NotAnObject)?)
     }
 
-    /// `object` must be one.
+    /// Wraps a value that is known to be an object.
     pub(crate) fn known(object: &'a RawValue) -> Self {
         Self(object.into())
     }
@@ -59,7 +59,7 @@ impl<'a> RawObject<'a> {
         RawObject(self.0.borrowed())
     }
 
-    /// The same object, with a text of its own.
+    /// The same object, owning its text.
     pub fn into_owned(self) -> RawObject<'static> {
         RawObject(self.0.into_owned())
     }

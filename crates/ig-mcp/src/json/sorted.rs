@@ -4,7 +4,8 @@ use super::fields::{Fields, write_object};
 use super::value::Json;
 
 impl Fields<'_> {
-    /// Appends the same text for the same value, however it was spaced, escaped or ordered.
+    /// Appends the object in canonical form, which does not depend on its spacing, escapes or key
+    /// order.
     ///
     /// It recurses, so bound the depth of untrusted input first.
     pub fn write_sorted(&self, out: &mut String) {

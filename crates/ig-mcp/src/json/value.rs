@@ -31,7 +31,7 @@ impl<'a> Json<'a> {
     ///
     /// # Errors
     ///
-    /// If it is not.
+    /// Fails if `text` is not exactly one JSON value.
     pub fn from_text(text: String) -> serde_json::Result<Self> {
         RawValue::from_string(text).map(Self::from)
     }
@@ -92,7 +92,7 @@ impl<'a> Json<'a> {
         Json(Cow::Borrowed(self.text()))
     }
 
-    /// The same value, with a text of its own.
+    /// The same value, owning its text.
     pub fn into_owned(self) -> Json<'static> {
         Json::from_valid(self.into_text())
     }
@@ -102,7 +102,8 @@ impl<'a> Json<'a> {
 ///
 /// # Errors
 ///
-/// If it is not JSON, repeats a key, or nests deeper than `max_depth`. The error may quote a key.
+/// Fails if it is not JSON, repeats a key, or nests deeper than `max_depth`. The error may quote a
+/// key.
 pub fn check_unambiguous(json: &str, max_depth: usize) -> serde_json::Result<()> {
     let mut reader = serde_json::Deserializer::from_str(json);
     reader.disable_recursion_limit();

@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use super::pool::{Claimant, Pool, Room};
 
-/// A message of up to this size needs no room, and is handled on the runtime's own threads.
+/// A message of up to this size needs no memory reservation, and is handled on the runtime's own
+/// threads.
 pub const LARGE_BYTES: usize = 256 << 10;
 
-/// The spare room holds at least this many replies.
+/// The spare pool holds at least this many replies.
 const SPARE_REPLIES: usize = 8;
 
-/// The bytes of large replies that may be in memory at once. Its clones share them.
+/// A limit on the bytes of large replies that are in memory at once. Clones share it.
 ///
-/// Nobody waits for a kind of room while holding some of that kind, so there is no deadlock.
+/// It has several pools. No task waits for a pool while holding part of that pool, so there is no
+/// deadlock.
 ///
 /// ```
 /// use ig_mcp::{client::Options, memory::ReplyAllowance};
@@ -26,12 +28,14 @@ const SPARE_REPLIES: usize = 8;
 /// ```
 #[derive(Clone)]
 pub struct ReplyAllowance {
-    /// For a reply from its first bytes until its last have been passed on.
+    /// The main pool. A reply holds its part from its first bytes until its last have been passed
+    /// on.
     queued: Arc<Pool>,
-    /// For a reply of modest size, if it is free at once. Such a reply then neither waits behind
-    /// the largest ones, nor claims room for the largest because its length is not known.
+    /// A pool for medium-sized replies, used only if it has space right away. Such a reply then
+    /// does not wait behind the largest ones, or reserve the maximum size because its length is
+    /// unknown.
     spare: Arc<Pool>,
-    /// For a reply while it is worked on, which takes a few times its size.
+    /// The pool for replies that are being processed, which takes a few times their size.
     work: Arc<Pool>,
 }
 
@@ -39,8 +43,8 @@ impl ReplyAllowance {
     /// The size of the default allowance.
     pub const DEFAULT_BYTES: usize = 192 << 20;
 
-    /// Room for `bytes` of replies, of which one caller may hold two thirds, and a third may be
-    /// worked on. Replies of modest size have a sixth more.
+    /// Allows `bytes` of replies. One caller may hold two thirds of that, and one third may be in
+    /// processing at once. Medium-sized replies get an extra sixth.
     pub fn new(bytes: usize) -> Self {
         let third = (bytes / 3).max(1);
         Self {
@@ -50,7 +54,7 @@ impl ReplyAllowance {
         }
     }
 
-    /// Waits until a reply of `bytes` may be worked on. The work must not wait for a peer.
+    /// Waits until a reply of `bytes` may be processed. The processing must not wait for a peer.
     pub async fn turn_to_work(&self, claimant: Claimant, bytes: usize) -> Room {
         self.work.take(claimant, bytes).await
     }
@@ -64,7 +68,7 @@ impl ReplyAllowance {
         self.queued.take(claimant, bytes).await
     }
 
-    /// Whether a reply is waiting for room.
+    /// Whether a reply is waiting for memory.
     pub(super) fn is_contended(&self) -> bool {
         self.queued.has_waiters()
     }

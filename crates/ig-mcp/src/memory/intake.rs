@@ -1,4 +1,4 @@
-//! Takes room for the messages of one stream as they arrive.
+//! Reserves memory for the messages of one stream as they arrive.
 
 use std::future::poll_fn;
 use std::pin::pin;
@@ -17,7 +17,8 @@ use super::pool::{Claimant, Room};
 use crate::lock::lock;
 use crate::offload::begin_long_work;
 
-/// Counts what is read of one message after another. Its clones share the count.
+/// Counts the bytes of each message as it is read, and reserves memory for large ones. Clones share
+/// the count.
 #[derive(Clone)]
 pub struct Intake(Arc<Shared>);
 
@@ -36,7 +37,8 @@ struct Message {
     bytes: usize,
     declared_bytes: Option<usize>,
     room: Option<Room>,
-    /// Set once it has room from the queue. That is enough for all of it, and others may want it.
+    /// Set once the message has a reservation from the main pool. That covers all of it, and others
+    /// may be waiting for the memory.
     pace: Option<Pace>,
 }
 
@@ -64,7 +66,8 @@ impl Intake {
         Self::new(&self.0.allowance, claimant, self.0.limit)
     }
 
-    /// Says how long the next message is. Otherwise a large one claims room for the longest.
+    /// Declares the length of the next message. Otherwise a large message reserves the maximum
+    /// length.
     pub fn declare(&self, bytes: usize) {
         lock(&self.0.message).declared_bytes = Some(bytes);
     }
@@ -73,7 +76,7 @@ impl Intake {
     ///
     /// # Errors
     ///
-    /// If the message holds room that others wait for, and barely moves.
+    /// Fails if the message arrives too slowly while others wait for the memory that it holds.
     pub async fn receive<T>(&self, piece: impl Future<Output = T>) -> Result<T, TooSlow> {
         let mut piece = pin!(piece);
         poll_fn(|context| {
@@ -88,15 +91,15 @@ impl Intake {
         .await
     }
 
-    /// Counts a piece of `bytes`, and waits until the message has room. From the piece that makes
-    /// it large, the reader does [long work](crate::offload).
+    /// Counts a piece of `bytes`, and waits until memory is reserved for the message. Once the
+    /// message is large, the reader does [long work](crate::offload).
     pub async fn count(&self, bytes: usize) {
         if self.add(bytes) {
             Box::pin(self.make_room()).await;
         }
     }
 
-    /// Returns the room of the message that has been read, if it was large, and starts on the next.
+    /// Ends the current message, and returns its memory reservation if it was large.
     pub fn end_message(&self) -> Option<Room> {
         let message = mem::take(&mut *lock(&self.0.message));
         let mut room = message.room?;
@@ -119,7 +122,7 @@ impl Intake {
         stream::unfold((self.clone(), chunks), next).fuse().boxed()
     }
 
-    /// The last moment at which the reader was waiting for room, which may be now.
+    /// The last time that the reader was waiting for memory, which may be now.
     pub(crate) fn last_held_up(&self) -> Option<Instant> {
         match *lock(&self.0.wait) {
             Wait::Never => None,
@@ -128,7 +131,7 @@ impl Intake {
         }
     }
 
-    /// Returns whether the message has outgrown its room.
+    /// Counts `bytes`, and returns whether the message has outgrown its reservation.
     fn add(&self, bytes: usize) -> bool {
         let mut message = lock(&self.0.message);
         message.bytes = message.bytes.saturating_add(bytes);

@@ -1,8 +1,8 @@
 //! A bound on the memory that large replies take together.
 //!
-//! A reader takes [`Room`] from the [`ReplyAllowance`] once a message has passed [`LARGE_BYTES`].
-//! While there is none it stops reading, which makes the server wait. The room stays with the reply
-//! until that has been passed on.
+//! Once a message exceeds [`LARGE_BYTES`], its reader takes a reservation, called a [`Room`], from
+//! the [`ReplyAllowance`]. While no memory is free it stops reading, which makes the server wait.
+//! The reservation is held until the reply has been passed on.
 
 mod allowance;
 mod intake;

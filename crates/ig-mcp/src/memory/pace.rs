@@ -1,4 +1,4 @@
-//! Keeps a peer that barely moves from holding room that others are waiting for.
+//! Keeps a very slow peer from holding memory that others are waiting for.
 
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
@@ -11,7 +11,7 @@ use super::allowance::ReplyAllowance;
 const LEAST_BYTES: usize = 1 << 20;
 const PERIOD: Duration = Duration::from_secs(10);
 
-/// Watches one transfer. While nobody waits for room, it may be as slow as it likes.
+/// Tracks the speed of one transfer. It may be arbitrarily slow while nobody waits for memory.
 #[derive(Debug)]
 pub struct Pace {
     allowance: ReplyAllowance,
@@ -21,19 +21,19 @@ pub struct Pace {
     deadline: Option<Pin<Box<Sleep>>>,
 }
 
-/// A transfer was given up, to free its room.
+/// A slow transfer was aborted to free its memory.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error("less than 1 MiB of a large reply moved in 10 seconds, while others waited for its room")]
 #[non_exhaustive]
 pub struct TooSlow;
 
 impl Pace {
-    /// For a transfer that may hold room of `allowance`.
+    /// Tracks a transfer that may hold part of `allowance`.
     pub fn new(allowance: &ReplyAllowance) -> Self {
         Self { allowance: allowance.clone(), moved: 0, deadline: None }
     }
 
-    /// Notes that `bytes` more have moved.
+    /// Records that `bytes` more have been transferred.
     pub fn advance(&mut self, bytes: usize) {
         self.moved = self.moved.saturating_add(bytes);
         if self.moved >= LEAST_BYTES {
@@ -47,7 +47,7 @@ impl Pace {
         self.deadline = None;
     }
 
-    /// To be polled while the peer keeps us waiting. It is ready once the peer is to be given up.
+    /// Poll this while waiting for the peer. It is ready once the transfer should be aborted.
     pub fn poll_too_slow(&mut self, context: &mut Context<'_>) -> Poll<TooSlow> {
         loop {
             let deadline = self.deadline.get_or_insert_with(|| Box::pin(sleep(PERIOD)));

@@ -1,4 +1,4 @@
-//! A number of bytes that callers wait for in turn.
+//! A pool of bytes with a fair queue of waiters.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -9,11 +9,12 @@ use tokio::sync::oneshot;
 
 use crate::lock::lock;
 
-/// Whom room is counted against. All who cannot be told apart are `None`, and count as one.
+/// Whom a reservation counts against. Callers that cannot be told apart are all `None`, and count
+/// as one.
 pub type Claimant = Option<[u8; 32]>;
 
-/// The claimant who holds the least is served next, and of equals the one who asked first. So one
-/// caller's many requests do not put another's at the back of the queue.
+/// The claimant that holds the least is served next, and ties go to the earliest request. So one
+/// caller's many requests do not delay another caller's.
 pub(super) struct Pool {
     capacity: usize,
     /// The most that a claimant may hold, unless it is all for one request.
@@ -35,7 +36,8 @@ struct Waiter {
     grant: oneshot::Sender<Room>,
 }
 
-/// A part of a [`ReplyAllowance`](super::ReplyAllowance). Dropping it gives that back.
+/// A reservation of bytes from a [`ReplyAllowance`](super::ReplyAllowance). Dropping it releases
+/// them.
 #[must_use]
 pub struct Room {
     pool: Arc<Pool>,
@@ -62,13 +64,14 @@ impl Pool {
         !lock(&self.state).waiters.is_empty()
     }
 
-    /// Takes room if it is free, without regard to who is waiting.
+    /// Reserves `bytes` if they are free, ignoring the queue.
     pub(super) fn try_take(self: &Arc<Self>, claimant: Claimant, bytes: usize) -> Option<Room> {
         let mut state = lock(&self.state);
         self.fits(&state, bytes).then(|| self.grant(&mut state, claimant, bytes))
     }
 
-    /// Waits for room. A request for more than there is gets all of it, and so is served alone.
+    /// Waits for a reservation. A request above the capacity gets the whole pool, and so is served
+    /// alone.
     pub(super) async fn take(self: &Arc<Self>, claimant: Claimant, bytes: usize) -> Room {
         let (grant, granted) = oneshot::channel();
         let mut place = Place { pool: self, granted };
@@ -77,13 +80,14 @@ impl Pool {
         self.serve_waiters();
         match (&mut place.granted).await {
             Ok(room) => room,
-            // A waiter leaves the queue only with its room, or once its place has been dropped.
+            // This cannot happen: a waiter leaves the queue only with its reservation, or after its
+            // place is dropped.
             Err(_) => pending().await,
         }
     }
 
     fn serve_waiters(self: &Arc<Self>) {
-        // A room that nobody takes is dropped here, which must be outside the lock.
+        // A reservation that nobody receives is dropped here, which must happen outside the lock.
         while let Some((waiter, room)) = self.next_to_serve() {
             drop(waiter.grant.send(room));
         }
@@ -98,7 +102,7 @@ impl Pool {
         };
         let eligible = state.waiters.iter().enumerate().filter(|(_, it)| is_within_share(it));
         let (place, next) = eligible.min_by_key(|(_, waiter)| held_by(waiter))?;
-        // Nobody passes the one whose turn it is, or small requests could starve a large one.
+        // Nobody overtakes the next waiter, or small requests could starve a large one.
         if !self.fits(&state, next.bytes) {
             return None;
         }
@@ -128,12 +132,12 @@ impl State {
 }
 
 impl Room {
-    /// How many bytes it is for.
+    /// The number of bytes reserved.
     pub fn bytes(&self) -> usize {
         self.bytes
     }
 
-    /// Corrects its size to that of what is already in memory. This never waits.
+    /// Resizes the reservation to match what is already in memory. This never waits.
     pub fn resize(&mut self, bytes: usize) {
         lock(&self.pool.state).change(self.claimant, self.bytes, bytes);
         self.bytes = bytes;

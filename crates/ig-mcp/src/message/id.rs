@@ -1,6 +1,6 @@
 use crate::json::Json;
 
-/// The id of a peer's request, in the peer's own spelling.
+/// The id of a peer's request, exactly as the peer wrote it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RequestId<'a>(Json<'a>);
 
@@ -22,7 +22,7 @@ impl<'a> RequestId<'a> {
         self.0.text().parse().ok()
     }
 
-    /// The same id, with a text of its own.
+    /// The same id, owning its text.
     pub fn into_owned(self) -> RequestId<'static> {
         RequestId(self.0.into_owned())
     }

@@ -1,4 +1,4 @@
-//! What the messages of both sides are made of, and the reading of a server's.
+//! The message types that both sides share, and the parser for a server's messages.
 
 mod id;
 mod log_level;

@@ -20,11 +20,11 @@ impl Reply {
     /// The result `{}`.
     pub const EMPTY: Self = Self::Result(RawObject::EMPTY);
 
-    /// The result.
+    /// Converts the reply into a `Result`.
     ///
     /// # Errors
     ///
-    /// If the reply is an error.
+    /// Returns the error object if the reply is an error.
     pub fn into_result(self) -> Result<RawObject<'static>, ErrorObject> {
         match self {
             Self::Result(result) => Ok(result),

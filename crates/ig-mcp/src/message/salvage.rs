@@ -1,4 +1,5 @@
-//! Finds out which request an unreadable reply was for, so that it need not wait out its time.
+//! Finds the request that an unreadable reply was for, so that it can fail without waiting for its
+//! timeout.
 
 use std::fmt;
 
@@ -14,7 +15,7 @@ struct Beginning {
 /// The id of `text`, if it begins as a reply does.
 pub(super) fn reply_id(text: &str) -> Option<u64> {
     let mut beginning = Beginning::default();
-    // It is expected to fail, and what it has noted by then stands.
+    // Parsing is expected to fail. Whatever it has found by then is used.
     let _ = serde_json::Deserializer::from_str(text).deserialize_map(&mut beginning);
     beginning.id.or_else(|| last_id(text)).filter(|_| beginning.is_reply)
 }

@@ -23,14 +23,14 @@ pub enum ServerMessage {
     },
     /// A request of the server's own.
     Request {
-        /// What to answer it under.
+        /// The id to use in the answer.
         id: RequestId<'static>,
         /// What it asks.
         request: ServerRequest,
     },
     /// A notification.
     Notification(Notification),
-    /// A request whose method is not known. It is owed an error.
+    /// A request whose method is not known. It must be answered with an error.
     UnknownRequest(RequestId<'static>),
     /// A notification whose method is not known.
     UnknownNotification,
@@ -59,7 +59,7 @@ pub enum MalformedMessage {
     /// It is in another encoding than UTF-8, or its text is damaged.
     #[error("it is not UTF-8")]
     NotUtf8,
-    /// It has no method, and yet is no reply.
+    /// It has no method, but is not a valid reply either.
     #[error("it needs either a result or an error, as an object")]
     NoReply,
 }
@@ -77,8 +77,8 @@ struct ServerEnvelope<'a> {
 impl ServerMessage {
     /// Reads a message, or each of a batch, as 2025-03-26 allows.
     ///
-    /// A reply that cannot be read comes as a [`Response`](Self::Response) with the fault in it, if
-    /// its id can still be made out.
+    /// A reply that cannot be read is returned as a [`Response`](Self::Response) that holds the
+    /// error, if its id can still be found.
     pub fn read_all(json: &[u8]) -> impl Iterator<Item = Result<Self, MalformedMessage>> {
         let json = json.strip_prefix(BYTE_ORDER_MARK).unwrap_or(json);
         let mut batch: Vec<&RawValue> = Vec::new();
@@ -99,7 +99,7 @@ impl ServerMessage {
     ///
     /// # Errors
     ///
-    /// If it is not a JSON-RPC message at all.
+    /// Fails if it is not a JSON-RPC message at all.
     pub fn read(json: &[u8]) -> Result<Self, MalformedMessage> {
         let Object::<ServerEnvelope<'_>>(envelope) =
             serde_json::from_slice(json).map_err(|error| match str::from_utf8(json) {

@@ -1,7 +1,8 @@
 //! Which entry serves which caller.
 //!
-//! Callers share one. A legacy server does not say whom its requests and log messages are for, so a
-//! caller that takes part in those gets a session of its own, while there is room.
+//! Callers share one entry by default. A legacy server does not say which caller its requests and
+//! log messages are for, so a caller that uses those gets its own session, up to the limit on
+//! sessions.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,10 +17,11 @@ use crate::lock::lock;
 /// A caller's own session ends after this long without a call.
 const IDLE_LIFE: Duration = Duration::from_mins(30);
 
-/// Until it has been idle for this long, it is not taken away to make room.
+/// A caller's own session is not evicted for another caller until it has been idle for this long.
 const PROTECTED_LIFE: Duration = Duration::from_secs(60);
 
-/// An entry leaves here only as a [`Reservation`], so none is retired while it is in use.
+/// The entries and their callers. An entry is handed out only as a [`Reservation`], so none is
+/// retired while it is in use.
 pub(super) struct Assignments {
     shared: Arc<Entry>,
     /// The least recently used first.
@@ -68,7 +70,8 @@ impl Assignments {
         Some(reservation)
     }
 
-    /// Taking over a shared session that served nobody else keeps its state, and saves a process.
+    /// Picks the entry that becomes `owner`'s own. If the shared session has served nobody else,
+    /// the caller takes it over, which keeps its state and saves a process.
     fn split_off(&mut self, owner: Owner, new: Arc<Entry>) -> Arc<Entry> {
         *lock(&new.tools) = self.shared.listed_tools();
         if self.shared.audience.has_nobody_but(owner) {

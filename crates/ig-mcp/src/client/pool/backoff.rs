@@ -7,7 +7,7 @@ use crate::client::error::UpstreamError;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-/// A session that has lasted this long was no failure.
+/// A session that lasts this long counts as healthy, and resets the backoff.
 const HEALTHY_LIFE: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
@@ -25,7 +25,8 @@ struct Attempt {
 }
 
 impl Backoff {
-    /// What failed under one login says nothing of the next.
+    /// Resets the backoff when the login changes, since earlier failures say nothing about the new
+    /// one.
     pub(super) fn reset_if_new(&mut self, login: Option<u64>) {
         if login != self.login {
             *self = Self { login, ..Self::default() };
@@ -53,7 +54,7 @@ impl Backoff {
     }
 
     fn pause_after(&self, last: &Attempt) -> Duration {
-        // A session that did open is given its first restart at once.
+        // The first restart of a session that did open needs no pause.
         let first_to_pause = if last.error.is_some() { 1 } else { 2 };
         match self.attempts.checked_sub(first_to_pause) {
             Some(doublings) => (FIRST_PAUSE * 2_u32.pow(doublings.min(7))).min(LONGEST_PAUSE),

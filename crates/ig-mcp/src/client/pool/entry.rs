@@ -15,7 +15,7 @@ use crate::client::session::Session;
 use crate::client::tool::ToolList;
 use crate::lock::lock;
 
-/// A session, and all that outlives it when it is replaced.
+/// A session, and the state that is kept when the session is replaced.
 pub(super) struct Entry {
     pub(super) role: Role,
     pub(super) audience: Arc<Audience>,
@@ -33,7 +33,8 @@ pub(super) struct Entry {
 pub(super) enum Role {
     /// Its tools are reported to the observer, and shown to callers.
     Main,
-    /// Its session is a legacy one beside the modern ones. Its tools say only what it can serve.
+    /// A legacy session that is used alongside the modern ones. Its tool list only decides which
+    /// calls it can serve.
     Fallback,
 }
 
@@ -119,7 +120,7 @@ impl Reservation {
         }
         lifecycle.backoff.reset_if_new(login);
         lifecycle.backoff.check()?;
-        // A task of its own finishes the start even if this caller gives up.
+        // Run the start in its own task, so that it finishes even if this caller gives up.
         let entry = self.clone();
         let opening = tokio::spawn(async move {
             let opened = open.await;

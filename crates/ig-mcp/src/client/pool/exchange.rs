@@ -21,7 +21,7 @@ use crate::method::NotificationMethod;
 
 /// A request in flight. Dropping it cancels the request.
 ///
-/// Nothing is sent or read while nobody waits for the [`next`](Self::next) step.
+/// The exchange makes progress only while [`next`](Self::next) is being awaited.
 #[must_use = "the request is sent when its first step is awaited"]
 pub struct Exchange {
     lease: Lease,
@@ -44,27 +44,27 @@ enum Phase {
 #[derive(Debug)]
 #[expect(clippy::exhaustive_enums, reason = "a step that is ignored would leave a call hanging")]
 pub enum Step {
-    /// It reports progress, or logs.
+    /// The server reports progress, or sends a log message.
     Notification(Notification),
-    /// It asks something, and waits for the [`answer`](Exchange::answer).
+    /// The server asks a question, and waits for the [`answer`](Exchange::answer).
     Question(Question),
-    /// It no longer wants the answer to this question.
+    /// The server has cancelled this question.
     Withdrawn(RequestId<'static>),
-    /// It wants the request again, with answers. This is the last step.
+    /// The server wants the request repeated with answers. This is the last step.
     InputRequired(InputRequired),
-    /// It replies. This is the last step.
+    /// The server replies. This is the last step.
     Reply(Reply),
 }
 
-/// A request that a server makes while it works on one.
+/// A request that a server sends to the client while it handles a call.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Question {
-    /// What to answer it under.
+    /// The id to use in the answer.
     pub id: RequestId<'static>,
     /// What it asks.
     pub request: ServerRequest,
-    /// Whether it could as well belong to another call of the same caller.
+    /// Whether the question might belong to another call of the same caller.
     pub is_guess: bool,
 }
 
@@ -92,7 +92,8 @@ impl Exchange {
     ///
     /// # Errors
     ///
-    /// If the server fails, or takes too long. After the last step, [`UpstreamError::Cancelled`].
+    /// Fails if the server fails or takes too long. After the last step, it returns
+    /// [`UpstreamError::Cancelled`].
     pub async fn next(&mut self) -> Result<Step, UpstreamError> {
         loop {
             let reply = match &mut self.phase {
@@ -106,7 +107,7 @@ impl Exchange {
                 }
             };
             let deadline = self.end.min(self.heard_at + self.lease.timeout.min(FOREVER));
-            // A server that never stops talking is held to its deadline too.
+            // The deadline also applies to a server that never stops sending.
             let is_due = Instant::now() >= deadline;
             tokio::select! {
                 biased;
@@ -124,7 +125,8 @@ impl Exchange {
     ///
     /// # Errors
     ///
-    /// As [`next`](Self::next), and [`UpstreamError::Unanswered`] if the server insists on input.
+    /// Fails as [`next`](Self::next) does, and with [`UpstreamError::Unanswered`] if the server
+    /// requires input.
     pub async fn reply(mut self) -> Result<Reply, UpstreamError> {
         loop {
             match self.next().await? {
@@ -148,13 +150,15 @@ impl Exchange {
         self.answer(question, &Reply::Error(ErrorObject::unanswerable()));
     }
 
-    /// The room of a large reply, to keep for as long as that is in memory. Unless it is taken
-    /// after the last step, it is given back when the exchange is dropped.
+    /// Takes the memory reservation of a large reply. Keep it for as long as the reply is in
+    /// memory.
+    ///
+    /// If it is not taken after the last step, it is released when the exchange is dropped.
     pub fn take_room(&mut self) -> Option<Room> {
         self.reply_room.take()
     }
 
-    /// Keeps the time that the caller took over a step from counting as the server's silence.
+    /// Extends the idle timeout by `delay`, the time that the caller spent on handling a step.
     pub fn excuse(&mut self, delay: Duration) {
         self.heard_at += delay.min(FOREVER);
     }
@@ -163,13 +167,13 @@ impl Exchange {
         if deadline == self.end {
             return Err(UpstreamError::Timeout(self.lease.max_call));
         }
-        // While its reply waits for room, the server cannot be heard.
+        // Nothing is read while the reply waits for memory, so that time does not count as silence.
         let held_up = self.lease.session.router().last_held_up(self.id);
         if let Some(held_up) = held_up.filter(|moment| *moment > self.heard_at) {
             self.heard_at = held_up;
             return Ok(());
         }
-        // While a person is being asked, the server is right to be silent.
+        // While a question is open, the server is expected to be silent.
         if self.open_questions.is_empty() && !self.lease.session.router().has_loose_questions() {
             return Err(UpstreamError::Timeout(self.lease.timeout));
         }
@@ -225,7 +229,7 @@ impl Drop for Exchange {
             drop(session.router().unregister(self.id));
             session.cancel(self.id);
         }
-        // A question may have been another call's all along.
+        // An unanswered question may really have belonged to another call.
         let unread = iter::from_fn(|| self.inbox.try_recv().ok());
         for delivery in self.open_questions.drain(..).chain(unread) {
             if let Payload::Request { id, request } = delivery.payload

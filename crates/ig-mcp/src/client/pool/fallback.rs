@@ -47,7 +47,7 @@ impl PoolState {
         let session = match timeout(self.options.timeout, self.session(&entry)).await.ok()? {
             Ok(session) => session,
             Err(error) => {
-                // A child that fails here most likely cannot run twice.
+                // If a child process fails here, it most likely does not allow a second instance.
                 if error.is_refusal() || self.endpoint.is_child() {
                     self.fallback.is_ruled_out.store(true, Relaxed);
                 }

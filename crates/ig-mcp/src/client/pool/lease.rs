@@ -34,7 +34,7 @@ impl Lease {
         Self { entry, session, timeout: options.timeout, max_call: options.max_call }
     }
 
-    /// Or else the server's error.
+    /// Subscribes to `uri`. The inner error is the server's refusal.
     pub(super) async fn subscribe(
         self,
         uri: &str,

@@ -25,9 +25,11 @@ use crate::method::{Listing, Method};
 
 /// The sessions with one tool server. Clones share them.
 ///
-/// Callers share one session. One that has an [`Owner`], and whose client can be asked questions or
-/// wants log messages, gets its own if the server could not otherwise say whom those are for. A
-/// session that ends is opened again when it is next needed, after a pause if it keeps ending. A
+/// Callers share one session by default. A caller with an [`Owner`] gets its own if its client
+/// takes questions or log messages, and the server could not otherwise say which caller those are
+/// for.
+///
+/// A session that ends is reopened when it is next needed, after a pause if it keeps ending. A
 /// request that may have run is never sent again.
 ///
 /// A server that speaks both eras is used in the modern one. Only a legacy client that can be asked
@@ -48,11 +50,11 @@ use crate::method::{Listing, Method};
 pub struct SessionPool(Arc<PoolState>);
 
 impl SessionPool {
-    /// Starts or reaches the server, shakes hands with it and lists its tools.
+    /// Starts or connects to the server, performs the handshake and lists its tools.
     ///
     /// # Errors
     ///
-    /// If any of these fails, or together they take longer than [`Options::start_timeout`].
+    /// Fails if any of these fails, or together they take longer than [`Options::start_timeout`].
     pub async fn connect(
         endpoint: impl Into<Endpoint>,
         options: Options,
@@ -62,11 +64,11 @@ impl SessionPool {
         Ok(Self::with_upkeep(state))
     }
 
-    /// As [`connect`](Self::connect), but in the background, and again until the server answers.
+    /// As [`connect`](Self::connect), but in the background. It retries until the server answers.
     ///
     /// # Panics
     ///
-    /// Outside a Tokio runtime.
+    /// Panics if it is called outside a Tokio runtime.
     pub fn start(endpoint: impl Into<Endpoint>, options: Options) -> Self {
         Self::with_upkeep(PoolState::new(endpoint.into(), options))
     }
@@ -76,7 +78,7 @@ impl SessionPool {
         Self(state)
     }
 
-    /// Waits until the first attempt to reach the server has ended, however it went.
+    /// Waits until the first attempt to reach the server has succeeded or failed.
     pub async fn first_attempt(&self) {
         let mut startup = self.0.startup.subscribe();
         // It fails only without a sender, and `self` holds that.
@@ -105,17 +107,19 @@ impl SessionPool {
         self.0.entry_of(owner).listed_tools()
     }
 
-    /// Has a caller's session list its tools again.
+    /// Lists the tools of a caller's session again.
     ///
     /// # Errors
     ///
-    /// If the server fails, takes longer than [`Options::timeout`], or the observer objects.
+    /// Fails if the server fails or takes longer than [`Options::timeout`], or if the observer
+    /// returns an error.
     pub async fn refresh_tools(&self, owner: Option<Owner>) -> Result<(), UpstreamError> {
         self.0.refresh(&self.0.entry_of(owner), false).await
     }
 
     /// As [`refresh_tools`](Self::refresh_tools), but waits only until `grace` after the listing
-    /// began. One that is under way is joined, so a server that hangs costs that time only once.
+    /// began. It joins a listing that is already running, so a server that hangs causes that delay
+    /// only once.
     pub async fn refresh_tools_briefly(&self, owner: Option<Owner>, grace: Duration) {
         let entry = self.0.entry_of(owner);
         let refresh = lock(&entry.refresh)
@@ -127,7 +131,7 @@ impl SessionPool {
     fn spawn_refresh(&self, entry: Reservation, grace: Duration) -> BackgroundRefresh {
         let state = Arc::clone(&self.0);
         let task = tokio::spawn(async move {
-            // After a failure, the last list stands.
+            // After a failure, the last list stays in use.
             let _ = state.refresh(&entry, false).await;
             *lock(&entry.refresh) = None;
         });
@@ -139,7 +143,8 @@ impl SessionPool {
     ///
     /// # Errors
     ///
-    /// If there is no reply. [`UpstreamError::may_have_run`] says whether to call again is safe.
+    /// Fails if there is no reply. [`UpstreamError::may_have_run`] says whether it is safe to call
+    /// again.
     pub async fn call_tool(
         &self,
         name: &str,
@@ -156,9 +161,10 @@ impl SessionPool {
         renewing(attempt).await
     }
 
-    /// Leases a session for a caller, who has no `owner` if it cannot be told from others.
+    /// Leases a session for a caller. `owner` is `None` for a caller that cannot be told from
+    /// others.
     ///
-    /// A new session may bring other tools, so any check of a tool belongs after this.
+    /// A new session may list different tools, so check a tool only after this returns.
     ///
     /// ```no_run
     /// use ig_mcp::client::{OutgoingRequest, SessionPool, Step, UpstreamError};
@@ -182,7 +188,7 @@ impl SessionPool {
     ///
     /// # Errors
     ///
-    /// If no session runs, and none can be opened within [`Options::timeout`].
+    /// Fails if no session runs, and none can be opened within [`Options::timeout`].
     pub async fn lease(
         &self,
         owner: Option<Owner>,
@@ -196,7 +202,7 @@ impl SessionPool {
     ///
     /// # Errors
     ///
-    /// As [`lease`](Self::lease).
+    /// Fails as [`lease`](Self::lease) does.
     pub async fn lease_for_tool(
         &self,
         owner: Option<Owner>,
@@ -206,12 +212,12 @@ impl SessionPool {
         self.0.lease(owner, client, Some(tool)).await
     }
 
-    /// The items on every page of a list, or else the server's error. It goes by the caller's
-    /// session, in which its calls may have made resources.
+    /// Fetches every page of a list, and returns the items or the server's error. It uses the
+    /// caller's session, since the caller's calls may have created resources there.
     ///
     /// # Errors
     ///
-    /// If the server fails, or the list is malformed, endless or too long.
+    /// Fails if the server fails, or the list is malformed, endless or too long.
     pub async fn list(
         &self,
         listing: Listing,
@@ -228,11 +234,12 @@ impl SessionPool {
         all_pages(listing, self.0.options.max_reply_bytes, page).await
     }
 
-    /// Has the caller's session report changes to a resource. Or else the server's error.
+    /// Subscribes to a resource in the caller's session. The inner error is the server's refusal.
     ///
     /// # Errors
     ///
-    /// If the server fails, takes longer than [`Options::timeout`], or has 10,000 subscriptions.
+    /// Fails if the server fails, takes longer than [`Options::timeout`], or has 10,000
+    /// subscriptions.
     pub async fn subscribe(
         &self,
         uri: &str,
@@ -246,7 +253,7 @@ impl SessionPool {
     ///
     /// # Errors
     ///
-    /// If it cannot be reached, or is silent for [`Options::timeout`].
+    /// Fails if it cannot be reached, or is silent for [`Options::timeout`].
     pub async fn ping(&self) -> Result<(), UpstreamError> {
         let limit = self.0.options.timeout;
         let session = self.0.any_session().await?;

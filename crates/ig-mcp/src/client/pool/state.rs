@@ -37,7 +37,7 @@ pub(super) struct PoolState {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Startup {
     UnderWay,
-    /// The first attempt to reach the server has ended, however it went.
+    /// The first attempt to reach the server has succeeded or failed.
     Attempted,
 }
 
@@ -46,7 +46,7 @@ impl PoolState {
         let tools_changed = Arc::default();
         let shared = new_entry(Role::Main, &options, &tools_changed);
         let legacy = new_entry(Role::Fallback, &options, &tools_changed);
-        // The shared session of the modern era is one of those that there may be.
+        // The shared modern session counts towards `max_sessions`.
         let legacy_sessions = options.max_sessions.saturating_sub(1);
         let has_no_room = legacy_sessions == 0 && endpoint.is_child();
         Arc::new(Self {
@@ -96,7 +96,7 @@ impl PoolState {
         let another = || self.new_entry(Role::Main);
         let entry = lock(&self.assignments).assign(owner, wants_own, another);
         let lease = self.lease_entry(entry).await?;
-        // It may be another entry than the one that was assigned.
+        // This may be a different entry from the one that was assigned.
         lease.entry.audience.add(owner);
         Ok(lease)
     }
@@ -105,7 +105,8 @@ impl PoolState {
         new_entry(role, &self.options, &self.tools_changed)
     }
 
-    /// A child that holds a lock or a port runs only once, so another entry may have to serve.
+    /// Leases `entry`, or another entry if it cannot start. A child that holds a lock or a port can
+    /// run only once.
     async fn lease_entry(self: &Arc<Self>, entry: Reservation) -> Result<Lease, UpstreamError> {
         if let Some(session) = entry.running() {
             return Ok(Lease::new(entry, session, &self.options));
@@ -121,7 +122,7 @@ impl PoolState {
         Ok(Lease::new(other, session, &self.options))
     }
 
-    /// For the pool's own requests, which start no process while one runs.
+    /// A session for the pool's own requests. It starts a new one only if none is running.
     pub(super) async fn any_session(self: &Arc<Self>) -> Result<Arc<Session>, UpstreamError> {
         let running = lock(&self.assignments).any_running();
         self.session(&running.unwrap_or_else(|| self.entry_of(None))).await
@@ -195,7 +196,7 @@ impl PoolState {
         self.discovery.report(list, entry, &self.assignments, &self.options).await
     }
 
-    /// Runs requests of the pool's own, within the time that a server may be silent.
+    /// Runs one of the pool's own requests, within `Options::timeout`.
     pub(super) async fn in_time<T, F: Future<Output = Result<T, UpstreamError>>>(
         &self,
         attempt: impl Fn() -> F,
@@ -224,7 +225,7 @@ impl PoolState {
     }
 }
 
-/// Makes a second attempt if the server had forgotten the session, and so did not take the first.
+/// Retries once if the server had forgotten the session, and so did not process the first attempt.
 pub(super) async fn renewing<T, F: Future<Output = Result<T, UpstreamError>>>(
     attempt: impl Fn() -> F,
 ) -> Result<T, UpstreamError> {

@@ -1,4 +1,4 @@
-//! The resources whose changes an entry's session is to report, while any caller wants to know.
+//! The resource subscriptions of an entry's session. Each lasts while any caller holds it.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, Weak};
@@ -14,12 +14,13 @@ const MAX_SUBSCRIPTIONS: usize = 10_000;
 pub(super) struct Subscriptions {
     /// How many callers hold each URI. One that none holds stays until the next sweep.
     holders: Mutex<BTreeMap<String, usize>>,
-    /// The session that has been told of them. It is locked while the server is told more.
+    /// The session that has these subscriptions. It is locked while more are sent to the server.
     told: tokio::sync::Mutex<Weak<Session>>,
 }
 
 impl Subscriptions {
-    /// Adds a holder, who must [`release`](Self::release) the URI. Or else the server's error.
+    /// Adds a holder, who must [`release`](Self::release) the URI. The inner error is the server's
+    /// refusal.
     pub(super) async fn hold(
         &self,
         session: &Arc<Session>,
@@ -54,7 +55,7 @@ impl Subscriptions {
         }
     }
 
-    /// Ends those that nobody holds. Returns whether any are left.
+    /// Ends the subscriptions that nobody holds. Returns whether any are left.
     pub(super) async fn sweep(&self) -> bool {
         let told = self.told.lock().await;
         let session = told.upgrade();
@@ -67,7 +68,7 @@ impl Subscriptions {
         !holders.is_empty()
     }
 
-    /// Tells `session` of them all, if it is a new one.
+    /// Sends all the subscriptions to `session`, if it is a new one.
     pub(super) async fn renew(&self, session: &Arc<Session>) -> Result<(), UpstreamError> {
         self.tell_if_new(session, &mut *self.told.lock().await).await
     }

@@ -14,8 +14,8 @@ use crate::lock::lock;
 
 const INTERVAL: Duration = Duration::from_secs(1);
 
-/// Starts the server until it has once answered. From then on it lists the tools when the server
-/// says that they changed, and otherwise tidies. It ends when the pool is closed or dropped.
+/// Retries the server's start until it has answered. After that, it lists the tools when the server
+/// says that they changed, and otherwise cleans up. It ends when the pool is closed or dropped.
 pub(super) async fn run(pool: Weak<PoolState>) {
     let mut last_error = None;
     let mut has_new_tools = false;
@@ -63,7 +63,7 @@ async fn follow_changes(pool: &Arc<PoolState>) -> Result<(), UpstreamError> {
     Ok(())
 }
 
-/// Ends what nobody uses, and renews the subscriptions of a session that has ended.
+/// Retires idle sessions, and renews the subscriptions of a session that has ended.
 async fn tidy(pool: &Arc<PoolState>) -> Result<(), UpstreamError> {
     lock(&pool.assignments).retire_idle();
     lock(&pool.fallback.assignments).retire_idle();

@@ -40,7 +40,8 @@ impl Audience {
         }
     }
 
-    /// A caller with no `owner` cannot be told from others, and so counts as many.
+    /// Records that the session has served `owner`. A caller with no `owner` cannot be told from
+    /// others, and so counts as many.
     pub(crate) fn add(&self, owner: Option<Owner>) {
         let mut served = lock(&self.served);
         *served = match owner {

@@ -1,7 +1,8 @@
 //! Decides whom a server's own requests and notifications are for.
 //!
-//! One that comes on a call's own stream, or bears its progress token, is that call's. Any other
-//! could be about anyone whom the session has served, so it is passed on only if that is one caller.
+//! A message that arrives on a call's own stream, or carries its progress token, belongs to that
+//! call. Any other could concern any caller that the session has served, so it is passed on only if
+//! there has been just one.
 
 mod audience;
 mod router;

@@ -17,17 +17,17 @@ use crate::method::{NotificationMethod, ServerMethod};
 /// How many bytes may wait for one call's reader. Beyond that, notifications are dropped.
 const INBOX_BYTES: usize = 8 << 20;
 
-/// What each message counts for, besides its text.
+/// The bytes that are counted for each message in addition to its text.
 const OVERHEAD: usize = 256;
 
-/// Takes each message of one session's server to where it belongs.
+/// Routes each message from one session's server.
 pub(crate) struct Router {
     audience: Arc<Audience>,
     /// The calls in flight, by their ids.
     calls: Mutex<BTreeMap<u64, Inbox>>,
-    /// How many questions are open that came on no call's stream.
+    /// The number of open questions that did not arrive on a call's own stream.
     loose_questions: Arc<AtomicUsize>,
-    /// Counts what comes on a channel that all calls share.
+    /// Reserves memory for the messages on a channel that all calls share.
     shared_intake: Intake,
 }
 
@@ -36,7 +36,7 @@ struct Inbox {
     room: Arc<Semaphore>,
     takes_requests: bool,
     claimant: Claimant,
-    /// Counts what comes in the call's own response, if that may be large.
+    /// Reserves memory for the call's own response, if that may be large.
     intake: Option<Intake>,
     reply_room: Option<Room>,
 }
@@ -58,7 +58,7 @@ pub(crate) struct Delivery {
     pub(crate) payload: Payload,
     /// The request on whose stream it came.
     pub(crate) stream: Option<u64>,
-    /// Whether it could as well be another call's.
+    /// Whether the message might belong to another call.
     pub(crate) is_guess: bool,
     _room: OwnedSemaphorePermit,
     _loose: Option<LooseQuestion>,
@@ -97,7 +97,7 @@ impl Router {
         receiver
     }
 
-    /// Returns the room of the call's reply, if a large one has come.
+    /// Closes the call's inbox. Returns the memory reservation of its reply, if that was large.
     pub(crate) fn unregister(&self, id: u64) -> Option<Room> {
         lock(&self.calls).remove(&id)?.reply_room
     }
@@ -106,14 +106,15 @@ impl Router {
         &self.shared_intake
     }
 
-    /// For the response to the request `id`. The pool's own requests have none, and wait for no turn.
+    /// The intake for the response to the request `id`. The pool's own requests have none, and
+    /// never wait for memory.
     pub(crate) fn intake_of(&self, id: u64) -> Option<Intake> {
         let mut calls = lock(&self.calls);
         let inbox = calls.get_mut(&id)?;
         Some(inbox.intake.insert(self.shared_intake.for_claimant(inbox.claimant)).clone())
     }
 
-    /// Keeps the room of a reply for its call.
+    /// Stores a reply's memory reservation for its call.
     pub(crate) fn keep_room(&self, id: u64, room: Option<Room>) {
         if room.is_some()
             && let Some(inbox) = lock(&self.calls).get_mut(&id)
@@ -122,14 +123,15 @@ impl Router {
         }
     }
 
-    /// The last moment at which the server could not be heard in the call `id`, for lack of room.
+    /// The last time that reading for the call `id` was paused to wait for memory.
     pub(crate) fn last_held_up(&self, id: u64) -> Option<Instant> {
         let calls = lock(&self.calls);
         let own = calls.get(&id).and_then(|inbox| inbox.intake.as_ref());
         own.unwrap_or(&self.shared_intake).last_held_up()
     }
 
-    /// Whether any call may be waiting for an answer that another call's client is asked for.
+    /// Whether a question is open whose call is uncertain. Any call may be the one that waits for
+    /// its answer.
     pub(crate) fn has_loose_questions(&self) -> bool {
         self.loose_questions.load(Relaxed) > 0
     }
@@ -195,7 +197,7 @@ impl Router {
                 }
             }
             NotificationMethod::Cancelled => {
-                // It withdraws a question, so the best guess is a call that has one open.
+                // The server cancels a question, so the best guess is a call that has one open.
                 if let Some(call) = stream.or_else(|| self.guess_call(|inbox| !inbox.is_empty())) {
                     self.notify_call(call, notification, stream);
                 }
@@ -230,8 +232,8 @@ impl Router {
 
     /// The latest of the calls that rank highest, or none if the session is shared.
     ///
-    /// A caller joins the audience before it calls. So while `calls` is locked, no stranger's call
-    /// can slip in after the audience has been looked at.
+    /// A caller joins the audience before it calls. So while `calls` is locked, no other caller's
+    /// call can be added after the audience has been checked.
     fn guess_among<R: Ord>(
         &self,
         calls: &BTreeMap<u64, Inbox>,

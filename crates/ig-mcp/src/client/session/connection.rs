@@ -17,10 +17,11 @@ use crate::jsonrpc;
 use crate::message::{Notification, Reply};
 use crate::method::Method;
 
-/// How much may wait to be sent to a server that asks and does not read.
+/// How many bytes may wait to be sent to a server that sends requests and does not read the
+/// answers.
 const UNSENT_BYTES: u32 = 16 << 20;
 
-/// What each waiting message counts for, besides its text.
+/// The bytes that are counted for each waiting message in addition to its text.
 const TASK_BYTES: usize = 16 << 10;
 
 const DELIVERY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -53,7 +54,7 @@ impl Connection {
         Self { transport, discovery: OnceLock::new(), next_id: AtomicU64::new(1), unsent }
     }
 
-    /// Callers' own ids never reach the server, so that theirs cannot collide.
+    /// A new request id. Callers' own ids never reach the server, so they cannot collide.
     pub(crate) fn new_id(&self) -> u64 {
         self.next_id.fetch_add(1, Relaxed)
     }
@@ -66,9 +67,11 @@ impl Connection {
         outcome
     }
 
-    /// MCP asks for 404 on an unknown session, but many servers say 400, as they do to a bad
-    /// request. So does a server that has gone back to the legacy era. A request that cannot be bad
-    /// tells which it was, so that one caller cannot end everyone's session.
+    /// Checks whether the server has forgotten the session, and ends the session if so.
+    ///
+    /// MCP specifies 404 for an unknown session, but many servers answer 400, as they do for a bad
+    /// request. So does a server that has gone back to the legacy era. Sending a request that is
+    /// known to be valid tells these apart, so that one caller cannot end everyone's session.
     async fn end_if_forgotten(&self) {
         let Some(http) = self.transport.as_http() else { return };
         let check = match self.discovery.get() {
@@ -98,7 +101,7 @@ impl Connection {
         let message = OutgoingMessage::new(message);
         let size = u32::try_from(message.size() + TASK_BYTES).unwrap_or(u32::MAX).min(UNSENT_BYTES);
         let Ok(room) = Arc::clone(&self.unsent).try_acquire_many_owned(size) else { return };
-        // There is no runtime while it is itself dropped.
+        // There is no runtime if this runs while the runtime itself is being dropped.
         let Ok(runtime) = Handle::try_current() else { return };
         let connection = Arc::clone(self);
         runtime.spawn(async move {

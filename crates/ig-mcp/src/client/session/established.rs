@@ -25,7 +25,7 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    /// Starts or reaches the server, and shakes hands.
+    /// Starts or connects to the server, and performs the handshake.
     pub(crate) async fn open(
         endpoint: &Endpoint,
         options: &Options,
@@ -95,12 +95,12 @@ impl Session {
         self.ask(self.adapter.ping_method(), Fields::new()).await
     }
 
-    /// Has the server log at this level, unless it already says as much.
+    /// Asks the server to log at this level, unless it already logs at least as much.
     pub(crate) async fn want_logs(&self, level: LogLevel) {
         self.adapter.want_logs(level).await;
     }
 
-    /// Has the server report changes to a resource. Or else its error.
+    /// Subscribes to a resource. The inner error is the server's refusal.
     pub(crate) async fn subscribe(
         &self,
         uri: &str,

@@ -8,7 +8,7 @@ use http::{HeaderMap, HeaderValue, Response, StatusCode};
 
 use crate::client::error::UpstreamError;
 
-/// One more attempt is for a token that has lapsed, and one for a wider scope.
+/// One retry is for an expired token, and one is for a wider scope.
 const MAX_RETRIES: usize = 2;
 
 /// Supplies the `Authorization` header of each request to one server.
@@ -21,14 +21,15 @@ pub trait Authorizer: Send + Sync {
     /// An error fails the request, which is then not sent.
     async fn credential(&self) -> Result<Option<Credential>, UpstreamError>;
 
-    /// The server has answered 401 or 403. Returns whether to send the request again.
+    /// Called when the server answers 401 or 403. Returns whether to send the request again.
     ///
     /// # Errors
     ///
     /// An error is reported in place of the server's status.
     async fn rejected(&self, rejection: Rejection<'_>) -> Result<bool, UpstreamError>;
 
-    /// Runs about once a second while the server is in use, as to refresh a token in good time.
+    /// Runs about once a second while the server is in use, for example to refresh a token before
+    /// it expires.
     ///
     /// # Errors
     ///
@@ -42,7 +43,7 @@ pub trait Authorizer: Send + Sync {
         false
     }
 
-    /// The pool is closing. This may wait for work that must not be cut off.
+    /// Called when the pool closes. It may wait for work that must not be interrupted.
     async fn close(&self) {}
 }
 
@@ -52,8 +53,8 @@ pub trait Authorizer: Send + Sync {
 pub struct Credential {
     /// The header's value.
     pub header: HeaderValue,
-    /// Stays the same when a token is refreshed. A session ends when it changes, since the next
-    /// login may be someone else's.
+    /// Identifies the login, and stays the same when a token is refreshed. A session ends when it
+    /// changes, since the next login may be someone else's.
     pub login: u64,
 }
 
@@ -83,7 +84,8 @@ impl Credential {
 pub(super) struct SessionLogin(OnceLock<u64>);
 
 impl SessionLogin {
-    /// Has `send` make a request with `headers` and a credential, again if that may help.
+    /// Calls `send` with `headers` and a credential, and retries a rejection if the authorizer says
+    /// so.
     ///
     /// Fails with [`UpstreamError::SessionEnded`] if the login is no longer the session's.
     pub(super) async fn send<B, F: Future<Output = Result<Response<B>, UpstreamError>>>(

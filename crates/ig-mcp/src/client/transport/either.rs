@@ -12,7 +12,8 @@ use crate::client::options::Options;
 use crate::client::routing::Router;
 use crate::message::Reply;
 
-/// One session's way to its server. All that the server says, besides replies, goes to the router.
+/// One session's connection to its server. Every message from the server, except replies, goes to
+/// the router.
 pub(crate) enum Transport {
     Stdio(StdioTransport),
     Http(Box<StreamableHttp>),

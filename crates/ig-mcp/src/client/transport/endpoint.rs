@@ -41,7 +41,7 @@ pub struct Command {
     pub program: String,
     /// Its arguments.
     pub arguments: Vec<String>,
-    /// Its variables, besides those that it inherits.
+    /// Its environment variables, besides those that it inherits.
     pub env: Vec<(String, SecretString)>,
     /// Which variables it inherits.
     pub inherit: Inherit,
@@ -63,7 +63,7 @@ pub struct Command {
 #[derive(Clone)]
 pub struct HttpEndpoint {
     pub(super) url: Uri,
-    /// They win over any that a request brings.
+    /// These override any header of the same name in a request.
     pub(super) headers: HeaderMap,
     pub(super) client: HttpTransport,
     authorities: Option<Arc<[u8]>>,
@@ -105,7 +105,7 @@ impl Endpoint {
 }
 
 impl Command {
-    /// A program that inherits only the everyday variables.
+    /// A command that inherits only the basic variables of `Inherit::Everyday`.
     pub fn new(
         program: impl Into<String>,
         arguments: impl IntoIterator<Item: Into<String>>,
@@ -128,7 +128,8 @@ impl HttpEndpoint {
     ///
     /// # Errors
     ///
-    /// If the URL is malformed or holds a login, or it is `https` and the system has no authorities.
+    /// Fails if the URL is malformed or holds a user name or password, or if it is `https` and the
+    /// system has no certificate authorities.
     pub fn new(url: &str) -> Result<Self, InvalidEndpoint> {
         let url = ig_http::parse_url(url).map_err(InvalidEndpoint::Url)?;
         let client = HttpTransport::for_url(&url).map_err(InvalidEndpoint::Url)?;
@@ -139,7 +140,8 @@ impl HttpEndpoint {
     ///
     /// # Errors
     ///
-    /// If the URL is malformed or holds a login, or `pem` holds no certificate or a malformed one.
+    /// Fails if the URL is malformed or holds a user name or password, or if `pem` holds no
+    /// certificate or a malformed one.
     pub fn also_trusting(url: &str, pem: &[u8]) -> Result<Self, InvalidEndpoint> {
         let url = ig_http::parse_url(url).map_err(InvalidEndpoint::Url)?;
         let client = HttpTransport::also_trusting(pem).map_err(InvalidEndpoint::Authorities)?;
@@ -156,7 +158,7 @@ impl HttpEndpoint {
     ///
     /// # Errors
     ///
-    /// If the name or the value has a character that HTTP does not allow.
+    /// Fails if the name or the value has a character that HTTP does not allow.
     pub fn set_header(&mut self, name: &str, value: &str) -> Result<(), InvalidEndpoint> {
         let name = HeaderName::try_from(name.trim()).map_err(|_| InvalidEndpoint::Header)?;
         let value = ig_http::secret_header(value.trim().into());
@@ -174,7 +176,7 @@ impl HttpEndpoint {
         self.headers.contains_key(http::header::AUTHORIZATION)
     }
 
-    /// Has `authorizer` supply the `Authorization` header, and deal with a 401 or 403.
+    /// Sets the authorizer that supplies the `Authorization` header and handles a 401 or 403.
     pub fn set_authorizer(&mut self, authorizer: Arc<dyn Authorizer>) {
         self.authorizer = Some(authorizer);
     }

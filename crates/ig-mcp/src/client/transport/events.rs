@@ -1,4 +1,4 @@
-//! A server's event stream, which may be endless though no event of it is.
+//! Reads a server's event stream. Each event has a size limit, but the stream has none.
 
 use std::error::Error;
 use std::sync::Arc;
@@ -36,7 +36,7 @@ pub struct EventReader {
     /// Whether a stream has been opened since the last pause.
     was_opened: bool,
     intake: Option<Intake>,
-    /// The room of the last event, until the next is asked for.
+    /// The memory reservation of the last event, held until the next one is read.
     room: Option<Room>,
 }
 
@@ -94,7 +94,7 @@ impl EventReader {
     ///
     /// # Errors
     ///
-    /// If the stream ends or breaks, or an event is malformed or too long.
+    /// Fails if the stream ends or breaks, or an event is malformed or too long.
     pub async fn next(&mut self) -> Result<String, UpstreamError> {
         loop {
             if let Event::Message(text) = self.next_event().await? {
@@ -113,7 +113,7 @@ impl EventReader {
             self.room = room;
             self.unfinished.store(0, Relaxed);
             if let Some(id) = event.id {
-                // An empty id takes back the one before it.
+                // An empty id clears the previous one.
                 self.last_id = HeaderValue::try_from(id).ok().filter(|id| !id.is_empty());
             }
             if let Some(millis) = event.retry {
@@ -129,12 +129,12 @@ impl EventReader {
         Err(UpstreamError::Interrupted("its event stream ended".into()))
     }
 
-    /// The room of the event that was just returned, if that is large.
+    /// Takes the memory reservation of the event that was just returned, if that was large.
     pub(super) fn take_room(&mut self) -> Option<Room> {
         self.room.take()
     }
 
-    /// Where to take the stream up again.
+    /// The event id from which to resume the stream.
     pub(super) fn last_id(&self) -> Option<&HeaderValue> {
         self.last_id.as_ref()
     }
@@ -148,8 +148,9 @@ impl EventReader {
         self.retry
     }
 
-    /// The server's own pause, or else `usual`. After a failure to open the stream it is no shorter
-    /// than `usual`, so that a server that is down is not called on twenty times a second.
+    /// The pause before reconnecting: the server's `retry` value, or else `usual`. After a failure
+    /// to connect it is at least `usual`, so that a server that is down is not retried twenty times
+    /// a second.
     pub(super) fn next_pause(&mut self, usual: Duration) -> Duration {
         let pause = self.retry.unwrap_or(usual);
         if std::mem::take(&mut self.was_opened) { pause } else { pause.max(usual) }
@@ -161,7 +162,7 @@ impl EventReader {
 }
 
 impl Drop for EventReader {
-    /// The intake may outlive its stream, and must not keep the room of half an event.
+    /// Releases the reservation of a partly read event, since the intake may outlive this stream.
     fn drop(&mut self) {
         drop(self.intake.as_ref().and_then(Intake::end_message));
     }

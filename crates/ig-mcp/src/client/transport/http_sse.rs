@@ -22,7 +22,7 @@ use crate::client::routing::Router;
 use crate::message::Reply;
 use crate::offload::offloadable;
 
-/// An event stream that names no URL in this time is of another kind.
+/// If a stream sends no `endpoint` event within this time, it is not this transport.
 const ENDPOINT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The response to a post holds a word such as "Accepted".
@@ -128,7 +128,7 @@ impl Channel {
                 let _ = timeout(COURTESY_TIMEOUT, self.post(answer)).await;
             }
         };
-        // Whoever hears of the failure must find the session ended.
+        // End the session first, so that callers who see the failure find it ended.
         self.link.end();
         self.pending.fail_all(&error);
         self.end();

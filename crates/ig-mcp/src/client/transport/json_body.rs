@@ -15,7 +15,8 @@ pub(super) struct JsonBody<S> {
     unread: BytesMut,
     /// How much of `unread` is known to hold no line break.
     searched: usize,
-    /// Set once a line was no document by itself. All the rest is then taken for one.
+    /// Set once a line was not a complete document. The rest of the body is then read as one
+    /// document.
     spans_lines: bool,
     limit: usize,
 }

@@ -22,7 +22,7 @@ const JSON_OR_EVENTS: HeaderValue = HeaderValue::from_static("application/json, 
 
 pub(super) struct HttpLink {
     endpoint: HttpEndpoint,
-    /// Where the server has redirected its own URL to for good.
+    /// The target of a permanent redirect from the server's URL.
     moved_to: OnceLock<Uri>,
     login: SessionLogin,
     has_ended: AtomicBool,
@@ -112,7 +112,8 @@ impl HttpLink {
                 }
                 return Ok(response);
             };
-            // Web frameworks add or drop a final slash with a 307, and they always will.
+            // Web frameworks add or drop a final slash with a 307, but that redirect is in effect
+            // permanent.
             is_for_good &= response.status() == StatusCode::PERMANENT_REDIRECT
                 || differ_by_final_slash(current, &next);
             redirected = Some(next);

@@ -17,7 +17,8 @@ pub(super) fn resolve_within_origin(base: &Uri, reference: &str) -> Option<Uri> 
     } else {
         join(base.path(), reference)
     };
-    // Only the path and the query are the server's, so no spelling can lead to another host.
+    // Only the path and the query are taken from the server, so the result cannot point to another
+    // host.
     let mut parts = base.clone().into_parts();
     parts.path_and_query = Some(target.parse().ok()?);
     Uri::from_parts(parts).ok()
@@ -30,7 +31,7 @@ fn target_within_origin(base: &Uri, url: &str) -> Option<String> {
         url.port_u16().unwrap_or(if url.scheme_str() == Some("https") { 443 } else { 80 })
     };
     let is_same_port = url.scheme() == base.scheme() && port(&url) == port(base);
-    // A server behind a TLS proxy takes itself for plain HTTP. The request stays on https.
+    // A server behind a TLS proxy may give its own URL as `http`. The request stays on `https`.
     let is_behind_tls = base.scheme_str() == Some("https")
         && url.scheme_str() == Some("http")
         && url.port_u16().unwrap_or(443) == port(base);

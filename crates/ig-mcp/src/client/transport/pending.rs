@@ -18,7 +18,7 @@ type Outcome = Result<Reply, UpstreamError>;
 pub(super) struct PendingRequests {
     /// `None` once no reply can come.
     senders: Mutex<Option<HashMap<u64, oneshot::Sender<Outcome>>>>,
-    /// What to say then.
+    /// The error message to use once no reply can come.
     ending: &'static str,
 }
 
@@ -45,8 +45,8 @@ impl PendingRequests {
         lock(&self.senders).as_ref().is_some_and(|senders| senders.contains_key(&id))
     }
 
-    /// Takes the messages of one line or event to where they belong, and returns what to send back.
-    /// The first reply among them takes over their `room`.
+    /// Routes the messages of one line or event, and returns the answers to send back. The first
+    /// reply among them takes over the memory reservation `room`.
     pub(super) async fn deliver(
         &self,
         json: &[u8],
@@ -70,7 +70,7 @@ impl PendingRequests {
                 Ok(Routed::Nothing) => {}
                 Err(error) => tracing::warn!("skipped a line: {}", UpstreamError::from(error)),
             }
-            // The call's reader gets its turn.
+            // Yield, so that the call's reader can run.
             tokio::task::yield_now().await;
         }
         end_long_work();

@@ -14,18 +14,19 @@ use tokio::runtime::Handle;
 const PRYING: [CapabilitySet; 3] =
     [CapabilitySet::SYS_PTRACE, CapabilitySet::SYS_ADMIN, CapabilitySet::PERFMON];
 
-/// Runs `spawn` so that the processes it starts cannot look into this one, unless they are root's
-/// and may keep their capabilities.
+/// Runs `spawn` so that the processes that it starts cannot read this one's environment or memory,
+/// unless they run as root and `keep_capabilities` is set.
 pub(super) fn shielded<T: Send>(
     keep_capabilities: bool,
     spawn: impl FnOnce() -> io::Result<T> + Send,
 ) -> io::Result<T> {
-    // This closes the process's files in `/proc` to its own user.
+    // This denies other processes of the same user access to this one's files in `/proc`.
     set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
     if keep_capabilities {
         return spawn();
     }
-    // Capabilities belong to a thread, so giving them up in a new one costs this process nothing.
+    // Capabilities are per thread, so dropping them in a new thread leaves the rest of this process
+    // unchanged.
     let runtime = Handle::current();
     thread::scope(|scope| {
         let spawner = thread::Builder::new().spawn_scoped(scope, || {
@@ -54,7 +55,8 @@ fn give_up_prying() -> io::Result<()> {
         match remove_capability_from_bounding_set(capability) {
             // An older kernel does not have `PERFMON`.
             Ok(()) | Err(Errno::INVAL) => {}
-            // Without `SETPCAP` the set is fixed, but a program can be kept from gaining anything.
+            // Without `SETPCAP` the set cannot be changed, but `no_new_privs` keeps a program from
+            // gaining capabilities.
             Err(_) => set_no_new_privs(true)?,
         }
     }

@@ -14,7 +14,7 @@ use tokio::{runtime::Handle, task::JoinHandle, time::timeout};
 use super::endpoint::Command;
 use crate::client::observer::Observer;
 
-/// How long each polite way of stopping the process is given.
+/// How long each step of a graceful stop is given.
 const GRACE: Duration = Duration::from_secs(1);
 
 const MAX_LOG_LINE: u64 = 16 << 10;
@@ -98,7 +98,8 @@ impl Process {
         let _ = self.child.wait().await;
     }
 
-    /// Ends a process whose input is closed: by waiting, then by asking, then by force.
+    /// Stops a process whose input is closed. It waits for it to exit, then asks it to terminate,
+    /// and finally kills it.
     pub(super) async fn stop(mut self) {
         match timeout(GRACE, self.child.wait()).await {
             Ok(Ok(status)) if !status.success() => {
@@ -172,8 +173,8 @@ fn find_program(command: &Command) -> Option<PathBuf> {
     which::which_in(&command.program, path, folder).ok()
 }
 
-/// A shell that kills `group` when its input closes, which it does even if this process is killed.
-/// It then deletes the temporary folder of a sandbox.
+/// Starts a shell that kills `group` when its input closes, which happens even if this process is
+/// killed. The shell then deletes a sandbox's temporary folder.
 #[cfg(unix)]
 fn watchdog(group: u32, confinement: Option<&Confinement>) -> Option<Child> {
     let mut shell = process::Command::new("/bin/sh");

@@ -29,7 +29,7 @@ const ENDED: &str = "its process ended";
 
 /// Dropping it stops the child.
 pub(crate) struct StdioTransport {
-    /// One task writes the messages, so a caller that gives up leaves no half line.
+    /// A single task writes the messages, so a cancelled caller cannot leave a partial line.
     outbox: mpsc::Sender<Queued>,
     pending: Arc<PendingRequests>,
     /// A change asks the child to stop, and the channel closes once it has.
@@ -105,7 +105,8 @@ impl StdioTransport {
     }
 }
 
-/// A reply that waits for room is not lost because its server has exited meanwhile.
+/// Reads what an exited server has left in its pipe. The time is extended while a reply waits for
+/// memory, so that the reply is not lost.
 async fn read_last_output(mut reading: impl Future + Unpin, router: &Router) {
     loop {
         let started = Instant::now();
@@ -147,12 +148,14 @@ async fn read_messages(
     while let Some(line) = lines.next_counted(Some(intake)).await? {
         let room = intake.end_message();
         let Line::Whole(line) = line else {
-            // The id may lie in the part that is not read, so this could be anyone's reply.
+            // The id may be in the part that was skipped, so this could be the reply to any
+            // request.
             pending.fail_all(&UpstreamError::TooLong(limit));
             continue;
         };
         for message in pending.deliver(&line, room, router).await {
-            // Waiting for room here could deadlock with a child that waits to be read.
+            // Waiting for space in the queue could deadlock with a child that is blocked on
+            // writing.
             let _ = outbox.try_send(Queued { request: None, message });
         }
     }

@@ -42,15 +42,15 @@ pub(crate) struct StreamableHttp {
     link: HttpLink,
     reply_limit: usize,
     router: Arc<Router>,
-    /// What the first reply said, which may be that the server keeps no sessions.
+    /// The session id from the first reply, which is `None` if the server keeps no sessions.
     session_id: OnceLock<Option<HeaderValue>>,
     /// The revision that a handshake has agreed on. The modern era has none.
     revision: OnceLock<HeaderValue>,
 }
 
-/// The search for one request's reply, among all else that its response holds.
+/// The state of the search for one request's reply among the other messages in its response.
 struct Search {
-    /// `None` on the standing stream, which belongs to no request.
+    /// `None` on the notification stream, which belongs to no request.
     request: Option<u64>,
     /// What was wrong with the last thing that was skipped. It may have been the reply.
     skipped: Option<MalformedMessage>,
@@ -108,7 +108,8 @@ impl StreamableHttp {
         self.read_json(id, response.into_body()).await
     }
 
-    /// Some servers give an HTTP error status to a JSON-RPC error, as all modern ones do.
+    /// Reads a JSON-RPC error from a response with an HTTP error status. All modern servers, and
+    /// some others, send errors that way.
     async fn error_reply(
         &self,
         id: u64,
@@ -145,7 +146,7 @@ impl StreamableHttp {
         Box::pin(self.search_json(id, stream::iter([Ok(json)]).boxed(), None)).await
     }
 
-    /// Returns the body, with its room if it is large.
+    /// Returns the body, with its memory reservation if it is large.
     async fn read_whole(
         &self,
         id: u64,
@@ -200,7 +201,8 @@ impl StreamableHttp {
         }
     }
 
-    /// A stream is most often cut because a proxy restarts, so that is given a few seconds.
+    /// Reopens a cut stream, retrying for a few seconds, since the usual cause is a proxy that
+    /// restarts.
     async fn resume(&self, events: &mut EventReader) -> Result<(), UpstreamError> {
         for pause in RESUME_PAUSES {
             match self.reopen(events).await {
@@ -211,7 +213,8 @@ impl StreamableHttp {
         self.reopen(events).await
     }
 
-    /// Reads what the server says outside any call, for as long as it offers that.
+    /// Reads the GET stream of messages that belong to no call, for as long as the server offers
+    /// it.
     pub(crate) async fn read_standing_stream(&self) {
         let mut events = EventReader::unopened(self.reply_limit, None);
         let mut has_opened = false;
@@ -228,7 +231,8 @@ impl StreamableHttp {
                 Err(UpstreamError::Status { .. }) if events.last_id().is_some() => {
                     events.forget_last_id();
                 }
-                // At first, a 404 may only mean that there is no such route.
+                // A 404 means that the session has ended only if the stream has opened before.
+                // Otherwise the route may just not exist.
                 Err(UpstreamError::Status { status: 400 | 404, .. }) if has_opened => {
                     self.link.end();
                 }
@@ -252,7 +256,7 @@ impl StreamableHttp {
                 if search.request.is_none() || self.is_initialized() {
                     continue;
                 }
-                // A server on HTTP+SSE has taken the handshake's POST for a GET.
+                // A server on the HTTP+SSE transport has treated the handshake's POST as a GET.
                 return Err(UpstreamError::Status { status: 405, retry_after: None });
             };
             if let Some(reply) = self.deliver(text.as_bytes(), events.take_room(), search).await {
@@ -261,8 +265,8 @@ impl StreamableHttp {
         }
     }
 
-    /// Takes the messages of one event or document to where they belong, and returns the reply if
-    /// it is among them. That takes over their `room`.
+    /// Routes the messages of one event or document, and returns the reply if it is among them. The
+    /// reply takes over the memory reservation `room`.
     async fn deliver(
         &self,
         json: &[u8],
@@ -280,13 +284,15 @@ impl StreamableHttp {
                     }
                 }
                 Ok(Routed::Answer(answer)) => {
-                    // The call is under way, so a failure here must not pass for "never sent".
+                    // Ignore a failure here. The call is already running, and must not be reported
+                    // as never sent.
                     let _ = Box::pin(self.send(OutgoingMessage::new(answer))).await;
                 }
                 Ok(Routed::Nothing) => {}
                 Err(malformed) => search.skipped = Some(malformed),
             }
-            // The call's reader gets its turn, and so slows a server that is faster than it.
+            // Yield, so that the call's reader can run. This applies backpressure to a faster
+            // server.
             tokio::task::yield_now().await;
         }
         found
@@ -302,7 +308,7 @@ impl StreamableHttp {
         }
     }
 
-    /// Has `events` go on with a new stream, from its last event if that had an id.
+    /// Continues `events` on a new stream, from its last event if that had an id.
     async fn reopen(&self, events: &mut EventReader) -> Result<(), UpstreamError> {
         let headers = events.last_id().map(|id| (LAST_EVENT_ID, id.clone())).into_iter().collect();
         let body = self.link.get_events(self.with_session(headers)).await?;
@@ -339,8 +345,8 @@ impl StreamableHttp {
     }
 }
 
-/// Only a body that is read to its end frees its connection for reuse. That takes a task of its own
-/// only if the end has not yet arrived.
+/// Drains a body, which frees its connection for reuse. A task is spawned only if the end has not
+/// arrived yet.
 fn finish(reading: impl Future<Output = ()> + Send + 'static) {
     let mut reading = Box::pin(reading);
     if (&mut reading).now_or_never().is_none() {

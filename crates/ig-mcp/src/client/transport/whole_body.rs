@@ -23,7 +23,7 @@ pub(super) fn chunks(
     }
 }
 
-/// The usual body is known to be small, and is read without an intake.
+/// Whether the body is known to be small, as most are. It is then read without an intake.
 pub(super) fn is_small(body: &ResponseBody) -> bool {
     body.size_hint().upper().is_some_and(|bytes| bytes <= LARGE_BYTES as u64)
 }
@@ -62,7 +62,7 @@ async fn read_counted(
         if length > limit {
             return Err(UpstreamError::TooLong(limit));
         }
-        // By now it has room for all that it declares.
+        // By now, memory has been reserved for the whole declared length.
         if length > LARGE_BYTES {
             whole.reserve_exact(declared.unwrap_or(0).saturating_sub(whole.len()));
         }

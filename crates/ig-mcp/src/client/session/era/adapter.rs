@@ -41,7 +41,8 @@ pub(crate) fn needs_own_session(
 ) -> bool {
     match server.era {
         Era::Legacy => client.is_interactive(),
-        // It asks in its results, so only log messages on a shared pipe could go astray.
+        // A modern server asks its questions in results, so only log messages on a shared pipe
+        // could reach the wrong caller.
         Era::Modern => endpoint.is_child() && client.log_level.is_some(),
     }
 }

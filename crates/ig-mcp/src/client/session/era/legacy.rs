@@ -54,7 +54,8 @@ impl LegacyServer {
         })
     }
 
-    /// The other transports read all messages already.
+    /// Spawns the reader of the Streamable HTTP notification stream. The other transports already
+    /// read all messages.
     pub(super) fn spawn_listener(&self) -> JoinHandle<()> {
         let connection = Arc::clone(&self.connection);
         tokio::spawn(async move {

@@ -13,7 +13,7 @@ use crate::client::session::connection::{Connection, EncodedRequest};
 use crate::json::Fields;
 use crate::message::{Notification, Reply};
 
-/// Subscriptions that come together share a new stream.
+/// Subscriptions that arrive within this time share one new stream.
 const GATHERING: Duration = Duration::from_millis(10);
 
 /// The old stream goes on while the new one opens, so that nothing is missed.
@@ -61,7 +61,7 @@ impl ListenStream {
                 _ = ended => {}
                 () = keep_open(&connection, request) => return,
             }
-            // Over HTTP, hanging up has cancelled it.
+            // Over HTTP, closing the connection has already cancelled it.
             if connection.transport.as_http().is_none() {
                 let cancellation = Notification::cancellation(id);
                 let _ = timeout(COURTESY_TIMEOUT, connection.notify(&cancellation)).await;
@@ -71,7 +71,7 @@ impl ListenStream {
     }
 }
 
-/// The server's own error ends the stream for good, and anything else only for a while.
+/// Keeps reopening the stream. Only a JSON-RPC error from the server ends it permanently.
 async fn keep_open(connection: &Connection, request: EncodedRequest) {
     while !matches!(connection.request(request.clone()).await, Ok(Reply::Error(_))) {
         sleep(COURTESY_TIMEOUT).await;

@@ -1,5 +1,5 @@
-//! The differences between the eras of MCP. `negotiation` finds out which era a server is in, and
-//! only `adapter` asks after that.
+//! The differences between the eras of MCP. `negotiation` finds out a server's era, and after that
+//! only `adapter` depends on it.
 
 mod adapter;
 mod legacy;

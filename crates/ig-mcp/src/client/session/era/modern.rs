@@ -1,4 +1,4 @@
-//! A server from 2026-07-28 on, to which each request says all that it needs to know.
+//! A server of revision 2026-07-28 or later, for which each request is self-contained.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -73,7 +73,7 @@ impl ModernServer {
         encode(id, request, &self.client_info)
     }
 
-    /// Over HTTP, hanging up has said so already.
+    /// Cancels a request. Over HTTP, closing the connection has already done so.
     pub(super) fn cancel(&self, id: u64) {
         if self.connection.transport.as_http().is_none() {
             self.connection.send_cancellation(id);
@@ -163,8 +163,8 @@ pub(super) fn input_required(
     Ok(Some(InputRequired { requests, state }))
 }
 
-/// A quick look, which spares most results a second reading. It holds if `resultType` is named, and
-/// is `complete` wherever it is.
+/// A quick check that saves parsing most results a second time. It is true if `resultType` occurs,
+/// and every occurrence is `complete`.
 fn is_plainly_complete(result: &str) -> bool {
     const KEY: &str = r#""resultType""#;
     let is_complete = |at: usize| {

@@ -16,13 +16,16 @@ use crate::client::session::connection::Connection;
 use crate::client::transport::{Endpoint, Transport};
 use crate::revision::Era;
 
-/// How long a child may be silent on `server/discover`, before it is sent `initialize` as well.
+/// How long to wait for a child to answer `server/discover`, before it is sent `initialize` as
+/// well.
 const CHILD_PATIENCE: Duration = Duration::from_secs(1);
 
-/// The same over HTTP, where a server that stays silent is rare and a slow network is not.
+/// The same wait over HTTP. It is longer, because silent servers are rare there and slow networks
+/// are not.
 const HTTP_PATIENCE: Duration = Duration::from_secs(10);
 
-/// A child that has answered `initialize` has read the probe too, and answers it soon or never.
+/// How long to wait for the probe's answer once a child has answered `initialize`. It has read the
+/// probe by then, so it answers soon or never.
 const LATE_ANSWER: Duration = Duration::from_millis(200);
 
 /// Which handshakes to try.
@@ -30,7 +33,7 @@ const LATE_ANSWER: Duration = Duration::from_millis(200);
 pub(crate) enum Negotiation {
     /// The modern one, and then the legacy one. The server may ignore the first, or exit on it.
     Probe,
-    /// That of the era which the server is known to speak, and if it refuses, the other.
+    /// The handshake of the server's known era, and then the other one if it refuses.
     Expecting(Era),
     LegacyOnly,
 }
@@ -62,8 +65,9 @@ impl Negotiator<'_> {
         match timeout(self.patience(HTTP_PATIENCE), self.shake_hands(Era::Modern)).await {
             Ok(Ok(server)) => Ok(server),
             Ok(Err(error @ UpstreamError::NeedsLogin(_))) => Err(error),
-            // Legacy servers turn the probe away with every status there is. But a modern one that
-            // denies access says more with that than with its refusal of `initialize`.
+            // Legacy servers reject the probe with all kinds of statuses. But if `initialize` is
+            // refused too, this 401 or 403 is the more useful error, since it may be a modern
+            // server denying access.
             Ok(Err(denial @ UpstreamError::Status { status: 401 | 403, .. })) => {
                 let outcome = self.legacy_or_modern().await;
                 outcome.map_err(|error| if error.is_refusal() { denial } else { error })
@@ -73,8 +77,8 @@ impl Negotiator<'_> {
         }
     }
 
-    /// The probe met an outage or a cold start, which says nothing of the era. So it is repeated once
-    /// the server has answered `initialize`.
+    /// Repeats the probe once the server has answered `initialize`. The first probe hit an outage
+    /// or a cold start, which says nothing about the era.
     async fn probe_once_awake(&self) -> Outcome {
         let server = self.legacy_or_modern().await?;
         let ServerAdapter::Legacy(legacy) = &server else { return Ok(server) };
@@ -151,7 +155,7 @@ impl Negotiator<'_> {
             }
         };
         if outcome.is_err() {
-            // Waiting also lets a child's last words reach the operator.
+            // Waiting also lets the child's last log output reach the operator.
             connection.transport.close().await;
         }
         outcome
@@ -163,7 +167,8 @@ impl Negotiator<'_> {
         Ok(Arc::new(Connection::new(transport)))
     }
 
-    /// Most of the time for a start must be left for the handshake after the probe.
+    /// Caps the wait for a probe, so that most of the start timeout is left for the handshake after
+    /// it.
     fn patience(&self, usual: Duration) -> Duration {
         usual.min(self.options.start_timeout / 4)
     }
