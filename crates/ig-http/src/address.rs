@@ -1,4 +1,4 @@
-//! Which addresses may be reached when a stranger has named the URL.
+//! Limits the addresses that an untrusted URL may reach, to prevent server-side request forgery.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
@@ -55,7 +55,7 @@ const fn v6(first: u16, second: u16, prefix: u8) -> IpNet {
 
 /// From IANA's registries of special addresses. The first network that holds an address counts.
 const NETWORKS: &[(IpNet, Kind)] = &[
-    // Alibaba, Azure, AWS and Google keep a machine's own services outside the link-local block.
+    // Alibaba, Azure, AWS and Google have metadata and host services outside the link-local block.
     (v4([100, 100, 100, 200], 32), Kind::Reserved),
     (v4([168, 63, 129, 16], 32), Kind::Reserved),
     (v6(0xfd00, 0x0ec2, 32), Kind::Reserved),
@@ -96,7 +96,7 @@ impl AddressPolicy {
     ///
     /// # Errors
     ///
-    /// One is neither an address nor a network.
+    /// Fails if an item is neither an address nor a network.
     pub fn allowing(
         mut self,
         networks: impl IntoIterator<Item: AsRef<str>>,
@@ -113,8 +113,8 @@ impl AddressPolicy {
         Ok(self)
     }
 
-    /// Also allows what a server at `address` could reach by itself: private networks if it is in
-    /// one, and those and loopback if it is on this machine.
+    /// Also allows what a server at `address` could reach by itself. A private address allows
+    /// private networks, and a loopback address allows both those and loopback.
     #[must_use]
     pub fn allowing_neighbours_of(mut self, address: IpAddr) -> Self {
         let kind = Kind::of(unwrapped(address));
@@ -127,7 +127,7 @@ impl AddressPolicy {
     ///
     /// # Errors
     ///
-    /// The address is not public, and has not been allowed.
+    /// Fails if the policy does not allow the address.
     pub fn check(&self, address: IpAddr) -> Result<(), AddressRefused> {
         let address = unwrapped(address);
         let kind = Kind::of(address);

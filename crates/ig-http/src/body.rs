@@ -22,7 +22,7 @@ pub enum BodyError {
 ///
 /// # Errors
 ///
-/// The body is longer, or says that it will be, or is cut off.
+/// Fails if the body or its declared length exceeds `limit`, or if the body is cut off.
 pub async fn read_body<B>(body: &mut B, limit: usize) -> Result<Bytes, BodyError>
 where
     B: Body<Data = Bytes, Error: Into<TransportError>> + Unpin,
@@ -34,7 +34,7 @@ where
 ///
 /// # Errors
 ///
-/// As [`read_body`], or the first error of `reserve`.
+/// Fails as [`read_body`] does, or with the first error of `reserve`.
 pub async fn read_body_with<B, E>(
     body: &mut B,
     limit: usize,

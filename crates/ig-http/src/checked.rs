@@ -1,7 +1,7 @@
 //! Opens TCP connections only to the addresses that a policy allows.
 //!
-//! The check is on the very addresses that are connected to, so a name that resolves differently a
-//! second time gains nothing.
+//! The check applies to the addresses that are actually connected to, so DNS rebinding cannot
+//! bypass it.
 
 use std::future::ready;
 use std::net::SocketAddr;

@@ -59,7 +59,7 @@ impl Connector {
             checked.check_for_proxy(&url).await?;
         }
         self.connect_through(&proxy, url).await.map_err(|error| {
-            // The proxy's URL has had its login taken out.
+            // The user name and password have already been removed from the proxy's URL.
             format!("the proxy {} failed: {}", proxy.uri(), root_cause(&*error)).into()
         })
     }

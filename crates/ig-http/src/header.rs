@@ -12,7 +12,7 @@ pub(crate) const DEFAULT_USER_AGENT: HeaderValue =
 ///
 /// # Errors
 ///
-/// The value holds a control character.
+/// Fails if the value holds a control character.
 pub fn secret_header(value: SecretString) -> Result<HeaderValue, InvalidInput> {
     let bytes = Bytes::from_owner(WipedOnDrop(value));
     let mut value = HeaderValue::from_maybe_shared(bytes)

@@ -22,7 +22,7 @@ use crate::tls;
 use crate::transport::Transport;
 use crate::url::is_https;
 
-/// The gateway's limit on a tool's reply, and room for what it adds.
+/// The gateway's limit on a tool's reply, plus space for what the gateway adds to it.
 const DEFAULT_MAX_REPLY_BYTES: usize = 65 << 20;
 
 /// HTTP/1.1 over pooled connections, with rustls for `https`.
@@ -53,7 +53,7 @@ impl HttpTransport {
     ///
     /// # Errors
     ///
-    /// They are needed, and the system has none.
+    /// Fails if certificate authorities are needed and the system has none.
     pub fn for_url(url: &Uri) -> Result<Self, InvalidInput> {
         let proxies = Proxies::from_env();
         let has_tls_proxy = proxies.for_url(url).is_some_and(|proxy| is_https(proxy.uri()));
@@ -65,12 +65,12 @@ impl HttpTransport {
         Ok(Self::new(tls, proxies, None))
     }
 
-    /// Makes a transport for URLs that a stranger has named. It connects only to the addresses that
-    /// `policy` allows, and trusts the system's certificate authorities.
+    /// Makes a transport for untrusted URLs. It connects only to the addresses that `policy`
+    /// allows, and trusts the system's certificate authorities.
     ///
     /// # Errors
     ///
-    /// The system has no authorities.
+    /// Fails if the system has no certificate authorities.
     pub fn checked(policy: AddressPolicy) -> Result<Self, InvalidInput> {
         Ok(Self::new(tls::system_config()?, Proxies::from_env(), Some(policy)))
     }
@@ -86,7 +86,7 @@ impl HttpTransport {
     ///
     /// # Errors
     ///
-    /// The text holds no certificate, or one that is malformed.
+    /// Fails if `pem` holds no certificate, or a malformed one.
     pub fn trusting(pem: impl AsRef<[u8]>) -> Result<Self, InvalidInput> {
         Ok(Self::with_tls(tls::config(tls::roots_in(pem.as_ref())?)?))
     }
@@ -95,7 +95,7 @@ impl HttpTransport {
     ///
     /// # Errors
     ///
-    /// The text holds no certificate, or one that is malformed.
+    /// Fails if `pem` holds no certificate, or a malformed one.
     pub fn also_trusting(pem: impl AsRef<[u8]>) -> Result<Self, InvalidInput> {
         let mut roots = tls::roots_in(pem.as_ref())?;
         roots.extend(tls::system_roots());
@@ -132,7 +132,7 @@ impl HttpTransport {
     ///
     /// # Errors
     ///
-    /// No connection could be made, or it broke before the response's head arrived.
+    /// Fails if no connection could be made, or if it broke before the response's headers arrived.
     pub fn stream(
         &self,
         mut request: Request<Bytes>,

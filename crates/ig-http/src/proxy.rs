@@ -18,7 +18,8 @@ impl Proxies {
 
     pub(crate) fn for_url(&self, url: &Uri) -> Option<Intercept> {
         let proxy = self.0.intercept(url)?;
-        // Such a request relies on never leaving this machine, and a proxy could read it.
+        // Plain HTTP to loopback is safe only if it stays on the local machine, so it never uses a
+        // proxy.
         let is_private = !is_https(url) && is_loopback(url);
         (!is_private).then_some(proxy)
     }

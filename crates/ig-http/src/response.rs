@@ -27,7 +27,8 @@ struct Gunzip {
     is_under_way: bool,
 }
 
-/// Takes the compression off a response, along with the headers that describe it.
+/// Wraps a response so that its body is decompressed, and removes the headers that describe the
+/// compression.
 pub(crate) fn decode(response: Response<Incoming>) -> Response<ResponseBody> {
     let (mut head, incoming) = response.into_parts();
     let is_gzip = head.headers.get(CONTENT_ENCODING).is_some_and(|coding| {
@@ -77,7 +78,7 @@ impl Gunzip {
             return Err(io::ErrorKind::WriteZero.into());
         }
         self.input.advance(taken);
-        // An event must not wait in that buffer for the next one.
+        // Flush, so that an event does not wait in the decoder's buffer until the next one arrives.
         self.decoder.flush()?;
         Ok(mem::take(self.decoder.get_mut()).into())
     }

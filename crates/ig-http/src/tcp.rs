@@ -7,8 +7,8 @@ use hyper_util::client::legacy::connect::HttpConnector;
 /// A host that drops packets would otherwise hold a request for minutes.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A quiet event stream is probed after this long, and as often. So one that a sleeping machine or a
-/// forgetful router has broken comes to an end.
+/// The idle time before a TCP keepalive probe, and the interval between probes. They end a quiet
+/// event stream that a sleeping machine or a router has silently dropped.
 const KEEPALIVE: Duration = Duration::from_secs(20);
 const KEEPALIVE_PROBES: u32 = 3;
 

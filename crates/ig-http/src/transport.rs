@@ -18,7 +18,7 @@ pub trait Transport: Send + Sync {
     ///
     /// # Errors
     ///
-    /// No whole response arrived. The server may or may not have acted on the request.
+    /// Fails if no complete response arrived. The server may or may not have acted on the request.
     async fn send(&self, request: Request<Bytes>) -> Result<Response<Bytes>, TransportError>;
 }
 

@@ -8,8 +8,8 @@ use crate::error::InvalidInput;
 ///
 /// # Errors
 ///
-/// The URL is malformed, has another scheme, or holds a user name or password. The error never
-/// quotes it, as it may hold a credential.
+/// Fails if the URL is malformed, has another scheme, or holds a user name or password. The error
+/// never quotes it, as it may hold a credential.
 pub fn parse_url(url: &str) -> Result<Uri, InvalidInput> {
     let invalid = |problem| InvalidInput(format!("the URL {problem}"));
     let Ok(url) = url.trim().parse::<Uri>() else {
@@ -32,7 +32,7 @@ pub(crate) fn is_https(url: &Uri) -> bool {
     url.scheme_str() == Some("https")
 }
 
-/// The URL's host, if it is an address and no name.
+/// The URL's host, if it is an IP address.
 pub(crate) fn literal_address(url: &Uri) -> Option<IpAddr> {
     url.host()?.trim_matches(['[', ']']).parse().ok()
 }

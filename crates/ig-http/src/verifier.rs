@@ -1,7 +1,8 @@
-//! Verifies a server's certificate by the web's rules, with one addition.
+//! Verifies a server's certificate by the Web PKI rules, with one addition.
 //!
-//! `openssl req -x509` marks a self-signed certificate as an authority, and those rules let no
-//! authority be a server. Like curl, this accepts one that is itself among the trusted certificates.
+//! `openssl req -x509` marks a self-signed certificate as a certificate authority, and those rules
+//! do not accept an authority's certificate from a server. Like curl, this verifier accepts one if
+//! it is itself among the trusted certificates.
 
 use std::sync::Arc;
 
@@ -17,7 +18,8 @@ pub(crate) struct Verifier {
     pub(crate) trusted: Vec<CertificateDer<'static>>,
 }
 
-/// The dates are checked before this is, so a certificate that fails here is within them.
+/// Whether the error is only that an authority's certificate was used for a server. The dates are
+/// checked first, so they are valid if this error occurs.
 fn is_only_an_authority(error: &Error) -> bool {
     let Error::InvalidCertificate(CertificateError::Other(cause)) = error else { return false };
     matches!(cause.0.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity))
