@@ -18,7 +18,7 @@ use crate::watch::{self, Contents, ENDED, Watch, WatchedStore};
 pub struct Stores {
     /// What callers have spent.
     pub counters: Arc<dyn CounterStore>,
-    /// Which tokens were revoked, and which callers are halted.
+    /// The revoked tokens and the kill switches.
     pub revocations: Arc<dyn RevocationStore>,
     /// Which `step_up` caveats the issuer made.
     pub step_ups: Arc<dyn StepUpStore>,

@@ -103,7 +103,7 @@ impl Chore {
 }
 
 impl Upkeep {
-    /// Repeats each chore until the gateway closes or is dropped.
+    /// Repeats each periodic task until the gateway closes or is dropped.
     pub(crate) fn start(
         dispatcher: &Arc<Dispatcher>,
         sessions: Arc<Sessions>,
@@ -181,7 +181,7 @@ impl Upkeep {
                 Chore::ListTokens => self.list_tokens(pipeline).await,
                 Chore::ReportStatus => self.status.report_if_wanted(pipeline).await,
             };
-            // A loss is reported once, by the chore that looks for it.
+            // A loss is reported once, by the task that looks for it.
             let failure = outcome.err().filter(|error| !error.is_loss());
             if !has_failed && let Some(error) = &failure {
                 tracing::error!("cannot {}: {error}", chore.purpose());

@@ -16,7 +16,7 @@ pub struct Limits {
     pub reply_room_bytes: usize,
     /// Nested arrays and objects in a request.
     pub json_depth: usize,
-    /// The JSON values in the arguments of a call that a policy judges.
+    /// The JSON values in the arguments of a call that a policy evaluates.
     pub policy_values: usize,
     /// A token's text.
     pub token_bytes: usize,

@@ -79,7 +79,7 @@ impl<'a> NotificationStream<'a> {
         Ok(Answer::Result(Fields::new().with("_meta", tag)))
     }
 
-    /// Each resource is judged as if the client had subscribed to it alone.
+    /// Each resource is checked as if the client had subscribed to it alone.
     async fn subscribe_to_all(&self, filter: &SubscriptionFilter) -> Result<Interests, Denial> {
         if filter.uris().len() > MAX_SUBSCRIPTIONS {
             return Err(too_many_subscriptions());

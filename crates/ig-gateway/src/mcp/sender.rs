@@ -72,7 +72,7 @@ impl ClientSender {
         }
     }
 
-    /// Drops the message if there is no room.
+    /// Drops the message if the queue is full.
     pub(super) fn send_if_room(&self, message: String) {
         let _ = self.queue.try_send(Frame::Message(message).into());
     }

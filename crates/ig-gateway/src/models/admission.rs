@@ -25,7 +25,7 @@ const MAX_MODEL_CHARS: usize = 128;
 /// How often the credential of an open request is checked again.
 const RECHECK: Duration = Duration::from_secs(1);
 
-/// A request whose credential is good, and whose path is served.
+/// A request whose credential is valid, and whose path is served.
 pub(crate) struct Admitted {
     pub(super) dispatcher: Arc<Dispatcher>,
     pub(super) route: Route,

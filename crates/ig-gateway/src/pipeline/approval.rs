@@ -43,7 +43,7 @@ pub(super) struct Approvals<'a> {
     pub(super) webhook: Option<&'a Webhook>,
 }
 
-/// A call as a reviewer would judge it.
+/// A call, with all that a reviewer needs to decide on it.
 pub(super) struct Review<'a> {
     pub(super) call: &'a Call<'a>,
     pub(super) restored: &'a Restored<'a>,

@@ -39,7 +39,7 @@ impl Bill {
         self.due.charges()
     }
 
-    /// Refuses the call if a budget has no room for it, and spends nothing.
+    /// Refuses the call if it would exceed a budget. Nothing is charged.
     pub(super) async fn require_room(&self, probe: &Probe<'_>) -> Result<(), Denial> {
         match probe.charge(self.charges(), self.at).await? {
             ChargeOutcome::Charged => Ok(()),

@@ -10,7 +10,7 @@ use ig_privacy::json::{Node, NodeKind, Tree};
 
 use super::shape::{Shape, Treatment};
 
-/// Blocks and schemas nest. Whatever lies deeper than this is all taken for data.
+/// Blocks and schemas can nest. Anything deeper than this is treated as data.
 const MAX_DEPTH: usize = 12;
 
 /// A part did not come back as it went in, so the reply cannot be put together.
@@ -108,9 +108,10 @@ impl Pieces {
         Ok(parts.concat())
     }
 
-    /// Calls `defined` with each member that MCP defines. The other members are kept together as
-    /// one data object, because their keys indicate what they hold. Returns that object's index, if
-    /// there is one.
+    /// Calls `defined` with each member that MCP defines.
+    ///
+    /// The other members are kept together as one data object, because their keys indicate what
+    /// they hold. Returns that object's index, if there is one.
     fn read_members(
         &mut self,
         shape: Shape,

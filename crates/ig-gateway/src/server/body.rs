@@ -27,7 +27,7 @@ pub(crate) struct BodyReader {
 
 /// Why a body was not read to its end.
 pub(super) enum Unread {
-    /// It is too long or too slow, or there is no room for it.
+    /// It is too long or too slow, or no memory can be reserved for it.
     Rejected(Rejection),
     /// It is large, and its sender was refused.
     Denied(Denial),
@@ -102,7 +102,7 @@ impl BodyReader {
         Ok(self.read_from(caller, body, limit).await?)
     }
 
-    /// Reads the body of a caller whose credential is good.
+    /// Reads the body of a caller whose credential is valid.
     pub(super) async fn read_from(
         &self,
         caller: CallerId,

@@ -15,7 +15,7 @@ use tokio::time::{Sleep, sleep};
 /// out small ones.
 pub(super) const SMALL_BYTES: usize = 64 << 10;
 
-/// How many requests with the largest headers there is room for.
+/// How many requests with headers of the largest size fit in memory at once.
 const LARGEST_AT_ONCE: usize = 32;
 
 /// How long a client may go without reading any of a reply.
@@ -86,8 +86,9 @@ impl Drop for Meter {
 }
 
 /// A stream whose reads fail with `OutOfMemory` when no memory can be reserved, and whose writes
-/// time out. Writes time out sooner while other replies are waiting for memory that this one may
-/// hold.
+/// time out.
+///
+/// Writes time out sooner while other replies are waiting for memory that this one may hold.
 pub(super) struct Connection<S> {
     stream: S,
     meter: Arc<Meter>,

@@ -37,6 +37,7 @@ impl TrustedProxies {
     }
 
     /// Finds the client in `X-Forwarded-For`, to which each proxy appends the address that it saw.
+    ///
     /// The client is the last address that is not a trusted proxy. Earlier entries could be forged,
     /// and are ignored.
     fn client(&self, headers: &HeaderMap) -> Option<SocketAddr> {

@@ -27,7 +27,7 @@ impl StateDir {
     ///
     /// # Errors
     ///
-    /// Fails as `open_stores` does, or if there is no room for the copy.
+    /// Fails as `open_stores` does, or if there is no disk space for the copy.
     pub async fn open_for_reading(&self) -> Result<ReadableState, StateError> {
         let folder = self.path();
         if self.servers.postgres.is_some() || !folder.is_dir() || is_writable(folder) {

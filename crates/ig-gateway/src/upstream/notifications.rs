@@ -10,7 +10,7 @@ use tokio::sync::broadcast;
 pub(crate) struct UpstreamNotification {
     /// The server's place among all servers.
     pub(crate) server: usize,
-    /// The only person who may hear it, if it comes from their own account.
+    /// The only person who may receive it, if it comes from their own account.
     pub(crate) person: Option<Arc<str>>,
     pub(crate) source: NotificationSource,
     pub(crate) notification: Arc<Notification>,
@@ -25,7 +25,7 @@ pub(super) struct Notifier {
 }
 
 impl UpstreamNotification {
-    /// Says that the list of tools has changed, which is the same for whichever server.
+    /// A notification that the list of tools has changed. It is the same for every server.
     pub(crate) fn tools_changed() -> Self {
         let notification = Arc::new(Notification::bare(NotificationMethod::ToolsChanged));
         Self { server: 0, person: None, source: NotificationSource::default(), notification }

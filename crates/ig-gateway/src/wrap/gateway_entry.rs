@@ -72,7 +72,7 @@ impl GatewayEntry {
         name
     }
 
-    /// Has the client fill in the variables that the servers name, as it did when it ran them.
+    /// Makes the client expand the variables that the servers name, as it did when it ran them.
     pub(super) fn pass_variables_of(&self, servers: &Document) {
         let Some(entry) = self.member.object_value() else { return };
         let mut carriers = BTreeMap::new();

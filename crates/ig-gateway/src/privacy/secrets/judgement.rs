@@ -41,12 +41,13 @@ const HARMLESS_WORDS: &[&str] = &[
 /// Where a value comes from, which says how likely it is to be a secret.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Origin {
-    /// The general environment, or a command line. The value is a secret only if its name says so.
+    /// The general environment, or a command line. The value counts as a secret only if its name
+    /// suggests one.
     Ambient,
     /// A server's settings. A value that looks random counts as a secret.
     Setting,
-    /// A `${VARIABLE}` that keeps it out of a settings file. Any single long word counts as a
-    /// secret.
+    /// A `${VARIABLE}` that keeps it out of a settings file. A value that looks random or is one
+    /// long word counts as a secret.
     Variable,
 }
 

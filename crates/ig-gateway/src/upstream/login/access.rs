@@ -48,7 +48,7 @@ impl ServerLogins {
         self.connect_url.is_some()
     }
 
-    /// Has `endpoint` send the tokens of `person`, or the shared ones unless the server is
+    /// Makes `endpoint` send the tokens of `person`, or the shared ones unless the server is
     /// `per_user`. `redactor` learns each of them.
     pub(crate) fn authorize(
         &self,
