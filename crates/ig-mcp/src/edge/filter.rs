@@ -29,7 +29,7 @@ impl SubscriptionFilter {
         wishes.into_iter().filter(|(_, wish)| *wish == Some(true)).map(|(method, _)| method)
     }
 
-    /// The resources whose changes the client wants to hear of.
+    /// The resources whose changes the client subscribes to.
     pub fn uris(&self) -> &[String] {
         self.resource_subscriptions.as_deref().unwrap_or(&[])
     }

@@ -1,4 +1,4 @@
-//! Which entry serves which caller.
+//! Assigns callers to the pool's entries.
 //!
 //! Callers share one entry by default. A legacy server does not say which caller its requests and
 //! log messages are for, so a caller that uses those gets its own session, up to the limit on
@@ -40,8 +40,8 @@ impl Assignments {
         Self { shared, dedicated: Vec::new(), max_dedicated: max_sessions.saturating_sub(1) }
     }
 
-    /// The entry that is to serve a caller's request. If the caller is to get its own, and there is
-    /// room, `new_entry` makes one more.
+    /// The entry that is to serve a caller's request. If the caller is to get its own, and the
+    /// limit on sessions allows it, `new_entry` makes one more.
     pub(super) fn assign(
         &mut self,
         owner: Option<Owner>,

@@ -229,7 +229,7 @@ impl Drop for Exchange {
             drop(session.router().unregister(self.id));
             session.cancel(self.id);
         }
-        // An unanswered question may really have belonged to another call.
+        // Route the unanswered questions again, since they may really belong to another call.
         let unread = iter::from_fn(|| self.inbox.try_recv().ok());
         for delivery in self.open_questions.drain(..).chain(unread) {
             if let Payload::Request { id, request } = delivery.payload

@@ -118,8 +118,10 @@ impl SessionPool {
     }
 
     /// As [`refresh_tools`](Self::refresh_tools), but waits only until `grace` after the listing
-    /// began. It joins a listing that is already running, so a server that hangs causes that delay
-    /// only once.
+    /// began.
+    ///
+    /// It joins a listing that is already running, so a server that hangs causes that delay only
+    /// once.
     pub async fn refresh_tools_briefly(&self, owner: Option<Owner>, grace: Duration) {
         let entry = self.0.entry_of(owner);
         let refresh = lock(&entry.refresh)

@@ -37,7 +37,7 @@ impl Subscriptions {
         Ok(Ok(()))
     }
 
-    /// Fails if the URI is new and there is no room for it.
+    /// Fails if the URI is new and the limit on subscriptions is reached.
     fn is_new(&self, uri: &str) -> Result<bool, UpstreamError> {
         let holders = lock(&self.holders);
         let is_new = !holders.contains_key(uri);

@@ -53,7 +53,7 @@ pub(crate) enum Routed {
     Nothing,
 }
 
-/// A message for a call. It takes up room in that call's inbox for as long as it lives.
+/// A message for a call. It counts against the size of that call's inbox until it is dropped.
 pub(crate) struct Delivery {
     pub(crate) payload: Payload,
     /// The request on whose stream it came.

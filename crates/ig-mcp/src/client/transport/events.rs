@@ -148,9 +148,10 @@ impl EventReader {
         self.retry
     }
 
-    /// The pause before reconnecting: the server's `retry` value, or else `usual`. After a failure
-    /// to connect it is at least `usual`, so that a server that is down is not retried twenty times
-    /// a second.
+    /// The pause before reconnecting: the server's `retry` value, or else `usual`.
+    ///
+    /// After a failure to connect it is at least `usual`, so that a server that is down is not
+    /// retried twenty times a second.
     pub(super) fn next_pause(&mut self, usual: Duration) -> Duration {
         let pause = self.retry.unwrap_or(usual);
         if std::mem::take(&mut self.was_opened) { pause } else { pause.max(usual) }
