@@ -23,7 +23,7 @@ impl Completions {
             .version(env!("CARGO_PKG_VERSION"))
             .subcommands(shown);
         cli.build();
-        // Some of them panic if a write fails.
+        // Some generators panic if a write fails, so write to memory first.
         let mut script = Vec::new();
         self.shell.try_generate(&cli, &mut script)?;
         Ok(io::stdout().write_all(&script)?)

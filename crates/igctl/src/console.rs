@@ -41,7 +41,7 @@ impl ConsoleFlags {
         let keys = state.keys_or_generate()?;
         let stores = state.open_stores().await?;
         match stores.check(&keys).await {
-            // The audit is how one looks into a loss.
+            // Only warn, because the audit log is needed to investigate a loss.
             Err(lost @ StateError::Lost(_)) => {
                 output::note(format_args!("warning: {}", Printable(lost)));
             }
@@ -87,7 +87,7 @@ async fn sign_out(who: &str) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// What to open: the team's page, or on loopback a one-time link. Otherwise there is no way in.
+/// The URL to open: the team's page, or a one-time link on loopback. Otherwise there is none.
 pub(crate) async fn entrance(
     console: &Console,
     scheme: &str,

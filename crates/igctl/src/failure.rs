@@ -25,7 +25,8 @@ pub(crate) fn report(error: &Error) -> ExitCode {
     ExitCode::FAILURE
 }
 
-/// The libraries' errors know nothing of our commands. Those that name their own remedy get none.
+/// Suggests a next step, since the libraries' errors do not know our commands. Errors that already
+/// include advice get none.
 fn advice(error: &Error) -> Option<&'static str> {
     error
         .downcast_ref()

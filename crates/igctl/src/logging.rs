@@ -12,7 +12,8 @@ use crate::throttle::{self, Throttle};
 const COLLECTOR_VARIABLES: [&str; 2] =
     ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT"];
 
-/// Dropping it says how many lines were left out, and sends the spans that are still queued.
+/// When it is dropped, it logs how many lines were suppressed, and sends the spans that are still
+/// queued.
 #[must_use]
 pub(crate) struct Logging {
     throttle: Throttle,

@@ -109,7 +109,7 @@ async fn through_browser(
          page's address here.",
     );
     if !only_print {
-        // The link has been printed, which is all that can be done without a browser.
+        // Ignore a failure to open a browser, since the link has already been printed.
         let _ = match env::var("BROWSER") {
             Ok(browser) if !browser.is_empty() => open::with_detached(login.link(), browser),
             _ => open::that_detached(login.link()),
@@ -119,7 +119,7 @@ async fn through_browser(
     Ok(finished.context("the browser did not come back in time")??)
 }
 
-/// The first line of standard input that is not empty. If that ends, this never does.
+/// The first non-empty line of standard input. If the input ends first, this never completes.
 async fn pasted_address() -> SecretString {
     let (sender, line) = oneshot::channel();
     thread::spawn(move || {
@@ -166,7 +166,7 @@ impl Logout {
             ));
             return Ok(());
         }
-        // By the time that the command ends, no gateway uses the tokens any more.
+        // Wait until no gateway uses the tokens any more.
         tokio::time::sleep(Access::MAX_DELAY).await;
         let logins = if ended == 1 { String::new() } else { format!(" ({ended} logins)") };
         output::note(format_args!("Logged out of {name}{logins}."));

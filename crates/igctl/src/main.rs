@@ -86,7 +86,7 @@ fn main() -> ExitCode {
     let arguments = go_flags::double_the_dashes(&Command::command(), std::env::args_os());
     let command = match Command::try_parse_from(arguments) {
         Ok(command) => command,
-        // The Go tool keeps exit code 2 for flags and commands that it cannot read.
+        // The Go tool uses exit code 2 only for flags and commands that it cannot parse.
         Err(error) if error.kind() == ErrorKind::MissingRequiredArgument => {
             let _ = error.print();
             return ExitCode::FAILURE;

@@ -10,7 +10,7 @@ pub(crate) fn data(line: impl Display) -> io::Result<()> {
     writeln!(io::stdout(), "{line}")
 }
 
-/// A note that nobody can read is no reason to fail.
+/// Prints a line to standard error, and ignores a failure to write it.
 pub(crate) fn note(line: impl Display) {
     // Standard error is unbuffered, and a line written in pieces can interleave with the log.
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());

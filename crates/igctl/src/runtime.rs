@@ -3,7 +3,7 @@
 use tokio::runtime::Builder;
 
 pub(crate) fn block_on<T>(command: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    // With one core there is no work to steal, and a scheduler that cannot is faster.
+    // With one core, work stealing has no benefit, and the single-threaded scheduler is faster.
     let has_one_core = std::thread::available_parallelism().is_ok_and(|cores| cores.get() == 1);
     let mut builder =
         if has_one_core { Builder::new_current_thread() } else { Builder::new_multi_thread() };

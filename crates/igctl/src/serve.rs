@@ -66,7 +66,7 @@ impl Serve {
         let mut hangups = Hangups::new()?;
         let transport = if self.stdio {
             let token = self.token(&config)?;
-            // A server may log it before the client's first message.
+            // Block the token now, since a server may log it before the client's first message.
             config.other_secrets.push(token.clone());
             Transport::Stdio(token)
         } else {

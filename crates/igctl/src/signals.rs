@@ -3,7 +3,8 @@ use std::io;
 #[cfg(unix)]
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-/// Requests to stop. The tool server has its own process group, so only the gateway hears them.
+/// The signals that stop the gateway. The tool server has its own process group, so only the
+/// gateway receives them.
 pub(crate) struct StopSignals {
     #[cfg(unix)]
     interrupt: Signal,

@@ -1,4 +1,4 @@
-//! The commands that back the state up, and that accept its loss.
+//! The commands that back up the state, and that recover from its loss.
 
 use std::path::PathBuf;
 

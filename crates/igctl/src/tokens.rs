@@ -99,7 +99,8 @@ impl MintFlags {
         } else {
             token.encode()
         };
-        // The token is good without its record, so minting works while the store does not.
+        // The token is valid without its audit record, so minting works even while the store is
+        // down.
         let recorded = pollster::block_on(record(token));
         output::data(Printable(text.expose()))?;
         // With --pretty, standard error is the token's JSON, which scripts read.
@@ -136,7 +137,8 @@ async fn record(token: &Token) -> anyhow::Result<()> {
     let state = StateDir::locate()?;
     let keys = state.keys().ok().filter(|keys| token.clone().verify(keys).is_ok());
     let keys = keys.context("its master key is not the one that the state was written with")?;
-    // A record would tie the default folder to a key that was perhaps set for this one command.
+    // Recording would bind the default folder to a key that may have been set only for this
+    // command.
     ensure!(
         !state.is_default() || state.is_shared() || state.path().is_dir(),
         "no gateway has kept its state on this machine yet"
@@ -202,7 +204,7 @@ impl Decode {
     }
 }
 
-/// Tells the user now what they would otherwise learn from a refused call.
+/// Reports problems with a new token now, before they cause a refused call.
 fn review(token: &Token, show: bool) -> anyhow::Result<()> {
     token.fits(Limits::default()).context("a gateway would refuse this token")?;
     let patterns = token.caveats().iter().flat_map(|caveat| &caveat.tools);

@@ -14,7 +14,8 @@ use crate::runtime::block_on;
 use crate::settings::{Settings, check_exposure};
 use crate::{failure, output};
 
-/// As with `grep`, a test can tell a refusal from a mistake.
+/// As with `grep`, a refusal and an error have different exit codes, so that a test can tell them
+/// apart.
 const REFUSED: u8 = 1;
 const NO_VERDICT: u8 = 2;
 const NEEDS_APPROVAL: u8 = 3;
@@ -79,7 +80,8 @@ impl Try {
         call.agent = self.agent;
         call.prompt = self.prompt;
 
-        // Where no gateway has run, as in a policy's tests, nothing is left behind.
+        // If no gateway has run here, as in a policy's tests, use a temporary folder so that
+        // nothing is left behind.
         let scratch = tempfile::tempdir()?;
         let state = StateDir::locate()?;
         check_exposure(&state, &config)?;

@@ -80,7 +80,7 @@ async fn list(client: &Client, all: bool, json: bool) -> anyhow::Result<()> {
     }
     for approval in &approvals {
         let line = if json { serde_json::to_string(approval)? } else { describe(approval) };
-        // Outside strings, which have them escaped, these are only the caller's spacing.
+        // JSON escapes these inside strings, so any that remain are only the caller's white space.
         output::data(Printable(line.replace(['\n', '\r', '\t'], " ")))?;
     }
     Ok(())

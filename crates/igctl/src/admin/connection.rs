@@ -28,7 +28,8 @@ pub(super) struct ConnectionFlags {
 }
 
 impl ConnectionFlags {
-    /// With Redis alone, each replica has the audit of its own calls.
+    /// Fails if there is no local audit log. With Redis alone, each replica keeps the audit log of
+    /// its own calls.
     pub(super) fn require_audit(&self) -> anyhow::Result<()> {
         let state = StateDir::locate();
         let is_elsewhere = self.gateway.is_none()
@@ -40,7 +41,7 @@ impl ConnectionFlags {
         Ok(())
     }
 
-    /// A client, and the place's name.
+    /// Returns a client, and a description of what it is connected to.
     pub(super) async fn connect(self) -> anyhow::Result<(Client, String)> {
         if let Some(remote) = self.remote()? {
             return Ok(remote);
@@ -59,7 +60,7 @@ impl ConnectionFlags {
         let state = existing_state()?;
         let keys = state.keys()?;
         let readable = state.open_for_reading().await?;
-        // The audit is how one looks into a wrong key or a loss.
+        // Only warn, because the audit log is needed to investigate a wrong key or a loss.
         if let Err(error) = readable.stores.check(&keys).await {
             output::note(format_args!("warning: {}", Printable(error)));
         }
@@ -76,7 +77,7 @@ impl ConnectionFlags {
 
 fn existing_state() -> anyhow::Result<StateDir> {
     let state = StateDir::locate()?;
-    // A mistyped folder would take the command, and no gateway would ever see it.
+    // With a mistyped folder the command would succeed, but no gateway would ever see its effect.
     anyhow::ensure!(
         state.is_shared() || state.path().is_dir(),
         "no gateway keeps its state in {}; set INTENTGATE_STATE_DIR, or use --gateway",
@@ -85,7 +86,7 @@ fn existing_state() -> anyhow::Result<StateDir> {
     Ok(state)
 }
 
-/// Says what the admin API said, without the HTTP around it.
+/// Rewords an admin API error for the user, without the HTTP details.
 pub(super) fn explain(error: Error) -> anyhow::Error {
     match error {
         Error::Gateway(GatewayError::Status { status: 404, message, .. }) if message.is_empty() => {

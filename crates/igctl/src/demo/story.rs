@@ -1,4 +1,4 @@
-//! What the demo's agents do. A step that goes otherwise than it says fails the demo.
+//! What the demo's agents do. The demo fails if a step does not go as described.
 
 use anyhow::{Context, bail, ensure};
 use ig_client::{Client, Decision, DecisionRequest, Error, ErrorCode, MemoryStore, MintRequest};

@@ -67,7 +67,8 @@ impl Detect {
             match serde_json::from_slice(line) {
                 Ok(ig_core::strict::Object(Question { text })) => print(&spans(&policy, &text)?)?,
                 Err(_) if line.is_empty() => crate::output::data("")?,
-                // The parser's message may quote the line. The answer keeps later lines in step.
+                // The parser's message may quote the line, so it is not shown. Printing an answer
+                // keeps the output lines aligned with the input.
                 Err(_) => {
                     let problem = "expected a JSON object in UTF-8 whose `text` is a string";
                     progress.bad_row(format_args!("line {number}: {problem}"));

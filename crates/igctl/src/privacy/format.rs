@@ -32,7 +32,8 @@ impl FormatFlags {
     /// `input` as UTF-8. What should be UTF-8 already is not touched, so a bad byte stays an error.
     pub(super) fn decode<R: Read>(&self, input: R) -> impl Read + use<R> {
         let encoding = self.encoding.filter(|encoding| *encoding != UTF_8);
-        // The decoder reads the first three bytes alone, which are too few to judge by.
+        // The decoder first reads only three bytes, which is too few to detect UTF-8, so buffer the
+        // input.
         let claimed = encoding.filter(|encoding| encoding.is_ascii_compatible());
         let input = BufReader::new(NotUtf8 { input, claimed });
         DecodeReaderBytesBuilder::new()
@@ -46,7 +47,7 @@ impl FormatFlags {
 /// Fails if an input is UTF-8 although another encoding was named, which would garble its accents.
 struct NotUtf8<R> {
     input: R,
-    /// `None` once the input has shown what it is.
+    /// The encoding that the user named. It is `None` once the input has been checked.
     claimed: Option<&'static Encoding>,
 }
 
@@ -85,7 +86,7 @@ pub(super) fn warn_of(notices: &[Notice]) {
     }
 }
 
-/// Adds what the command line offers against the error.
+/// Adds advice about the command-line flags that could fix the error.
 pub(super) fn explain(error: FileError) -> anyhow::Error {
     match error {
         FileError::Write(error) => anyhow::Error::new(error).context("cannot write the output"),

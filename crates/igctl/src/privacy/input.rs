@@ -38,7 +38,7 @@ impl InputArgument {
         io::read_to_string(self.open()?.reader).context("cannot read the text")
     }
 
-    /// Returns once there is something to read, or never will be.
+    /// Opens the input, and waits until it has data or has ended.
     pub(super) fn open(&self) -> anyhow::Result<Input> {
         let name = self.path().map_or("standard input".into(), |path| path.display().to_string());
         let cannot_read = || format!("cannot read {name}");
@@ -68,7 +68,7 @@ impl Input {
         self.reader.fill_buf().context("cannot read the input")
     }
 
-    /// Lets `read` go through the input, which then starts again. `None` if it is a pipe.
+    /// Lets `read` make a first pass over the input, and then rewinds it. `None` if it is a pipe.
     pub(super) fn read_ahead<T>(
         &mut self,
         read: impl FnOnce(&mut dyn Read) -> T,
@@ -77,14 +77,14 @@ impl Input {
         let bar = &self.progress.bar;
         bar.inc_length(bar.length().unwrap_or(0));
         let outcome = read(&mut self.reader);
-        // What is still buffered would come before the start.
+        // Discard what is still buffered, or it would be read before the start of the file.
         io::copy(&mut self.reader, &mut io::sink()).context("cannot read the input")?;
         file.rewind().context("cannot read the input a second time")?;
         Ok(Some(outcome))
     }
 }
 
-/// It draws only on a terminal, and not on one that the data goes to as well.
+/// A progress bar. It is drawn only on a terminal, and not if standard output is a terminal too.
 fn bar(size: Option<u64>) -> anyhow::Result<ProgressBar> {
     let (bar, template) = match size {
         _ if io::stdout().is_terminal() => return Ok(ProgressBar::hidden()),

@@ -143,7 +143,7 @@ impl Protect {
         if blocked > 0 {
             output::note(format_args!("secrets removed, which cannot be restored: {blocked}"));
         }
-        // Even after a failure, some placeholders have been written out.
+        // Commit even after a failure, since some placeholders may have been written out.
         let committed = stores.commit(&keys).await;
         outcome.and(committed.map_err(Into::into))
     }
@@ -151,7 +151,7 @@ impl Protect {
 
 impl Restore {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
-        // In a pipe from `protect`, the key exists once there is input.
+        // Wait for input first. In a pipe from `protect`, the key is certain to exist only by then.
         let input = self.file.input.open()?;
         let state = StateDir::locate()?;
         let keys = state.keys()?;
@@ -223,7 +223,8 @@ impl FileFlags {
         mut input: Input,
         run: impl FnOnce(Transfer<'_>) -> Result<Vec<Notice>, FileError>,
     ) -> anyhow::Result<()> {
-        // Decoding takes the mark away, without which Excel misreads UTF-8. JSON must have none.
+        // Decoding removes the byte order mark, which Excel needs to read UTF-8 correctly. JSON
+        // must not have one.
         let is_utf16 = matches!(input.start()?, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
         let keeps_mark = is_utf16 && matches!(format, Format::Text | Format::Csv);
         let mark = if keeps_mark { "\u{feff}" } else { "" };
@@ -238,7 +239,8 @@ impl FileFlags {
     }
 }
 
-/// A scope's life can be lengthened, but never cut short: earlier files may depend on it.
+/// The retention to use. A scope's retention can be extended but never shortened, since earlier
+/// files may depend on it.
 fn retention(asked: Option<Duration>, kept_until: Option<i64>) -> anyhow::Result<Duration> {
     let left = kept_until.map(|at| {
         Duration::from_millis(at.saturating_sub(system::unix_millis()).max(1).cast_unsigned())
