@@ -15,10 +15,10 @@ use crate::probe::probe;
 use crate::server::HostedServer;
 use crate::token::TokenEndpoint;
 
-/// How long a server's demand for more scopes waits for a login.
+/// How long a server's demand for more scopes is remembered for the next login.
 const DEMAND_LIFE: Duration = Duration::from_hours(24 * 7);
 
-/// A place for one login to a server. Clones are handles to the same one.
+/// An account at a server, which can hold one login. Clones are handles to the same account.
 #[derive(Clone, Debug)]
 pub struct Account {
     pub(crate) server: Arc<HostedServer>,
@@ -40,7 +40,7 @@ pub struct Status {
     pub ends_at: Option<UnixMillis>,
 }
 
-/// How a logout went.
+/// The outcome of a logout.
 #[derive(Clone, Debug)]
 #[expect(clippy::exhaustive_enums, reason = "a user must be told of each outcome")]
 pub enum Logout {
@@ -52,7 +52,7 @@ pub enum Logout {
     Deleted(Error),
 }
 
-/// What a login is to ask for, and of whom.
+/// The scopes that a login will request, and the provider to request them from.
 pub(crate) struct Plan {
     pub(crate) fetcher: Fetcher,
     pub(crate) found: Discovered,
@@ -65,7 +65,7 @@ impl Account {
         Self { server: Arc::clone(server), id: server.record_id(&json!(null)), is_personal: false }
     }
 
-    /// The own account of `person`, which is any text that tells one person from all others.
+    /// The personal account of `person`, which may be any text that identifies them uniquely.
     pub fn personal(server: &Arc<HostedServer>, person: &str) -> Self {
         Self { server: Arc::clone(server), id: server.record_id(&json!(person)), is_personal: true }
     }
@@ -74,7 +74,7 @@ impl Account {
     ///
     /// # Errors
     ///
-    /// The store does not answer.
+    /// Fails if the store does not answer.
     pub async fn all(server: &Arc<HostedServer>) -> Result<Vec<Self>, Error> {
         let shared = Self::shared(server).id;
         let account = |id| Self { server: Arc::clone(server), is_personal: id != shared, id };
@@ -90,7 +90,7 @@ impl Account {
     ///
     /// # Errors
     ///
-    /// The store does not answer.
+    /// Fails if the store does not answer.
     pub async fn status(&self) -> Result<Option<Status>, Error> {
         let Some(grant) = self.grant().await? else { return Ok(None) };
         let can_renew = self.can_renew(&grant);
@@ -113,7 +113,7 @@ impl Account {
     ///
     /// # Errors
     ///
-    /// The store does not answer.
+    /// Fails if the store does not answer.
     pub async fn log_out(&self) -> Result<Logout, Error> {
         self.server.demands.remove(&self.id).await?;
         let Some(grant) = self.server.grants.take(&self.id, now()).await? else {
@@ -139,7 +139,7 @@ impl Account {
         grant.tokens.refresh.is_some() || self.server.config.acts_for_itself()
     }
 
-    /// Keeps what the server has demanded, for the next login in any process to ask for.
+    /// Stores what the server has demanded, so that the next login in any process asks for it.
     pub(crate) async fn note_demand(&self, mut challenge: Challenge) -> Result<(), Error> {
         let before = self.demand().await?;
         challenge.merge(before.clone());
@@ -155,7 +155,7 @@ impl Account {
         Ok(stored.map(|stored| stored.value).unwrap_or_default())
     }
 
-    /// Finds the authorization server anew, since the server may have moved to another.
+    /// Repeats discovery, since the server may have moved to another authorization server.
     pub(crate) async fn plan(&self) -> Result<Plan, Error> {
         let mut challenge = probe(&self.server.endpoint).await?;
         challenge.merge(self.demand().await?);

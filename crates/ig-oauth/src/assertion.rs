@@ -11,7 +11,8 @@ pub(crate) const TYPE: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-b
 
 const LIFE_SECONDS: i64 = 120;
 
-/// The audience is the issuer and never an endpoint, which another server's metadata could name.
+/// Signs the client assertion. Its audience is the issuer and never an endpoint, because another
+/// server's metadata could name that endpoint too.
 pub(crate) fn sign(key: &SecretString, client_id: &str, issuer: &str) -> Result<String, Error> {
     let unusable =
         |_| Error::Config("private_key must be an RSA or P-256 key in PKCS#8 PEM".into());

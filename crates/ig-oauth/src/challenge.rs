@@ -5,7 +5,7 @@ use std::mem;
 use ig_http::http::{HeaderMap, header::WWW_AUTHENTICATE};
 use serde::{Deserialize, Serialize};
 
-/// A server that names more scopes than this gets no more asked for.
+/// The most scopes that are requested. Any more that a server names are ignored.
 const MAX_SCOPES: usize = 200;
 
 /// What a server asks of a bearer token, in a 401 or a 403.
@@ -21,7 +21,7 @@ pub struct Challenge {
     pub resource_metadata: Option<String>,
     /// The scopes that the request needed.
     pub scopes: Vec<String>,
-    /// Whether the token was good, but had too few scopes.
+    /// Whether the token was valid, but had too few scopes.
     pub lacks_scope: bool,
 }
 

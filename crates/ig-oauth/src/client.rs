@@ -31,7 +31,7 @@ struct RegistrationError {
     error_description: Option<String>,
 }
 
-/// A client without a secret that has browsers return to `redirect_uri`, in the terms of RFC 7591.
+/// The RFC 7591 metadata of a public client whose redirect URI is `redirect_uri`.
 ///
 /// With a `client_id` added, it is a client ID metadata document.
 pub fn client_metadata(redirect_uri: &str) -> serde_json::Map<String, Value> {
@@ -78,8 +78,9 @@ pub(crate) async fn choose(
             provider.issuer, wanted.redirect_uri
         )));
     };
-    // A provider that has forgotten a client tells only the browser. So a registration is taken out
-    // here and put back when the login succeeds, and the attempt after a failed one registers anew.
+    // A provider that has forgotten a client reports that only to the browser. So the registration
+    // is removed here and put back when the login succeeds. The attempt after a failed one then
+    // registers again.
     let record = server.record_id(&json!([provider.issuer, wanted.redirect_uri, wanted.scopes]));
     if let Some(client) = server.clients.take(&record, now()).await? {
         return Ok(client);
@@ -88,8 +89,8 @@ pub(crate) async fn choose(
     Ok(Client { registration: Some(record), ..client })
 }
 
-/// The client of the settings, if there is one. Its secret goes only to the issuer that first took
-/// it, so that a server cannot collect the secret by naming another.
+/// The configured client, if there is one. Its secret is sent only to the issuer that first
+/// accepted it, so that a server cannot steal the secret by naming another issuer.
 pub(crate) async fn configured(
     server: &HostedServer,
     provider: &Provider,
@@ -185,7 +186,7 @@ async fn post(fetcher: &Fetcher, endpoint: &Url, metadata: Value) -> Result<Regi
     })
 }
 
-/// RFC 8414 makes the header the default.
+/// Whether to send the client secret in the request body. RFC 8414 makes the header the default.
 fn prefers_body(provider: &Provider) -> bool {
     let methods = provider.token_endpoint_auth_methods_supported.as_ref();
     lists(methods, IN_BODY) && !lists(methods, IN_HEADER)

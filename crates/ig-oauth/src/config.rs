@@ -45,7 +45,7 @@ pub struct OAuthConfig {
     pub authorization_params: BTreeMap<String, String>,
     /// Addresses and networks that the server's metadata may name, though they are not public.
     pub allow_addresses: Vec<String>,
-    /// Whether plain HTTP may carry tokens beyond this machine.
+    /// Whether tokens may be sent over plain HTTP to hosts other than loopback.
     pub allow_http: bool,
 }
 
@@ -62,11 +62,11 @@ pub enum GrantType {
 }
 
 impl OAuthConfig {
-    /// Finds the mistakes that show without asking any server.
+    /// Checks the settings, without contacting any server.
     ///
     /// # Errors
     ///
-    /// Names the first setting that cannot work.
+    /// Fails on the first invalid setting, and names it.
     pub fn check(&self) -> Result<(), Error> {
         let has_secret = self.client_secret.is_some();
         let has_key = self.private_key.is_some();
@@ -104,7 +104,7 @@ impl OAuthConfig {
         self.address_policy().map(drop)
     }
 
-    /// Whether tokens come without any person.
+    /// Whether the client gets its tokens with its own credentials, with no person involved.
     pub fn acts_for_itself(&self) -> bool {
         self.grant == GrantType::ClientCredentials
     }

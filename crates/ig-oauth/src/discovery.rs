@@ -14,7 +14,7 @@ const OPENID_METADATA: &str = "/.well-known/openid-configuration";
 
 /// What the metadata of a server and of its authorization server say.
 pub(crate) struct Discovered {
-    /// The name to ask tokens for, exactly as the server spells it.
+    /// The resource to request tokens for, exactly as the server spells it.
     pub(crate) resource: String,
     pub(crate) resource_scopes: Vec<String>,
     pub(crate) provider: Provider,
@@ -131,7 +131,8 @@ async fn first_document<T: serde::de::DeserializeOwned>(
     mut places: Vec<String>,
 ) -> Result<Option<T>, Error> {
     places.dedup();
-    // A server behind a proxy often names its inner address, and has the document elsewhere too.
+    // Try every location. A server behind a proxy often names its internal address, but also serves
+    // the document elsewhere.
     let mut first_error = None;
     for place in places {
         match fetcher.document(&place).await {
@@ -143,13 +144,14 @@ async fn first_document<T: serde::de::DeserializeOwned>(
     first_error.map_or(Ok(None), Err)
 }
 
-/// A slash at the end leads to the same metadata, and servers disagree with their issuers on it.
+/// Compares issuers, ignoring a trailing slash. Both forms lead to the same metadata, and servers
+/// often disagree with their issuers about it.
 pub(crate) fn is_same_issuer(one: &str, other: &str) -> bool {
     one.trim_end_matches('/') == other.trim_end_matches('/')
 }
 
-/// Whether `resource` is the server, or a folder above it. Any other would get the server a token
-/// that is meant for someone else.
+/// Whether `resource` is the server's URL or a parent path of it. Any other resource would give the
+/// server a token that is meant for someone else.
 fn covers(resource: &str, server: &Url) -> bool {
     let Ok(resource) = Url::parse(resource) else { return false };
     let rest = server.path().strip_prefix(resource.path().trim_end_matches('/'));

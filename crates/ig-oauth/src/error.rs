@@ -15,7 +15,7 @@ pub enum Error {
     /// A server or the store did not answer, so a later attempt may work.
     #[error("{}", Printable(.0))]
     Unavailable(String),
-    /// The authorization server said no.
+    /// The authorization server refused the request.
     #[error("the authorization server refused: {}", Printable(explained(code, description)))]
     Refused {
         /// OAuth's code, such as `invalid_grant`.

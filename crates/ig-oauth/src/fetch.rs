@@ -24,7 +24,7 @@ pub(crate) struct Fetcher {
     transport: HttpTransport,
     timeout: Duration,
     allows_http: bool,
-    /// Only a server on this machine may name plain HTTP on this machine.
+    /// Whether the server is on loopback. Only then may it name plain HTTP URLs on loopback.
     is_server_local: bool,
 }
 
@@ -121,7 +121,8 @@ impl Fetcher {
     }
 }
 
-/// JSON that names no issuer and no resource is some other page, and no broken document.
+/// Parses a metadata document. JSON with neither an issuer nor a resource counts as an unrelated
+/// page, not as a malformed document.
 fn read_document<T: DeserializeOwned>(url: &Url, body: &[u8]) -> Result<Option<T>, Error> {
     let Ok(json) = serde_json::from_slice::<Value>(body) else { return Ok(None) };
     match T::deserialize(&json) {
@@ -145,7 +146,7 @@ pub(crate) fn json_request(body: Bytes) -> Request<Bytes> {
 
 pub(crate) const JSON: HeaderValue = HeaderValue::from_static("application/json");
 
-/// Fails on a status that says nothing about the request itself.
+/// Fails on a server error or a 429, which indicate an outage and not a bad request.
 pub(crate) fn check_is_up(url: &Url, status: StatusCode) -> Result<(), Error> {
     if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS {
         return Err(Error::Unavailable(format!("{} answered HTTP {status}", shown(url))));
@@ -176,9 +177,9 @@ fn redirect_target(from: &Url, response: &Response<Bytes>) -> Option<Url> {
     from.join(location?.to_str().ok()?).ok()
 }
 
-/// Where the server is, if that is inside a private network or on this machine.
+/// The server's addresses, if they are private or loopback ones.
 ///
-/// Whoever owns a name can point it anywhere for a moment. So its addresses count only if the
+/// The owner of a host name can briefly point it anywhere. So its addresses count only if the
 /// server really answers there.
 async fn own_addresses(
     server: &Url,

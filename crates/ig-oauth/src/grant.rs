@@ -12,7 +12,8 @@ pub(crate) const MAX_STALENESS: Duration = Duration::from_secs(1);
 /// A token is refreshed in the background for the last third of its life, but no longer than this.
 const LONGEST_EARLY_REFRESH: Duration = Duration::from_mins(5);
 
-/// A request waits for a new token in the last eighth of the old one's life, or this if it is less.
+/// Requests wait for a new token once the old one has only an eighth of its life left, or this much
+/// if that is less.
 const LONGEST_MARGIN: Duration = Duration::from_secs(10);
 
 /// A secret that may be written to the store, which encrypts it.
@@ -26,13 +27,13 @@ pub(crate) struct Grant {
     pub(crate) login: u64,
     pub(crate) terms: Terms,
     pub(crate) tokens: Tokens,
-    /// Whether the refresh token has been sent, and what came of that is not stored yet.
+    /// Whether a refresh has been sent, and its result is not stored yet.
     #[serde(default)]
     pub(crate) is_refreshing: bool,
 }
 
-/// Where tokens come from, and what for. They are refreshed only there, whatever the server's
-/// metadata says later.
+/// The issuer, client and scopes of a grant. Its tokens are refreshed only at this endpoint,
+/// whatever the server's metadata says later.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Terms {
     pub(crate) issuer: String,

@@ -19,13 +19,14 @@ use crate::error::Error;
 use crate::fetch::{is_loopback, literal_address};
 use crate::login::{PendingLogin, Redirect, state_in};
 
-/// Always the same, since some providers hold a client to the port of its first login.
+/// A fixed port, since some providers require a client to keep the port of its first login.
 const DEFAULT_PORT: u16 = 41711;
 
 /// How long the browser is given to read its last page.
 const LAST_PAGE: Duration = Duration::from_secs(1);
 
-/// A login that waits for a browser on this machine, or for the address that one ended up at.
+/// A login that waits for a local browser to return, or for the user to paste the URL that a
+/// browser was redirected to.
 #[derive(Debug)]
 pub struct LocalLogin {
     account: Account,
@@ -51,7 +52,8 @@ impl LocalLogin {
     ///
     /// # Errors
     ///
-    /// The port of a configured redirect URI is taken, or as [`Account::begin_login`].
+    /// Fails if the port of a configured redirect URI is in use, or as [`Account::begin_login`]
+    /// does.
     pub async fn begin(account: &Account) -> Result<Self, Error> {
         let (redirect_uri, listener) = match &account.server.config.redirect_uri {
             Some(uri) => (uri.clone(), listen_at(uri).await?),
@@ -71,7 +73,7 @@ impl LocalLogin {
     ///
     /// # Errors
     ///
-    /// As [`Account::finish_login`].
+    /// Fails as [`Account::finish_login`] does.
     pub async fn finish(self, pasted: impl Future<Output = SecretString>) -> Result<(), Error> {
         let Self { account, pending, listener } = self;
         let (arrivals, mut arrived) = mpsc::channel(1);
@@ -103,7 +105,8 @@ impl LocalLogin {
     }
 }
 
-/// Any page may make a browser come here, so a request without the state changes nothing.
+/// Handles the callback. Any web page can send a browser here, so a request without the right
+/// `state` changes nothing.
 async fn receive(
     State(callback): State<Callback>,
     RawQuery(query): RawQuery,
@@ -121,7 +124,8 @@ async fn receive(
     }
 }
 
-/// RFC 8252 has providers take any port on loopback, so a free one serves if the usual is taken.
+/// Listens on the default port, or on any free one if that is in use. RFC 8252 requires providers
+/// to accept any loopback port.
 async fn listen_by_default() -> std::io::Result<(String, Option<TcpListener>)> {
     let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, DEFAULT_PORT)).await {
         Ok(listener) => listener,

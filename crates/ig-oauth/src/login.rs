@@ -62,7 +62,8 @@ impl PendingLogin {
         &self.state.0
     }
 
-    /// The code in the browser's query, if that comes from the provider that it was sent to.
+    /// The authorization code in the browser's query, if the query comes from the expected
+    /// provider.
     fn code_in(&self, query: &str) -> Result<SecretString, Error> {
         let unusable = |problem: &str| Error::Unusable(format!("the browser's answer {problem}"));
         let mut params = HashMap::new();
@@ -74,7 +75,8 @@ impl PendingLogin {
         if state_in(query).as_ref() != Some(self.state()) {
             return Err(unusable("belongs to another login"));
         }
-        // This comes before any error is shown, since another issuer could have written that too.
+        // Check the issuer before showing any error, since another issuer could have written that
+        // too.
         match params.get("iss") {
             Some(issuer) if *issuer != self.terms.issuer => {
                 return Err(unusable("comes from another authorization server"));
@@ -101,13 +103,14 @@ impl Account {
     ///
     /// # Errors
     ///
-    /// A server does not answer, its metadata cannot be trusted, or there is no client to use.
+    /// Fails if a server does not answer, its metadata cannot be trusted, or there is no client to
+    /// use.
     pub async fn begin_login(&self, redirect: Redirect<'_>) -> Result<PendingLogin, Error> {
         let config = &self.server.config;
         let mut plan = self.plan().await?;
         let endpoint = self.authorization_endpoint(&plan)?;
         let provider = &plan.found.provider;
-        // Asked for alone, it would take the place of the provider's default scopes.
+        // If it were the only scope, it would replace the provider's default scopes.
         if !plan.scopes.is_empty() && lists(provider.scopes_supported.as_ref(), OFFLINE_ACCESS) {
             add_scopes(&mut plan.scopes, [OFFLINE_ACCESS.into()]);
         }
@@ -125,7 +128,7 @@ impl Account {
             .add_scopes(terms.scopes.iter().cloned().map(Scope::new))
             .add_extra_param("redirect_uri", redirect.uri)
             .add_extra_param("resource", terms.resource.clone());
-        // OpenID ignores a wish for offline access unless consent is asked for.
+        // OpenID Connect ignores `offline_access` unless the request also prompts for consent.
         let wants_offline = terms.scopes.iter().any(|scope| scope == OFFLINE_ACCESS);
         if wants_offline && !config.authorization_params.contains_key("prompt") {
             request = request.add_extra_param("prompt", "consent");
@@ -150,7 +153,7 @@ impl Account {
     ///
     /// # Errors
     ///
-    /// The query is not the answer to `pending`, the provider refuses, or the store fails.
+    /// Fails if the query is not the answer to `pending`, the provider refuses, or the store fails.
     pub async fn finish_login(&self, pending: PendingLogin, query: &str) -> Result<(), Error> {
         if pending.account != self.id {
             return Err(Error::Unusable("the login was begun for another account".into()));
@@ -173,7 +176,7 @@ impl Account {
     ///
     /// # Errors
     ///
-    /// The settings have no client, a server does not answer, or the provider refuses.
+    /// Fails if the settings have no client, a server does not answer, or the provider refuses.
     pub async fn log_in_as_client(&self) -> Result<(), Error> {
         let plan = self.plan().await?;
         let client = client::configured(&self.server, &plan.found.provider).await?;
@@ -181,7 +184,8 @@ impl Account {
         let terms = plan.terms(client);
         let endpoint = TokenEndpoint::new(&plan.fetcher, &self.server.config, &terms)?;
         let tokens = endpoint.client_credentials().await?;
-        // It is always the same client, so its sessions may go on under each new token.
+        // The client is always the same, so `login` is constant and its sessions continue with each
+        // new token.
         self.keep(&Grant { login: 0, terms, tokens, is_refreshing: false }).await
     }
 

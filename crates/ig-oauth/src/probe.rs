@@ -1,4 +1,4 @@
-//! Asks a server for its tools without a token, to hear what it demands.
+//! Requests a server's tools without a token, to get its authentication challenge.
 
 use std::sync::{Arc, OnceLock};
 
@@ -27,7 +27,7 @@ pub(crate) async fn probe(endpoint: &HttpEndpoint) -> Result<Challenge, Error> {
         {
             return Err(Error::Unavailable(error.to_string()));
         }
-        // Whatever else it said, it may have metadata in the usual places.
+        // Ignore other errors, since the server may still have metadata at the well-known URLs.
         Err(_) => {}
     }
     Ok(listener.0.get().cloned().unwrap_or_default())

@@ -14,20 +14,23 @@ use crate::error::Error;
 use crate::grant::{Grant, Tokens, now};
 use crate::token::TokenEndpoint;
 
-/// The lease of a process that died ends after this long. One that lives extends it.
+/// The lease of a process that has died expires after this long. A running process keeps extending
+/// it.
 const LEASE: Duration = Duration::from_secs(15);
 
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(25);
 
-/// The old refresh token is used up by then, so a store that is down is tried for this long.
+/// How long to retry saving new tokens while the store is down. The old refresh token is already
+/// used up by then.
 const LONGEST_SAVE: Duration = Duration::from_mins(10);
 const SAVE_PAUSE: Duration = Duration::from_millis(250);
 
 /// How long a process that has lost its lease is given to store what it got.
 const LATE_SAVE: Duration = Duration::from_secs(5);
 
-/// An answer that is given up on may have used the refresh token up, so it gets a long time.
+/// The timeout of a refresh. It is long, because an abandoned request may still use up the refresh
+/// token.
 const LONGEST_REFRESH: Duration = Duration::from_mins(2);
 
 /// The refusals after which the same refresh token will never work. The last is GitHub's.
@@ -35,9 +38,9 @@ const GRANT_ENDED: [&str; 4] =
     ["invalid_grant", "unauthorized_client", "access_denied", "bad_refresh_token"];
 
 impl Account {
-    /// Sees to it that the stored tokens are not `old`, if others can be had.
+    /// Replaces the stored tokens if they are still `old` and new ones can be obtained.
     ///
-    /// Run this to its end: a refresh token that is dropped halfway is lost.
+    /// Do not cancel this future, or the refresh token may be lost.
     pub(crate) async fn renew(&self, old: Option<&Tokens>) -> Result<(), Error> {
         let holder = u64::from_le_bytes(random()?);
         let started = Instant::now();
@@ -109,7 +112,8 @@ impl Account {
 
         let outcome = endpoint.refresh(refresh_token).await;
         let mut new = Grant { is_refreshing: false, ..old.clone() };
-        // The operator can mend a configured secret, but a lost registration stays lost.
+        // The operator can fix a configured secret, but a registration that the provider has lost
+        // cannot be repaired.
         let registration = old.terms.client.registration.as_ref();
         let lost = registration
             .filter(|_| outcome.as_ref().is_err_and(|error| error.has_code(&["invalid_client"])));
@@ -122,7 +126,8 @@ impl Account {
             }
             Err(error) => failure = Some(error),
         }
-        // A logout or a new login in the meantime stands. After a logout, these tokens must end too.
+        // A logout or a new login in the meantime takes precedence. After a logout, the new tokens
+        // must be revoked too.
         if !self.save(old, &new).await? && self.grant().await?.is_none() {
             let _ = self.revoke(&new).await;
         }
@@ -146,7 +151,7 @@ impl Account {
     async fn try_save(&self, old: &Grant, new: &Grant) -> Result<bool, Error> {
         let grants = &self.server.grants;
         while let Some(seen) = grants.get(&self.id, now()).await? {
-            // Fresh tokens also win over another process's finding that the old ones are used up.
+            // New tokens also override another process's record that the old ones are used up.
             let is_superseded = if new.tokens.issued_at == old.tokens.issued_at {
                 seen.value.tokens != old.tokens
             } else {

@@ -50,7 +50,7 @@ impl HostedServer {
     ///
     /// # Errors
     ///
-    /// A setting cannot work.
+    /// Fails if a setting cannot work.
     pub fn new(
         name: &str,
         endpoint: HttpEndpoint,
@@ -89,7 +89,7 @@ impl HostedServer {
         format!("{}{}", self.prefix, hash(key))
     }
 
-    /// The id under which the issuer of a configured client is kept, whatever that asks for.
+    /// The id under which a configured client's issuer is stored. It does not depend on the scopes.
     pub(crate) fn issuer_id(&self, client_id: &str) -> String {
         hash(&json!([self.identity, client_id]))
     }
@@ -127,7 +127,7 @@ impl HostedServer {
 ///
 /// # Errors
 ///
-/// The store does not answer.
+/// Fails if the store does not answer.
 pub async fn reseal(keeper: &RecordKeeper) -> Result<(), Error> {
     reseal_all(&keeper.records::<Grant>(GRANTS)).await?;
     reseal_all(&keeper.records::<Client>(CLIENTS)).await?;
@@ -136,7 +136,7 @@ pub async fn reseal(keeper: &RecordKeeper) -> Result<(), Error> {
 
 async fn reseal_all<T: Serialize + DeserializeOwned>(records: &Records<T>) -> Result<(), Error> {
     for (id, _) in records.list(None, usize::MAX, now()).await? {
-        // If it has changed in between, that write has sealed it anew.
+        // If the record has changed meanwhile, that write has already re-encrypted it.
         if let Some(seen) = records.get(&id, now()).await? {
             records.replace(&id, &seen, &seen.value, seen.expires, now()).await?;
         }

@@ -23,7 +23,7 @@ use crate::grant::{StoredSecret, Terms, Tokens, now};
 /// Providers count in whole seconds, so a token may end up to this much before they say.
 const ROUNDING: Duration = Duration::from_secs(1);
 
-/// Taking anything shorter out of an error would damage its words.
+/// Shorter secrets are not redacted from errors, because that would garble ordinary words.
 const SHORTEST_SECRET: usize = 6;
 
 type TokenClient =
@@ -38,7 +38,7 @@ pub(crate) struct TokenEndpoint<'a> {
     private_key: Option<&'a SecretString>,
 }
 
-/// Takes the library's requests to one checked URL.
+/// Sends the library's requests to one checked URL.
 struct Carrier<'a> {
     fetcher: &'a Fetcher,
     url: Url,
@@ -117,7 +117,8 @@ impl<'a> TokenEndpoint<'a> {
     pub(crate) async fn revoke(&self, endpoint: &str, tokens: &Tokens) -> Result<(), Error> {
         let fetcher = self.carrier.fetcher;
         let carrier = Carrier { fetcher, url: fetcher.url(endpoint)? };
-        // The library wants https even on loopback. The carrier's URL is the one that counts.
+        // The library requires `https` even on loopback. The request really goes to the carrier's
+        // URL.
         let mut nominal = carrier.url.clone();
         let _ = nominal.set_scheme("https");
         let client = self.client.clone().set_revocation_url(RevocationUrl::from_url(nominal));
@@ -146,7 +147,7 @@ impl<'a> TokenEndpoint<'a> {
         Ok(vec![("client_assertion_type", assertion::TYPE.into()), ("client_assertion", signed)])
     }
 
-    /// Some providers quote the token that they refuse, so what was `sent` is taken out.
+    /// Converts an error, removing the token that was `sent`, since some providers quote it.
     fn explain<T>(
         &self,
         error: RequestTokenError<Error, StandardErrorResponse<T>>,

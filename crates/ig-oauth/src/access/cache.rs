@@ -11,7 +11,7 @@ use crate::account::Account;
 use crate::error::Error;
 use crate::grant::Grant;
 
-/// After a provider has failed, it is left alone for this long.
+/// How long to wait before contacting a provider again after it has failed.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(2);
 
 /// After a server has refused a brand-new token, no other is fetched for this long.
@@ -94,7 +94,7 @@ impl TokenCache {
         }
     }
 
-    /// What the store held no longer than `max_age` before this call.
+    /// The stored grant. The cached copy is used if it is younger than `max_age`.
     pub(super) async fn read(
         &self,
         max_age: Duration,
@@ -118,7 +118,7 @@ impl TokenCache {
         Ok(current)
     }
 
-    /// Replaces `old` if that can be done, and returns what is stored then.
+    /// Renews `old` if possible, and returns the grant that is stored afterwards.
     pub(super) async fn renew(
         self: &Arc<Self>,
         old: Option<&Current>,
@@ -134,7 +134,8 @@ impl TokenCache {
         {
             return Err(failure.error.clone());
         }
-        // A task of its own stores the new tokens even if this caller gives up.
+        // Run the renewal in its own task, so that the new tokens are stored even if this caller
+        // gives up.
         let cache = Arc::clone(self);
         let renewal = tokio::spawn(async move {
             let outcome = cache.account.renew(old.as_ref()).await.map_err(|it| cache.no_token(&it));

@@ -1,4 +1,4 @@
-//! Gives each request to a server its account's access token, and deals with a refusal.
+//! Adds the account's access token to each request to a server, and handles rejections.
 
 mod cache;
 mod observer;
@@ -22,7 +22,8 @@ use crate::grant::MAX_STALENESS;
 /// How often the store is read while no request needs a token.
 const IDLE_INTERVAL: Duration = Duration::from_secs(10);
 
-/// If a server refuses a token that is younger than this twice over, another would fare no better.
+/// If a server refuses a retried request whose token is younger than this, a new token would not
+/// help either.
 const BRAND_NEW: Duration = Duration::from_secs(2);
 
 /// The [`Authorizer`] for the sessions of one account.
@@ -52,19 +53,19 @@ impl Access {
         &self.account
     }
 
-    /// Whether the settings or the server have shown that a login is wanted.
+    /// Whether the settings or the server have shown that a login is required.
     pub fn is_demanded(&self) -> bool {
         self.is_demanded.load(Relaxed)
             || self.account.is_personal
             || self.account.server.config != OAuthConfig::default()
     }
 
-    /// Whether the server has turned down the present token, and no better one could be had.
+    /// Whether the server has rejected the current token, and no other could be obtained.
     pub fn is_refused(&self) -> bool {
         self.cache.peek().0.is_some_and(|current| current.was_refused())
     }
 
-    /// If there was no login, has the next request look in the store for one.
+    /// If there was no login, makes the next request check the store for one again.
     pub fn look_again(&self) {
         self.cache.forget_absence();
     }
@@ -75,7 +76,8 @@ impl Access {
             Some(_) => Self::MAX_DELAY,
             None if self.account.is_personal => IDLE_INTERVAL,
             None if self.is_demanded.load(Relaxed) => Duration::ZERO,
-            // A server without OAuth never makes a call wait for the store. `upkeep` looks instead.
+            // Calls to a server without OAuth never wait for the store. `upkeep` checks for a login
+            // instead.
             None if age.is_some() => return Ok(None),
             None => return Ok(self.cache.read(Duration::ZERO).await.unwrap_or_default()),
         };
@@ -85,7 +87,7 @@ impl Access {
         self.cache.read(max_age).await
     }
 
-    /// A token that is better than `current`, which is about to expire, or else that one.
+    /// Replaces `current`, which is about to expire, or returns it if it cannot be renewed.
     async fn replace_spent(&self, current: Arc<Current>) -> Result<Arc<Current>, UpstreamError> {
         let mut best = current;
         if self.account.can_renew(&best.grant) {
@@ -114,7 +116,8 @@ impl Access {
         Err(UpstreamError::NeedsLogin(self.observer.how_to_log_in()))
     }
 
-    /// A bare 401 may as well come from a server that wants a fixed key.
+    /// Whether the server uses OAuth. A plain 401 could also come from a server that wants a fixed
+    /// API key.
     async fn takes_oauth(&self, challenge: &Challenge) -> bool {
         if challenge.resource_metadata.is_some() {
             return true;
@@ -145,7 +148,7 @@ impl Access {
         sent: &Current,
         mut challenge: Challenge,
     ) -> Result<bool, UpstreamError> {
-        // Asking again for what was already asked for would never end.
+        // Ignore the scopes that were already requested, or this would loop forever.
         challenge.scopes.retain(|scope| !sent.grant.terms.scopes.contains(scope));
         if challenge.scopes.is_empty() {
             return Ok(false);
@@ -209,7 +212,7 @@ impl Authorizer for Access {
 
     async fn upkeep(&self) -> Result<(), UpstreamError> {
         let current = match self.cache.read(IDLE_INTERVAL).await {
-            // The store's outage is nothing to report of a server that may never need it.
+            // Do not report a store outage for a server that may never need a login.
             Err(_) if !self.is_demanded() => return Ok(()),
             outcome => outcome?,
         };

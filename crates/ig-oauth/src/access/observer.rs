@@ -6,12 +6,13 @@ pub trait AccessObserver: Send + Sync {
     /// How to log in to this account, such as a command or a link.
     fn how_to_log_in(&self) -> LoginNeeded;
 
-    /// Cleans the text of a failure, which may name a URL that has the server's path in it.
+    /// Redacts an error message, which may quote a URL that includes the server's path.
     fn redact(&self, text: &str) -> String {
         text.into()
     }
 
-    /// This token is about to be sent for the first time. A server might repeat it in a reply.
+    /// Called before a token is sent for the first time, so that it can be blocked if a server
+    /// repeats it in a reply.
     ///
     /// # Errors
     ///
