@@ -11,7 +11,8 @@ use ig_core::{Printable, crypto::sha256};
 
 const STYLE: &str = include_str!("page.css");
 
-/// It has no `form-action`, which browsers would also apply to the redirect back to the client.
+/// The content security policy. It has no `form-action`, which browsers would also apply to the
+/// redirect back to the client.
 static POLICY: LazyLock<String> = LazyLock::new(|| {
     let style = BASE64_STANDARD.encode(sha256(STYLE.as_bytes()));
     format!(
@@ -19,7 +20,7 @@ static POLICY: LazyLock<String> = LazyLock::new(|| {
     )
 });
 
-/// A short HTML page. Every text that it is given stays text.
+/// A short HTML page. All text that it is given is escaped.
 ///
 /// ```
 /// use axum::{http::StatusCode, response::IntoResponse};
@@ -124,7 +125,8 @@ pub fn redirect(url: &str) -> Response {
     (StatusCode::SEE_OTHER, headers).into_response()
 }
 
-/// Marks that reorder text are shown as escapes, so that a name cannot disguise what follows it.
+/// Escapes HTML. Bidirectional control characters are shown as escapes, so that a name cannot
+/// disguise what follows it.
 fn escape(text: &str) -> String {
     html_escape::encode_quoted_attribute(&Printable(text).to_string()).into_owned()
 }

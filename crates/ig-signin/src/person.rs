@@ -38,7 +38,7 @@ impl Person {
         }
     }
 
-    /// A text that stands for this person and no other.
+    /// A string that uniquely identifies this person.
     pub fn id(&self) -> String {
         person_id(&self.tenant, &self.issuer, &self.subject)
     }
@@ -56,7 +56,8 @@ impl Person {
         if config.subject_claim == "email" && !is_true("email_verified") && !is_true("xms_edov") {
             return Err("the provider does not say that it has verified this email address".into());
         }
-        // Without their groups, a person could pass a strict profile by and get a wider one.
+        // Refuse if the groups are left out, or the person could bypass a strict profile and get a
+        // wider one.
         let groups_claim = config.groups_claim.as_deref().unwrap_or("groups");
         let is_elsewhere =
             claims.get("_claim_names").is_some_and(|it| it.get(groups_claim).is_some());

@@ -29,7 +29,7 @@ impl PublicUrl {
         &self.0
     }
 
-    /// If not, the host is this machine.
+    /// Whether the scheme is `https`. If it is not, the host is loopback.
     pub fn is_https(&self) -> bool {
         self.0.starts_with("https:")
     }

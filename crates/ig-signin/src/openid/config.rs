@@ -18,11 +18,11 @@ pub struct OpenIdConfig {
     /// The scopes to ask for besides `openid`. The default is those of `profile`, `email` and
     /// `groups` that the provider offers.
     pub scopes: Option<Vec<String>>,
-    /// The claim that identifies a person for good.
+    /// The claim that permanently identifies a person.
     pub subject_claim: String,
     /// The claim that lists a person's groups. Without it, the common providers' claims are read.
     pub groups_claim: Option<String>,
-    /// The claim that names a person's tenant. Without it, all are in `default`.
+    /// The claim that names a person's tenant. Without it, everyone is in the tenant `default`.
     pub tenant_claim: Option<String>,
 }
 

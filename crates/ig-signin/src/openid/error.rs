@@ -16,7 +16,7 @@ pub enum LoginError {
     /// The attempt has expired, is forged, or began in another browser.
     #[error("the attempt has expired, or began in another browser")]
     NotBegunHere,
-    /// The provider turned the person down, or did not say enough about them.
+    /// The provider refused the person, or omitted a required claim.
     #[error("{0}")]
     Refused(String),
     /// The provider cannot be reached, or its answer cannot be used.

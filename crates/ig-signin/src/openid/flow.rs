@@ -1,4 +1,5 @@
-//! The three steps of a login: to the provider, back to the one callback, and on to whoever asked.
+//! The three steps of a login: the redirect to the provider, the shared callback, and the return to
+//! the route that began it.
 //!
 //! Nothing is stored here. The signed `state` says where the browser goes next, and a signed cookie
 //! holds the rest, so any replica can take any step.
@@ -90,12 +91,12 @@ struct Answer {
 }
 
 impl OpenId {
-    /// Checks the settings, without asking the provider. There, the redirect address must be
-    /// registered as `/oauth/callback` under `public_url`.
+    /// Checks the settings, without contacting the provider. Register `/oauth/callback` under
+    /// `public_url` as the redirect URI at the provider.
     ///
     /// # Errors
     ///
-    /// Names the setting that cannot work.
+    /// Fails on an invalid setting, and names it.
     pub fn new(
         config: &OpenIdConfig,
         public_url: &PublicUrl,
@@ -113,7 +114,7 @@ impl OpenId {
     ///
     /// # Errors
     ///
-    /// The provider cannot be reached, or has another issuer.
+    /// Fails if the provider cannot be reached, or has another issuer.
     pub async fn probe(&self) -> Result<(), LoginError> {
         self.0.provider.discover().await.map(drop)
     }
@@ -131,7 +132,7 @@ impl OpenId {
     ///
     /// # Errors
     ///
-    /// The provider cannot be reached, or `data` is over about 2 KB.
+    /// Fails if the provider cannot be reached, or `data` is over about 2 KB.
     pub async fn begin(
         &self,
         return_to: &str,
@@ -157,8 +158,8 @@ impl OpenId {
     ///
     /// # Errors
     ///
-    /// This browser did not begin the login for this route, the provider refused, or its answer
-    /// does not verify.
+    /// Fails if this browser did not begin the login for this route, if the provider refused, or if
+    /// its answer does not verify.
     pub async fn finish<T: DeserializeOwned>(
         &self,
         return_to: &str,

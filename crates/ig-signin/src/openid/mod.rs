@@ -1,4 +1,4 @@
-//! Sends a browser to the company's provider, and learns who came back.
+//! Signs a person in at the company's OpenID provider.
 
 mod config;
 mod error;

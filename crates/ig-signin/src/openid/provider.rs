@@ -27,7 +27,8 @@ use crate::public_url::is_confidential;
 
 const METADATA_LIFETIME: Duration = Duration::from_mins(10);
 
-/// Anyone can present a made-up code, and each costs a request to the provider.
+/// Limits concurrent code exchanges, since anyone can present a made-up code and each costs a
+/// request to the provider.
 const MAX_REDEMPTIONS: usize = 8;
 
 type Client = CoreClient<
@@ -123,7 +124,8 @@ impl Provider {
         };
         let subject = match self.verify(&client, id_token, &proof.nonce) {
             Ok(subject) => subject,
-            // The provider may have a new key. Only a real code gets this far.
+            // The provider may have rotated its keys, so fetch them again. Only a valid code gets
+            // this far.
             Err(_) => self.verify(&self.client(self.discover().await?), id_token, &proof.nonce)?,
         };
 
@@ -174,7 +176,8 @@ impl Provider {
             .set_auth_type(auth_type)
     }
 
-    /// Several providers refuse a request that names a scope which they do not know.
+    /// The scopes to request. Several providers refuse a request with a scope that they do not
+    /// know.
     fn scopes(&self, metadata: &CoreProviderMetadata) -> Vec<Scope> {
         let is_offered = |name: &&str| match metadata.scopes_supported() {
             Some(offered) => offered.iter().any(|scope| scope.as_str() == *name),
@@ -207,14 +210,16 @@ impl Provider {
         Ok(claims.subject().clone())
     }
 
-    /// Many providers keep the ID token small, and give the other claims only when asked.
+    /// Whether the claims include groups and a name. Many providers keep the ID token small, and
+    /// give those only in the user info.
     fn is_complete(&self, claims: &VerifiedClaims) -> bool {
         let has_groups =
             Person::from_claims(claims, &self.config).is_ok_and(|person| !person.groups.is_empty());
         has_groups && display_name(claims).is_some()
     }
 
-    /// It is read as plain JSON, since providers give the standard claims all sorts of types.
+    /// Fetches the user info as plain JSON, since providers use varying types for the standard
+    /// claims.
     async fn user_info(
         &self,
         url: &str,

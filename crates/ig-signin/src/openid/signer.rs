@@ -1,4 +1,5 @@
-//! Signs what a browser carries during a sign-in, so that a stranger's visit stores nothing here.
+//! Signs the state that a browser carries during a sign-in, so that an unauthenticated visit stores
+//! nothing on the server.
 
 use ig_core::crypto::{HmacKey, constant_time_eq};
 use ig_core::{KeyRing, MasterKey, base64url};

@@ -15,7 +15,7 @@ const DAY: u32 = 24 * 3600;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct SignInConfig {
-    /// What people may do. Each gets the first one that names them.
+    /// What people may do. Each person gets the first profile that matches them.
     pub profiles: Vec<Profile>,
     /// How long an access token lasts.
     pub token_lifetime_s: u32,
@@ -31,8 +31,8 @@ pub struct SignInConfig {
     pub registration: bool,
     /// How many registrations one address may make a minute, on each replica.
     pub registrations_per_min: u32,
-    /// How many registrations are kept of clients that nobody has allowed yet, and how many of the
-    /// others. The oldest make room.
+    /// The most registrations that are kept. The limit applies separately to clients that nobody
+    /// has allowed yet and to the others. The oldest are evicted.
     pub max_registrations: u32,
     /// How long a registration lasts after somebody last allowed its client. Until then it lasts
     /// a day at most.
@@ -52,7 +52,7 @@ impl Settings {
     ///
     /// # Errors
     ///
-    /// Names the first setting that cannot work.
+    /// Fails on the first invalid setting, and names it.
     pub fn new(config: &SignInConfig) -> Result<Self, InvalidSetting> {
         let amounts = [
             ("signin.token_lifetime_s", config.token_lifetime_s),

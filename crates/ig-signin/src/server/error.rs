@@ -51,7 +51,7 @@ impl OAuthError {
         Self::new(TOO_MANY, description)
     }
 
-    /// The cause is for the operator. The client learns only that it may try again.
+    /// Logs the cause for the operator. The client is told only that it may try again.
     pub(super) fn outage(cause: impl Display) -> Self {
         tracing::error!("signing in is unavailable: {cause}");
         Self::new(UNAVAILABLE, "the gateway cannot sign anyone in just now; try again")

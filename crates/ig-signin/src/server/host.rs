@@ -21,7 +21,7 @@ pub trait Host: Send + Sync {
     /// Why `token` would be refused, if it has been revoked or halted.
     async fn obstacle(&self, token: &Token) -> Result<Option<String>, StoreError>;
 
-    /// Ends every token that has this header.
+    /// Revokes every token that has this header.
     async fn revoke(&self, header: &Header, reason: &str) -> Result<(), StoreError>;
 
     /// Verifies a JWT that a service wants to exchange. By default, none is accepted.
@@ -35,7 +35,7 @@ pub trait Host: Send + Sync {
     ///
     /// # Errors
     ///
-    /// A key cannot be made.
+    /// Fails if a key cannot be made.
     fn companion_keys(
         &self,
         token: &Token,

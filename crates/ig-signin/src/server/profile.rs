@@ -5,20 +5,20 @@ use serde::Deserialize;
 
 use crate::person::Person;
 
-/// Whom it is for, and the limits of their tokens.
+/// A profile: the people that it applies to, and the limits of their tokens.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Profile {
     /// What the consent page and the audit call it.
     pub name: String,
-    /// It is for whoever has one of these groups or roles.
+    /// The profile applies to anyone who has one of these groups or roles.
     pub groups: Vec<String>,
-    /// It is also for these subjects.
+    /// The profile also applies to these subjects.
     pub subjects: Vec<String>,
-    /// It is also for everyone whom the provider signs in with a browser.
+    /// Whether the profile applies to everyone who signs in with a browser.
     pub everyone: bool,
-    /// Whether a JWT that it names may be exchanged for it.
+    /// Whether a matching JWT may be exchanged for a token with this profile.
     pub exchange: bool,
     /// The scopes that such a JWT must all have.
     pub scopes: Vec<String>,
@@ -56,8 +56,8 @@ impl Profile {
         issued_at: i64,
         seed: [u8; 12],
     ) -> Result<Token, BuildError> {
-        // A counter is named by the caveats up to its own. With the budgets first, a change to the
-        // tools does not set the counters back to zero.
+        // A counter's id depends on all caveats up to its own. With the budgets first, a change to
+        // the tools does not reset the counters.
         let root = mint.restrict(self.budgets()).issue_at(key, issued_at, seed)?;
         root.attenuate(self.reach())
     }

@@ -70,7 +70,7 @@ impl Shared {
         }
     }
 
-    /// A request reads them once, so that a reload does not change them under it.
+    /// The current settings. A request reads them once, so that a reload cannot change them midway.
     pub(super) fn settings(&self) -> Arc<Settings> {
         Arc::clone(&self.settings.read().unwrap_or_else(PoisonError::into_inner))
     }

@@ -17,8 +17,8 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_ID_BYTES: usize = 512;
 const MAX_DOCUMENT_BYTES: usize = 16 << 10;
 
-/// Anyone can have a document fetched, so only a few are under way at a time. Hosts are spread
-/// over the queues, so that a slow one does not hold up the others.
+/// Anyone can trigger a fetch, so only a few run at a time. Hosts are spread over this many queues,
+/// so that a slow one does not block the others.
 const QUEUES: usize = 64;
 const FETCHES_PER_QUEUE: usize = 2;
 
@@ -64,7 +64,7 @@ impl Documents {
         let download = tokio::time::timeout(TIMEOUT, self.download(transport, id)).await;
         let download = download.unwrap_or_else(|_| Err(format!("no answer within {TIMEOUT:?}")));
         let json = download.map_err(|cause| {
-            // A stranger must not learn from the cause what this network holds.
+            // The cause is only logged, since it could tell an attacker about the internal network.
             tracing::warn!("cannot fetch the client metadata at {id}: {}", Printable(cause));
             OAuthError::invalid_client("its metadata cannot be fetched; the gateway's log says why")
         })?;

@@ -1,7 +1,7 @@
 //! The clients that have registered themselves.
 //!
-//! Anyone can register, so those that nobody has allowed yet are kept apart. A flood of them then
-//! pushes out only its own kind.
+//! Anyone can register, so clients that nobody has approved yet are stored separately. A flood of
+//! them then evicts only other unapproved clients.
 
 use std::time::Duration;
 
@@ -71,7 +71,7 @@ impl Registry {
         if id.len() > MAX_ID_BYTES || !id.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Ok(None);
         }
-        // A client moves from the first to the second, so this order cannot miss it.
+        // A client moves from `unused` to `allowed`, so looking in this order cannot miss it.
         for records in [&self.unused, &self.allowed] {
             if let Some(found) = records.get(id, now()).await? {
                 return Ok(Some(found.value));
@@ -98,7 +98,8 @@ async fn store(
     if excess == 0 {
         return Ok(());
     }
-    // Unused clients are listed oldest first. Allowed ones go by their last use, so all are read.
+    // Unused clients are listed oldest first. Allowed ones are evicted by their last use, so all
+    // are read.
     let needed = if client.allowed_at.is_some() { usize::MAX } else { excess.saturating_add(1) };
     let mut oldest = records.list(None, needed, now()).await?;
     oldest.sort_by_key(|(_, other)| other.allowed_at);

@@ -1,4 +1,4 @@
-//! Bounds how often one address may register, so that one stranger cannot push out everybody else.
+//! Limits how often one address may register, so that one attacker cannot evict all other clients.
 
 use std::net::{IpAddr, Ipv6Addr};
 use std::sync::Arc;
@@ -11,7 +11,7 @@ const MAX_COUNTERS: usize = 4096;
 /// An IPv6 host usually has a whole /64 to itself.
 const IPV6_NETWORK: u128 = u128::MAX << 64;
 
-/// It counts on this replica alone, so that a flood costs the store nothing.
+/// A rate limiter that counts in memory on each replica, so that a flood costs the store nothing.
 pub(in crate::server) struct Throttle {
     /// By the address and the minute.
     counters: Cache<(IpAddr, i64), Arc<AtomicU32>>,

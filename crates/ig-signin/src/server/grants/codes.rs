@@ -19,7 +19,7 @@ use crate::time::{after, now};
 
 const LIFETIME: Duration = Duration::from_mins(2);
 
-/// How long a code is remembered after its use, to notice a second one.
+/// How long a used code is remembered, to detect its reuse.
 const REMEMBERED_FOR: Duration = Duration::from_hours(1);
 
 pub(in crate::server) struct Codes {
@@ -60,7 +60,8 @@ impl Codes {
         Ok(code)
     }
 
-    /// Starts the sign-in. An attempt that is refused uses the code up too, and an outage does not.
+    /// Redeems a code and starts the sign-in. A refused attempt also uses up the code, but an
+    /// outage does not.
     pub(in crate::server) async fn redeem(
         &self,
         redemption: &Redemption<'_>,
@@ -75,7 +76,8 @@ impl Codes {
             let Code { request, person, started } = &seen.value;
             let checked = redemption.check(request);
             if let Some(sign_in) = started {
-                // Without the verifier, whoever found a used code in a log could end the sign-in.
+                // End the sign-in only if the verifier is right. Otherwise anyone who found a used
+                // code in a log could end it.
                 if checked.is_ok() {
                     sign_ins.end(sign_in, "its code was used twice").await?;
                     self.records.remove(&id).await?;

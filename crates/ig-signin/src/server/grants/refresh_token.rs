@@ -1,4 +1,4 @@
-//! A refresh token names its sign-in, and counts the refreshes before it.
+//! Refresh tokens. Each holds the id of its sign-in and the number of earlier refreshes.
 //!
 //! It is signed and not stored. So an old one is recognised however late it is replayed, and the
 //! present one can be handed out again to a client that asks twice.

@@ -1,7 +1,7 @@
 //! Services that exchange a JWT for a token (RFC 8693).
 //!
 //! A service has one sign-in at a time, and each exchange refreshes it. Otherwise it would get new
-//! budgets by asking again, and lose its placeholders whenever it had to.
+//! budgets by asking again, and would lose its placeholders with each exchange.
 
 use ig_core::{Printable, SecretString};
 use ig_store::{RecordKeeper, Records, Versioned};
@@ -24,8 +24,8 @@ pub(in crate::server) struct Services {
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Service {
     sign_in: Option<SignIn>,
-    /// When a sign-in of it was last found revoked, in Unix seconds. Any JWT that was issued by
-    /// then may be the one that leaked.
+    /// When a sign-in of this service was last found to be revoked, in Unix seconds. Any JWT that
+    /// was issued before then may be the one that leaked.
     revoked_at: Option<i64>,
 }
 
@@ -109,7 +109,8 @@ impl Exchange<'_> {
         Ok(Some(tokens))
     }
 
-    /// Returns whether the record was still as `seen`. Like a revocation, `revoked_at` is kept for good.
+    /// Stores `service` if the record is still as `seen`, and returns whether it did. Like a
+    /// revocation, a record with `revoked_at` never expires.
     async fn store(
         &self,
         seen: Option<&Versioned<Service>>,

@@ -1,8 +1,8 @@
 //! One sign-in, and the tokens that it stands for.
 //!
-//! A sign-in is one capability token that lasts as long as it does, and is never handed out. Each
-//! access token is a child of that one with an earlier expiry. All therefore have one `jti` and the
-//! same counters, and so share their budgets, placeholders, memory and revocation.
+//! A sign-in is represented by one capability token with the same lifetime, which is never handed
+//! out. Each access token is a child of that one with an earlier expiry. All therefore have one
+//! `jti` and the same counters, and so share their budgets, placeholders, memory and revocation.
 
 use ig_capability::{BuildError, Header, Mint, Restrictions, Token};
 use ig_core::system::{RandomError, random};
@@ -25,9 +25,10 @@ pub(super) struct SignIn {
     ends_at: i64,
     /// What makes its `jti` unique.
     seed: [u8; 12],
-    /// The key of its memory is derived from this master key, so that one signs all of its tokens.
+    /// The id of the master key that signs all of its tokens. It must not change, because the key
+    /// of its signed memory is derived from it.
     key_id: String,
-    /// The generation of the refresh token that is good now.
+    /// The generation of the refresh token that is currently valid.
     pub(super) generation: u64,
     /// When the one before that was used, in Unix milliseconds.
     pub(super) refreshed_at: i64,

@@ -178,7 +178,8 @@ pub(super) fn profile_of<'a>(
     settings.profile_of_person(person).ok_or_else(none)
 }
 
-/// Clients send one refresh twice when two of their requests find the access token expired.
+/// Whether this repeats the last refresh within the grace period. Clients refresh twice when two of
+/// their requests find the access token expired.
 fn is_repeat(generation: u64, sign_in: &SignIn, settings: &Settings) -> bool {
     let grace_ms = i64::from(settings.config.refresh_grace_s) * 1000;
     let is_recent = now().0.saturating_sub(sign_in.refreshed_at) < grace_ms;
@@ -190,8 +191,10 @@ fn refresh_token(sign_in: &SignIn, parent: &Token, key: &MasterKey) -> SecretStr
         .sign(key)
 }
 
-/// A client is told that its token ends a little early. Some answer a 401 by opening the browser
-/// and not by refreshing, so they must never send one that expires on the way.
+/// The lifetime to report, which is slightly shorter than the real one.
+///
+/// Some clients answer a 401 by opening the browser instead of refreshing, so they must never send
+/// a token that expires in transit.
 fn announced_lifetime(seconds: i64) -> i64 {
     let margin = 1 + (seconds / 10).min(30);
     (seconds - margin).max(1)

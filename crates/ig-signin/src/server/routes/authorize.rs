@@ -39,7 +39,8 @@ pub(super) async fn begin(
         Err(error) if request.redirect_uri.is_local() => {
             redirect(&request.answer(Err(&error), &server.public_url))
         }
-        // Anyone can register any site, so a redirect would lend this host's name to their links.
+        // Show an error page. Anyone can register any site, so a redirect here would be an open
+        // redirect.
         Err(error) => error.into_page().into_response(),
     }
 }

@@ -1,6 +1,7 @@
 //! Asks a person whether a client may act for them.
 //!
-//! It asks every time. Otherwise any client could ride on the person's session at the provider.
+//! It asks every time. Otherwise any client could silently use the person's session at the
+//! provider.
 
 use std::sync::Arc;
 use std::time::Duration;

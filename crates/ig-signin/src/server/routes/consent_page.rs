@@ -1,4 +1,4 @@
-//! Says in words who is asking, and what they will be able to do.
+//! The consent page, which says which client is asking and what it will be able to do.
 
 use axum::http::StatusCode;
 use ig_capability::ArgumentRule;
@@ -92,7 +92,7 @@ fn argument_limit(rule: &ArgumentRule) -> String {
     format!("In {scope}, “{}” must be {}", rule.name, conditions.join(" and "))
 }
 
-/// In the largest unit that divides it.
+/// Formats a duration in the largest unit that divides it evenly.
 fn duration(seconds: u32) -> String {
     let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
     let fitting = units.into_iter().find(|(length, _)| seconds.is_multiple_of(*length));

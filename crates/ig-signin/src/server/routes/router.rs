@@ -16,7 +16,7 @@ use crate::server::shared::{Parts, Shared};
 pub struct AuthorizationServer(Arc<Shared>);
 
 impl AuthorizationServer {
-    /// Puts it together, without reaching the provider or the store.
+    /// Builds the server, without contacting the provider or the store.
     pub fn new(parts: Parts, settings: Settings) -> Self {
         Self(Arc::new(Shared::new(parts, settings)))
     }
@@ -26,7 +26,7 @@ impl AuthorizationServer {
         self.0.replace_settings(settings);
     }
 
-    /// What it calls itself, and what the MCP endpoint's metadata must name.
+    /// The issuer identifier, which the MCP endpoint's metadata must name.
     pub fn issuer(&self) -> &str {
         self.0.public_url.as_str()
     }
@@ -42,8 +42,8 @@ impl AuthorizationServer {
             .with_state(Arc::clone(&self.0))
     }
 
-    /// The routes that browsers visit. They guard themselves against other sites, and must not be
-    /// opened to any by CORS.
+    /// The routes that browsers visit. They have their own cross-site protection, and must not be
+    /// served with CORS headers.
     pub fn page_routes<S>(&self) -> Router<S> {
         Router::new()
             .route(paths::AUTHORIZE, get(authorize::begin))
