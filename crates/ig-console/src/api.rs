@@ -1,4 +1,4 @@
-//! The routes that the page's script calls: its session, and the way to the admin API.
+//! The routes that the page's script calls: its session, and the proxy to the admin API.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -78,7 +78,7 @@ pub(crate) async fn forward(
     for credential in [AUTHORIZATION.as_str(), COOKIE.as_str(), KEY_HEADER] {
         request.headers_mut().remove(credential);
     }
-    // This router's path parameters would be added to those of the admin API's own.
+    // Clear the extensions, or this router's path parameters would be added to the admin API's own.
     let peer = request.extensions().get::<SocketAddr>().copied();
     request.extensions_mut().clear();
     if let Some(peer) = peer {

@@ -16,12 +16,13 @@ use crate::team::Team;
 /// Where the console's page is.
 pub const PAGE_PATH: &str = "/console/";
 
-/// The admin API that the console stands before.
+/// The admin API behind the console.
 #[async_trait]
 pub trait AdminApi: Send + Sync {
     /// Answers a request for a route under `/v1/admin`, which `operator`'s role allows.
     ///
-    /// It must keep them to their [`tenant`](Operator::tenant). A 401 signs them out.
+    /// The implementation must confine the operator to their [`tenant`](Operator::tenant). A 401
+    /// response signs them out.
     async fn call(&self, operator: Operator, request: Request) -> Response;
 }
 
@@ -49,12 +50,13 @@ impl Console {
     ///
     /// # Errors
     ///
-    /// The store does not answer.
+    /// Fails if the store does not answer.
     pub async fn sign_out(&self, who: &str) -> Result<usize, StoreError> {
         self.sessions.end_all_of(who).await
     }
 
-    /// What the present settings make of someone who signed in under earlier ones.
+    /// Checks an operator against the current settings, which may have changed since they signed
+    /// in.
     pub(crate) fn readmit(&self, operator: Operator) -> Option<Operator> {
         let Some(person) = operator.person.clone() else { return Some(operator) };
         let admitted = self.team.as_ref()?.admit(person)?;
@@ -65,7 +67,7 @@ impl Console {
     ///
     /// # Errors
     ///
-    /// The store does not answer.
+    /// Fails if the store does not answer.
     pub async fn one_time_link(&self, origin: &str) -> Result<SecretString, StoreError> {
         let operator = Operator {
             name: None,
@@ -78,7 +80,8 @@ impl Console {
     }
 }
 
-/// A browser sends no fragment to any server, so no log or link preview gets the ticket.
+/// Puts the ticket in the URL's fragment. Browsers never send that to a server, so no log or link
+/// preview gets the ticket.
 pub(crate) fn link(origin: &str, ticket: &SecretString) -> SecretString {
     [origin, PAGE_PATH, "#ticket=", ticket.expose()].concat().into()
 }

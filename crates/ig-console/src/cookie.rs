@@ -19,7 +19,7 @@ pub(crate) fn read(headers: &HeaderMap) -> Option<SecretString> {
 
 /// The `Set-Cookie` header for the response to a POST that has these `headers`.
 pub(crate) fn set(headers: &HeaderMap, value: &str, lifetime: Duration) -> HeaderValue {
-    // The browser knows whether it speaks TLS, even where a proxy ends it.
+    // `Origin` shows whether the browser uses TLS, even if a proxy terminates it.
     let is_secure = headers.get(ORIGIN).is_some_and(|it| it.as_bytes().starts_with(b"https:"));
     let cookie = Cookie::build((name(headers), value))
         .path(PAGE_PATH)
@@ -33,7 +33,8 @@ pub(crate) fn set(headers: &HeaderMap, value: &str, lifetime: Duration) -> Heade
     header
 }
 
-/// The ports of a host share their cookies, and two consoles must not sign each other out.
+/// The cookie's name depends on the host and port. All ports of a host share their cookies, and two
+/// consoles must not sign each other out.
 fn name(headers: &HeaderMap) -> String {
     let host = headers.get(HOST).map(HeaderValue::as_bytes).unwrap_or_default();
     format!("ig-console-{:.8}", base64url::encode(sha256(host)))

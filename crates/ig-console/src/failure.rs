@@ -6,7 +6,7 @@ use axum::response::{IntoResponse, Response};
 use ig_store_traits::StoreError;
 use serde_json::json;
 
-/// It has the admin API's form, so the page shows both alike.
+/// An error in the admin API's format, so that the page shows both kinds alike.
 pub(crate) struct Failure(pub(crate) StatusCode, pub(crate) &'static str);
 
 impl IntoResponse for Failure {

@@ -1,5 +1,5 @@
-//! Keeps other sites from using a browser to reach the console, and keeps the page from running or
-//! loading anything but its own files.
+//! Protects the console from cross-site requests, and keeps its page from running or loading
+//! anything but its own files.
 
 use std::net::IpAddr;
 
@@ -29,7 +29,8 @@ const HEADERS: [(&str, &str); 7] = [
     ("x-frame-options", "DENY"),
 ];
 
-/// For every route. With DNS rebinding, a foreign page has our address but keeps its own name.
+/// Checks the `Host` header on every route. With DNS rebinding, a foreign page reaches our address
+/// but keeps its own host name.
 pub(crate) async fn require_own_host(
     State(console): State<Console>,
     request: Request,
@@ -44,13 +45,13 @@ pub(crate) async fn require_own_host(
         Failure(StatusCode::FORBIDDEN, reason).into_response()
     };
     for (name, value) in HEADERS {
-        // The pages of a sign-in bring a policy of their own.
+        // The sign-in pages set their own policy.
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
 }
 
-/// For the routes that only the page's own script has reason to call.
+/// Checks the origin on the routes that only the page's own script should call.
 pub(crate) async fn require_own_origin(
     State(console): State<Console>,
     request: Request,

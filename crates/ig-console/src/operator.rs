@@ -28,7 +28,7 @@ pub struct Operator {
 pub enum Role {
     /// Sees activity and servers, and reveals and decides approvals.
     Reviewer,
-    /// Also accepts tools, manages tokens and works the kill switch.
+    /// Also accepts tools, manages tokens and operates the kill switch.
     Admin,
 }
 

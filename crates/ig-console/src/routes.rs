@@ -70,7 +70,7 @@ async fn finish_sign_in(
 }
 
 impl SignIn {
-    /// A member goes on with a one-time link, so that every session starts in the same way.
+    /// Gives a team member a one-time link, so that every session starts in the same way.
     async fn admit(&self, person: Person) -> Result<Response, Failure> {
         let name = person.name.clone();
         let Some(operator) = self.team.admit(person) else {

@@ -12,7 +12,8 @@ use crate::operator::Operator;
 
 pub(crate) const LINK_LIFETIME: Duration = Duration::from_hours(1);
 
-/// A person's groups are read when they sign in, so this is how long a removal takes to bite.
+/// A person's groups are read only at sign-in, so removing them from a group can take this long to
+/// have an effect.
 pub(crate) const SESSION_LIFETIME: Duration = Duration::from_hours(8);
 
 #[derive(Clone)]
@@ -23,11 +24,11 @@ pub(crate) struct Sessions {
 
 /// A session's secret, in two halves. Every request needs both.
 pub(crate) struct Credentials {
-    /// No script can read it. But a browser sends it to every port of the host, and so perhaps to a
-    /// server that an agent has started.
+    /// The half in the cookie. No script can read it, but a browser sends it to every port of the
+    /// host, which may include a server that an agent has started.
     pub(crate) cookie: SecretString,
-    /// The page keeps it where only its own origin can read it, and sends it in a header. No other
-    /// site can make a browser do that.
+    /// The half that the page stores where only its own origin can read it, and sends in a header.
+    /// No other site can make a browser send it.
     pub(crate) key: SecretString,
 }
 

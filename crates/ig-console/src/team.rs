@@ -1,4 +1,4 @@
-//! Who of a team may use the console, by their groups at the OpenID provider.
+//! Which team members may use the console, by their groups at the OpenID provider.
 
 use ig_core::{KeyRing, system};
 use ig_signin::{OpenId, OpenIdConfig, Person, PublicUrl};
@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::operator::{Operator, Role};
 
-/// The settings under which a team signs in. With none, the console is for one-time links alone.
+/// The settings for a team's sign-in. If none is set, the console accepts only one-time links.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -46,7 +46,7 @@ impl Team {
     ///
     /// # Errors
     ///
-    /// Names the setting that is missing or cannot work.
+    /// Fails on a missing or invalid setting, and names it.
     pub fn new(
         config: &ConsoleConfig,
         provider: Option<&OpenIdConfig>,
