@@ -33,7 +33,8 @@ impl Api {
         if self == Self::ChatCompletions {
             return format!("data: {error}\n\n");
         }
-        // This API's own error event has no `error`, but the SDK raises only one that does.
+        // This API's own error event has no `error` member, but the SDK raises an exception only
+        // for one that does.
         if let (Self::Responses, Some(members)) = (self, error.as_object_mut()) {
             members.insert("type".into(), "error".into());
             members.insert("code".into(), error_type(status).into());

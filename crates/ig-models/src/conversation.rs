@@ -1,4 +1,4 @@
-//! The way in: a scope of placeholders, and who may see its values.
+//! The entry point: a scope of placeholders, and who may see its values.
 
 use std::fmt;
 use std::sync::Arc;
@@ -22,20 +22,21 @@ pub struct Conversation(Settings);
 pub struct Exchange {
     /// The body to send to the provider.
     pub request: String,
-    /// The model that it names, or an empty text.
+    /// The model that the request names, or an empty string.
     pub model: String,
-    /// The latest thing that the user typed, protected. It lacks the words that the model or a tool
-    /// wrote first.
+    /// The latest text that the user typed, protected. Phrases that the model or a tool wrote first
+    /// are left out.
     pub prompt: Option<String>,
     /// Whether it asks for a background response that is not streamed, so that the provider's
     /// first answer will be empty.
     pub is_fetched_later: bool,
-    /// Give it what the provider answers.
+    /// Restores the provider's answer to this request.
     pub answer: Answer,
 }
 
 impl Conversation {
-    /// A person types the user messages, and is shown every value. Tools get placeholders.
+    /// Starts a conversation in which a person types the user messages and is shown every value.
+    /// Tools get placeholders.
     pub fn new(session: Session) -> Self {
         Self(Settings { session: Some(session.for_chat()), ..Self::unprotected().0 })
     }
@@ -50,7 +51,8 @@ impl Conversation {
         Self(Settings { person: Some(options), ..self.0 })
     }
 
-    /// An agent sends the requests. Answers keep all their placeholders, and no message is the user's.
+    /// Treats the sender as an agent. Answers keep all their placeholders, and no message counts as
+    /// typed by the user.
     pub fn for_agent(self) -> Self {
         Self(Settings { person: None, ..self.0 })
     }
@@ -71,13 +73,14 @@ impl Conversation {
         Self(Settings { secrets, ..self.0 })
     }
 
-    /// Refuses a request that holds an image or other binary data, which is otherwise sent unread.
+    /// Refuses a request that holds an image or other binary data, which is otherwise sent
+    /// unchecked.
     pub fn refusing_binary(self) -> Self {
         Self(Settings { refuses_binary: true, ..self.0 })
     }
 
-    /// Goes on from the earlier turns in `memory`, which must be of the same scope and policy.
-    /// `provider` is any name for where the requests go.
+    /// Continues from the earlier turns in `memory`, which must be from the same scope and policy.
+    /// `provider` is any name that identifies where the requests go.
     pub fn remembering(self, memory: Memory, provider: &str) -> Self {
         Self(Settings { memory, provider: provider.into(), ..self.0 })
     }
@@ -86,8 +89,8 @@ impl Conversation {
     ///
     /// # Errors
     ///
-    /// The body is not a JSON object, or holds data that is refused, or the vault fails. Nothing
-    /// may be sent then.
+    /// Fails if the body is not a JSON object or holds data that is refused, or if the vault fails.
+    /// Nothing may be sent then.
     pub async fn protect(&self, api: Api, body: &str) -> Result<Exchange, Error> {
         let protected = request::protect(&self.0, api, body).await?;
         Ok(Exchange {
@@ -99,11 +102,12 @@ impl Conversation {
         })
     }
 
-    /// Protects a body that is no model's answer, such as a provider's error. It need not be JSON.
+    /// Protects a body that is not a model's answer, such as a provider's error. It need not be
+    /// JSON.
     ///
     /// # Errors
     ///
-    /// A detector or the vault fails.
+    /// Fails if a detector or the vault fails.
     pub async fn protect_error(&self, body: &str) -> Result<String, Error> {
         if ig_privacy::json::Tree::parse(body).is_err() {
             return self.0.protect_text(body).await;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ig_privacy::json::{Node, NodeKind, Tree, escape, unescape};
 
-/// Looks into a node. A node of the wrong kind has nothing in it.
+/// Accessors for a JSON node. A node of the wrong kind is treated as empty.
 pub(crate) trait Read<'a>: Sized {
     fn is_object(&self) -> bool;
     fn is_string(&self) -> bool;

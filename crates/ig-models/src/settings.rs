@@ -1,4 +1,4 @@
-//! What a conversation's requests and answers are handled with.
+//! The settings for a conversation's requests and answers.
 
 use std::borrow::Cow;
 use std::sync::Arc;

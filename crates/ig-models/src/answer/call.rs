@@ -7,14 +7,16 @@ use ig_privacy::json::Tree;
 use super::context::{Context, Syntax};
 use crate::error::Error;
 
-/// Arguments that may get values are held back until they are whole, since only then can it be
-/// seen whether a value is safe in its place. Any others pass at once.
+/// A streamed tool call.
+///
+/// Arguments that may get values are held back until they are complete, since only then can a value
+/// be checked for safety in its position. Other arguments pass through at once.
 #[derive(Default)]
 pub(super) struct Call {
     pub(super) name: String,
     pub(super) syntax: Syntax,
     written: String,
-    /// It is decided when the first piece comes.
+    /// Whether the arguments are held back. It is decided when their first piece arrives.
     is_held: Option<bool>,
 }
 

@@ -73,7 +73,7 @@ fn calls_in(message: Node<'_>) -> Vec<WrittenCall<'_>> {
 #[derive(Default)]
 pub(super) struct ChatStream {
     choices: BTreeMap<u64, Choice>,
-    /// What a chunk that is added here copies from the provider's.
+    /// Copied from the provider's chunks into the chunks that are added here.
     id: String,
     model: String,
     created: u64,
@@ -88,7 +88,8 @@ struct Choice {
 }
 
 impl ChatStream {
-    /// Restores a chunk. What was held back, and has no place in it, is written to `out` first.
+    /// Restores a chunk. Held-back text that does not belong in this chunk is written to `out`
+    /// first.
     pub(super) async fn chunk(
         &mut self,
         context: &Context,
@@ -120,7 +121,7 @@ impl ChatStream {
         Ok(())
     }
 
-    /// Some providers send no `[DONE]`.
+    /// Whether every choice has finished. Some providers send no `[DONE]`.
     pub(super) fn is_complete(&self) -> bool {
         !self.choices.is_empty() && self.choices.values().all(|choice| choice.is_finished)
     }

@@ -1,4 +1,4 @@
-//! What every part of an answer is restored with.
+//! The context for restoring each part of an answer.
 
 use ig_privacy::json::{Node, Tree};
 use ig_privacy::{JsonText, Recipient, World};
@@ -14,7 +14,8 @@ pub(super) struct Context {
 }
 
 impl Context {
-    /// Makes sure that a text which comes back as history is protected as the model wrote it.
+    /// Remembers a restored text, so that when it comes back as history it is sent as the model
+    /// wrote it.
     pub(super) async fn remember_text(&self, written: &str, shown: &str) -> Result<(), Error> {
         self.settings.memory.add_text(written, shown);
         match &self.settings.session {

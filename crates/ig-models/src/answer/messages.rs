@@ -44,7 +44,8 @@ pub(super) struct MessagesStream {
 }
 
 impl MessagesStream {
-    /// Restores an event. What was held back, and has no place in it, is written to `out` first.
+    /// Restores an event. Held-back text that does not belong in this event is written to `out`
+    /// first.
     pub(super) async fn event(
         &mut self,
         context: &Context,

@@ -68,7 +68,7 @@ impl Answer {
     ///
     /// # Errors
     ///
-    /// The body is not a JSON object, or the vault fails.
+    /// Fails if the body is not a JSON object, or the vault fails.
     pub async fn restore(&mut self, body: &str) -> Result<String, Error> {
         let context = &self.context;
         let body = &*context.settings.without_secrets(body).map_err(|_| NOT_JSON)?;
@@ -89,12 +89,14 @@ impl Answer {
         Ok(edits.apply(body).into_owned())
     }
 
-    /// Takes the next bytes of an event stream, cut anywhere, and adds the events that are now
-    /// whole to `out`. It keeps what it has read, so set a limit on the length of the stream.
+    /// Reads the next bytes of an event stream, which may be split anywhere, and appends the
+    /// completed events to `out`. It keeps what it has read in memory, so limit the length of the
+    /// stream.
     ///
     /// # Errors
     ///
-    /// An event cannot be read, or the vault fails. End the stream with [`Api::error_event`] then.
+    /// Fails if an event cannot be read, or if the vault fails. End the stream with
+    /// [`Api::error_event`] then.
     pub async fn push(&mut self, mut bytes: &[u8], out: &mut String) -> Result<(), Error> {
         while !self.has_ended
             && let Some(event) = self.reader.next(&mut bytes)?
@@ -104,11 +106,11 @@ impl Answer {
         Ok(())
     }
 
-    /// Says that the event stream has no more bytes, and adds its last event to `out`.
+    /// Call this at the end of the event stream. It appends the last event to `out`.
     ///
     /// # Errors
     ///
-    /// The stream ended before the answer did. End it with [`Api::error_event`] then.
+    /// Fails if the stream ended before the answer did. End it with [`Api::error_event`] then.
     pub async fn finish(&mut self, out: &mut String) -> Result<(), Error> {
         // Some providers leave out the empty line after their last event.
         self.push(b"\n\n", out).await.map_err(|_| Error::CutOff)?;
@@ -150,7 +152,7 @@ impl Answer {
         let kind = root.text_of("type");
         if root.get("error").is_some() || kind == "error" {
             self.has_failed = true;
-            // An SDK raises only an event that has an `error`.
+            // SDKs raise an exception only for an event that has an `error` member.
             self.has_ended = root.get("error").is_some();
             let name = if matches!(self.format, Format::Chat(_)) { "" } else { "error" };
             events::write(out, name, &context.settings.protect_json(data).await?);
@@ -174,7 +176,8 @@ impl Answer {
     }
 }
 
-/// A caller that did not ask for such a chunk may take a choice in each for granted.
+/// Whether a chunk has only `usage`. A caller that did not ask for one may assume that every chunk
+/// has a choice.
 fn has_only_usage(chunk: Node<'_>) -> bool {
     chunk.get("usage").is_some() && chunk.list("choices").next().is_none()
 }

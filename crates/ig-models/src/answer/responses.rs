@@ -42,7 +42,8 @@ pub(super) struct ResponsesStream {
 struct Place([Option<String>; PLACE_KEYS.len()]);
 
 impl ResponsesStream {
-    /// Restores an event. What was held back, and has no place in it, is written to `out` first.
+    /// Restores an event. Held-back text that does not belong in this event is written to `out`
+    /// first.
     pub(super) async fn event(
         &mut self,
         context: &Context,
@@ -165,7 +166,8 @@ impl ResponsesStream {
         Ok(())
     }
 
-    /// Restores a whole text as its pieces were, if it came in pieces.
+    /// Restores a complete text. If it was streamed before, it gets the same result as its pieces
+    /// did.
     async fn part(
         &mut self,
         context: &Context,

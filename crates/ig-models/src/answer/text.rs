@@ -14,7 +14,8 @@ const JSON_FENCE: &str = "```json";
 /// An answer's text. It may come in several parts, which a host joins and shows as one.
 #[derive(Default)]
 pub(super) struct Text {
-    /// It serves every part, so that a link which one opens is still open in the next.
+    /// One restorer serves all parts, so that a link which opens in one part is still open in the
+    /// next.
     prose: Option<StreamRestorer>,
     part: Part,
     mode: Mode,
@@ -108,7 +109,8 @@ impl Text {
             }
             Some((session, options)) => {
                 let prose = self.prose.get_or_insert_with(|| session.stream_restorer(options));
-                // JSON that only a prompt asked for may be parsed, or may be shown as Markdown.
+                // JSON that was requested only by the prompt may be parsed, or may be shown as
+                // Markdown.
                 prose.escape_values(looks_like_json(start));
                 Mode::Prose
             }
@@ -136,7 +138,8 @@ fn is_undecided(written: &str) -> bool {
     written.len() < LONGEST_WAIT && (may_be_fence || start.trim_end() == "[")
 }
 
-/// A bracket before a capital letter opens a placeholder.
+/// Whether a text that starts like this may be JSON. A `[` before a capital letter opens a
+/// placeholder, not an array.
 fn may_be_json(start: &str) -> bool {
     let is_list = |rest: &str| !rest.starts_with(|first: char| first.is_ascii_uppercase());
     start.starts_with(['{', '"']) || start.strip_prefix('[').is_some_and(is_list)

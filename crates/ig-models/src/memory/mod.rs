@@ -20,22 +20,22 @@ const PHRASE_BYTES: usize = 4 << 20;
 
 pub(crate) type Hash = [u8; 32];
 
-/// What one scope's earlier turns left, up to about 32 MiB. Clones share it.
+/// A cache of one scope's earlier turns, up to about 32 MiB. Clones share it.
 ///
-/// It holds protected text and hashes, and no value. Without it nothing is leaked, but history is
-/// searched again, and may protect to other bytes.
+/// It holds protected text and hashes, but no real values. Nothing leaks without it, but the
+/// history is then scanned again, and its protected form may differ from the last one.
 #[derive(Clone)]
 pub struct Memory(Arc<Mutex<Parts>>);
 
 struct Parts {
-    /// By a hash of the conversation up to and with the piece.
+    /// Keyed by a hash of the conversation up to and including the piece.
     sent: Recent<Hash, Arc<Sent>>,
     /// What the model wrote, by a hash of what was restored from it.
     answers: Recent<Hash, Arc<str>>,
     phrases: Phrases,
 }
 
-/// What became of one piece of a request.
+/// The protected form of one piece of a request.
 pub(crate) struct Sent {
     /// `None` if the piece went out as it came.
     pub(crate) json: Option<String>,
@@ -87,7 +87,8 @@ impl Memory {
         self.add_foreign(shown);
     }
 
-    /// Notes a text of the model or a tool. If it is JSON, a host may pass on any string in it.
+    /// Records a text that the model or a tool wrote. If it is JSON, each string in it is recorded
+    /// too, since a host may pass on any of them.
     pub(crate) fn add_foreign(&self, text: &str) {
         self.lock().phrases.add_foreign(text);
         if let Ok(tree) = Tree::parse(text) {

@@ -10,11 +10,11 @@ use foldhash::fast::RandomState;
 
 use super::recent::Recent;
 
-/// A text is cut into phrases of this many words. People often share fewer with a question that
-/// they answer.
+/// A text is split into phrases of this many words. Shorter phrases are often shared by a question
+/// and the user's own answer.
 const PHRASE_WORDS: usize = 6;
 
-/// A text with fewer words than this counts only where it comes back alone.
+/// A text with fewer words than this is recognized only if it comes back by itself.
 const FEWEST_WORDS: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,8 +42,8 @@ impl Phrases {
         self.add(&self.hashes(text), Writer::Other);
     }
 
-    /// As [`add_foreign`](Self::add_foreign), for a string in JSON. One word alone is left
-    /// out, since the user may well be asked to confirm an address that stands in a field.
+    /// As [`add_foreign`](Self::add_foreign), for a string in JSON. A single word is skipped, since
+    /// the user may be asked to confirm an address from a field.
     pub(super) fn add_string(&mut self, text: &str) {
         if words(text).nth(1).is_some() {
             self.add_foreign(text);
@@ -64,8 +64,8 @@ impl Phrases {
         own.into()
     }
 
-    /// The first writer of each word, if it is in a known phrase. The user's phrases hold over
-    /// those that overlap them, since the model often repeats what it was asked.
+    /// The first writer of each word, if it is in a known phrase. The user's phrases take
+    /// precedence over those that overlap them, since the model often repeats what it was asked.
     fn writers_of(&mut self, hashes: &[u64]) -> Vec<Option<Writer>> {
         let mut writers = vec![None; hashes.len()];
         if self.writers.bytes() == 0 {

@@ -1,11 +1,11 @@
-//! A map that forgets what has not been used for longest.
+//! A map of bounded size that evicts the least recently used entries.
 
 use std::hash::Hash;
 use std::mem;
 
 use foldhash::HashMap;
 
-/// When the young half is full, it takes the place of the old one.
+/// It has two generations. When the young one is full, it replaces the old one.
 pub(super) struct Recent<K, V> {
     young: Half<K, V>,
     old: Half<K, V>,

@@ -1,7 +1,7 @@
 //! Finds the pieces of a request that may hold personal data, and who wrote each.
 //!
-//! The three APIs use the same keys for the same things, so one walk serves them all. It passes
-//! over only what it knows to be an id, a number, a definition or signed. All else is a piece.
+//! The three APIs use the same keys for the same things, so one walk serves them all. It skips only
+//! what it knows to be an id, a number, a definition or signed data. Everything else is a piece.
 
 use std::borrow::Cow;
 
@@ -60,7 +60,8 @@ impl<'a> Walk<'a> {
             {
                 self.block(value, "", Author::Host);
             }
-            // These keys would make a user name or a credential of any id.
+            // Scan these values without their keys, which would make any id look like a user name
+            // or a credential.
             "prompt_cache_key" | "safety_identifier" | "user" => {
                 self.add(value, Form::Value, Author::Host);
             }
@@ -166,7 +167,8 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// The key goes with the value, since it may say what the value is, or be personal itself.
+    /// Adds a member together with its key, since the key may indicate the value's type or be
+    /// personal data itself.
     fn unknown(&mut self, key: Node<'a>, value: Node<'a>, author: Author) {
         let span = key.span().start..value.span().end;
         self.0.push(Piece { node: value, span, form: Form::Member, author });
@@ -180,7 +182,7 @@ impl<'a> Walk<'a> {
 }
 
 impl Block<'_> {
-    /// Whether the provider would refuse this member if it changed. It wrote the member itself.
+    /// Whether the provider wrote this member, and would reject it if it changed.
     fn is_sealed(&self, key: &str) -> bool {
         let has = |seal| self.node.string(seal).is_some_and(|it| !it.source().is_empty());
         match (&*self.kind, key) {
@@ -204,7 +206,8 @@ impl Block<'_> {
     }
 }
 
-/// Any other part may be a record of a tool's, whose `id` or `status` is data like the rest.
+/// Whether the APIs define this type of part. Any other part may be a tool's own record, whose `id`
+/// or `status` is ordinary data.
 fn is_known_part(kind: &str) -> bool {
     PARTS.contains(&kind) || PART_ENDINGS.iter().any(|ending| kind.ends_with(ending))
 }

@@ -1,4 +1,4 @@
-//! Protects a request. What has been sent before goes out again as it did then.
+//! Protects a request. Pieces that were sent before are sent again in the same form.
 
 mod additions;
 mod keys;
@@ -20,7 +20,8 @@ use crate::json::{Edits, Read, only_object, unquoted};
 use crate::memory::{Hash, Sent};
 use crate::settings::Settings;
 
-/// A provider needs these to fetch a file, as it does the signature of a presigned URL.
+/// These types stay visible in URLs, because a provider needs them to fetch a file, as with the
+/// signature of a presigned URL.
 const PUBLIC_IN_ADDRESSES: [EntityType; 3] =
     [EntityType::IP_ADDRESS, EntityType::API_KEY, EntityType::JWT];
 
@@ -42,7 +43,7 @@ struct Request<'a> {
 /// A piece, and how far it has come.
 struct Slot<'a> {
     piece: Piece<'a>,
-    /// What it is remembered by, if it is a part of the conversation.
+    /// Its key in the memory, if it is part of the conversation's history.
     key: Option<Hash>,
     sent: Option<Arc<Sent>>,
 }
@@ -79,8 +80,8 @@ pub(crate) async fn protect(settings: &Settings, api: Api, body: &str) -> Result
 }
 
 impl<'a> Request<'a> {
-    /// Looks the history up. What follows the model's last words is always searched, so that a
-    /// value which the scope has learnt since is hidden there.
+    /// Looks up the history in the memory. Everything after the model's last message is always
+    /// scanned, so that values which the scope has learnt since are hidden there.
     fn slots(&self, layout: Layout<'a>) -> Vec<Slot<'a>> {
         let last_of_model = layout.turns.iter().rposition(|piece| piece.author == Author::Model);
         let start = [self.settings.provider.as_bytes(), &[self.is_from_user().into()]].concat();
@@ -118,8 +119,8 @@ impl<'a> Request<'a> {
         }
         let protected = self.search(&new).await?;
         for ((slot, opened), protected) in new.into_iter().zip(protected) {
-            // The vault lacks a blocked value, and it learns one only by finding it again. Nor can
-            // the placeholders in base64 be checked later.
+            // Do not cache such a piece. The vault does not store a blocked value, so it is learnt
+            // only by finding it again, and placeholders in base64 cannot be checked later.
             let has_changed = protected != opened.json;
             if has_changed && (protected.contains("[BLOCKED_") || slot.piece.form == Form::File) {
                 slot.key = None;
@@ -192,7 +193,8 @@ impl<'a> Request<'a> {
         self.settings.session.as_ref().map(|session| session.meaning_of(json)).unwrap_or_default()
     }
 
-    /// A host counts the tokens of any text as a user message, so nobody has said that one.
+    /// Whether user messages count as typed by the user. A host may send any text as a user message
+    /// just to count its tokens.
     fn is_from_user(&self) -> bool {
         self.settings.person.is_some() && self.api != Api::CountTokens
     }

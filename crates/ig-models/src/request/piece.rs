@@ -1,4 +1,4 @@
-//! One piece of a request: what is searched of it, and what takes its place.
+//! One piece of a request: the text that is scanned, and what replaces it.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -51,7 +51,7 @@ pub(super) struct Piece<'a> {
     pub(super) author: Author,
 }
 
-/// What is searched of a piece.
+/// The text of a piece that is scanned.
 pub(super) struct Opened<'a> {
     pub(super) json: Cow<'a, str>,
     /// If it is the text of a file, how that was written.
@@ -65,7 +65,7 @@ struct File {
 }
 
 impl Author {
-    /// The author of what stands in a message beside its text.
+    /// The author of a message's other content, such as attachments, which the user did not type.
     pub(super) fn untyped(self) -> Self {
         if matches!(self, Self::User(_)) { Self::Tool } else { self }
     }
@@ -91,7 +91,7 @@ impl<'a> Piece<'a> {
         self.node.text().unwrap_or(self.node.source().into())
     }
 
-    /// `None` for binary data, which goes out unread.
+    /// The text to scan, or `None` for binary data, which is sent unchecked.
     pub(super) fn open<'b>(
         &self,
         body: &'b str,
@@ -132,8 +132,8 @@ impl<'a> Piece<'a> {
         }
     }
 
-    /// Takes out the values that were restored on the way back. A search might miss one, or give
-    /// two that stand side by side a new placeholder.
+    /// Replaces the values that were restored in the answer with their original placeholders.
+    /// Scanning again might miss one, or give two adjacent values a new placeholder.
     fn as_the_model_wrote_it(&self, source: &str, settings: &Settings) -> Result<String, Error> {
         let written = if self.form == Form::Arguments {
             settings.memory.arguments_behind(&self.text())
@@ -151,7 +151,7 @@ impl<'a> Piece<'a> {
         }
     }
 
-    /// A file is judged by its bytes, whatever its media type says.
+    /// A file's type is detected from its bytes, whatever its media type says.
     fn open_file<'b>(
         &self,
         source: &'b str,
@@ -160,7 +160,7 @@ impl<'a> Piece<'a> {
         let written = self.text();
         let (url_head, base64) = split_data_url(&written);
         let is_base64 = if url_head.is_empty() {
-            // The letters of a sentence are base64 too.
+            // The letters of a sentence are valid base64 too, so text with spaces does not count.
             !base64.contains(' ')
         } else {
             url_head.to_ascii_lowercase().ends_with("base64,")
