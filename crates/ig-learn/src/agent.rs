@@ -89,7 +89,8 @@ impl AgentUse {
         if rate < calls {
             flag("--rate-per-min", rate.to_string());
         }
-        // A token with a limit on cents refuses every tool that has no price.
+        // Suggest a cost limit only if every tool has a price, since it would refuse those that
+        // have none.
         if self.families.values().all(Timeline::is_all_priced) {
             let cents = self.most(|family| family.peak(MINUTE, |call| call.cents));
             flag("--max-cents", cents.to_string());
@@ -104,7 +105,8 @@ impl AgentUse {
     }
 }
 
-/// A server chooses its tools' names, and one named `*` must not open all the others.
+/// Escapes a tool's name as a glob. Servers choose their tools' names, and a tool named `*` must
+/// not allow all the others.
 fn pattern_for(tool: &str) -> String {
     if !tool.contains(['*', '?', '[', ',']) {
         return tool.into();
@@ -113,7 +115,8 @@ fn pattern_for(tool: &str) -> String {
     for character in tool.chars() {
         match character {
             '*' | '?' | '[' | '\\' => pattern.extend(['\\', character]),
-            // A comma would end the name in the list. This set leaves no other ASCII character.
+            // A comma would split the list. This character class matches no other printable ASCII
+            // character.
             ',' => pattern.push_str(r"[^ -+\--~]"),
             _ => pattern.push(character),
         }

@@ -11,7 +11,7 @@ use crate::tool::ToolUse;
 /// The most records that the admin API gives at a time.
 const PAGE: u16 = 1000;
 
-/// What the calls in an audit needed. It displays as TOML.
+/// The settings that the calls in an audit log needed. It displays as TOML.
 ///
 /// Only calls that went to their tool count, so nothing is learnt from a refusal.
 #[derive(Debug, Default)]
@@ -26,7 +26,7 @@ impl Lessons {
     ///
     /// # Errors
     ///
-    /// The gateway refused the admin token or the query, or gave no usable answer.
+    /// Fails if the gateway refused the admin token or the query, or gave no usable answer.
     pub async fn from_audit(admin: &Client, mut query: AuditQuery) -> Result<Self, Error> {
         query.decision = Some("allow".into());
         query.limit = Some(PAGE.into());
@@ -59,7 +59,7 @@ impl Lessons {
         self.calls
     }
 
-    /// Whether some calls would be stopped even with these settings, as by the policy.
+    /// Whether some calls would still be refused with these settings, for example by the policy.
     pub fn has_unanswered(&self) -> bool {
         self.tools.values().any(ToolUse::has_unanswered)
     }
@@ -67,7 +67,7 @@ impl Lessons {
 
 impl fmt::Display for Lessons {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // The file that this is appended to may not end its last line.
+        // The file that this is appended to may not end with a line break.
         writeln!(f)?;
         comment(f, format_args!("Learnt from the audit. Calls seen: {}.", self.calls))?;
         comment(f, "This allows all that the agents did, wanted or not, so read it first.")?;

@@ -1,4 +1,4 @@
-//! Writes names that agents and servers chose, so that they stay text.
+//! Escapes the names that agents and servers chose, so that they cannot inject TOML.
 
 use std::fmt;
 
@@ -14,7 +14,8 @@ pub(crate) fn comment(f: &mut fmt::Formatter<'_>, text: impl fmt::Display) -> fm
     writeln!(f, "# {}", Printable(text))
 }
 
-/// What happened once may have been a mistake, or an attack.
+/// Formats a count. A single occurrence is pointed out, since it may have been a mistake or an
+/// attack.
 pub(crate) fn seen(count: u64) -> String {
     if count == 1 { "seen only once".into() } else { format!("seen {count} times") }
 }

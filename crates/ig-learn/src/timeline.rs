@@ -31,7 +31,7 @@ impl Timeline {
         ends.and_then(|(first, last)| last.duration_since(first).ok()).unwrap_or_default()
     }
 
-    /// The most that the calls of any one `window` weigh together.
+    /// The largest total `weight` of the calls in any one `window`.
     pub(crate) fn peak(&self, window: Duration, weight: impl Fn(&Call) -> u64) -> u64 {
         let mut calls = self.0.clone();
         calls.sort_by_key(|call| call.at);

@@ -21,7 +21,7 @@ pub(crate) struct ToolUse {
     lists: BTreeMap<&'static str, BTreeMap<String, u64>>,
     over_rate_limit: BTreeMap<String, u64>,
     without_provenance: u64,
-    /// The objections that no setting lifts.
+    /// The refusals that no setting can remove, with their counts.
     unanswered: BTreeMap<String, u64>,
     /// A rate limit counts each caller by itself.
     calls: BTreeMap<Caller, Timeline>,
@@ -93,7 +93,8 @@ impl ToolUse {
         self.write_rate_limit(f)
     }
 
-    /// If the limit changed meanwhile, this keeps the period of the one that was passed most often.
+    /// Writes a rate limit that fits the calls. If the limit changed during the log, it uses the
+    /// period of the one that was exceeded most often.
     fn write_rate_limit(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some((text, count)) = self.over_rate_limit.iter().max_by_key(|(_, count)| **count)
         else {
@@ -102,7 +103,8 @@ impl ToolUse {
         let Ok(spec) = text.parse::<RateSpec>() else { return Ok(()) };
         let (_, unit) = text.split_once('/').unwrap_or_default();
         let peaks = self.calls.values().map(|calls| calls.peak(spec.period(), |_| 1));
-        // A call that a later stage refused was counted by the limit, and is not among these.
+        // Use at least one more than the old limit. Calls that a later stage refused counted
+        // against it, but are not in this data.
         let peak = peaks.max().unwrap_or_default().max(u64::from(spec.calls().get()) + 1);
         let limit = quoted(&format!("{peak}/{unit}"));
         writeln!(f, "rate_limit = {limit} # a call over {spec} was {}", seen(*count))
