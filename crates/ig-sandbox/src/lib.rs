@@ -23,11 +23,12 @@ use unsupported as platform;
 pub struct Confinement(platform::Confinement);
 
 impl Sandbox {
-    /// Finds what would make [`prepare`](Self::prepare) fail, whatever the command.
+    /// Checks for the problems that would make [`prepare`](Self::prepare) fail for any command.
     ///
     /// # Errors
     ///
-    /// The system cannot enforce a sandbox, or a path is missing or lies in a hidden folder.
+    /// Fails if the system cannot enforce a sandbox, or if a path is missing or lies in a hidden
+    /// folder.
     pub fn check(&self) -> Result<(), Error> {
         platform::check(self)
     }

@@ -8,13 +8,13 @@ use std::path::PathBuf;
 pub struct Sandbox {
     /// The files and folders that it may read and run.
     pub read: Vec<PathBuf>,
-    /// Those that it may also change.
+    /// The files and folders that it may also change.
     pub write: Vec<PathBuf>,
     /// Whether it may use the network, which includes loopback.
     pub network: bool,
     /// The folders that stay closed even inside an allowed one.
     ///
-    /// Landlock has no exceptions, so each of their neighbours is allowed by itself. The folders
-    /// above a hidden one therefore cannot be listed or added to.
+    /// Landlock has no deny rules, so each sibling of a hidden folder is allowed separately. The
+    /// folders above a hidden one therefore cannot be listed or added to.
     pub hidden: Vec<PathBuf>,
 }

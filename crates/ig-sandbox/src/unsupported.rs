@@ -1,4 +1,4 @@
-//! Every system but Linux, where a sandbox is refused.
+//! The implementation for systems other than Linux, which refuses every sandbox.
 
 use std::path::Path;
 use std::process::Command;

@@ -19,8 +19,8 @@ pub(super) fn view_of_npm(cache: &Path, view: &Path, packages: &[&str]) -> io::R
     Ok(())
 }
 
-/// Makes the same folders, with links in place of files. A launcher can add and replace entries
-/// there, and cannot change the user's.
+/// Recreates the folder tree with links in place of files. A launcher can then add and replace
+/// entries, but cannot change the user's cache.
 pub(super) fn link_tree(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(to)?;
     for entry in entries(from).filter(|entry| !is_bookkeeping(&entry.file_name())) {

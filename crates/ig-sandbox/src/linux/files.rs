@@ -11,7 +11,8 @@ use landlock::{
 
 use crate::error::Error;
 
-/// Before this version, a child could empty any file of its user.
+/// The oldest Landlock version that is supported. Before it, a child could truncate any file of its
+/// user.
 const OLDEST: ABI = ABI::V3;
 const NEWEST: ABI = ABI::V9;
 
@@ -25,7 +26,7 @@ impl Right {
     fn access(self) -> BitFlags<AccessFs> {
         match self {
             Self::Read => AccessFs::from_read(NEWEST),
-            // A new device file could lead to a whole disk.
+            // Creating a device file could give access to a whole disk.
             Self::Write => AccessFs::from_all(NEWEST) & !(AccessFs::MakeBlock | AccessFs::MakeChar),
         }
     }
@@ -42,7 +43,8 @@ impl FileRules {
         Ok(Self { ruleset: empty_ruleset().map_err(Error::unsupported)?, hidden })
     }
 
-    /// Allows what is at `path`, less the hidden folders. A link or a missing file allows nothing.
+    /// Allows what is at `path`, except the hidden folders. A link or a missing file allows
+    /// nothing.
     ///
     /// The folders that lead to `path` must not be links.
     pub(super) fn allow(&mut self, path: &Path, right: Right) -> Result<(), Error> {

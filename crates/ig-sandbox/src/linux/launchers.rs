@@ -27,10 +27,11 @@ impl Launchers<'_> {
     pub(super) fn adapt(&self, command: &mut Command) -> io::Result<Vec<PathBuf>> {
         command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, self.own_folder)));
         if !self.has_network {
-            // Otherwise they try the registry for over a minute before they use what they have.
+            // Otherwise npm and uv try the registry for over a minute before they use their caches.
             command.env("npm_config_offline", "true").env("UV_OFFLINE", "1");
         }
-        // Git stops at settings that it may not read, and they can hold logins.
+        // Git fails if it cannot read its settings file. The file is not allowed by default, since
+        // it can hold credentials.
         let git_settings = user_path(command, &["GIT_CONFIG_GLOBAL"], ".gitconfig");
         if !git_settings.is_some_and(|file| self.paths.can_read(&file)) {
             command.env("GIT_CONFIG_GLOBAL", "/dev/null");
@@ -105,7 +106,7 @@ impl Launchers<'_> {
     }
 }
 
-/// Those of a script for a shell are included.
+/// The words of the command line, including those inside a shell script.
 fn words(command: &Command) -> impl Iterator<Item = &str> {
     let arguments = iter::once(command.get_program()).chain(command.get_args());
     arguments.filter_map(OsStr::to_str).flat_map(|argument| argument.split([' ', '=']))

@@ -1,5 +1,5 @@
-//! Landlock limits files and signals, and seccomp limits sockets. Both bind one thread and all that
-//! it starts.
+//! Landlock limits files and signals, and seccomp limits sockets. Both apply to one thread and
+//! everything that it starts.
 
 mod caches;
 mod command;
@@ -49,7 +49,7 @@ pub(crate) fn prepare(sandbox: &Sandbox, command: &mut Command) -> Result<Confin
         .tempdir()
         .map_err(unusable)?;
     let own_folder = temporary_folder.path().canonicalize().map_err(unusable)?;
-    // This goes by the user's folders, which the next step replaces.
+    // This must come first, since it uses the user's folders, which the next step replaces.
     let runtime = runtimes::needed_by(command);
     let launchers =
         Launchers { paths: &paths, has_network: sandbox.network, own_folder: &own_folder };
@@ -74,7 +74,7 @@ impl Confinement {
         self.temporary_folder.path()
     }
 
-    /// Confines the calling thread for good.
+    /// Permanently confines the calling thread.
     pub(crate) fn enter(&self) -> Result<(), Error> {
         give_up_privileges().map_err(Error::unsupported)?;
         self.files.enforce()?;
@@ -82,11 +82,12 @@ impl Confinement {
     }
 }
 
-/// Landlock then sets `no_new_privs`, so no program that the child runs gets any of them back.
+/// Drops this thread's capabilities. Landlock then sets `no_new_privs`, so no program that the
+/// child runs can regain them.
 fn give_up_privileges() -> io::Result<()> {
     // For a moment this thread shares the child's sandbox, which would let the child trace it.
     set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
-    // Root can still use an allowed folder that another user owns.
+    // Keep this capability, so that root can still use an allowed folder that another user owns.
     let kept = CapabilitySet::DAC_OVERRIDE;
     let mut sets = capabilities(None)?;
     sets.effective &= kept;

@@ -39,7 +39,7 @@ impl Paths {
         }
         let is_writable_link =
             |step: &Path| step.is_symlink() && step.parent().is_some_and(|it| self.can_write(it));
-        // A trailing slash would have the last link followed.
+        // Remove any trailing slash, which would cause the last link to be followed.
         let steps: PathBuf = absolute(path)?.components().collect();
         if steps.ancestors().any(is_writable_link) {
             return Err(Error::WritableLink(path.into()));
@@ -60,7 +60,7 @@ fn real(path: &Path) -> Result<PathBuf, Error> {
     path.canonicalize().map_err(|cause| Error::Path { path: path.into(), cause })
 }
 
-/// The real path of what may not exist yet.
+/// Resolves the links in a path that may not exist yet.
 fn future(path: &Path) -> Result<PathBuf, Error> {
     let path = absolute(path)?;
     match (real(&path), path.parent().zip(path.file_name())) {

@@ -1,7 +1,7 @@
 //! What a program, and the Node or Python beneath it, must be able to read.
 //!
-//! A sandboxed program may have chosen the links around it, so only the system's and the user's
-//! own are followed.
+//! A sandboxed program may have planted links near it, so only the system's and the user's own
+//! links are followed.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -11,7 +11,8 @@ use std::process::Command;
 
 use super::command::{user_path, variable, working_folder};
 
-/// The rest of `/etc` holds secrets, and the rest of `/proc` shows other programs' arguments.
+/// The system paths that every child may read. The rest of `/etc` holds secrets, and the rest of
+/// `/proc` shows other programs' arguments.
 #[rustfmt::skip]
 const SYSTEM: &[&str] = &[
     // Programs and libraries.
@@ -26,7 +27,7 @@ const SYSTEM: &[&str] = &[
     // The certificates to trust, and how.
     "/etc/ca-certificates", "/etc/crypto-policies", "/etc/pki/ca-trust", "/etc/pki/tls/certs",
     "/etc/pki/tls/openssl.cnf", "/etc/ssl/cert.pem", "/etc/ssl/certs", "/etc/ssl/openssl.cnf",
-    // The size of the machine.
+    // Information about the CPUs and memory.
     "/proc/cpuinfo", "/proc/loadavg", "/proc/meminfo", "/proc/stat", "/proc/sys/vm",
     "/proc/uptime", "/proc/version", "/sys/devices/system/cpu", "/sys/fs/cgroup",
     "/sys/kernel/mm/transparent_hugepage",
@@ -64,7 +65,7 @@ const PROJECT: [&str; 5] =
 
 const SCRIPT_EXTENSIONS: [&str; 5] = ["cjs", "js", "mjs", "py", "ts"];
 
-/// Links and interpreters may form a loop.
+/// Limits how many links and interpreters are followed, since they may form a loop.
 const MAX_STEPS: usize = 16;
 const MAX_FIRST_LINE: u64 = 256;
 
@@ -73,7 +74,7 @@ pub(super) fn devices() -> [PathBuf; 3] {
     ["/dev/full", "/dev/null", "/dev/zero"].map(PathBuf::from)
 }
 
-/// Some of the paths may not exist.
+/// The paths that `command` must be able to read. Some of them may not exist.
 pub(super) fn needed_by(command: &Command) -> Vec<PathBuf> {
     let mut trusted: Vec<PathBuf> = SYSTEM.iter().map(PathBuf::from).collect();
     trusted.extend(debian_python_settings());

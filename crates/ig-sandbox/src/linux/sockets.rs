@@ -24,7 +24,8 @@ const X32: i64 = 0x4000_0000;
 /// The sockets that a child may make.
 pub(super) struct Sockets {
     pub(super) network: bool,
-    /// They lead to services such as Docker and the desktop's bus, unless Landlock limits them.
+    /// Whether Unix sockets are allowed. Unless Landlock limits them, they reach services such as
+    /// Docker and D-Bus.
     pub(super) unix: bool,
 }
 
@@ -33,7 +34,7 @@ impl Sockets {
         let mut refused = BTreeMap::from([
             (libc::SYS_socket, self.refused_sockets()?),
             (libc::SYS_socketpair, self.refused_pairs()?),
-            // A ring can make sockets without the calls above.
+            // An `io_uring` can create sockets without the system calls above.
             (libc::SYS_io_uring_setup, Vec::new()),
             // The kernel's keyrings hold the user's secrets.
             (libc::SYS_add_key, Vec::new()),
@@ -70,7 +71,8 @@ impl Sockets {
     fn refused_pairs(&self) -> Result<Vec<SeccompRule>, BackendError> {
         let mut refused = vec![SeccompRule::new(vec![argument(FAMILY, Ne, AF_UNIX)?])?];
         if !self.unix {
-            // A datagram can be addressed to any socket, and a raw pair is one for datagrams.
+            // A datagram socket can send to any address, and a raw Unix socket is a datagram socket
+            // too.
             for kind in [SOCK_DGRAM, SOCK_RAW] {
                 refused.push(SeccompRule::new(vec![argument(TYPE, MaskedEq(TYPE_BITS), kind)?])?);
             }
