@@ -15,7 +15,7 @@ const PADDED: GeneralPurposeConfig =
     UNPADDED.with_decode_padding_mode(DecodePaddingMode::RequireCanonical);
 
 core::cfg_select! {
-    // Choosing the vector instructions at run time needs `std`.
+    // Detecting SIMD support at run time needs `std`.
     all(feature = "std", target_arch = "x86_64") => {
         fn url_safe() -> &'static impl Engine {
             static ENGINE: std::sync::OnceLock<base64::engine::Simd> = std::sync::OnceLock::new();
@@ -73,7 +73,7 @@ fn decode_with(engine: &impl Engine, text: &[u8]) -> Option<Vec<u8>> {
 fn decode_unbroken(engine: &impl Engine, text: &[u8]) -> Option<Vec<u8>> {
     let mut bytes = Vec::with_capacity(base64::decoded_len_estimate(text.len()));
     if engine.decode_vec(text, &mut bytes).is_err() {
-        // A failure leaves part of what may be a secret in the buffer.
+        // A failed decode leaves partial output in the buffer, and that may be part of a secret.
         bytes.wipe();
         return None;
     }

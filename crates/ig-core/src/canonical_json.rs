@@ -72,7 +72,7 @@ impl<'a> ObjectWriter<'a> {
         self.out.push('}');
     }
 
-    // Inlined, the name is a constant and takes no call to copy.
+    // Once this is inlined, the name is a constant and is copied without a function call.
     #[inline(always)]
     fn field(mut self, name: &'static str, write_value: impl FnOnce(&mut String)) -> Self {
         if !self.is_empty {

@@ -33,7 +33,7 @@ macro_rules! error_codes {
     };
 }
 
-// -32020..=-32099 belong to MCP and never get a meaning here.
+// MCP reserves the codes -32020..=-32099, so they must not be used here.
 error_codes! {
     /// The body is not one JSON object.
     Parse = -32700, "invalid JSON";

@@ -1,8 +1,8 @@
 use subtle::ConstantTimeEq;
 
-/// Compares in a time that depends on the lengths alone.
+/// Compares two byte strings in constant time. The time depends only on their lengths.
 pub fn constant_time_eq(left: &[u8], right: &[u8]) -> bool {
-    // Each comparison costs an optimisation barrier, so take sixteen bytes at a time.
+    // Each comparison goes through an optimisation barrier, so compare 16 bytes at a time.
     let (left_words, left_rest) = left.as_chunks();
     let (right_words, right_rest) = right.as_chunks();
     let mut equal = left_rest.ct_eq(right_rest);

@@ -10,13 +10,13 @@ pub const INTENT_PROMPT: &str = "x-intent-prompt";
 /// Carries the memory entries that a call cites.
 pub const MEMORY_PROVENANCE: &str = "x-intent-memory-provenance";
 
-/// Set to [`SPARSE`] when the cited entries are not a gap-free run from the first.
+/// Set to [`SPARSE`] when the cited entries are not a contiguous prefix of the memory chain.
 pub const MEMORY_CITATION: &str = "x-intent-memory-citation";
 
 /// The one value of [`MEMORY_CITATION`].
 pub const SPARSE: &str = "sparse";
 
-/// Names the approval that a repeated call was given.
+/// Carries the approval id when a call is retried after it was put on hold.
 pub const APPROVAL_ID: &str = "x-intentgate-approval-id";
 
 const BEARER: &str = "Bearer ";
@@ -54,8 +54,10 @@ pub fn bearer_token_any_case(value: &str) -> Result<&str, NotBearer> {
     }
 }
 
-/// Makes any text fit in a header: as it is where that is lossless, otherwise in MCP's
-/// `=?base64?...?=` form.
+/// Encodes any text as a header value.
+///
+/// The text is left as it is if a header can carry it without loss. Otherwise it is written in
+/// MCP's `=?base64?...?=` form.
 pub fn encode_text(text: &str) -> Cow<'_, str> {
     let survives = text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t'))
         && text.trim_ascii() == text

@@ -1,4 +1,4 @@
-//! Fields that carry their own length, so that no two sequences of them have the same bytes.
+//! Length-prefixed encoding, which keeps different sequences of fields from having the same bytes.
 
 use alloc::vec::Vec;
 

@@ -27,7 +27,7 @@ impl<T: Wipe> Secret<T> {
         Self(value)
     }
 
-    /// Lends the value. Copies made from it are the caller's to wipe.
+    /// Borrows the secret value. The caller is responsible for wiping any copy it makes.
     pub fn expose(&self) -> &T {
         &self.0
     }
@@ -85,7 +85,8 @@ impl<'de> serde::Deserialize<'de> for SecretString {
 
 /// What a [`Secret`] can hold: text, bytes or a byte array.
 ///
-/// `Zeroize` clears these a byte at a time, which is slow enough to show in verifying a token.
+/// This trait exists because `Zeroize` clears these types one byte at a time, which measurably
+/// slows token verification.
 pub trait Wipe {
     /// Overwrites the value, and any spare room that it owns, with zeros.
     fn wipe(&mut self);

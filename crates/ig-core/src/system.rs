@@ -22,7 +22,7 @@ pub fn random<const N: usize>() -> Result<[u8; N], RandomError> {
 
 /// The time in Unix milliseconds.
 ///
-/// A clock set before 1970 reads as the end of time, so that it expires tokens and revives none.
+/// A clock set before 1970 gives `i64::MAX`, so that tokens expire instead of becoming valid again.
 pub fn unix_millis() -> i64 {
     let elapsed = SystemTime::now().duration_since(UNIX_EPOCH).ok();
     elapsed.and_then(|elapsed| elapsed.as_millis().try_into().ok()).unwrap_or(i64::MAX)

@@ -1,4 +1,4 @@
-//! Tool names that model APIs take, which are those that match `^[a-zA-Z0-9_-]{1,64}$`.
+//! Portable tool names: names that match `^[a-zA-Z0-9_-]{1,64}$`, as model APIs require.
 //!
 //! Tokens, policies and the audit know a tool by its dotted name, such as `crm.lookup`. A model
 //! gets its portable name. In each function, `server` is `None` for a tool with no server's prefix.
@@ -30,7 +30,9 @@ const STEM_LEN: usize = MAX_LEN - HASH_MARK.len() - HASH_DIGITS;
 /// A long server name is cut to make room for the tool's, but never below this.
 const MIN_SERVER_LEN: usize = 16;
 
-/// The tool's name for model APIs. It depends on no other tool, so it never changes its meaning.
+/// Returns the tool's name for model APIs.
+///
+/// The name does not depend on which other tools exist, so it always refers to the same tool.
 pub fn portable(server: Option<&str>, tool: &str) -> String {
     let joined = prefix(server) + tool;
     if tool_in(server, &joined) == Some(tool) { joined } else { hashed(server, tool) }
@@ -69,7 +71,7 @@ pub fn tool_in<'a>(server: Option<&str>, name: &'a str) -> Option<&'a str> {
     (fits(name) && !tool.is_empty() && !is_hashed(name)).then_some(tool)
 }
 
-/// Whether `name` is a portable name with a hash, which only a list of the tools can explain.
+/// Whether `name` is a hashed portable name. Mapping one back to its tool needs the tool list.
 pub fn is_hashed(name: &str) -> bool {
     let ends_with_hash = name.rsplit_once(HASH_MARK).is_some_and(|(_, hash)| {
         hash.len() == HASH_DIGITS && hash.bytes().all(|digit| digit.is_ascii_hexdigit())
@@ -77,7 +79,7 @@ pub fn is_hashed(name: &str) -> bool {
     ends_with_hash && fits(name)
 }
 
-/// Whether a hashed name starts as those of `server` do.
+/// Whether `hashed_name` could belong to `server`, judging by its prefix.
 pub fn may_own(server: Option<&str>, hashed_name: &str) -> bool {
     let start: String = prefix(server).chars().take(MIN_SERVER_LEN).map(made_portable).collect();
     hashed_name.starts_with(&start)

@@ -1,4 +1,4 @@
-//! Serde helpers for JSON that every reader must understand in the same way.
+//! Serde helpers that reject JSON which different parsers could interpret differently.
 
 mod members;
 mod unambiguous;

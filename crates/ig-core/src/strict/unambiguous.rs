@@ -7,7 +7,8 @@ use super::members::Key;
 
 /// Walks a whole value and fails on a repeated key or on nesting past a limit.
 ///
-/// It builds nothing, and returns how many values there are: what building them would cost.
+/// It builds no value. It returns the number of JSON values, so that the caller can estimate the
+/// cost of parsing them.
 #[derive(Clone, Copy, Debug)]
 pub struct Unambiguous<O = ()> {
     depth: usize,
@@ -15,13 +16,14 @@ pub struct Unambiguous<O = ()> {
     observer: O,
 }
 
-/// Learns the keys of each object that an [`Unambiguous`] walks, so that no second walk is needed.
+/// Receives the keys of each object that an [`Unambiguous`] visits, which saves a second pass.
 pub trait KeyObserver<'de>: Copy {
-    /// The observer of a value inside this one: of the member `key`, or without a key of an item.
+    /// Returns the observer for a nested value: the member `key`, or an array item if `key` is
+    /// `None`.
     #[must_use]
     fn inside(self, key: Option<&str>) -> Self;
 
-    /// Takes the keys of this value in their order, if it is an object.
+    /// Receives this value's keys, in order. It is called only for objects.
     fn object(self, keys: &[Cow<'de, str>]);
 }
 

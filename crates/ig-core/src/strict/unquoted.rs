@@ -1,9 +1,9 @@
 use alloc::string::{String, ToString};
 
-/// No key or token is a word this short.
+/// The longest word that is treated as a field name. Keys and tokens are longer than this.
 const LONGEST_NAME: usize = 16;
 
-/// Serde's report of an error, less the input that it quotes, which may be a secret.
+/// Returns a serde error message without the input that it quotes, which may be a secret.
 ///
 /// A misspelled field's name is kept.
 ///
