@@ -30,7 +30,7 @@ pub struct Caveat {
     /// Calls over the token's life.
     #[serde(deserialize_with = "null_as_default", skip_serializing_if = "is_zero")]
     pub max_calls: i64,
-    /// When the user last proved their presence, in Unix seconds.
+    /// When the user last completed step-up authentication, in Unix seconds.
     #[serde(deserialize_with = "null_as_default", skip_serializing_if = "is_zero")]
     pub step_up_at: i64,
     /// Agents that may be called.

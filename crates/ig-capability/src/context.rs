@@ -15,7 +15,7 @@ use ig_core::UnixSeconds;
 pub struct Context<'a> {
     pub(crate) now: i64,
     pub(crate) tool: Option<&'a str>,
-    /// The "tool" is another thing with a name, which a lone `*` covers whatever the name holds.
+    /// Whether `tool` names a feature, such as `resources/read`. A lone `*` matches any feature.
     pub(crate) is_feature: bool,
     pub(crate) agent: Option<&'a str>,
     pub(crate) risk: Option<i64>,
@@ -35,10 +35,10 @@ impl<'a> Context<'a> {
         Self { tool: Some(tool), ..Self::without_tool(now) }
     }
 
-    /// A use of something that is guarded like a tool, such as `crm.resources/read`.
+    /// A request for a feature that is guarded like a tool, such as `crm.resources/read`.
     ///
-    /// A wildcard in an allow list stops at a `/`, so `crm.*` does not grant that. A lone `*` limits
-    /// nothing, and does.
+    /// A wildcard in an allow list does not match `/`, so `crm.*` does not grant that feature. A
+    /// lone `*` grants every feature.
     pub fn feature(name: &'a str, now: impl Into<UnixSeconds>) -> Self {
         Self { is_feature: true, ..Self::tool_call(name, now) }
     }
@@ -57,8 +57,8 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Gives the tool's arguments, as the text of a JSON object. Without them, an argument caveat
-    /// that binds the tool refuses.
+    /// Sets the tool's arguments, as the text of a JSON object. Without them, any argument caveat
+    /// that applies to the tool refuses the call.
     pub fn arguments(self, json: &'a str) -> Self {
         Self { arguments: Arguments::Json(json), ..self }
     }
@@ -83,7 +83,7 @@ impl<'a> Context<'a> {
 }
 
 impl fmt::Debug for Arguments<'_> {
-    /// Arguments may hold personal data.
+    /// Leaves out the arguments, which may hold personal data.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::NotGiven => "NotGiven",

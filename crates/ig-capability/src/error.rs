@@ -44,7 +44,7 @@ pub enum BuildError {
     /// A limit does not fit in a signed 64-bit integer.
     #[error("the {0} value is too large")]
     TooLarge(CaveatKind),
-    /// The rule for this argument means nothing.
+    /// The rule for this argument is invalid.
     #[error("the rule for argument {0:?} is invalid: {1}")]
     InvalidRule(String, InvalidRule),
     /// The child would be the same as its parent.

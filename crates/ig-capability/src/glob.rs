@@ -9,8 +9,8 @@ use core::str::Chars;
 /// | `[a-cx]`, `[^a-cx]` | one character in, or not in, the set |
 /// | `\c` | the character `c` |
 ///
-/// In a caveat, an entry with none of `*`, `?` and `[` is a plain name, and every entry also
-/// matches the name that is spelled as it is.
+/// In a caveat, an entry without `*`, `?` or `[` is a plain name. Every entry also matches a name
+/// that is identical to it.
 ///
 /// ```
 /// let glob = ig_capability::Glob::new("read_*")?;
@@ -71,7 +71,7 @@ pub(crate) fn allows(entry: &str, name: &str) -> bool {
     entry == name || has_wildcard(entry) && Glob::new(entry).is_ok_and(|glob| glob.matches(name))
 }
 
-/// Whether an entry of a deny list covers `name`: all that it would allow, and more past a `/`.
+/// Whether a deny-list entry matches `name`. Unlike in an allow list, wildcards also match `/`.
 pub(crate) fn denies(entry: &str, name: &str) -> Result<bool, MalformedGlob> {
     if !has_wildcard(entry) {
         return Ok(entry == name);
@@ -94,7 +94,7 @@ struct Matcher<'a> {
 }
 
 impl Matcher<'_> {
-    /// A piece after a star binds at its leftmost match and is never retried, as in Go.
+    /// As in Go, the part after a star takes its leftmost match, with no backtracking.
     fn matches(&self, mut pattern: &str) -> bool {
         let mut at = 0;
         while !pattern.is_empty() {

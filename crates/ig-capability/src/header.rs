@@ -41,7 +41,7 @@ impl Header {
         self.issuer.strip_prefix(Self::SIGN_IN_PREFIX)
     }
 
-    /// The ids whose revocation ends this token: its own and its root's.
+    /// Returns the ids whose revocation invalidates this token: its own and its root's.
     pub fn revocation_ids(&self) -> Vec<&str> {
         let mut ids = vec![self.id.as_str(), self.root_id.as_str()];
         ids.dedup();

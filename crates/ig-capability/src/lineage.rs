@@ -24,7 +24,7 @@ impl Token {
     }
 }
 
-/// Hashes ever longer prefixes of a token, reading each byte once.
+/// Hashes successively longer prefixes of a token, reading each byte once.
 pub(crate) struct PrefixIds<'a> {
     transcript: &'a Transcript,
     hash: Sha256,

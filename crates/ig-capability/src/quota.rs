@@ -7,7 +7,7 @@ use crate::{Caveat, CaveatKind, Token};
 
 /// The limits in a token that only a counter can enforce, oldest first.
 ///
-/// A call spends from all of them or from none.
+/// A call is charged to all of them or to none.
 #[derive(Clone, Copy, Debug)]
 #[must_use = "the call is allowed only once every quota has been charged"]
 pub struct Quotas<'a> {
@@ -46,7 +46,7 @@ pub enum QuotaKind {
 }
 
 impl Token {
-    /// Its counted limits, for display. A call charges those that its check returns.
+    /// Returns the token's quotas, for display. To charge a call, use those that its check returns.
     pub fn quotas(&self) -> impl Iterator<Item = Quota> {
         Quotas::new(self).iter()
     }
@@ -65,7 +65,8 @@ impl<'a> Quotas<'a> {
     /// The quotas.
     pub fn iter(&self) -> impl Iterator<Item = Quota> + use<'a> {
         let mut ids = PrefixIds::new(&self.token.transcript);
-        // An expiry after the caveat does not count: an ancestor's holder can leave it off.
+        // Only expiries before the caveat bound its counter's life. The holder of an ancestor can
+        // build a token without the later ones.
         let mut expires_at: Option<i64> = None;
         self.token.caveats.iter().enumerate().filter_map(move |(index, caveat)| {
             if caveat.kind == CaveatKind::Expiry {

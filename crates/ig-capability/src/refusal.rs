@@ -64,7 +64,7 @@ pub enum Reason {
         /// The caveat's `risk_max`.
         ceiling: i64,
     },
-    /// There is a ceiling, and no score to hold against it.
+    /// The token limits the risk score, but no score was supplied.
     #[error("the token caps the caller's risk, and no risk score is available")]
     RiskUnknown,
     /// An argument breaks the caveat's rule.

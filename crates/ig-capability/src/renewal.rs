@@ -1,4 +1,4 @@
-//! Gives a token a new expiry, and names it in a way that its renewals share.
+//! Token renewal, and the id that a token shares with its renewals.
 
 use alloc::vec::Vec;
 use core::time::Duration;
@@ -10,17 +10,19 @@ use crate::lineage::PrefixIds;
 use crate::wire::Transcript;
 use crate::{BuildError, Caveat, CaveatKind, Header, Token, VerifiedToken};
 
-/// A token does not say when a holder narrowed it, so the lifetime that the holder chose is
-/// unknown. By default its renewal lasts at most this many seconds.
+/// The longest default lifetime, in seconds, for the renewal of a token whose expiry a holder set.
+///
+/// A token does not record when it was attenuated, so the lifetime that the holder chose is
+/// unknown.
 const LONGEST_GUESSED_LIFETIME: i64 = 3600;
 
 impl VerifiedToken {
-    /// Signs the same limits under the same `jti`, to last for `lifetime` from the Unix second
-    /// `now`. With `None`, it lasts as long as this token did.
+    /// Issues the token again with the same limits and `jti`, valid for `lifetime` from the Unix
+    /// second `now`. With `None`, it gets this token's lifetime.
     ///
-    /// The token may have expired. Its `step_up` caveats are left out, and its budgets start
-    /// afresh. Check first that it is not revoked, and pass the key that minted it, since the
-    /// key of its memory is derived from that one.
+    /// The token may have expired. Its `step_up` caveats are dropped, and its budgets are reset.
+    /// Check first that it is not revoked. Pass the key that minted it, because its memory signing
+    /// key is derived from that key.
     ///
     /// # Errors
     ///
@@ -49,7 +51,8 @@ impl VerifiedToken {
         }
         let mut header = Header { issued_at: now, ..old.header.clone() };
         if header.not_before == 0 {
-            // A time in the past restricts nothing. It marks the token as a renewal.
+            // An `nbf` in the past restricts nothing. It is set only to mark the token as a
+            // renewal.
             header.not_before = old.header.issued_at.min(now);
         }
         header.validate()?;
@@ -65,10 +68,10 @@ impl Token {
         PrefixIds::new(&self.timeless_transcript(&caveats)).of_first(caveats.len())
     }
 
-    /// The [`renewal_id`](Self::renewal_id) of each token whose renewal this token is or descends
-    /// from. Revoking any of those should end this token too.
+    /// Returns the [`renewal_id`](Self::renewal_id) of each token that this token, or an ancestor
+    /// of it, may be a renewal of. Revoking any of them should revoke this token too.
     ///
-    /// It is empty unless the header has an `nbf`, as that of every renewal does.
+    /// The list is empty unless the header has an `nbf`, which every renewal has.
     pub fn renewed_from(&self) -> Vec<[u8; OUTPUT_LEN]> {
         if self.header.not_before == 0 {
             return Vec::new();

@@ -113,7 +113,7 @@ impl Restrictions {
         }
     }
 
-    /// Records that the user proved their presence at this Unix second.
+    /// Records that the user completed step-up authentication at this Unix second.
     pub fn step_up_at(self, time: impl Into<UnixSeconds>) -> Self {
         self.with(Caveat { step_up_at: time.into().get(), ..Caveat::new(StepUp) })
     }
@@ -124,7 +124,7 @@ impl Restrictions {
         self
     }
 
-    /// Everything in both.
+    /// Combines two sets of restrictions, so that both apply.
     pub fn and(mut self, other: Self) -> Self {
         self.built_in.extend(other.built_in);
         self.extra.extend(other.extra);
@@ -141,7 +141,7 @@ impl Restrictions {
     pub(crate) fn for_child(self) -> Result<Vec<Caveat>, BuildError> {
         core::cfg_select! {
             feature = "std" => { let dated = self.starting_at(ig_core::system::unix_seconds); }
-            // Nothing sets a lifetime where there is no clock.
+            // Without `std` there is no clock, so a relative lifetime cannot have been set.
             _ => { let dated = self; }
         }
         dated.ordered([ToolAllow, ToolDeny, MaxCalls, Expiry])

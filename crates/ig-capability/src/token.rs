@@ -70,7 +70,8 @@ impl Token {
         if caveats.len() > limits.caveats {
             return Err(TokenError::TooManyCaveats(limits.caveats));
         }
-        // The signature is checked against what was understood, never against the text as it came.
+        // The signature is checked against the canonical form of the parsed fields, never against
+        // the raw input.
         let transcript = Transcript::new(&header, &caveats);
         Ok(Self { header, caveats, transcript, signature })
     }
@@ -112,8 +113,9 @@ impl Token {
         &self.caveats
     }
 
-    /// Whether it is a sign-in's access token as that was handed out, and not one that a holder
-    /// has narrowed. Its first expiry is the sign-in's, and its last caveat is its own expiry.
+    /// Whether this is the access token of a sign-in as issued, not attenuated by a holder.
+    ///
+    /// Such a token has two expiries: first that of the sign-in, and its own as the last caveat.
     pub fn is_access_token(&self) -> bool {
         let is_expiry = |caveat: &Caveat| caveat.kind == CaveatKind::Expiry;
         self.header.signed_in_with().is_some()
@@ -174,7 +176,8 @@ impl Token {
     }
 }
 
-/// Each link signs a wider token than the last, so each is wiped as soon as the next exists.
+/// Computes the HMAC chain. Each intermediate link is the signature of a less restricted token, so
+/// it is wiped as soon as the next one is computed.
 fn chain(key: &MasterKey, transcript: &Transcript) -> Tag {
     let mut link = key.sign(transcript.header());
     for caveat in transcript.caveats() {

@@ -10,11 +10,11 @@ pub(crate) enum Condition<'a> {
     Under(PlainPath),
 }
 
-/// As much of an argument as a condition can ask about.
+/// An argument's value, reduced to what conditions need to inspect.
 pub(crate) enum Value<'a> {
     String {
         text: Cow<'a, str>,
-        /// Kept, so that a long path is read once however many rules name it.
+        /// Cached, so that a long path is parsed once however many rules check it.
         as_path: OnceCell<Option<PlainPath>>,
     },
     Integer(i128),

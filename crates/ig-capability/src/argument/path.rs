@@ -1,4 +1,4 @@
-//! Paths, judged by their text alone. What servers read in different ways is refused, not resolved.
+//! Checks paths by their text alone. A path that servers could interpret differently is refused.
 
 use alloc::string::String;
 
@@ -34,7 +34,7 @@ impl PlainPath {
         &self.0
     }
 
-    /// The closing slash keeps `/database/` from passing as `/data/`.
+    /// Both paths end with a slash, so `/database/` does not count as being under `/data/`.
     pub(crate) fn is_under(&self, folder: &Self) -> bool {
         self.0.starts_with(&folder.0)
     }
@@ -44,7 +44,9 @@ fn is_unsafe(character: char) -> bool {
     character == '\\' || character.is_control() || LOOKALIKES.contains(&character)
 }
 
-/// Any escape counts, `%u002e` too: decoding twice can build `%2e` out of harmless ones.
+/// Whether `text` has any percent escape, including the `%u002e` form.
+///
+/// All are refused, because decoding twice can build `%2e` out of harmless escapes.
 fn has_percent_escape(text: &str) -> bool {
     text.split('%').skip(1).any(|rest| {
         let digits = rest.strip_prefix(['u', 'U']).unwrap_or(rest).as_bytes().first_chunk::<2>();
@@ -52,7 +54,8 @@ fn has_percent_escape(text: &str) -> bool {
     })
 }
 
-/// Windows trims dots and spaces, and in a URL a name ends at `;`, `?` or `#`.
+/// Whether a server could read `segment` as `..`. Windows trims dots and spaces, and in a URL a
+/// name ends at `;`, `?` or `#`.
 fn may_mean_parent(segment: &str) -> bool {
     let name = segment.split([';', '?', '#']).next().unwrap_or(segment);
     name.contains("..") && name.chars().all(|it| it == '.' || it.is_whitespace())

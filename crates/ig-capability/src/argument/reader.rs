@@ -8,7 +8,7 @@ use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess,
 
 use super::condition::{ArgumentFault, Value};
 
-/// A place in the arguments, as an index. Keys that differ only by case lead to the same place.
+/// The index of a node in the tree of wanted keys. Keys that differ only by case share a node.
 type Place = usize;
 
 const TOP: Place = 0;
@@ -84,8 +84,8 @@ impl<'a> Found<'a> {
     }
 }
 
-/// Makes equal any two keys that some server takes for equal: `ſ` and `s` in Go, and `İ` and `i`
-/// in Java.
+/// Case-folds a key, so that keys which any server treats as equal compare equal. Examples are `ſ`
+/// and `s` in Go, and `İ` and `i` in Java.
 fn fold_case(key: &str) -> String {
     const DOT_ABOVE: char = '\u{307}';
     let mut folded = key.to_lowercase().to_uppercase();

@@ -29,7 +29,7 @@ use crate::glob;
 pub struct ArgumentRule {
     /// A top-level key, or with a leading `/` a JSON Pointer through objects: `/options/path`.
     pub name: String,
-    /// The tools that it binds, matched as a deny list matches. With none, it binds every tool.
+    /// The tools that the rule applies to, matched like a deny list. If empty, it applies to all.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tools: Vec<String>,
     /// The argument is this value.
@@ -49,7 +49,7 @@ pub struct ArgumentRule {
     pub under: Option<String>,
 }
 
-/// Why an [`ArgumentRule`] means nothing. In a token, such a rule refuses every tool call.
+/// Why an [`ArgumentRule`] is invalid. In a token, an invalid rule refuses every tool call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum InvalidRule {
@@ -70,7 +70,7 @@ pub enum InvalidRule {
     Path,
 }
 
-/// A rule that is known to mean something.
+/// A rule that has been validated.
 pub(crate) struct ParsedRule<'a> {
     pub(crate) name: &'a str,
     /// The keys that lead from the top of the arguments to the value.
@@ -103,7 +103,7 @@ impl ArgumentRule {
         Self { under: Some(folder.into()), ..Self::named(name) }
     }
 
-    /// Binds only the tools that match one of these names or [globs](crate::Glob).
+    /// Applies the rule only to tools that match one of these names or [globs](crate::Glob).
     pub fn for_tools(self, patterns: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { tools: patterns.into_iter().map(Into::into).collect(), ..self }
     }
@@ -113,7 +113,7 @@ impl ArgumentRule {
     }
 
     pub(crate) fn parse(&self) -> Result<ParsedRule<'_>, InvalidRule> {
-        // A pattern that matches nothing by mistake would switch the rule off.
+        // Reject malformed patterns: one that matched nothing would silently disable the rule.
         let is_sound =
             |entry: &String| !entry.is_empty() && entry.trim() == entry && glob::is_valid(entry);
         if !self.tools.iter().all(is_sound) {

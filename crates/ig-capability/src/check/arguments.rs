@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use crate::argument::{ArgumentFault, ArgumentRule, ParsedRule, Value, Wanted};
 use crate::{Caveat, CaveatKind, Reason, Refusal};
 
-/// Runs the argument caveats that bind `tool`, reading `json` once for all of them.
+/// Checks the argument caveats that apply to `tool`, parsing `json` once for all of them.
 pub(super) fn check(caveats: &[Caveat], tool: &str, json: Option<&str>) -> Result<(), Refusal> {
     check_those(|_| true, caveats, tool, json)
 }

@@ -1,4 +1,4 @@
-//! The paths that `under` rules have passed, for a caller that can look at the file system.
+//! Collects the paths that satisfied `under` rules, so that a caller can check them for symlinks.
 
 use alloc::{string::String, vec::Vec};
 use core::fmt;
@@ -35,7 +35,7 @@ impl ConfinedPath {
 }
 
 impl fmt::Debug for ConfinedPath {
-    /// A path may hold personal data.
+    /// Leaves out the path, which may hold personal data.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ConfinedPath").field("argument", &self.argument).finish_non_exhaustive()
     }

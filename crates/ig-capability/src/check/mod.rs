@@ -85,19 +85,21 @@ impl VerifiedToken {
 
     /// Runs only the argument caveats, after a check with [`Context::before_arguments`].
     ///
-    /// Give it the very text that the tool will get. If no caveat binds `tool`, it is not read.
+    /// Pass exactly the text that the tool will receive. It is not parsed if no caveat applies to
+    /// `tool`.
     ///
     /// # Errors
     ///
-    /// An argument breaks a rule, or a rule that may bind `tool` is malformed.
+    /// An argument breaks a rule, or a rule that may apply to `tool` is malformed.
     pub fn check_arguments(&self, tool: &str, arguments_json: &str) -> Result<(), Refusal> {
         arguments::check(&self.token.caveats, tool, Some(arguments_json))
     }
 
     /// Runs only the argument caveats that are ranges.
     ///
-    /// A holder can append ranges to find a number by halving. If you fill in values that the holder
-    /// must not learn, first run this on the arguments as they were sent.
+    /// A holder can append range caveats to discover a hidden number by binary search. If you
+    /// substitute values that the holder must not learn, first run this on the arguments as they
+    /// were sent.
     ///
     /// # Errors
     ///
@@ -196,7 +198,7 @@ fn judge(caveat: &Caveat, context: &Context<'_>, caller: &str) -> Result<(), Rea
         (CaveatKind::StepUp, _) => not_negative(caveat.step_up_at, "step_up_at"),
         (CaveatKind::RateLimit, _) => not_negative(caveat.rate_per_min, "rate_per_min"),
         (CaveatKind::MaxCost, _) => not_negative(caveat.max_cents, "max_cents"),
-        // These are judged as a quota, by `can_call` and by `arguments::check`.
+        // These are checked elsewhere: as a quota, by `can_call` and by `arguments::check`.
         (CaveatKind::MaxCalls | CaveatKind::CalleeAllow | CaveatKind::Argument, _) => Ok(()),
         (CaveatKind::Unknown(_), _) => Err(Reason::UnknownType),
     }

@@ -1,4 +1,5 @@
-//! The canonical JSON of an argument rule. Unlike in Go's fields, a zero is written: it is a bound.
+//! The canonical JSON of an argument rule. Unlike the fields shared with Go, it keeps zero values,
+//! because zero is a valid bound.
 
 use alloc::string::{String, ToString};
 

@@ -88,7 +88,8 @@ impl Transcript {
     }
 
     pub(crate) fn to_json(&self, signature: &str) -> SecretString {
-        // Growing would leave a copy of the signature behind.
+        // Allocate once, because reallocating would leave an unwiped copy of the signature in
+        // memory.
         let mut json =
             String::with_capacity(self.text.len() + self.ends.len() + signature.len() + 32);
         json.push_str(self.prefix(0));
