@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::{Entry, EntryError, Envelope, ProvenanceError, SessionKey, verify_chain};
 
-/// The memories that a call claims to rest on, not yet verified.
+/// The memory entries that a call cites as its basis, not yet verified.
 ///
 /// ```
 /// use ig_provenance::{Citation, MemoryStore, SessionKey};
@@ -28,7 +28,7 @@ use crate::{Entry, EntryError, Envelope, ProvenanceError, SessionKey, verify_cha
 pub struct Citation {
     /// The cited entries, oldest first.
     pub envelopes: Vec<Envelope>,
-    /// How much of the chain they are.
+    /// Whether the entries are a prefix of the chain or a sparse selection.
     pub coverage: Coverage,
 }
 
@@ -36,9 +36,9 @@ pub struct Citation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(clippy::exhaustive_enums, reason = "a verifier must handle every kind")]
 pub enum Coverage {
-    /// A gap-free run from the first entry. The Go gateway accepts nothing else.
+    /// A contiguous run that starts at the first entry. The Go gateway accepts nothing else.
     Prefix,
-    /// Any entries. Each is proved genuine; their order, and what lies between them, is not.
+    /// Any subset of the entries. Each is authenticated, but their order and the gaps are not.
     Sparse,
 }
 
@@ -132,7 +132,7 @@ impl VerifiedCitation {
         self.0.envelopes.iter().map(|envelope| &envelope.entry)
     }
 
-    /// How much of the chain they are.
+    /// Returns whether the entries are a prefix of the chain or a sparse selection.
     pub fn coverage(&self) -> Coverage {
         self.0.coverage
     }

@@ -52,14 +52,15 @@ pub trait KeyValueStore: Send + Sync {
     ///
     /// # Errors
     ///
-    /// The store gave no answer. Never report that as `None`.
+    /// The store failed. Never report a failure as `None`.
     async fn get(&self, key: &str) -> Result<Option<Vec<u8>>, StoreError>;
 
     /// Stores `value` under `key`, so that every later `get` sees it.
     ///
     /// # Errors
     ///
-    /// The value may or may not be stored, but it must not appear after this has returned.
+    /// The write failed. The value may or may not have been stored, but the write must not take
+    /// effect after this call has returned.
     async fn put(&self, key: &str, value: &[u8]) -> Result<(), StoreError>;
 }
 
@@ -74,7 +75,8 @@ impl<T: KeyValueStore + ?Sized> KeyValueStore for Arc<T> {
     }
 }
 
-/// A [`KeyValueStore`] as a [`MemoryBackend`]. Stores that share one count as one writer.
+/// Adapts a [`KeyValueStore`] to a [`MemoryBackend`]. Memory stores that share one adapter count as
+/// a single writer.
 pub struct KeyValueBackend<S> {
     store: S,
     appending: Mutex<()>,
@@ -128,7 +130,7 @@ impl<S: KeyValueStore> MemoryBackend for KeyValueBackend<S> {
             let Some(id) = self.id_at(session, position).await? else { break };
             match MemoryBackend::get(self, session, &id).await? {
                 Some(record) => records.push(record),
-                // The entries before the gap are still good. The next page starts at it, and fails.
+                // Return the entries before the gap. The next page starts at the gap and fails.
                 None if !records.is_empty() => break,
                 None => return Err(StoreError::new(format!("entry {position} is missing"))),
             }
@@ -137,7 +139,8 @@ impl<S: KeyValueStore> MemoryBackend for KeyValueBackend<S> {
     }
 }
 
-/// The session's length is in the key, so that no two sessions can share one.
+/// Builds a storage key. It includes the length of the session id, so that the keys of different
+/// sessions cannot collide.
 fn key(kind: &str, session: &str, name: impl fmt::Display) -> String {
     format!("{PREFIX}/{kind}/{}/{session}/{name}", session.len())
 }

@@ -83,7 +83,7 @@ impl MemoryStore {
         Self { session_id: session_id.into(), key, backend, chain: Mutex::new(KnownChain::new()) }
     }
 
-    /// A store over a plain [`KeyValueStore`], of whose session this is the only writer.
+    /// Creates a store on a plain [`KeyValueStore`]. It must be the session's only writer.
     pub fn with_key_value(
         session_id: impl Into<String>,
         key: SessionKey,
@@ -96,7 +96,7 @@ impl MemoryStore {
     ///
     /// # Errors
     ///
-    /// The backend failed, or the chain that it holds is damaged or has lost its end.
+    /// The backend failed, or its chain is damaged or truncated.
     pub async fn write(&self, data: impl Into<Vec<u8>>) -> Result<String, MemoryError> {
         let mut entry = Entry {
             id: base64url::encode(system::random::<16>()?),
@@ -121,7 +121,7 @@ impl MemoryStore {
                     chain.push(hash, &entry.id);
                     return Ok(entry.id);
                 }
-                // Another writer got there first, or an earlier write was stored though it failed.
+                // Another writer appended first, or a write that reported failure was stored.
                 AppendOutcome::Conflict => self.walk(&mut chain, u64::MAX, drop).await?,
             }
             if chain.len() == position {
@@ -188,7 +188,7 @@ impl MemoryStore {
     ///
     /// # Errors
     ///
-    /// The backend failed, or the chain that it holds is damaged or has lost its end.
+    /// The backend failed, or its chain is damaged or truncated.
     pub async fn count(&self) -> Result<u64, MemoryError> {
         let mut chain = self.chain.lock().await;
         if let Some(id) = &chain.head_id
