@@ -56,7 +56,7 @@ pub struct MintRequest {
     /// The highest risk score that it allows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub risk_max: Option<u64>,
-    /// Whether to record that the user has just proved their presence.
+    /// Whether to record that the user has just completed step-up authentication.
     pub step_up: bool,
     /// The agents that it may call.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -86,7 +86,7 @@ impl MintRequest {
         Self { ttl_seconds: Some(ttl_seconds(lifetime)), ..self }
     }
 
-    /// Names the first field that allows nothing here, and restricts nothing in the Go gateway.
+    /// Returns the first field that allows nothing in this gateway but means "no limit" in Go's.
     fn lost_on_go(&self) -> Option<&'static str> {
         // Both gateways drop blank names.
         let is_blank = |names: &Vec<String>| names.iter().all(|name| name.trim().is_empty());
@@ -103,7 +103,7 @@ impl MintRequest {
     }
 }
 
-/// On the wire, zero seconds would mean for ever.
+/// Converts a lifetime to at least one second, because on the wire zero means "never expires".
 fn ttl_seconds(lifetime: Duration) -> u64 {
     seconds_rounded_up(lifetime).max(1)
 }
@@ -128,7 +128,7 @@ pub struct RenewRequest {
 }
 
 impl RenewRequest {
-    /// Asks for `token` to last as long again.
+    /// Requests a renewal of `token` with its original lifetime.
     pub fn new(token: impl Into<SecretString>) -> Self {
         Self {
             token: token.into(),
@@ -171,17 +171,18 @@ pub struct Minted {
 #[serde(default, deny_unknown_fields)]
 #[expect(clippy::exhaustive_structs, reason = "callers write it as a literal")]
 pub struct RevokeRequest {
-    /// The id of the token to end, with all that were derived from it.
+    /// The id of the token to revoke. Every token derived from it is revoked too.
     pub jti: String,
-    /// Why, for the record.
+    /// The reason to record.
     pub reason: String,
-    /// A token's [`fingerprint`](Token::fingerprint) in base64url, to end only it and its descendants.
+    /// A token's [`fingerprint`](Token::fingerprint) in base64url, to revoke only that token and
+    /// its descendants.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<String>,
-    /// The same token's [`renewal_id`](Token::renewal_id) in base64url, to end its renewals too.
+    /// The same token's [`renewal_id`](Token::renewal_id) in base64url, to revoke its renewals too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub renewal_id: Option<String>,
-    /// The one tenant in which to end it. By default, all that the admin token is for.
+    /// The tenant in which to revoke it. By default, every tenant that the admin token covers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tenant: Option<String>,
 }
@@ -191,7 +192,7 @@ pub struct RevokeRequest {
 #[non_exhaustive]
 pub struct Revoked {
     ok: bool,
-    /// Whether no credential with that id was ever minted or used there. It is revoked all the same.
+    /// True if the gateway never minted or saw a credential with this id. The id is still revoked.
     #[serde(default)]
     pub never_seen: bool,
 }
@@ -202,8 +203,9 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// The gateway refused the admin token or the request, or gave no usable answer. An empty list
-    /// or a limit of zero is not sent unless the gateway is [known to be ours](crate::GatewayKind).
+    /// The gateway refused the admin token or the request, or gave no usable answer. A request with
+    /// an empty list or a limit of zero is only sent if the gateway is [known to be
+    /// `igctl`](crate::GatewayKind).
     pub async fn mint(&self, request: &MintRequest) -> Result<Minted, Error> {
         if let Some(field) = request.lost_on_go() {
             self.require_igctl(field).await?;
@@ -211,8 +213,8 @@ impl Client {
         self.post("/v1/admin/mint", request).await
     }
 
-    /// Gives a token's limits a new expiry under the same `jti`, so that its placeholders, its
-    /// memory and its revocation carry on.
+    /// Renews a token with a new expiry and the same limits and `jti`. Its placeholders and memory
+    /// stay valid, and revoking the `jti` still applies to it.
     ///
     /// # Errors
     ///
@@ -255,8 +257,8 @@ impl Client {
             tenant: Some(token.header().tenant.clone()),
             ..RevokeRequest::default()
         };
-        // A token with no caveats is the root of its whole family, and an access token stands for
-        // its whole sign-in.
+        // Revoke the whole `jti` for a token with no caveats, which is its family's root, and for
+        // an access token, which represents its whole sign-in.
         if !token.caveats().is_empty() && !token.is_access_token() {
             request.fingerprint = Some(base64url::encode(token.fingerprint()));
             request.renewal_id = Some(base64url::encode(token.renewal_id()));

@@ -29,35 +29,35 @@ pub struct Approval {
     /// The arguments as the caller sent them, with their placeholders.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub args: Option<Box<RawValue>>,
-    /// What the user was found to want.
+    /// A summary of the intent extracted from the user's prompt.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub intent_summary: String,
-    /// Why the policy asks.
+    /// Why the policy requires approval.
     pub reason: String,
-    /// How far it has come.
+    /// The current status.
     pub status: ApprovalStatus,
     /// When it was asked for.
     pub created_at: String,
-    /// From when it can be neither decided nor used.
+    /// When it expires. After that it can be neither decided nor used.
     pub expires_at: String,
     /// When it was decided.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub decided_at: String,
-    /// By whom.
+    /// Who decided it.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub decided_by: String,
-    /// Their remark.
+    /// The reviewer's note.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub decide_note: String,
     /// Whether the policy asks for a fresh sign-in.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub requires_step_up: bool,
-    /// Whether the approved call has gone on.
+    /// Whether the approval has been used to run the call.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub used: bool,
 }
 
-/// How far an [`Approval`] has come.
+/// The status of an [`Approval`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[expect(clippy::exhaustive_enums, reason = "a gateway must handle every status")]
@@ -65,7 +65,7 @@ pub enum ApprovalStatus {
     /// Nobody has decided.
     #[default]
     Pending,
-    /// The call may run once, or has.
+    /// The call may run once, or has already run.
     Approved,
     /// The call may not run.
     Rejected,
@@ -93,17 +93,17 @@ pub struct ApprovalQuery {
 #[serde(deny_unknown_fields)]
 #[expect(clippy::exhaustive_structs, reason = "callers write it as a literal")]
 pub struct DecisionRequest {
-    /// Yes or no.
+    /// Whether to approve or reject the call.
     pub decision: Decision,
     /// Who decides. It cannot be the caller.
     #[serde(default)]
     pub decided_by: String,
-    /// A remark.
+    /// The reviewer's note.
     #[serde(default)]
     pub note: String,
 }
 
-/// A person's answer.
+/// A reviewer's decision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[expect(clippy::exhaustive_enums, reason = "a person says yes or no")]
@@ -152,7 +152,8 @@ pub struct ValueOrigin {
     pub server: String,
     /// The tool.
     pub tool: String,
-    /// The field that the value filled. `None` if it stood in free text, which anyone may have written.
+    /// The typed field that held the value. `None` if it was in free text, which anyone may have
+    /// written.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
 }
@@ -199,7 +200,7 @@ impl Client {
 }
 
 fn path_of(id: &str, action: &str) -> Result<String, Error> {
-    // Anything else could change the path.
+    // The id goes into the URL, where any other character could change the path.
     if id.is_empty() || !id.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it)) {
         return Err(Error::invalid_input("an approval's id has letters, digits, - and _ only"));
     }

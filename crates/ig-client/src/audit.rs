@@ -22,7 +22,7 @@ pub struct AuditEvent {
     pub decision: String,
     /// The stage that decided.
     pub check: String,
-    /// Why.
+    /// The reason for the decision.
     pub reason: String,
     /// The caller's tenant.
     pub tenant: String,
@@ -42,11 +42,11 @@ pub struct AuditEvent {
     pub root_capability_token_id: String,
     /// How many caveats the token has.
     pub caveat_count: i64,
-    /// The approval.
+    /// The id of the call's approval.
     pub pending_id: String,
     /// Who decided the approval, or took the admin action.
     pub decided_by: String,
-    /// What the user was found to want.
+    /// A summary of the intent extracted from the user's prompt.
     pub intent_summary: String,
     /// How long the gateway took to decide.
     pub latency_ms: i64,
@@ -62,8 +62,8 @@ pub struct AuditEvent {
     pub bundle_id: String,
     /// That bundle's digest.
     pub bundle_digest: String,
-    /// The [name](crate::Stage::name) of the stage at which a call was decided. This field and
-    /// those below are not the Go gateway's.
+    /// The [name](crate::Stage::name) of the stage that decided the call. The Go gateway does not
+    /// write this field or those below.
     pub stage: String,
     /// Which of `intent`, `provenance`, `destinations` and `policy` had something to check.
     /// [`stage_results`](Self::stage_results) reads it.
@@ -71,7 +71,7 @@ pub struct AuditEvent {
     /// The types of the values that were put back into the arguments.
     pub restored: Vec<String>,
     /// The types of the values that were hidden in the result. They are known only after the record
-    /// is sealed, so they are kept beside the chain.
+    /// is sealed, so they are stored outside the chain.
     pub hidden: Vec<String>,
     /// What the operator could change to allow a call that was refused.
     pub remedy: String,
@@ -81,11 +81,11 @@ pub struct AuditEvent {
     pub price_cents: i64,
     /// The model that a request to `models/NAME` names.
     pub model: String,
-    /// The tokens of that request, by its provider's count.
+    /// The input tokens of that request, as counted by the provider.
     pub input_tokens: i64,
-    /// The tokens of its answer.
+    /// The output tokens of the response.
     pub output_tokens: i64,
-    /// What would have stopped the call, had the gateway not been observing.
+    /// The findings that would have stopped the call if the gateway were not in observe mode.
     pub observed: Vec<Finding>,
 }
 
@@ -129,15 +129,15 @@ pub struct AuditQuery {
 #[serde(default)]
 #[non_exhaustive]
 pub struct AuditReport {
-    /// Whether the whole chain is sound.
+    /// Whether the whole chain passed verification.
     pub ok: bool,
     /// The tenant that was asked about, if any.
     pub tenant: String,
-    /// How many sound records match the query.
+    /// How many records match the query and passed verification.
     pub verified: u64,
-    /// How many records that match it are not sound.
+    /// How many records match the query and did not pass verification.
     pub skipped: u64,
-    /// The last sound record that matches it.
+    /// The id of the last matching record that passed verification.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub head_id: Option<u64>,
     /// That record's time.
@@ -146,12 +146,12 @@ pub struct AuditReport {
     /// The first fault.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub broken_at: Option<AuditBreak>,
-    /// The records of recoveries from lost state. Records may be missing before each.
+    /// The records that mark a recovery from lost state. Records may be missing before each.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<AuditBreak>,
 }
 
-/// A place where the chain is not as it was written.
+/// A point at which the audit chain fails verification.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]

@@ -26,7 +26,7 @@ use crate::{Tool, ToolCall, ToolResult};
 pub struct Client {
     client: crate::Client,
     runtime: Handle,
-    /// Dropping the last one ends the runtime's thread.
+    /// The runtime's thread stops when the last clone of this is dropped.
     _alive: Arc<oneshot::Sender<()>>,
 }
 
@@ -53,7 +53,7 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// The same as there.
+    /// Returns the same errors as the async method.
     pub fn tool_call(&self, call: ToolCall<'_>) -> Result<ToolResult, Error> {
         self.wait(self.client.tool_call(call))
     }
@@ -62,7 +62,7 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// The same as there.
+    /// Returns the same errors as the async method.
     pub fn list_tools(&self) -> Result<Vec<Tool>, Error> {
         self.wait(self.client.list_tools())
     }
@@ -71,7 +71,7 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// The same as there.
+    /// Returns the same errors as the async method.
     pub fn attenuate(&self, restrictions: Restrictions) -> Result<Self, Error> {
         Ok(Self { client: self.client.attenuate(restrictions)?, ..self.clone() })
     }
@@ -80,7 +80,7 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// The same as there.
+    /// Returns the same errors as the async method.
     pub fn mint(&self, request: &MintRequest) -> Result<Minted, Error> {
         self.wait(self.client.mint(request))
     }
@@ -89,7 +89,7 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// The same as there.
+    /// Returns the same errors as the async method.
     pub fn renew(&self, request: &RenewRequest) -> Result<Minted, Error> {
         self.wait(self.client.renew(request))
     }
@@ -98,7 +98,7 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// The same as there.
+    /// Returns the same errors as the async method.
     pub fn revoke(&self, jti: &str, reason: &str) -> Result<(), Error> {
         self.wait(self.client.revoke(jti, reason))
     }
@@ -107,7 +107,7 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// It fails as that does.
+    /// Returns the same errors as the async method.
     pub fn reveal(&self, request: &RevealRequest) -> Result<Revealed, Error> {
         self.wait(self.client.reveal(request))
     }

@@ -21,7 +21,7 @@ use crate::{Error, GatewayKind};
 #[must_use]
 pub struct ToolCall<'a> {
     tool: String,
-    /// The JSON, or why the arguments have none.
+    /// The arguments as JSON, or the error from serializing them.
     arguments: Option<Result<Box<RawValue>, String>>,
     intent_prompt: String,
     approval: String,
@@ -79,8 +79,8 @@ impl<'a> ToolCall<'a> {
         Self { intent_prompt: prompt.into(), ..self }
     }
 
-    /// Repeats a call that was answered with [`Error::ApprovalPending`], under its
-    /// [`pending_id`](Error::pending_id). It gets that answer again until someone has decided.
+    /// Retries a call that failed with [`Error::ApprovalPending`], using that error's
+    /// [`pending_id`](Error::pending_id). The call returns the same error until a reviewer decides.
     pub fn approval(self, pending_id: impl Into<String>) -> Self {
         Self { approval: pending_id.into(), ..self }
     }
@@ -132,7 +132,7 @@ impl<'a> ToolCall<'a> {
         let mut headers = HeaderMap::new();
         let mut set = |name: &'static str, value: &str| {
             if !value.is_empty() {
-                // As text, a value could hold only ASCII.
+                // Build the value from bytes, so that it can hold UTF-8 as well as ASCII.
                 let value = HeaderValue::from_bytes(value.as_bytes());
                 headers.insert(name, value.map_err(Error::invalid_input)?);
             }
@@ -156,7 +156,7 @@ impl<'a> ToolCall<'a> {
 }
 
 impl fmt::Debug for ToolCall<'_> {
-    /// Arguments and prompts are the user's data, and stay out of logs.
+    /// Leaves out the arguments and the prompt, which are user data and must stay out of logs.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ToolCall").field("tool", &self.tool).finish_non_exhaustive()
     }

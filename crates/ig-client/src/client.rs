@@ -14,7 +14,7 @@ use crate::model_names::ModelNames;
 use crate::transport::{self, HttpTransport, Transport};
 use crate::{Error, GatewayError, RpcError, ToolCall, ToolResult};
 
-/// The gateway decides how large a token may be.
+/// The client sets no limit on a token's size. The gateway enforces its own.
 const ANY_SIZE: Limits = Limits { bytes: usize::MAX, caveats: usize::MAX };
 
 /// How much of a reply that is not JSON an error quotes.
@@ -120,7 +120,8 @@ impl Client {
         self.token.as_deref()
     }
 
-    /// Says which gateway is at the other end. The Go gateway needs this to take citations.
+    /// Sets which gateway implementation this client talks to. Set it when sending citations to the
+    /// Go gateway.
     #[must_use]
     pub fn with_gateway(self, gateway: GatewayKind) -> Self {
         Self { gateway, ..self }
@@ -176,7 +177,8 @@ impl Client {
         }
     }
 
-    /// Fails unless the gateway is known to be ours. The Go gateway reads `what` as no limit.
+    /// Fails unless the gateway is known to be `igctl`. `what` describes a value that the Go
+    /// gateway would treat as no limit.
     pub(crate) async fn require_igctl(&self, what: &str) -> Result<(), Error> {
         let is_igctl = match self.gateway {
             GatewayKind::Igctl => true,
@@ -200,7 +202,7 @@ impl Client {
 
         match self.send(Method::GET, "/healthz", HeaderMap::new(), String::new()).await {
             Ok(response) => Ok(parse(&response).is_ok_and(|Health { server }| server == "igctl")),
-            // A proxy may not pass the route on.
+            // A proxy in front of the gateway may not forward this route.
             Err(Error::Gateway(GatewayError::Status { status: ..500, .. })) => Ok(false),
             Err(outage) => Err(outage),
         }
@@ -283,7 +285,8 @@ fn failure(response: &Response<Bytes>) -> GatewayError {
     GatewayError::Status { status, message, retry_after: retry_after(response) }
 }
 
-/// A `Retry-After` header marks an error as a rate limit or an outage, unless it is a verdict.
+/// Uses a `Retry-After` header to classify an error as a rate limit or an outage. A refusal is
+/// returned unchanged.
 fn with_retry_after(error: Error, retry_after: Option<Duration>) -> Error {
     if retry_after.is_none() {
         return error;

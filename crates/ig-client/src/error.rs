@@ -42,10 +42,11 @@ pub enum Error {
     RateLimited {
         /// What the gateway said.
         error: RpcError,
-        /// How long until there is room again.
+        /// How long to wait before retrying.
         retry_after: Option<Duration>,
     },
-    /// -32018, or an error with `Retry-After`: something behind the gateway is down. No verdict.
+    /// -32018, or an error with `Retry-After`: a dependency of the gateway is down. This is an
+    /// outage, not a refusal.
     #[error("{error}")]
     Unavailable {
         /// What the gateway said.

@@ -1,4 +1,4 @@
-//! Where the Go gateway and ours read one request differently.
+//! Handles requests that the Go gateway and `igctl` interpret differently.
 
 use ig_capability::{CaveatKind, Token};
 
@@ -16,7 +16,7 @@ use ig_capability::{CaveatKind, Token};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum GatewayKind {
-    /// Either. Before it sends an empty list or a zero, the client asks `GET /healthz`.
+    /// Not known. The client queries `GET /healthz` before it sends an empty list or a zero limit.
     #[default]
     Unknown,
     /// `igctl serve`, or an embedded `ig-gateway`.
@@ -25,7 +25,8 @@ pub enum GatewayKind {
     Go,
 }
 
-/// Whether the token allows no call here, and any number in the Go gateway.
+/// Whether the token has a `max_calls` of zero or less. `igctl` then allows no calls, but the Go
+/// gateway allows any number.
 pub(crate) fn has_zero_max_calls(token: &Token) -> bool {
     token.caveats().iter().any(|it| it.kind == CaveatKind::MaxCalls && it.max_calls <= 0)
 }

@@ -30,7 +30,7 @@ pub struct KillSwitchRequest {
     /// The agent.
     #[serde(default)]
     pub value: String,
-    /// Why, for the record.
+    /// The reason to record.
     #[serde(default)]
     pub reason: String,
 }
@@ -48,12 +48,12 @@ pub struct KillSwitchEntry {
     /// The agent.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub value: String,
-    /// Why.
+    /// The reason given.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub reason: String,
-    /// When, in RFC 3339.
+    /// When it was engaged, in RFC 3339.
     pub set_at: String,
-    /// By whom.
+    /// Who engaged it.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub set_by: String,
 }

@@ -2,9 +2,9 @@
 
 use ig_capability::{ArgumentRule, Caveat, CaveatKind, Token};
 
-/// One phrase for each of a token's limits but its expiry and its agent. All of them apply.
+/// Returns a phrase for each of a token's limits, except its expiry and agent. All of them apply.
 ///
-/// The phrases quote the token, so treat them as its holder's text.
+/// The phrases quote the token, so treat them as untrusted text from its holder.
 ///
 /// ```
 /// use ig_capability::{MasterKey, Mint, Restrictions};

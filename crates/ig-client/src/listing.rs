@@ -9,7 +9,8 @@ use serde_json::{Map, Value, json};
 
 use crate::{Client, Error, GatewayError, model_names};
 
-/// The Go gateway passes on a server's pages. A list with more than this many has no end.
+/// The most pages to fetch before a list is treated as endless. The Go gateway forwards a tool
+/// server's pagination.
 const MAX_PAGES: usize = 1000;
 
 /// A tool, ready to offer to a model. It serializes as an MCP tool under its [`name`](Self::name).
@@ -64,7 +65,7 @@ impl Client {
         let mut seen = HashSet::new();
         tools.retain(|tool| seen.insert(tool.name.clone()));
 
-        // A tool whose own name will do has the first claim to it.
+        // Assign already portable names first, so that those tools keep their own names.
         for tool in tools.iter().filter(|tool| model_names::portable(&tool.name) == tool.name) {
             self.model_names.assign(&tool.name);
         }

@@ -1,5 +1,5 @@
-//! What a mint request asks for and how a new token is reported, for a program that has the master
-//! key and mints as the admin API does.
+//! Helpers for a program that has the master key and mints tokens locally, with the same request
+//! and reply as the admin API.
 
 use std::fmt::Write;
 use std::time::{Duration, UNIX_EPOCH};
@@ -74,7 +74,8 @@ fn tidy<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
 }
 
 impl Minted {
-    /// The JSON that reports `token`. Given the key that minted it, that holds its memory key too.
+    /// Builds the JSON reply for `token`. If `memory_from` is the key that minted it, the reply
+    /// includes its memory signing key.
     ///
     /// # Errors
     ///
@@ -97,7 +98,7 @@ impl Minted {
         let reveal_key = reveal_key.map_or("", |key| key.expose());
 
         let bearer = token.encode();
-        // Growing would leave a copy of the token behind.
+        // Allocate once, because reallocating would leave an unwiped copy of the token in memory.
         let mut json = String::with_capacity(2 * bearer.expose().len() + reveal_key.len() + 256);
         ObjectWriter::new(&mut json)
             .string("token", bearer.expose())

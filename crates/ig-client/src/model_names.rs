@@ -1,4 +1,4 @@
-//! The names that a client has given to tools for a model, and what each stands for.
+//! Maps the tool names that a client shows to a model back to the gateway's names.
 
 use std::collections::HashMap;
 use std::sync::{PoisonError, RwLock};

@@ -1,24 +1,24 @@
-//! What a gateway that observes would have refused.
+//! Findings from observe mode, in which the gateway records refusals without enforcing them.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Client, Error};
 
-/// An objection to a call that was let through. It quotes no protected value.
+/// A refusal that was recorded but not enforced. It quotes no protected value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Finding {
     /// The [name](crate::Stage::name) of the stage that objects.
     pub stage: String,
-    /// Why.
+    /// Why the stage would have stopped the call.
     pub reason: String,
     /// What the operator could change to allow the call.
     pub remedy: String,
     /// Whether the call would have waited for a person, instead of being refused.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub waits: bool,
-    /// The least settings that allow it. There are none if only the policy can.
+    /// The minimal settings that would allow the call. Empty if only a policy change can.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<Need>,
 }
@@ -28,13 +28,13 @@ pub struct Finding {
 #[serde(rename_all = "snake_case")]
 #[expect(clippy::exhaustive_enums, reason = "whoever writes settings must handle every one")]
 pub enum Need {
-    /// That this caller calls it, though its rule is closed or asks for a scope.
+    /// This caller may call the tool, although its rule is closed or requires a scope.
     Caller,
-    /// More calls than this rate limit, such as `5/min`, allows.
+    /// The tool may be called more often than this rate limit, such as `5/min`.
     RateLimit(String),
-    /// That a call cites no memory.
+    /// The tool may be called without citing memory.
     NoProvenance,
-    /// Values of this type.
+    /// The tool may receive the real values of this type.
     Grant(String),
     /// The destinations in the typed fields of this tool's results. This is wider than the call needs.
     DestinationsFrom(String),
@@ -45,7 +45,7 @@ pub enum Need {
 }
 
 impl Client {
-    /// Whether a gateway that uses this state is observing. It needs an admin token.
+    /// Whether any gateway that shares this state is in observe mode. It needs an admin token.
     ///
     /// # Errors
     ///

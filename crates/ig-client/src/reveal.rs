@@ -43,7 +43,7 @@ pub struct Revealed {
     /// How many placeholders of each type were replaced.
     #[serde(default)]
     pub restored: BTreeMap<String, u64>,
-    /// How many of each type were left, because they stand in an address.
+    /// How many placeholders of each type were not replaced, because they are in a URL.
     #[serde(default)]
     pub withheld: BTreeMap<String, u64>,
 }

@@ -1,10 +1,10 @@
-//! The stages of a gateway, and what each made of a call.
+//! The stages of the gateway's pipeline, and each stage's outcome for a call.
 
 use serde::Serialize;
 
 use crate::{AuditEvent, Finding};
 
-/// A step that a tool call goes through. They are in their order.
+/// A stage that a tool call goes through. The variants are in pipeline order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Stage {
@@ -40,7 +40,7 @@ pub enum Stage {
     Protect,
 }
 
-/// What one stage made of a call.
+/// The outcome of one stage for one call.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct StageResult {
@@ -116,7 +116,7 @@ impl Stage {
         }
     }
 
-    /// What to call it in front of a person.
+    /// Returns the stage's display name.
     pub fn title(self) -> &'static str {
         match self {
             Self::Identity => "Credential",
@@ -149,7 +149,7 @@ impl AuditEvent {
         self.decision == "allow" && self.stage == Stage::Audit.name()
     }
 
-    /// What each stage made of the call. It is empty for any other record.
+    /// Returns each stage's outcome for the call. Empty if this is not the record of a call.
     pub fn stage_results(&self) -> Vec<StageResult> {
         let Some(last) = Stage::named(&self.stage) else { return Vec::new() };
         // A call is recorded before its tool runs, so little is known of the later stages.
@@ -193,7 +193,7 @@ impl AuditEvent {
     }
 
     fn how_it_stopped(&self, last: Stage) -> StageOutcome {
-        // Every refusal has a remedy, and no outage has.
+        // Refusals always have a remedy and outages never do, which tells the two apart.
         if self.decision == "escalate" {
             StageOutcome::Waiting
         } else if self.remedy.is_empty() || last >= Stage::Upstream {

@@ -42,9 +42,10 @@ pub struct ListedToken {
     pub id: String,
     /// The id that it shares with its children and renewals.
     pub jti: String,
-    /// What a [`RevokeRequest`](crate::RevokeRequest) needs to end it and not its parent.
+    /// The value that a [`RevokeRequest`](crate::RevokeRequest) needs to revoke this token without
+    /// its parent.
     pub fingerprint: String,
-    /// What that request needs to end its renewals too.
+    /// The value that the same request needs to revoke its renewals too.
     pub renewal_id: String,
     /// The agent that it is for.
     pub subject: String,
@@ -75,12 +76,13 @@ pub struct ListedToken {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum TokenStatus {
-    /// It works, as far as its budgets go.
+    /// It is valid, although its budgets may be used up.
     #[default]
     Active,
-    /// Its time is over.
+    /// It has expired.
     Expired,
-    /// It was revoked, a recovery ended it, or its master key was retired.
+    /// It was revoked, invalidated by a recovery from lost state, or signed by a retired master
+    /// key.
     Revoked,
     /// A kill switch stops it for now.
     Halted,

@@ -9,7 +9,7 @@ use crate::{Client, Error};
 #[serde(default, deny_unknown_fields)]
 #[expect(clippy::exhaustive_structs, reason = "it mirrors a stored record, whose fields are fixed")]
 pub struct ChangedTool {
-    /// Its server's name, which is empty for a gateway's only and unnamed one.
+    /// The server's name. It is empty if the gateway has a single, unnamed server.
     pub server: String,
     /// Its name on that server.
     pub tool: String,
@@ -20,7 +20,7 @@ pub struct ChangedTool {
 }
 
 impl ChangedTool {
-    /// What [`pinned`](Self::pinned) is for a tool that its server did not have before.
+    /// The value of [`pinned`](Self::pinned) for a tool that is new on its server.
     pub const ABSENT: &str = "null";
 }
 
