@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-/// What a crawler that declares itself comes for.
+/// The purpose of a crawler that identifies itself in its `User-Agent` header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]

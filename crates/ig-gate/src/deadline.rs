@@ -1,4 +1,4 @@
-//! Waiting for a plugin, under any runtime.
+//! Runs a plugin call with a timeout, on any async runtime.
 
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
@@ -21,7 +21,7 @@ pub(crate) async fn answer_within<T>(
     // The timer is set only if the plugin has to wait.
     let timer = pin!(async { Delay::new(deadline).await });
     match select(pin!(AssertUnwindSafe(answer).catch_unwind()), timer).await {
-        // A plugin that blocks its thread can outrun the timer.
+        // A plugin that blocks its thread can return late without the timer firing.
         Either::Left((answer, _)) if started.elapsed() <= deadline => {
             answer.unwrap_or_else(|_| Err("it panicked".into()))
         }

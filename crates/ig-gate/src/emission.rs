@@ -1,4 +1,6 @@
-//! Whether a principal may receive something, by its policy alone.
+//! Decides from policy alone whether a principal may call or read a surface.
+//!
+//! A surface is something that a service exposes under one policy, such as a tag or a route.
 
 use std::fmt;
 
@@ -6,7 +8,7 @@ use serde::Serialize;
 
 use crate::{CallPolicy, CrawlerTier, Principal, ReadPolicy, Reason};
 
-/// One question: a surface's policy on one axis.
+/// An access question: may a principal call, or read, a surface that has this policy?
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum EmissionQuery<'a> {
@@ -16,14 +18,14 @@ pub enum EmissionQuery<'a> {
         policy: &'a CallPolicy,
         /// The member's own scope, which is needed as well as the surface's.
         member_scope: Option<&'a str>,
-        /// Whether the member has a rate limit, which needs a subject to count by.
+        /// Whether the member has a rate limit. If so, the caller must have a verified subject.
         member_rate_limited: bool,
     },
     /// May the principal read the surface?
     Read(&'a ReadPolicy),
 }
 
-/// What is asked of a surface.
+/// The kind of access that is requested.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[expect(clippy::exhaustive_enums, reason = "a surface is called or read")]
@@ -34,14 +36,14 @@ pub enum Axis {
     Read,
 }
 
-/// How far a decision can be relied on.
+/// How strongly a decision is enforced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[expect(clippy::exhaustive_enums, reason = "a decision rests on a credential or it does not")]
 pub enum EnforcementTier {
-    /// It rests on what a crawler says about itself.
+    /// The decision relies on a crawler identifying itself honestly.
     Compliance,
-    /// It rests on a verified credential.
+    /// The decision relies on a verified credential.
     Hard,
 }
 
@@ -52,13 +54,13 @@ pub enum EnforcementTier {
 pub struct EmissionDecision<'a> {
     /// The axis that was asked about.
     pub axis: Axis,
-    /// How far the decision can be relied on.
+    /// How strongly the decision is enforced.
     pub tier: EnforcementTier,
     /// Whether it is allowed.
     pub outcome: Result<(), Denial<'a>>,
 }
 
-/// Why an emission is refused. It displays as its envelope's `error`.
+/// Why access is refused. It displays as the `error` field of the response envelope.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Denial<'a> {
@@ -100,7 +102,7 @@ pub fn decide_emission_with<'a>(
     };
     let refusing = |refused: &[CrawlerTier]| match principal {
         Principal::Anonymous { crawler: Some(tier), .. } if refused.contains(tier) => {
-            // A crawler with a good credential would have passed.
+            // During an auth outage, report the outage: a valid credential would have passed.
             let reason =
                 if principal.is_undecided() { Reason::AuthUnavailable } else { Reason::UaRefused };
             Err(reason.into())

@@ -53,7 +53,7 @@ impl Rejection {
         Self { error: format!("{}: {}", reason.as_str(), Printable(detail)), ..reason.into() }
     }
 
-    /// Rounds up, so that a caller who waits this long finds room.
+    /// Sets the wait, rounded up so that a caller who waits this long does not retry too early.
     pub(crate) fn retry_after(self, wait: Duration) -> Self {
         Self { retry_after: Some(Duration::from_secs(seconds_rounded_up(wait))), ..self }
     }

@@ -28,18 +28,18 @@ use crate::reason::Reason;
 #[derive(Clone, Copy, Default)]
 #[expect(clippy::exhaustive_structs, reason = "a host writes it as a literal")]
 pub struct Ladder<'a> {
-    /// The plugin that verified the principal. It has the last word on scopes.
+    /// The plugin that verified the principal. It makes the final decision on scopes.
     pub auth: Option<&'a dyn AuthPlugin>,
     /// The scopes that are checked live.
     pub entitlements: Option<&'a Entitlements>,
-    /// The request's live verdicts, if it is checked more than once.
+    /// The request's cache of entitlement results, for a request that is checked more than once.
     pub entitlement_memo: Option<&'a EntitlementMemo>,
     /// The request's URL, for entitlement resolvers.
     pub url: Option<&'a str>,
     /// Counts the calls.
     pub limiter: Option<&'a dyn RateLimiter>,
-    /// Set this for a limiter that keeps time limits of its own. Any other gets 2 seconds, and its
-    /// panic counts as an outage.
+    /// Set this if the limiter enforces its own timeout. Otherwise it gets 2 seconds, and a panic
+    /// in it counts as an outage.
     pub limiter_has_own_deadline: bool,
 }
 
@@ -50,7 +50,7 @@ pub enum QuotaError {
     /// The quota is used up.
     #[error("the quota is used up")]
     Exhausted {
-        /// How long until there is room again.
+        /// How long to wait before retrying.
         retry_after: Duration,
     },
     /// The ladder has no limiter.
@@ -76,7 +76,7 @@ impl Ladder<'_> {
         decide_emission_with(principal, query, |scope| self.has_scope(principal, scope)).outcome
     }
 
-    /// Whether `principal` has `scope`, by its own list and by the auth plugin's last word.
+    /// Whether `principal` has `scope`. The auth plugin can override the principal's own list.
     pub fn has_scope(&self, principal: &Principal, scope: &str) -> bool {
         let is_listed = principal.has_scope(scope);
         match (self.auth, principal.agent()) {

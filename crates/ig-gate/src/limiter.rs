@@ -6,25 +6,26 @@ use foldhash::HashMap;
 use ig_gate_traits::{PluginError, RateKey, RateLimiter, RateOutcome, RateSpec, async_trait};
 use ig_store_traits::{Charge, Count, UnixMillis};
 
-/// A full table is searched for ended windows at most this often.
+/// The least time between two sweeps of a full table for expired windows.
 const SWEEP_PAUSE: Duration = Duration::from_secs(1);
 
 /// Counts calls in this process, in fixed windows that start at a caller's first call.
 ///
-/// Its memory is bounded. While the table is full of running windows, a new caller gets an outage:
-/// forgetting a window would hand its owner a fresh quota.
+/// Memory use is bounded. While the table is full of active windows, new callers get an outage
+/// error, because evicting a window would reset its owner's quota.
 #[derive(Debug)]
 pub struct InMemoryRateLimiter {
     capacity: usize,
     hashers: [RandomState; 2],
-    /// Time is counted from here, so that setting the clock moves no window.
+    /// A monotonic starting point, so that changing the system clock does not affect windows.
     epoch: Instant,
     table: Mutex<Table>,
 }
 
 #[derive(Debug)]
 struct Table {
-    /// By a secretly keyed 128-bit hash, so that an entry's size does not depend on the subject's.
+    /// Keyed by a 128-bit hash with a secret key, so that an entry's size does not depend on the
+    /// subject's length.
     windows: HashMap<[u64; 2], Count>,
     next_sweep: UnixMillis,
 }
@@ -97,7 +98,7 @@ mod tests {
         Some(RateOutcome::Exhausted { retry_after: Duration::from_secs(seconds) })
     }
 
-    /// Takes from `2/min` at a second, for a subject and a tag.
+    /// Returns a function that charges a `2/min` limit at a given second, for a subject and a tag.
     fn clock(capacity: usize) -> impl Fn(u64, &str, &str) -> Option<RateOutcome> {
         let limiter = InMemoryRateLimiter::with_capacity(capacity);
         let start = Instant::now();

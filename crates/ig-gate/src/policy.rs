@@ -1,4 +1,4 @@
-//! A surface's policy on each axis, and its JSON form.
+//! The policies for calling and for reading a surface, and their JSON form.
 
 use serde::de::{Deserializer, Error};
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ pub struct ScopeValue {
     scope: String,
 }
 
-/// Who may call a surface. It is a ceiling: a binding's own scope and limit still apply.
+/// Who may call a surface. A binding's own scope and rate limit apply in addition.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -28,7 +28,8 @@ pub enum CallPolicy {
 
 /// Who may read a surface.
 ///
-/// The first four turn away only crawlers that declare themselves. The others need a credential.
+/// The first four variants only refuse crawlers that identify themselves. The others need a
+/// credential.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -85,7 +86,7 @@ impl CallPolicy {
 }
 
 impl<'de> Deserialize<'de> for ReadPolicy {
-    /// No value of this axis shuts everyone out, so a malformed one is an error.
+    /// A malformed value is an error, because there is no deny-all read policy to fall back on.
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let value = Value::deserialize(deserializer)?;
         Ok(match value.as_str() {

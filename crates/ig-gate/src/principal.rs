@@ -8,7 +8,7 @@ use crate::CrawlerTier;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[expect(clippy::exhaustive_enums, reason = "a host must handle every class of caller")]
 pub enum Principal {
-    /// Nobody that could be verified.
+    /// A caller with no verified identity.
     Anonymous {
         /// The crawler that it says it is.
         crawler: Option<CrawlerTier>,
@@ -69,18 +69,18 @@ pub struct PrincipalSource<'a> {
     pub session: Option<&'a Session>,
 }
 
-/// A principal that is not anonymous. Live entitlements can be asked about no other.
+/// A principal that is not anonymous. Only these can be checked for live entitlements.
 #[derive(Clone, Copy, Debug)]
 pub struct EntitledPrincipal<'a> {
     pub(crate) subject: &'a str,
     pub(crate) claims: Option<&'a VerifiedClaims>,
 }
 
-/// Finds the one principal of a request: a verified agent, or else a session, or else nobody.
+/// Resolves a request's principal: a verified agent, or else a session, or else anonymous.
 ///
-/// A bad credential gives exactly what no credential would. One that the plugin cannot check gives
-/// nobody, with [`CredentialFailure::Unavailable`], even beside a session. For `classify`, pass
-/// [`classify_user_agent`](crate::classify_user_agent) or your own.
+/// An invalid credential is treated like a missing one. If the plugin cannot check the credential,
+/// the principal is anonymous with [`CredentialFailure::Unavailable`], even if there is a session.
+/// For `classify`, pass [`classify_user_agent`](crate::classify_user_agent) or your own function.
 ///
 /// ```
 /// use ig_gate::{PrincipalSource, classify_user_agent, resolve_principal};
@@ -114,7 +114,8 @@ pub async fn resolve_principal(
             }
         },
     };
-    // The credential comes first, so during an outage nobody can tell that the session counts.
+    // A valid credential takes precedence, so the session cannot be used while the credential
+    // cannot be checked.
     let session = source.session.filter(|_| failure != CredentialFailure::Unavailable);
     match session.filter(|session| !session.sub.is_empty()) {
         Some(session) => Principal::HumanSession(session.clone()),

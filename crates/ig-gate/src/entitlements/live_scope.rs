@@ -16,11 +16,11 @@ pub struct LiveScope {
     grants: Option<Grants>,
 }
 
-/// The subjects that were recently granted the scope.
+/// A cache of the subjects that were recently granted the scope.
 struct Grants {
     lifetime: Duration,
     asked_at: Cache<String, Instant>,
-    /// How many purges there have been. It is held while the cache is changed.
+    /// Counts the purges. The lock is held while the cache is changed.
     purges: Mutex<u64>,
 }
 
@@ -36,7 +36,7 @@ impl LiveScope {
         Self { deadline: deadline.min(Duration::from_hours(1)), ..self }
     }
 
-    /// Remembers a yes for `lifetime`, for up to `subjects` subjects. A no is never remembered.
+    /// Caches grants for `lifetime`, for up to `subjects` subjects. Denials are never cached.
     #[must_use]
     pub fn cache(self, lifetime: Duration, subjects: usize) -> Self {
         Self {

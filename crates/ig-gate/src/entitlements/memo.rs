@@ -4,14 +4,14 @@ use async_lock::OnceCell;
 
 use super::{live_scope::LiveScope, verdict::EntitlementVerdict};
 
-/// The live verdicts of one request. Clones share them; make a new one for each request.
+/// Caches the entitlement results of one request. Clones share them; make a new one per request.
 #[derive(Clone, Debug, Default)]
 pub struct EntitlementMemo(Arc<Mutex<Vec<Slot>>>);
 
 #[derive(Debug)]
 struct Slot {
     scope: Arc<LiveScope>,
-    /// A memo that is shared by mistake must not lend one subject's verdict to another.
+    /// Part of the key, so that a memo shared by mistake cannot give one subject another's result.
     subject: String,
     verdict: Arc<OnceCell<EntitlementVerdict>>,
 }

@@ -65,7 +65,7 @@ impl Entitlements {
         }
     }
 
-    /// Forgets every cached verdict on `subject`, and keeps checks under way from caching theirs.
+    /// Clears the cached results for `subject`. Checks in progress will not cache theirs.
     pub fn purge(&self, subject: &str) {
         for live in self.live.values() {
             live.purge(subject);

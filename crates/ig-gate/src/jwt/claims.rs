@@ -4,7 +4,7 @@ use ig_gate_traits::{Map, Value};
 
 use super::error::JwtRefusal;
 
-/// Whom a token must be from, and for.
+/// The issuer and audience that a token must have.
 pub(super) struct Expected {
     pub(super) issuer: String,
     pub(super) audience: String,

@@ -4,7 +4,7 @@ use ig_core::Printable;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum JwtError {
-    /// Without both, a token that was meant for another service would pass.
+    /// The issuer or audience is missing, so a token meant for another service would pass.
     #[error("an issuer and an audience are required")]
     NoIssuerOrAudience,
     /// The secret has only this many bytes.
@@ -13,7 +13,7 @@ pub enum JwtError {
     /// The key cannot be used, for this reason.
     #[error("unusable key: {0}")]
     UnusableKey(&'static str),
-    /// The key set cannot be had, for this reason.
+    /// The key set cannot be loaded, for this reason.
     #[error("cannot load the JWKS: {}", Printable(.0))]
     Jwks(String),
 }
@@ -24,7 +24,7 @@ impl JwtError {
     }
 }
 
-/// Which check a JWT failed. It is for the operator, and quotes nothing that could be used again.
+/// Which check a JWT failed. The message is for the operator and quotes no reusable credential.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum JwtRefusal {
@@ -39,7 +39,8 @@ pub enum JwtRefusal {
         /// The start of the `kid` of its header.
         id: String,
     },
-    /// The key that it names could not be looked for. This is an outage, not a verdict.
+    /// The key set could not be loaded to look up the token's key. This is an outage, not a
+    /// refusal.
     #[error(transparent)]
     Unavailable(JwtError),
     /// It was not signed by the key that it names.

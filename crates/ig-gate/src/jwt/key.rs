@@ -36,12 +36,14 @@ const ED25519_BYTES: usize = 32;
 
 pub(super) struct Key {
     pub(super) id: Option<String>,
-    /// They are all of one family, so a token cannot have a public key used as a secret.
+    /// The algorithms are all of one family, so a token cannot make a public key act as an HMAC
+    /// secret.
     algorithms: &'static [Algorithm],
     pub(super) material: DecodingKey,
 }
 
-/// Whether a key set may hold secrets. What a URL serves is public, so anyone could sign with it.
+/// Whether a key set may contain symmetric keys. A set served at a URL is public, so anyone could
+/// sign with such a key.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct AllowSecrets(pub(super) bool);
 
@@ -95,7 +97,8 @@ impl Key {
         let usable =
             keys.iter().filter_map(|jwk| Self::from_jwk(&Jwk::deserialize(jwk).ok()?, secrets));
         let usable: Vec<_> = usable.collect();
-        // An empty set withdraws every key. A set of unreadable ones is more likely damaged.
+        // An empty set is valid and withdraws every key. A set with only unusable keys is more
+        // likely damaged, so it is an error.
         if usable.is_empty() && !keys.is_empty() {
             return Err(JwtError::jwks(
                 "none of its keys is a usable HS256, RSA, P-256, P-384 or Ed25519 signing key",

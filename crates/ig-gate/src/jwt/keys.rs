@@ -43,7 +43,7 @@ struct Current {
     failure: Option<JwtError>,
 }
 
-/// What [`Current`] said at one moment, for use after its lock is released.
+/// A snapshot of [`Current`], for use after its lock is released.
 struct Status {
     version: u64,
     checked: Instant,
@@ -149,7 +149,7 @@ impl Keys {
         }
         let load = self.load(Cause::Age, checked);
         if is_failing {
-            // Nobody waits for an issuer that is down.
+            // The issuer is failing, so start the reload without waiting for it.
             load.now_or_never();
         } else {
             let _ = deadline::answer_within(MAX_RELOAD_WAIT, load.map(Ok)).await;
@@ -180,13 +180,14 @@ impl Keys {
         })
     }
 
-    /// Returns once a load has ended after `checked`. Callers that wait together share one.
+    /// Reloads the keys, unless a load has finished since `checked`. Concurrent callers share one
+    /// load.
     async fn load(&self, cause: Cause, checked: Instant) {
         let loading = self.shared.loading.lock_arc().await;
         if self.shared.status().checked != checked {
             return;
         }
-        // A thread of its own suits every runtime, and finishes even if this caller gives up.
+        // A separate thread works with any runtime, and finishes even if this future is dropped.
         let shared = Arc::clone(&self.shared);
         let load = move || {
             shared.load(cause);

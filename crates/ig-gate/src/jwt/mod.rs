@@ -67,7 +67,8 @@ impl JwtAuth {
         if issuer.is_empty() || audience.is_empty() {
             return Err(JwtError::NoIssuerOrAudience);
         }
-        // With both of its back ends switched on by other crates, `jsonwebtoken` would panic.
+        // `jsonwebtoken` panics if other crates enable both of its back ends and none is the
+        // default.
         if CryptoProvider::try_get_default().is_none() {
             let _ = aws_lc::DEFAULT_PROVIDER.install_default();
         }
@@ -128,7 +129,8 @@ impl JwtAuth {
             JwtRefusal::NoKey { algorithm, id: format!("{:.64}", id.unwrap_or_default()) }
         };
 
-        // The library checks the signature alone. Its errors do not say what a claim held.
+        // Use the library only for the signature. Claims are checked separately, because its errors
+        // do not include the claim's value.
         let mut validation = Validation::new(header.alg);
         validation.required_spec_claims.clear();
         validation.validate_aud = false;
@@ -153,8 +155,8 @@ impl AuthPlugin for JwtAuth {
         self.try_verify(credential).await.ok()?
     }
 
-    /// It is an outage when a token names an unknown key, and the key set cannot be loaded. The
-    /// reason for a refusal is logged as a warning.
+    /// Fails if the token names an unknown key and the key set cannot be loaded, which is an
+    /// outage. The reason for a refusal is logged as a warning.
     async fn try_verify(&self, credential: &str) -> Result<Option<VerifiedClaims>, PluginError> {
         let token = bearer_token_any_case(credential).unwrap_or(credential.trim());
         match self.check(token).await {

@@ -1,4 +1,4 @@
-//! Finds who an HTTP request is from.
+//! Extracts the credential and session from an HTTP request.
 
 use http::{header::AUTHORIZATION, request::Parts};
 use ig_core::header::bearer_token_any_case;
@@ -37,7 +37,7 @@ pub fn bearer_auth(head: &Parts) -> std::future::Ready<RequestContext> {
     })
 }
 
-/// Returns `None` if the header is repeated, since a proxy might have believed the other one.
+/// Returns `None` if the header is repeated, since a proxy might have checked a different copy.
 fn only_bearer(head: &Parts) -> Option<&str> {
     let mut values = head.headers.get_all(AUTHORIZATION).iter();
     let value = values.next()?;

@@ -68,7 +68,7 @@ where
     }
 
     fn call(&mut self, request: Request<In>) -> Self::Future {
-        // The service that was polled is the one that is ready, so the clone stays behind.
+        // Only the service that was polled is ready, so take it and leave the clone in its place.
         let Self { layer: ReadLayer { service, policy }, mut inner } =
             std::mem::replace(self, self.clone());
         Box::pin(async move {

@@ -23,7 +23,7 @@ pub(super) fn respond<B: From<String>>(envelope: &Envelope) -> Response<B> {
     response
 }
 
-/// Names where to get a credential, unless that URL cannot be quoted in a header.
+/// Builds the `WWW-Authenticate` value, with the discovery URL if it can be quoted safely.
 fn challenge(discovery_url: Option<&str>) -> HeaderValue {
     if let Some(url) = discovery_url
         && !url.contains(['"', '\\'])

@@ -95,7 +95,7 @@ impl ToolCallLayer {
             }
             Err(_) => return Err(Rejection::explained(Reason::BadRequest, "the body is cut off")),
         };
-        // The parser's message may quote the body, whose size the caller chooses.
+        // Truncate the parser's message, because it may quote a body of any size.
         let malformed = |error: serde_json::Error| {
             Rejection::explained(Reason::BadRequest, format_args!("{:.300}", error.to_string()))
         };
@@ -112,7 +112,8 @@ impl ToolCallLayer {
     }
 }
 
-/// Any page can make a browser post a form or plain text. For JSON the browser asks first.
+/// Detects possible CSRF. Any page can make a browser post a form or plain text, but a JSON request
+/// needs a CORS preflight.
 fn could_be_a_cross_site_form(headers: &HeaderMap) -> bool {
     let media_type =
         headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());

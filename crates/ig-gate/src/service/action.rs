@@ -124,14 +124,14 @@ impl Action {
 
 fn read<P: DeserializeOwned>(params: &Value) -> Result<P, ActionError> {
     P::deserialize(params).or_else(|error| {
-        // Clients write "no parameters" in each of these ways.
+        // Clients send any of these values to mean "no parameters".
         let empty = [json!({}), Value::Null, json!([])];
         if empty.contains(params)
             && let Some(params) = empty.iter().find_map(|it| P::deserialize(it).ok())
         {
             return Ok(params);
         }
-        // The message may quote the parameters, whose size the caller chooses.
+        // Truncate the message, because it may quote parameters of any size.
         Err(ActionError::InvalidParams(format!("{:.300}", error.to_string())))
     })
 }

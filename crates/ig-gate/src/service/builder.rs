@@ -79,26 +79,28 @@ impl AgentServiceBuilder {
         self
     }
 
-    /// Verifies credentials with `plugin`. Without one, all that needs a principal answers 401.
+    /// Verifies credentials with `plugin`. Without one, requests that need a principal get a 401.
     pub fn auth(mut self, plugin: impl AuthPlugin + 'static) -> Self {
         self.gate.auth = Some(Box::new(plugin));
         self
     }
 
-    /// Counts calls with `limiter`. Without one, a binding that declares a limit answers 429,
-    /// unless an [`Action`] has a limit: that brings an [`InMemoryRateLimiter`].
+    /// Counts calls with `limiter`.
+    ///
+    /// The default is an [`InMemoryRateLimiter`] if any [`Action`] has a rate limit. Otherwise
+    /// there is no default, and a binding that declares a limit answers 429.
     pub fn rate_limiter(mut self, limiter: impl RateLimiter + 'static) -> Self {
         self.gate.limiter = Some(Box::new(limiter));
         self
     }
 
-    /// Checks scopes live, on both axes.
+    /// Checks scopes against live entitlements, for both calls and reads.
     pub fn entitlements(mut self, entitlements: Entitlements) -> Self {
         self.gate.entitlements = entitlements;
         self
     }
 
-    /// Tells every 401 where to get a credential.
+    /// Sets the URL, sent with every 401, at which a caller can get a credential.
     pub fn auth_discovery_url(mut self, url: impl Into<String>) -> Self {
         self.gate.auth_discovery_url = Some(url.into());
         self
@@ -141,7 +143,7 @@ impl AgentServiceBuilder {
                     return Err(SetupError::Duplicate(format!("{tag}/{name}")));
                 }
             }
-            // A closed surface is not kept at all, so nothing can tell it from an absent one.
+            // Closed surfaces are not stored, so they are indistinguishable from absent ones.
             if agent.policy != CallPolicy::None {
                 gate.surfaces.insert(tag, Surface { policy: agent.policy.clone(), members });
                 gate.manifest.tools.push(agent.into_entry());

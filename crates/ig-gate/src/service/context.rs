@@ -2,7 +2,7 @@ use ig_core::SecretString;
 
 use crate::{EntitlementMemo, Session};
 
-/// Finds what is known of an HTTP request in its head.
+/// Builds the context of an HTTP request from its head.
 #[cfg(feature = "tower")]
 pub(crate) type AuthResolver = dyn Fn(&http::request::Parts) -> futures_util::future::BoxFuture<'static, RequestContext>
     + Send
@@ -12,13 +12,13 @@ pub(crate) type AuthResolver = dyn Fn(&http::request::Parts) -> futures_util::fu
 #[derive(Clone, Debug, Default)]
 #[expect(clippy::exhaustive_structs, reason = "callers write it as a literal")]
 pub struct RequestContext {
-    /// The bearer credential, which is all that a tool call is judged by.
+    /// The bearer credential. Tool calls are authorized by this alone.
     pub jwt: Option<SecretString>,
     /// Who the caller says they are, for your own logs. The gate never reads it.
     pub user_id: Option<String>,
-    /// A session that you have verified. It counts for reading only.
+    /// A session that you have verified. It is used for read policies only.
     pub session: Option<Session>,
-    /// The request's live verdicts, if it is checked more than once.
+    /// The request's cache of entitlement results, for a request that is checked more than once.
     pub entitlement_memo: Option<EntitlementMemo>,
     /// The request's URL, for entitlement resolvers.
     pub url: Option<String>,

@@ -1,4 +1,4 @@
-//! Finds the action or binding that a call names, takes the call up the [`Ladder`], and runs it.
+//! Finds the action or binding that a call names, runs the [`Ladder`]'s checks, and dispatches it.
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
@@ -20,7 +20,7 @@ type Classifier = dyn Fn(&str) -> Option<CrawlerTier> + Send + Sync;
 
 pub(crate) struct Gate {
     pub(super) surfaces: HashMap<String, Surface>,
-    /// Each is under its whole name.
+    /// The actions, keyed by their full `<tag>/<action>` name.
     pub(super) actions: HashMap<String, Action>,
     pub(super) manifest: AgentManifest,
     pub(super) bindings: RegistryView,
@@ -39,14 +39,14 @@ pub(super) struct Surface {
     pub(super) members: HashMap<String, MemberKind>,
 }
 
-/// A call that has passed every rung. Nothing else can reach an action or a binding.
+/// A call that has passed every check. Only such a call can reach an action or a binding.
 pub(super) enum Admitted<'a> {
     Action(Prepared, Principal),
     Member(MemberCall<'a>),
 }
 
 pub(super) struct MemberCall<'a> {
-    /// It is not looked for on a surface that anyone may call.
+    /// `None` on a surface that anyone may call, where no credential is read.
     principal: Option<Principal>,
     binding: Arc<dyn LiveBinding>,
     member: &'a str,
@@ -108,12 +108,13 @@ impl Gate {
         };
         let source = PrincipalSource { jwt: context.jwt(), ..PrincipalSource::default() };
         let principal = self.admit(query(None), source, context).await?;
-        // Even an open action must not take a signed-in caller for an anonymous one.
+        // During an auth outage, even an open action must not treat a signed-in caller as
+        // anonymous.
         if principal.is_undecided() {
             return Err(self.reject(Reason::AuthUnavailable.into()));
         }
 
-        // No resolver is asked about one scope while the credential lacks another.
+        // Check that the credential lists every scope before querying any entitlement resolver.
         let ladder = self.ladder(context);
         for scope in &action.scopes {
             ladder.check_policy(&principal, query(Some(scope))).map_err(|it| self.reject(it))?;
@@ -124,7 +125,7 @@ impl Gate {
 
         let prepared = (action.prepare)(params)?;
         if let Some(spec) = action.rate_limit {
-            // The whole name has a `/`, so it shares no quota with a binding's tag.
+            // An action's name contains a `/`, so its quota key cannot equal a binding's tag.
             self.take_quota(spec, Some(&principal), &action.name, context).await?;
         }
         Ok(Admitted::Action(prepared, principal))

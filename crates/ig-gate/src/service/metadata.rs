@@ -119,7 +119,7 @@ fn read_policy<'de, D: Deserializer<'de>>(deserializer: D) -> Result<CallPolicy,
     let Extract::Axes(Members(axes)) = Extract::deserialize(deserializer)? else {
         return Ok(CallPolicy::None);
     };
-    // A `Value` would keep the last of two equal keys, and hide that there were two.
+    // Detect duplicate keys here, because a `Value` would silently keep the last one.
     let count = axes.len();
     let axes: Map<_, _> = axes.into_iter().map(|(axis, value)| (axis.into(), value)).collect();
     Ok(if axes.len() == count { call_policy_in(&axes.into()) } else { CallPolicy::None })

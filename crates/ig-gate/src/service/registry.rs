@@ -1,4 +1,4 @@
-//! The instances that are running.
+//! The registry of mounted bindings.
 
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock};
@@ -56,7 +56,7 @@ impl BindingRegistry {
         let mut lists = mounted.by_tag.values_mut();
         let removed = lists.find_map(|list| list.extract_if(.., |(it, _)| *it == id).next());
         mounted.by_tag.retain(|_, list| !list.is_empty());
-        // The binding's own `Drop` may use the registry.
+        // Release the lock first, because the binding's `Drop` may use the registry.
         drop(mounted);
         removed.is_some()
     }
