@@ -32,8 +32,8 @@ pub trait AuthPlugin: Send + Sync {
     /// scopes. Check the signature, the issuer, the audience and the expiry.
     async fn verify(&self, credential: &str) -> Option<VerifiedClaims>;
 
-    /// The same, for a plugin that can be down. The gate and the gateway call this one, and by
-    /// default it calls [`verify`](Self::verify).
+    /// Like [`verify`](Self::verify), for a plugin that can be unavailable. The gate and the
+    /// gateway call this method, which by default calls `verify`.
     ///
     /// # Errors
     ///
@@ -73,7 +73,7 @@ pub trait AuthPlugin: Send + Sync {
 pub struct VerifiedClaims(Arc<Map<String, Value>>);
 
 impl VerifiedClaims {
-    /// Vouches for `claims`.
+    /// Wraps `claims`, which the caller must already have verified.
     pub fn new(claims: Map<String, Value>) -> Self {
         Self(Arc::new(claims))
     }

@@ -1,6 +1,6 @@
 use crate::{RateSpec, Value, VerifiedClaims, async_trait};
 
-/// One running instance of something that agents may use.
+/// A running component whose actions and signals agents may use. A signal is a named value.
 ///
 /// The gate calls a member only if the tag's metadata advertises it, and only for a caller that has
 /// passed every check.
@@ -36,7 +36,7 @@ pub trait LiveBinding: Send + Sync {
     /// Runs an action for the `caller` with these claims. The gate calls this one, and by default
     /// it calls [`call_action`](Self::call_action).
     ///
-    /// There is no caller on a surface that anyone may call, as no credential is read there.
+    /// `caller` is `None` on a surface that anyone may call, because no credential is read there.
     ///
     /// # Errors
     ///
@@ -55,7 +55,7 @@ pub trait LiveBinding: Send + Sync {
     ///
     /// # Errors
     ///
-    /// The signal cannot be read, as by default none can.
+    /// The signal cannot be read. The default implementation always fails.
     fn get_signal(&self, name: &str) -> Result<Value, ActionError> {
         Err(ActionError::Failed(format!("{name:?} cannot be read")))
     }
@@ -64,7 +64,8 @@ pub trait LiveBinding: Send + Sync {
     ///
     /// # Errors
     ///
-    /// The value is wrong, or the signal cannot be written, as by default none can.
+    /// The value is invalid, or the signal cannot be written. The default implementation always
+    /// fails.
     fn set_signal(&self, name: &str, value: Value) -> Result<(), ActionError> {
         let _ = value;
         Err(ActionError::Failed(format!("{name:?} cannot be written")))

@@ -31,7 +31,7 @@ pub trait EntitlementResolver: Send + Sync {
 pub struct EntitlementQuery<'a> {
     /// The scope.
     pub scope: &'a str,
-    /// The verified subject. Answers are remembered by it and the scope alone.
+    /// The verified subject. Results are cached by subject and scope only.
     pub subject: &'a str,
     /// The claims of an agent. A human's session has none.
     pub claims: Option<&'a VerifiedClaims>,

@@ -25,8 +25,8 @@ pub trait IntentExtractor: Send + Sync {
     ///
     /// # Errors
     ///
-    /// Return an error when you cannot tell: an [`Intent`] that allows nothing is a verdict, and
-    /// may be remembered. Errors are logged, so they must not quote the prompt.
+    /// Return an error when you cannot tell. An [`Intent`] that allows nothing is a denial, and may
+    /// be cached. Errors are logged, so they must not quote the prompt.
     async fn extract(&self, query: IntentQuery<'_>) -> Result<Intent, PluginError>;
 }
 

@@ -18,5 +18,5 @@ pub use policy::{PolicyDecision, PolicyEngine, PolicyOutcome};
 pub use rate::{MalformedRateSpec, RateKey, RateLimiter, RateOutcome, RateSpec};
 pub use serde_json::{Map, Value};
 
-/// A plugin could not answer. The caller is told of an outage, and never of this cause.
+/// A plugin failed. The caller gets an outage error, which never includes this cause.
 pub type PluginError = Box<dyn std::error::Error + Send + Sync>;

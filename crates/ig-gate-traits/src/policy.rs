@@ -28,15 +28,15 @@ pub trait PolicyEngine: Send + Sync {
 
     /// Whether `reason` is a literal of the policy itself, and so cannot quote the call.
     ///
-    /// No other reason is kept whole in the audit, or shown once personal data was restored into the
-    /// arguments.
+    /// Any other reason is not stored in full in the audit log, and is not shown if personal data
+    /// was restored into the arguments.
     fn is_fixed_text(&self, reason: &str) -> bool {
         let _ = reason;
         false
     }
 
-    /// What is left of a composed `reason` without all that it may have taken from the call. The
-    /// audit keeps this.
+    /// Returns the literal parts of a computed `reason`, without anything that may come from the
+    /// call. The audit log stores this text.
     fn fixed_words(&self, reason: &str) -> Option<String> {
         let _ = reason;
         None
@@ -68,10 +68,10 @@ pub struct PolicyDecision {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(clippy::exhaustive_enums, reason = "a host must handle every outcome")]
 pub enum PolicyOutcome {
-    /// The call goes on.
+    /// The call is allowed.
     Allow,
     /// The call is refused.
     Deny,
-    /// A person decides.
+    /// The call needs a person's approval.
     Escalate,
 }

@@ -28,7 +28,7 @@ pub trait RateLimiter: Send + Sync {
     ///
     /// # Errors
     ///
-    /// The limiter cannot tell whether there is room. The caller is told of an outage.
+    /// The limiter cannot tell whether any quota is left. The caller gets an outage error.
     async fn take(&self, spec: RateSpec, key: RateKey<'_>) -> Result<RateOutcome, PluginError>;
 }
 
@@ -41,7 +41,7 @@ pub enum RateOutcome {
     Allowed,
     /// The quota is used up.
     Exhausted {
-        /// How long until there is room again.
+        /// How long to wait before retrying.
         retry_after: Duration,
     },
 }

@@ -1,4 +1,5 @@
-//! An `Arc` of a plugin is that plugin, so that a host can keep a handle to what it gives the gate.
+//! Implements the plugin traits for `Arc<T>`, so that a host can keep a handle to a plugin that it
+//! gives the gate.
 
 use std::sync::Arc;
 
