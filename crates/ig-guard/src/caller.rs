@@ -9,7 +9,7 @@ use crate::steps::{self, CachedToken, Operation};
 /// Each tool's price in cents.
 pub(crate) type Prices = HashMap<String, u64>;
 
-/// The holder of a token that was genuine, valid and not stopped when the guard looked.
+/// The holder of a token that was genuine, valid, and neither revoked nor halted when checked.
 ///
 /// It allows no call by itself: [admit](crate::Guard::admit) each one.
 #[derive(Clone)]

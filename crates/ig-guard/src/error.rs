@@ -26,7 +26,7 @@ pub enum Error {
     /// A kill switch with this target is engaged.
     #[error("halted by kill switch ({})", scope_of(.0))]
     Halted(Target),
-    /// The store names an obstacle of a kind that this release does not know.
+    /// The store blocks the caller for a reason that this release does not know.
     #[error("stopped by the operator")]
     Stopped,
     /// A caveat refuses this tool or these arguments.
@@ -41,7 +41,7 @@ pub enum Error {
         /// The tool.
         tool: String,
     },
-    /// A budget has no room for the call.
+    /// The call would exceed a budget.
     #[error("{} in {quota}", exceeded(quota, *amount))]
     #[non_exhaustive]
     OverBudget {
@@ -49,7 +49,7 @@ pub enum Error {
         quota: Quota,
         /// What the call would take from it.
         amount: u64,
-        /// How long until it starts afresh, in whole seconds, if it will.
+        /// The time until the budget resets, in whole seconds, if it ever does.
         retry_after: Option<Duration>,
     },
     /// A store gave no answer. This is an outage, not a verdict, and its source is for your log.
@@ -79,7 +79,7 @@ impl Error {
         )
     }
 
-    /// How long until a budget has room again, if it will.
+    /// The time until the exceeded budget resets, if it ever does.
     pub fn retry_after(&self) -> Option<Duration> {
         match self {
             Self::OverBudget { retry_after, .. } => *retry_after,

@@ -39,11 +39,11 @@ pub struct Guard {
     counters: Arc<dyn CounterStore>,
     revocations: Arc<dyn RevocationStore>,
     prices: Arc<Prices>,
-    /// Only the guard's own store is swept. Any other is its owner's to sweep.
+    /// Set only for the built-in store. The owner of any other store must sweep it.
     sweeper: Option<Arc<Sweeper>>,
 }
 
-/// A call that has passed every check, and has been paid for. Only a [`Guard`] makes one.
+/// A call that has passed every check and was charged to its budgets. Only a [`Guard`] makes one.
 #[derive(Debug)]
 pub struct Admitted {
     caller: Caller,
@@ -113,8 +113,8 @@ impl Guard {
     ///
     /// # Errors
     ///
-    /// The token is bad or stopped, a caveat refuses the call, a budget has no room, or a store is
-    /// down. A call that is refused spends nothing.
+    /// The token is invalid, revoked or halted, a caveat refuses the call, a budget is exceeded, or
+    /// a store is down. A refused call is not charged.
     pub async fn admit(
         &self,
         bearer: &str,
@@ -165,7 +165,7 @@ impl Guard {
         call.bill.refund(&*self.counters, call.charged_at).await
     }
 
-    /// Ends every token with this `jti`: the first one, its children and their renewals.
+    /// Revokes every token with this `jti`: the root token, its children and their renewals.
     ///
     /// # Errors
     ///
@@ -177,7 +177,7 @@ impl Guard {
         self.revocations.revoke(revocation).await
     }
 
-    /// Ends `token`, its renewals and all that were derived from them. Its ancestors go on.
+    /// Revokes `token`, its renewals and all tokens derived from them. Its ancestors stay valid.
     ///
     /// # Errors
     ///

@@ -47,7 +47,7 @@ impl<S> Guarded<S> {
         Self { token: token.into(), ..self }
     }
 
-    /// Checks the token, and leaves its holder in `extensions`.
+    /// Checks the token, and inserts its caller into `extensions`.
     pub(super) async fn authenticate(
         &self,
         extensions: &mut Extensions,
@@ -82,7 +82,8 @@ impl<S> Guarded<S> {
         check_free(&caller, operation, arguments)
     }
 
-    /// It is empty if the header is missing, or is repeated: a proxy might have believed the other.
+    /// Returns the bearer token. It is empty if the header is missing, or is repeated, since a
+    /// proxy might have checked a different copy.
     fn bearer<'a>(&'a self, extensions: &'a Extensions) -> &'a str {
         let Some(head) = extensions.get::<Parts>() else { return self.token.expose() };
         let mut values = head.headers.get_all(AUTHORIZATION).iter();

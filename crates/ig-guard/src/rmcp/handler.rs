@@ -1,6 +1,6 @@
 //! What each of MCP's methods needs before it reaches the server.
 //!
-//! A method that is not written here gets `rmcp`'s default, and so never reaches the server.
+//! A method that is not implemented here uses `rmcp`'s default, and so never reaches the server.
 #![expect(deprecated, reason = "clients of the older revisions still subscribe and set a level")]
 
 use std::borrow::Cow;
@@ -19,7 +19,7 @@ type Result<T> = std::result::Result<T, ErrorData>;
 /// What one token may see must not be cached for another.
 const PRIVATE: Option<CacheScope> = Some(CacheScope::Private);
 
-/// Writes methods that need a good token and nothing more.
+/// Generates the methods that need only a valid token.
 macro_rules! for_any_token {
     ($($method:ident($($request:ident: $type:ty)?) -> $result:ty;)*) => {$(
         async fn $method(&self, $($request: $type,)? mut context: Context) -> Result<$result> {
@@ -29,7 +29,7 @@ macro_rules! for_any_token {
     )*};
 }
 
-/// Writes methods for notifications, which are dropped without a good token.
+/// Generates the notification handlers. Notifications without a valid token are dropped.
 macro_rules! notifications {
     ($($method:ident($($notification:ident: $type:ty)?);)*) => {$(
         async fn $method(

@@ -31,7 +31,7 @@ pub(super) fn of_request(error: Error) -> ErrorData {
     }
 }
 
-/// A model can do nothing about a bad token or an outage.
+/// Whether to report the error to the model, which can do nothing about a bad token or an outage.
 fn is_for_the_model(error: &Error) -> bool {
     !error.is_bad_token() && !matches!(error, Error::Unavailable(_))
 }
@@ -50,7 +50,7 @@ fn description(error: &Error) -> Map<String, serde_json::Value> {
     Map::from_iter([(DENIAL.into(), members.into())])
 }
 
-/// The message may quote the request, whose size the caller chooses.
+/// Truncates the message, because it may quote a request of any size.
 fn detail(error: &Error) -> String {
     format!("{:.1000}", error.to_string())
 }

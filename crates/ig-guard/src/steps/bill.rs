@@ -1,4 +1,4 @@
-//! The step from a token's quotas to a store's charges.
+//! Converts a token's quotas into charges for a counter store.
 
 use std::{sync::Arc, time::Duration};
 
@@ -10,7 +10,7 @@ use crate::error::Error;
 
 const WINDOW: Duration = Duration::from_mins(1);
 
-/// What one call must pay. Charge it last, so that a refused call spends nothing.
+/// The budget charges for one call. Charge them last, so that a refused call spends nothing.
 #[derive(Clone, Debug, Default)]
 #[must_use = "the call is allowed only once its bill has been charged"]
 pub struct Bill {
@@ -58,8 +58,8 @@ impl Bill {
     ///
     /// # Errors
     ///
-    /// A budget has no room, or the store gave no answer. A charge that you
-    /// [added](Self::push) and that has no room counts as the latter.
+    /// A budget would be exceeded, or the store failed. If a charge that you [added](Self::push)
+    /// exceeds its limit, that is reported as a store failure.
     pub async fn charge(&self, store: &dyn CounterStore, now: UnixMillis) -> Result<(), Error> {
         if self.charges.is_empty() {
             return Ok(());
@@ -73,8 +73,8 @@ impl Bill {
         }
     }
 
-    /// The error for when the charge at `position` had no room at `now`. It is `None` for a charge
-    /// that the host added.
+    /// Returns the error for the charge at `position` exceeding its limit at `now`. It is `None`
+    /// for a charge that the host added.
     pub fn refusal(
         &self,
         position: usize,
@@ -83,7 +83,7 @@ impl Bill {
     ) -> Option<Error> {
         let quota = *self.quotas.as_ref()?.get(position)?;
         let amount = self.charges.get(position)?.amount;
-        // It is rounded up, so that a caller who waits this long finds room.
+        // Round up, so that a caller who waits this long does not retry too early.
         let seconds_until = |time: UnixMillis| {
             Duration::from_secs(seconds_rounded_up(time.saturating_duration_since(now)).max(1))
         };

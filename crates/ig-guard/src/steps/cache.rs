@@ -7,7 +7,7 @@ use quick_cache::{Weighter, sync::Cache};
 use super::cached_token::CachedToken;
 use crate::error::Error;
 
-/// This counts the tokens' text. In memory they take about three times as much.
+/// The cache's capacity, in bytes of token text. Parsed tokens take about three times as much.
 const CAPACITY_BYTES: u64 = 6 << 20;
 
 /// Verifies tokens, and caches what follows from a token's text alone.

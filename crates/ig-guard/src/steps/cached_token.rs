@@ -14,7 +14,7 @@ use crate::error::Error;
 pub struct CachedToken<T = ()> {
     token: VerifiedToken,
     revocation_ids: Vec<String>,
-    /// Each costs a hash, so the first request that the caveats allow works them out.
+    /// Computed on the first request that the caveats allow, because each quota costs a hash.
     quotas: OnceLock<Arc<[Quota]>>,
     derived: T,
 }
@@ -62,7 +62,7 @@ impl<T> CachedToken<T> {
         &self.derived
     }
 
-    /// Asks whether anything stops the token.
+    /// Checks that no revocation or kill switch applies to the token.
     ///
     /// # Errors
     ///

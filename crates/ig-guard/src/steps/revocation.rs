@@ -21,7 +21,8 @@ pub fn child_id(jti: &str, hash: &[u8; 32]) -> String {
     [jti, "/", &base64url::encode(hash)].concat()
 }
 
-/// Asks whether anything stops `agent` of `tenant`, whose credential has these `ids`.
+/// Checks that no revocation or kill switch applies to `agent` of `tenant`, whose credential has
+/// these `ids`.
 ///
 /// # Errors
 ///

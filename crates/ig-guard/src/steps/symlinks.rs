@@ -10,14 +10,14 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::error::Error;
 
-/// Linux gives up after this many links, and so any loop ends.
+/// The most links to follow, as on Linux. This also ends any loop.
 const MAX_LINKS: usize = 40;
 
 /// Looks up each path in this machine's file system. It blocks while it does.
 ///
 /// # Errors
 ///
-/// Symbolic links lead a path out of its folder, or there is no telling where they lead.
+/// Symbolic links lead a path out of its folder, or cannot be resolved.
 pub fn check_links(paths: Vec<ConfinedPath>) -> Result<(), Error> {
     let leads_out = |it: &ConfinedPath| !stays_under(it.path().as_ref(), it.folder().as_ref());
     match paths.into_iter().find(leads_out) {
@@ -28,7 +28,8 @@ pub fn check_links(paths: Vec<ConfinedPath>) -> Result<(), Error> {
 
 /// Whether `path`, whose text is under `folder`, stays there at every step.
 ///
-/// A path that leaves and comes back does not: removing its last link would change another folder.
+/// A path that leaves the folder and comes back is refused, because deleting its last link would
+/// change another folder.
 fn stays_under(path: &Path, folder: &Path) -> bool {
     let mut walk = Walk { here: PathBuf::new(), links_left: MAX_LINKS };
     let mut components = path.components();
@@ -41,16 +42,16 @@ fn stays_under(path: &Path, folder: &Path) -> bool {
     components.all(|next| walk.step_as_named(next).is_some() && walk.here.starts_with(&real_folder))
 }
 
-/// A step gives `None` if there is no telling where it leads.
+/// Resolves a path one component at a time. A step returns `None` if it cannot be resolved.
 struct Walk {
-    /// It has no links in it, and need not exist.
+    /// The path resolved so far. It contains no links, and need not exist.
     here: PathBuf,
     links_left: usize,
 }
 
 impl Walk {
-    /// Takes a step that the caller wrote. In place of a missing name, some servers take one that
-    /// differs only in Unicode normalisation or in the spaces around it.
+    /// Resolves a component that the caller wrote. If the name is missing, some servers use one
+    /// that differs only in Unicode normalisation or surrounding spaces, so this does too.
     fn step_as_named(&mut self, component: Component<'_>) -> Option<()> {
         let Component::Normal(name) = component else { return self.step(component) };
         if self.here.join(name).symlink_metadata().is_ok() {
@@ -75,7 +76,7 @@ impl Walk {
             Component::CurDir => {}
             Component::Prefix(_) | Component::RootDir => self.here.push(component),
             Component::ParentDir => {
-                // What is missing now could be made as a link later.
+                // Refuse `..` after a missing directory, which could later be created as a link.
                 self.here.is_dir().then_some(())?;
                 self.here.pop();
             }
