@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{EntityType, async_trait};
 
-/// Finds personal data without waiting for anything. It runs on every text, so keep it linear.
+/// A synchronous detector of personal data. It runs on every text, so it should take linear time.
 ///
 /// ```
 /// use ig_privacy_traits::{Detection, Detector, DetectorError, EntityType};
@@ -30,7 +30,7 @@ pub trait Detector: Send + Sync {
     ///
     /// # Errors
     ///
-    /// If it cannot read all of `text`, which then does not go out.
+    /// Fails if it cannot scan all of `text`. The text is then withheld.
     fn detect(&self, text: &str, found: &mut Vec<Detection>) -> Result<(), DetectorError>;
 }
 
@@ -55,11 +55,12 @@ pub trait AsyncDetector: Send + Sync {
     ///
     /// # Long texts
     ///
-    /// Whatever is not reported goes out in the clear. Read the whole text or fail; never truncate.
+    /// Anything that is not reported is sent unprotected. Scan the whole text or fail; never
+    /// truncate.
     ///
     /// # Errors
     ///
-    /// If it cannot read all of `text`, which then does not go out.
+    /// Fails if it cannot scan all of `text`. The text is then withheld.
     async fn detect(&self, text: &str) -> Result<Vec<Detection>, DetectorError>;
 }
 
@@ -96,7 +97,7 @@ impl Detection {
     }
 }
 
-/// A detector could not read a text, so the text must not go out.
+/// A detector could not scan a text, so the text must be withheld.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error(transparent)]
 pub struct DetectorError(Arc<dyn Error + Send + Sync>);

@@ -23,9 +23,9 @@ pub struct EntityType {
 #[serde(rename_all = "UPPERCASE")]
 #[expect(clippy::exhaustive_enums, reason = "whoever grants by class must handle each one")]
 pub enum Class {
-    /// Says who someone is, or how to reach them.
+    /// Data that identifies a person, or says how to contact them.
     Pii,
-    /// Does harm in the wrong hands: money, government ids and health.
+    /// Data that is harmful if disclosed: financial data, government ids and health data.
     Sensitive,
 }
 
@@ -49,7 +49,8 @@ macro_rules! built_in {
 }
 
 impl EntityType {
-    /// The longest name, in bytes. It bounds a placeholder, and so what a stream holds back.
+    /// The longest name, in bytes. This bounds a placeholder's length, and so how much a stream
+    /// must buffer.
     pub const MAX_LEN: usize = 31;
 
     built_in! {
@@ -81,7 +82,7 @@ impl EntityType {
             HEALTH,
             /// A password, passphrase or PIN.
             PASSWORD,
-            /// The three or four digits that prove a card is at hand.
+            /// A payment card's security code (CVV) of three or four digits.
             CARD_SECURITY_CODE,
             /// An API key, access token or other machine secret.
             API_KEY,
@@ -91,7 +92,8 @@ impl EntityType {
             PRIVATE_KEY,
             /// A field that a policy or schema hides without giving it a type.
             FIELD,
-            /// Text that only looks like a placeholder which was issued while reading the same file.
+            /// Input text that happens to look like a placeholder issued while reading the same
+            /// file.
             LITERAL,
             /// Base64 that holds personal data, or a mail's attachment that cannot be read.
             ENCODED,
@@ -118,7 +120,7 @@ impl EntityType {
         }
     }
 
-    /// Whether it opens a door, so that it is blocked unless a policy says otherwise.
+    /// Whether this is a credential. Credentials are blocked unless a policy says otherwise.
     pub fn is_credential(self) -> bool {
         matches!(
             self,
