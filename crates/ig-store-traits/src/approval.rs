@@ -4,8 +4,8 @@ use crate::{Page, StoreError, UnixMillis, async_trait};
 ///
 /// # Errors
 ///
-/// A method fails only when the store cannot answer.
-/// An unknown id, a full queue and an unexpected state are answers. Adding an id twice is an error.
+/// A method fails only when the store is unavailable, or when an id is added twice. An unknown id,
+/// a full queue and an unexpected state are normal results.
 ///
 /// # Examples
 ///
@@ -44,7 +44,7 @@ pub trait ApprovalStore: Send + Sync {
     /// The approval with this id.
     async fn approval(&self, id: &str) -> Result<Option<StoredApproval>, StoreError>;
 
-    /// Its state and its expiry alone. A call that is held asks for them often.
+    /// Returns only an approval's state and expiry. Calls on hold poll this often.
     async fn approval_state(
         &self,
         id: &str,
@@ -54,7 +54,7 @@ pub trait ApprovalStore: Send + Sync {
     ///
     /// # Atomicity
     ///
-    /// The test and the write must be one step, or one approval can let two calls through.
+    /// The comparison and the write must be atomic, or one approval could let two calls through.
     async fn replace_approval(
         &self,
         approval: StoredApproval,
@@ -83,15 +83,15 @@ pub struct StoredApproval {
     pub tenant: String,
     /// The caller.
     pub agent: String,
-    /// How far it has come.
+    /// The current state.
     pub state: ApprovalState,
-    /// From when it can be neither decided nor used.
+    /// When it expires. After that it can be neither decided nor used.
     pub expires_at: UnixMillis,
-    /// The rest.
+    /// The remaining fields, serialized by the caller.
     pub record: Vec<u8>,
 }
 
-/// How far an approval has come. The numbers are for storing it.
+/// The state of an approval. The discriminants are the values to store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ApprovalState {
@@ -101,7 +101,7 @@ pub enum ApprovalState {
     Approved = 1,
     /// The call may not run.
     Rejected = 2,
-    /// It was approved, and the call has gone on.
+    /// The approval has been used to run the call.
     Used = 3,
 }
 

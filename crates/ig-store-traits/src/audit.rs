@@ -2,7 +2,8 @@ use std::ops::RangeInclusive;
 
 use crate::{StoreError, async_trait};
 
-/// Makes the next record from its position and the head's state. It returns the new state too.
+/// Builds the next audit record from its position and the head's state, and returns it with the new
+/// state.
 pub type Sealer = Box<dyn Fn(u64, &[u8]) -> (AuditRecord, Vec<u8>) + Send + Sync>;
 
 /// Holds one chain of audit records, and its head.
@@ -11,8 +12,8 @@ pub type Sealer = Box<dyn Fn(u64, &[u8]) -> (AuditRecord, Vec<u8>) + Send + Sync
 ///
 /// # Errors
 ///
-/// A method fails only when the store cannot answer.
-/// A damaged record is returned as it is, so that the reader can name it.
+/// A method fails only when the store is unavailable. A damaged record is returned as it is, so
+/// that the verifier can report it.
 ///
 /// # Examples
 ///
@@ -38,8 +39,8 @@ pub trait AuditStore: Send + Sync {
     ///
     /// # Atomicity
     ///
-    /// Reading the head and both writes must be one step, or the chain forks. Return only once
-    /// that would survive the end of the process.
+    /// Reading the head and both writes must be atomic, or the chain can fork. Return only once the
+    /// writes would survive a crash of the process.
     async fn append_audit(&self, seal: Sealer) -> Result<(), StoreError>;
 
     /// The head. Before the first record it is the default.
@@ -75,7 +76,7 @@ pub struct AuditRecord {
     pub position: u64,
     /// What happened, as JSON. It must come back byte for byte.
     pub event: String,
-    /// What ties it to the record before.
+    /// The authentication tag that links it to the previous record.
     pub seal: Vec<u8>,
 }
 
@@ -85,7 +86,8 @@ pub struct AuditRecord {
 pub struct AuditHead {
     /// The last record's position.
     pub position: u64,
-    /// What the next record is sealed with. Keep no earlier one: it would let the chain be cut there.
+    /// The state that seals the next record. Never keep an earlier state: it would let someone
+    /// truncate the chain at that point without detection.
     pub state: Vec<u8>,
 }
 

@@ -1,6 +1,6 @@
 use crate::{Charge, UnixMillis};
 
-/// What one counter holds. A store that computes in Rust needs no arithmetic of its own.
+/// The value of one counter. Stores that compute in Rust can use its methods for their arithmetic.
 ///
 /// ```
 /// use std::time::Duration;
@@ -35,14 +35,15 @@ impl Count {
         if self.has_ended(now) { Self::default() } else { self }
     }
 
-    /// The count after `charge`, or `None` if it has no room at `now`.
+    /// Returns the count after `charge`, or `None` if that would exceed the limit at `now`.
     pub fn charged(self, charge: &Charge, now: UnixMillis) -> Option<Self> {
         let before = self.at(now);
         let used = before.used.checked_add(charge.amount).filter(|used| *used <= charge.limit)?;
         Some(Self { used, resets_at: before.resets_at.or(charge.window_end(now)) })
     }
 
-    /// The count without `charge`, or `None` if it does not hold that, as in a later window.
+    /// Returns the count with `charge` refunded, or `None` if the count does not include that
+    /// charge, for example because a new window has started.
     pub fn refunded(self, charge: &Charge, charged_at: UnixMillis) -> Option<Self> {
         let latest_end = charge.window_end(charged_at).unwrap_or(UnixMillis::MAX);
         if self.resets_at.is_some_and(|end| end > latest_end) {

@@ -6,8 +6,7 @@ use crate::{Count, StoreError, UnixMillis, UnixSeconds, async_trait};
 ///
 /// # Errors
 ///
-/// A method fails only when the store cannot answer.
-/// A counter without room is an answer.
+/// A method fails only when the store is unavailable. An exhausted counter is a normal result.
 ///
 /// # Examples
 ///
@@ -34,8 +33,8 @@ pub trait CounterStore: Send + Sync {
     ///
     /// # Atomicity
     ///
-    /// Reading the counters and then writing them lets concurrent calls pass a limit together.
-    /// Do both in one transaction, and return only once it would survive the end of the process.
+    /// If the read and the write are separate, concurrent calls can exceed a limit together. Do
+    /// both in one transaction, and return only once it would survive a crash of the process.
     async fn charge(
         &self,
         charges: &[Charge],
@@ -46,8 +45,9 @@ pub trait CounterStore: Send + Sync {
     /// reached the tool. A window that has opened since then keeps its count.
     async fn refund(&self, charges: &[Charge], charged_at: UnixMillis) -> Result<(), StoreError>;
 
-    /// What a counter holds, for people to see. Its window may have ended, so read it
-    /// [`at`](Count::at) a time. The default is `None`, which means that the store cannot say.
+    /// Returns a counter's value, for display. Its window may have ended, so apply
+    /// [`at`](Count::at) to it. The default returns `None`, which means that the store cannot
+    /// report it.
     async fn count(&self, _counter: [u8; 32]) -> Result<Option<Count>, StoreError> {
         Ok(None)
     }
@@ -88,7 +88,7 @@ pub enum ChargeOutcome {
     Charged,
     /// Nothing changed.
     Exhausted {
-        /// The position, in the slice, of the first counter that has no room.
+        /// The index, in the slice, of the first charge that would exceed its limit.
         position: usize,
         /// When its window ends, if one is open.
         resets_at: Option<UnixMillis>,

@@ -2,10 +2,10 @@ use std::error::Error;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
-/// A store could not answer. Callers treat this as an outage, never as a verdict.
+/// A store operation failed. Callers treat this as an outage, never as a refusal.
 ///
-/// A write can be committed and its answer lost. So an error says that the write may have been
-/// applied, unless the store knows better:
+/// A write can be committed even though its reply is lost. So by default an error means that the
+/// write may have been applied. A store that knows otherwise can say so:
 ///
 /// ```
 /// use ig_store_traits::StoreError;
@@ -26,24 +26,25 @@ impl StoreError {
         Self { cause: cause.into().into(), is_loss: false, may_have_been_applied: true }
     }
 
-    /// The state is gone, or is not the one that was in use. Waiting will not bring it back.
+    /// Creates an error for state that is missing or was replaced. Retrying will not help.
     pub fn loss(reason: impl Display) -> Self {
         Self { is_loss: true, ..Self::new(reason.to_string()) }
     }
 
-    /// The same error, for an operation that has certainly changed nothing, and never will.
+    /// Marks the error as coming from an operation that changed nothing and cannot take effect
+    /// later.
     #[must_use]
     pub fn before_write(self) -> Self {
         Self { may_have_been_applied: false, ..self }
     }
 
-    /// The same error, for an operation of several steps of which an earlier one has written.
+    /// Marks the error as coming from a multi-step operation in which an earlier step has written.
     #[must_use]
     pub fn after_write(self) -> Self {
         Self { may_have_been_applied: true, ..self }
     }
 
-    /// Whether the operation may have changed the store all the same.
+    /// Whether the operation may have changed the store despite the error.
     pub fn may_have_been_applied(&self) -> bool {
         self.may_have_been_applied
     }

@@ -5,13 +5,12 @@ use crate::{StoreError, UnixMillis, async_trait};
 ///
 /// # Wrapping a store
 ///
-/// The method has no default, so a wrapper cannot lose the one step by oversight. Pass the call on
+/// The method has no default, so that a wrapper cannot lose atomicity by accident. Forward the call
 /// to the inner store. A store without transactions can call [`charge_then_append`].
 ///
 /// # Errors
 ///
-/// A method fails only when the store cannot answer.
-/// A counter without room is an answer.
+/// A method fails only when the store is unavailable. An exhausted counter is a normal result.
 ///
 /// # Examples
 ///

@@ -4,10 +4,11 @@ use crate::{StoreError, UnixMillis, UnixSeconds, async_trait};
 
 const FORMAT: &str = "1";
 
-/// Holds one [`Mark`] with the rest of the state, so that whatever loses the one loses the other.
+/// Stores one [`Mark`] together with the rest of the state, so that data loss can be detected.
 ///
-/// The gateway also remembers the mark outside the store. That is how it sees that the store was
-/// emptied, replaced or put back from a copy. A store offers this trait through
+/// Whatever loses the state also loses the mark. The gateway keeps a copy of the mark outside the
+/// store, and compares the two to detect that the store was emptied, replaced or restored from a
+/// backup. A store offers this trait through
 /// [`RevocationStore::marks`](crate::RevocationStore::marks).
 ///
 /// # Errors
@@ -35,7 +36,8 @@ pub trait MarkStore: Send + Sync {
     /// The mark as it is now. `None` if none was ever stored.
     async fn mark(&self) -> Result<Option<Mark>, StoreError>;
 
-    /// The mark as this handle last read it. Every call asks for it, so it must not wait.
+    /// Returns this handle's cached copy of the mark. It is read on every call, so it must not
+    /// block.
     ///
     /// It is at least as new as what [`mark`](Self::mark), [`replace_mark`](Self::replace_mark) and
     /// [`obstacle`](crate::RevocationStore::obstacle) last saw or stored.
@@ -45,45 +47,45 @@ pub trait MarkStore: Send + Sync {
     ///
     /// # Atomicity
     ///
-    /// The test and the write must be one step, or the mark can go backwards.
+    /// The comparison and the write must be atomic, or the mark could go backwards.
     async fn replace_mark(&self, expected: Option<Mark>, new: Mark) -> Result<bool, StoreError>;
 
     /// Returns once the mark, and all that was stored before it, would survive a power cut.
     async fn sync(&self) -> Result<(), StoreError>;
 
-    /// Looks for the state again, after another process has recovered it. Only a store that holds on
-    /// to something, such as an open file, needs to do anything.
+    /// Reopens the state after another process has recovered it. Only a store that holds a
+    /// resource, such as an open file, needs to implement this.
     async fn reopen(&self) -> Result<(), StoreError> {
         Ok(())
     }
 }
 
-/// Which history a store holds, and how far that has come.
+/// A version stamp for a store's contents: which history they belong to, and how recent they are.
 ///
-/// Store it as its text, which is one line that starts with the number of its format.
+/// Store it in its text form, which is one line that starts with a format version.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Mark {
     /// A random number, chosen when the store is first used and at each recovery.
     pub history: u64,
-    /// It grows with each decision, and about once a second while calls are served.
+    /// A counter that increases with each decision, and about once a second while calls are served.
     pub position: u64,
-    /// How many decisions the history has, such as revocations. Other traffic cannot make up for
-    /// one that was lost, as it can for a position.
+    /// The number of decisions, such as revocations, in this history. Unlike `position`, it is not
+    /// advanced by other traffic, so later calls cannot hide a lost decision.
     pub decisions: u64,
     /// Whether the store may be used.
     pub standing: Standing,
     /// When the last recovery was, or zero. A later one has a higher value.
     pub recovered_at: UnixMillis,
-    /// Credentials that were issued before this have been ended. Zero if none has.
+    /// Credentials issued before this time are invalid. Zero if there is no such cutoff.
     pub ended_before: UnixSeconds,
     /// Identifies the master key of the last writer. Zero if that is not known.
     pub key_id: u64,
-    /// What the gateways know of the time.
+    /// Clock readings that the gateways have recorded.
     pub times: KnownTimes,
 }
 
-/// Whether a store may be used. The numbers are for storing it.
+/// Whether a store may be used. The discriminants are the values to store.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Standing {
@@ -92,19 +94,19 @@ pub enum Standing {
     Sound = 0,
     /// A gateway found that it has lost writes.
     Lost = 1,
-    /// It is a backup, so it lacks whatever came later.
+    /// The store is a backup, so it lacks any later writes.
     Backup = 2,
 }
 
-/// Readings of a clock that may have been set wrongly. Zero means none.
+/// Recorded readings of the system clock, which may have been set wrongly. Zero means no reading.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct KnownTimes {
-    /// A time that has passed for certain, because gateways were running to count it.
+    /// A time that has certainly passed, because running gateways measured the time up to it.
     pub counted: UnixMillis,
-    /// A reading that the clock has not yet kept to for long.
+    /// A recent reading that is not trusted yet, because the clock has not agreed with it for long.
     pub sighted: UnixMillis,
-    /// A reading that the clock has since kept to for long.
+    /// A reading that the clock has since agreed with for a long time.
     pub settled: UnixMillis,
 }
 

@@ -6,8 +6,8 @@ use crate::{StoreError, async_trait};
 ///
 /// # Errors
 ///
-/// A method fails only when the store cannot answer.
-/// A conflict and an unknown session are answers.
+/// A method fails only when the store is unavailable. A conflict and an unknown session are normal
+/// results.
 ///
 /// # Examples
 ///
@@ -29,8 +29,9 @@ pub trait MemoryBackend: Send + Sync {
     ///
     /// # Atomicity
     ///
-    /// The test and the write must be one step, or two writers can fork the chain. Test the id, not
-    /// only the length: after a restore from backup, the same length can be another history.
+    /// The comparison and the write must be atomic, or two writers could fork the chain. Compare
+    /// the id, not only the length: after a restore from backup, a list of the same length can hold
+    /// different records.
     async fn append(
         &self,
         session: &str,

@@ -4,8 +4,8 @@ use crate::{StoreError, async_trait};
 ///
 /// # Errors
 ///
-/// A method fails only when the store cannot answer.
-/// A changed tool and a stale acceptance are answers.
+/// A method fails only when the store is unavailable. A changed tool and a stale acceptance are
+/// normal results.
 ///
 /// # Examples
 ///
@@ -22,8 +22,10 @@ use crate::{StoreError, async_trait};
 /// ```
 #[async_trait]
 pub trait PinStore: Send + Sync {
-    /// Takes a server's tools, by name and definition. One that has no pin is pinned as it is.
-    /// Returns those that differ from their pin, and remembers them as they were seen.
+    /// Compares a server's tools, given by name and definition, with their pins.
+    ///
+    /// A tool without a pin is pinned as it is. Tools that differ from their pin are returned, and
+    /// their new definitions are recorded.
     async fn observe_tools(
         &self,
         server: &str,
@@ -49,6 +51,6 @@ pub struct ToolChange {
     pub pinned: String,
     /// The definition that it has now.
     pub seen: String,
-    /// Whether this very observation is the first to see that one.
+    /// Whether this call is the first to see the new definition.
     pub is_new: bool,
 }

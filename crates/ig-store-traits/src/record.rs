@@ -4,7 +4,7 @@ use crate::{StoreError, UnixMillis, async_trait};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[expect(clippy::exhaustive_structs, reason = "stores build it from their rows")]
 pub struct StoredRecord {
-    /// The store does not look inside.
+    /// The contents, which are opaque to the store.
     pub bytes: Vec<u8>,
     /// From this moment, if there is one, a sweep may delete the record.
     pub expires_at: Option<UnixMillis>,
@@ -17,8 +17,7 @@ pub struct StoredRecord {
 ///
 /// # Errors
 ///
-/// A method fails only when the store cannot answer.
-/// An unknown id is an answer.
+/// A method fails only when the store is unavailable. An unknown id is a normal result.
 ///
 /// # Examples
 ///
@@ -68,7 +67,7 @@ pub trait RecordStore: Send + Sync {
 pub const MAX_RECORD_ID_LEN: usize = 2000;
 
 impl StoredRecord {
-    /// Whether the record's time is over.
+    /// Whether the record has expired.
     pub fn has_expired(&self, now: UnixMillis) -> bool {
         self.expires_at.is_some_and(|expires_at| expires_at <= now)
     }

@@ -6,8 +6,8 @@ use crate::{MarkStore, Page, StoreError, UnixSeconds, async_trait};
 ///
 /// # Errors
 ///
-/// A method fails only when the store cannot answer.
-/// A store that cannot tell what stops a caller must fail, and never answer `None`.
+/// A method fails only when the store is unavailable. A store that cannot tell whether a caller is
+/// blocked must return an error, never `None`.
 ///
 /// # Examples
 ///
@@ -28,7 +28,7 @@ use crate::{MarkStore, Page, StoreError, UnixSeconds, async_trait};
 /// ```
 #[async_trait]
 pub trait RevocationStore: Send + Sync {
-    /// Stores `revocation` for good. Repeating its id and tenant succeeds, and keeps the first.
+    /// Stores `revocation` permanently. Repeating an id and tenant succeeds and keeps the first.
     async fn revoke(&self, revocation: Revocation) -> Result<(), StoreError>;
 
     /// The revocations that name `tenant`, or all of them, newest first.
@@ -47,8 +47,10 @@ pub trait RevocationStore: Send + Sync {
     /// Every switch that is engaged.
     async fn kill_switches(&self) -> Result<Vec<KillSwitch>, StoreError>;
 
-    /// What stops `agent` of `tenant`, whose credential has these `ids`: the widest switch, or else a
-    /// revocation. It must see this handle's writes at once, and those of others within a second.
+    /// Returns what blocks `agent` of `tenant`, whose credential has these `ids`: the broadest kill
+    /// switch, or else a revocation.
+    ///
+    /// It must reflect this handle's writes at once, and those of other handles within a second.
     async fn obstacle(
         &self,
         tenant: &str,
@@ -56,12 +58,12 @@ pub trait RevocationStore: Send + Sync {
         ids: &[String],
     ) -> Result<Option<Obstacle>, StoreError>;
 
-    /// This store as a [`MarkStore`], if it is one. Without a mark, nobody notices when it loses
-    /// revocations, so a wrapper must pass on its inner store's answer.
+    /// Returns this store as a [`MarkStore`], if it is one. Without a mark, lost revocations go
+    /// undetected, so a wrapper must forward this call to its inner store.
     fn marks(self: Arc<Self>) -> Option<Arc<dyn MarkStore>>;
 }
 
-/// The end of a token and of all that were derived from it.
+/// The revocation of a token and of every token derived from it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[expect(clippy::exhaustive_structs, reason = "a store must keep every field")]
 pub struct Revocation {
@@ -85,7 +87,7 @@ pub struct KillSwitch {
     pub reason: String,
     /// When it was made.
     pub set_at: UnixSeconds,
-    /// By whom.
+    /// Who engaged it.
     pub set_by: String,
 }
 

@@ -5,8 +5,7 @@ use crate::{StoreError, UnixMillis, UnixSeconds, async_trait};
 ///
 /// # Errors
 ///
-/// A method fails only when the store cannot answer.
-/// An unknown id is an answer.
+/// A method fails only when the store is unavailable. An unknown id is a normal result.
 ///
 /// # Examples
 ///

@@ -12,8 +12,8 @@ pub type ScopeId = [u8; 32];
 ///
 /// # Never start again from zero
 ///
-/// New placeholders are numbered from the scope's first position. A store that forgets it lets an
-/// old placeholder come to mean a new value.
+/// New placeholders are numbered from the scope's first position. If a store resets that position,
+/// an old placeholder can be reused for a different value.
 ///
 /// # Blocking callers
 ///
@@ -22,8 +22,8 @@ pub type ScopeId = [u8; 32];
 ///
 /// # Errors
 ///
-/// A method fails only when the store cannot answer.
-/// A conflict and an unknown scope are answers.
+/// A method fails only when the store is unavailable. A conflict and an unknown scope are normal
+/// results.
 ///
 /// # Examples
 ///
@@ -58,13 +58,14 @@ pub trait VaultStore: Send + Sync {
         self.read(scope, from).await
     }
 
-    /// If the scope holds exactly `held`, adds `records` to it and keeps it until `expires_at` at
-    /// least, in Unix milliseconds. With no records, this only extends its life.
+    /// Appends `records` if the scope's range of positions is exactly `held`, and keeps the scope
+    /// until at least `expires_at`, in Unix milliseconds. With no records, this only extends the
+    /// expiry.
     ///
     /// # Atomicity
     ///
-    /// The test and the write must be one step, or two writers can give one placeholder to two
-    /// values. Return only once it would survive the end of the process.
+    /// The comparison and the write must be atomic, or two writers could give one placeholder to
+    /// two values. Return only once the write would survive a crash of the process.
     async fn append(
         &self,
         scope: ScopeId,
@@ -92,7 +93,7 @@ pub struct VaultLog {
     pub expires_at: Option<i64>,
 }
 
-/// The steps of a [`VaultStore`], for one that keeps each scope's whole log under a lock.
+/// Helpers for a [`VaultStore`] that keeps each scope's whole log under a lock.
 impl VaultLog {
     /// This whole log, as [`VaultStore::read`] gives it from position `from` on.
     #[must_use]
