@@ -1,5 +1,5 @@
-//! The thread on which a store's sockets and timers live, so that a caller may block its own
-//! runtime, or have none.
+//! A background thread that runs a store's sockets and timers, so that callers may block their own
+//! runtime or have none.
 
 use ig_store_traits::StoreError;
 use tokio::runtime::{Builder, Handle};
@@ -20,7 +20,7 @@ impl Background {
         let (stop, stopped) = oneshot::channel();
         let serve = move || {
             let _ = runtime.block_on(stopped);
-            // A name lookup may still be waiting.
+            // Do not wait for a DNS lookup that may still be running.
             runtime.shutdown_background();
         };
         let thread = std::thread::Builder::new().name(name.into());
@@ -59,7 +59,8 @@ impl Spawner {
     }
 }
 
-/// Unconstrained, as a caller that blocks inside a task would never get its share of turns renewed.
+/// Awaits the task outside tokio's cooperative budget, which is never renewed for a caller that
+/// blocks inside a task.
 async fn finished<T>(
     task: impl Future<Output = Result<Result<T, StoreError>, JoinError>>,
 ) -> Result<T, StoreError> {

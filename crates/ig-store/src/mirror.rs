@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 const OLDEST_USABLE: Duration = Duration::from_secs(1);
-/// How long a caller waits for a copy that is many pages behind.
+/// How long a caller waits for a mirror that is many pages behind.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// The server's side of a [`Mirror`].
@@ -21,9 +21,9 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub(crate) trait Source: Send + Sync + 'static {
     /// How far the mirror has read.
     ///
-    /// Revocations must become visible in the cursor's order, or one is skipped. A position alone
-    /// is not enough: a server that was restored or emptied can reach it again with another
-    /// history, so keep something random from the last entry too.
+    /// Revocations must become visible in cursor order, or one can be skipped. A position alone is
+    /// not enough, because a server that was restored or emptied can reach it again with different
+    /// contents. So also keep a random value from the last entry.
     type Cursor: Send + Sync;
 
     /// One page of what happened after `since`, or from the start if there is no cursor or the
@@ -39,7 +39,7 @@ pub(crate) struct Changes<Cursor> {
     pub(crate) from_start: bool,
     /// Each id, and its tenant if it holds in only one.
     pub(crate) revoked: Vec<(String, Option<String>)>,
-    /// Every engaged switch, or `None` if they are as they were.
+    /// Every engaged switch, or `None` if they have not changed.
     pub(crate) switches: Option<Vec<Target>>,
     /// The mark, read with the rest or after it.
     pub(crate) mark: Option<Mark>,
@@ -67,8 +67,8 @@ impl<S: Source> Mirror<S> {
         Ok(Self { shared, poller })
     }
 
-    /// Makes the next answer wait for a new poll. Call it after each write, even one that failed:
-    /// that may have been committed too.
+    /// Makes the next lookup wait for a new poll. Call it after every write, including a failed
+    /// one, which may still have been committed.
     pub(crate) fn invalidate(&self) {
         self.shared.writes.fetch_add(1, Ordering::SeqCst);
     }
@@ -134,7 +134,8 @@ struct Progress<Cursor> {
 }
 
 impl<Cursor> Progress<Cursor> {
-    /// Those who queued behind a poll share its failure, or each would wait for a deadline.
+    /// Returns the error of a poll that failed after `asked`. Callers queued behind a poll share
+    /// its failure, so that they do not each wait for a timeout.
     fn share_failure_since(&self, asked: Instant) -> Result<(), StoreError> {
         match &self.failure {
             Some((failed, error)) if *failed > asked => Err(error.clone()),
@@ -154,7 +155,7 @@ impl<S: Source> Shared<S> {
     async fn follow(self: Arc<Self>) {
         loop {
             sleep(POLL_INTERVAL).await;
-            // After a failure, the next caller polls for itself.
+            // Errors are ignored here, because the next caller then polls for itself.
             let _ = self.catch_up().await;
         }
     }
@@ -211,7 +212,7 @@ struct Snapshot {
     revoked: Revoked,
     halted: Halted,
     mark: Option<Mark>,
-    /// It has all that was stored before this.
+    /// The snapshot includes everything stored before this moment.
     complete_at: Option<Moment>,
 }
 
@@ -230,7 +231,8 @@ impl Snapshot {
     }
 }
 
-/// Keyed 128-bit hashes: 16 bytes however long the id is, and a collision could only refuse.
+/// The revoked ids, as keyed 128-bit hashes. Each takes 16 bytes however long the id is, and a
+/// collision can only cause a refusal.
 #[derive(Default)]
 struct Revoked {
     keys: [RandomState; 2],

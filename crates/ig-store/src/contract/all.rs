@@ -8,7 +8,7 @@ use super::{memory, pins, records, revocations, step_ups, vault};
 ///
 /// # Errors
 ///
-/// The first promise that the store does not keep.
+/// Returns the first violation of the contract.
 ///
 /// # Examples
 ///

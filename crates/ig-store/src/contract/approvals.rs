@@ -8,7 +8,7 @@ use super::violation::{Checked, Violation, run_checks, same};
 ///
 /// # Errors
 ///
-/// The first promise that the store does not keep.
+/// Returns the first violation of the contract.
 pub async fn approvals(a: &dyn ApprovalStore, b: &dyn ApprovalStore) -> Result<(), Violation> {
     run_checks!(a, b:
         approvals_are_listed_newest_first,

@@ -10,7 +10,7 @@ use super::violation::{Checked, Violation, run_checks, same};
 ///
 /// # Errors
 ///
-/// The first promise that the store does not keep.
+/// Returns the first violation of the contract.
 pub async fn audit(a: &dyn AuditStore, b: &dyn AuditStore) -> Result<(), Violation> {
     run_checks!(a, b:
         the_chain_starts_at_one,
@@ -22,7 +22,8 @@ pub async fn audit(a: &dyn AuditStore, b: &dyn AuditStore) -> Result<(), Violati
     )
 }
 
-/// A record's seal is the state before it, and the state after it names its position.
+/// A test sealer. It uses the previous state as the seal, and derives the new state from the
+/// position.
 pub(super) fn sealer(event: &str) -> Sealer {
     let event = event.to_owned();
     Box::new(move |position, before| {
@@ -34,7 +35,7 @@ fn state_at(position: u64) -> Vec<u8> {
     if position == 0 { Vec::new() } else { position.to_be_bytes().into() }
 }
 
-/// Checks that the records after `start` are one chain of this `length`, up to the head.
+/// Checks that the records after `start` form one chain of this `length`, ending at the head.
 pub(super) async fn chain_grew(store: &dyn AuditStore, start: u64, length: u64) -> Checked {
     let first = start.saturating_add(1);
     let end = start.saturating_add(length);
@@ -131,7 +132,7 @@ mod tests {
     use crate::InMemoryStore;
     use crate::contract::support::EPOCH;
 
-    /// It seals outside its transaction.
+    /// A faulty store that seals records outside its transaction.
     #[derive(Default)]
     struct BrokenAudit {
         is_full: bool,

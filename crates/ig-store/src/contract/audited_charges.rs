@@ -12,7 +12,7 @@ use super::violation::{Checked, Violation, run_checks, same};
 ///
 /// # Errors
 ///
-/// The first promise that the store does not keep.
+/// Returns the first violation of the contract.
 pub async fn audited_charges(a: &dyn Ledger, b: &dyn Ledger) -> Result<(), Violation> {
     run_checks!(a, b:
         only_a_charged_call_is_recorded,

@@ -12,7 +12,7 @@ pub(super) const FULL: ChargeOutcome = Exhausted { position: 0, resets_at: None 
 ///
 /// # Errors
 ///
-/// The first promise that the store does not keep.
+/// Returns the first violation of the contract.
 pub async fn counters(a: &dyn CounterStore, b: &dyn CounterStore) -> Result<(), Violation> {
     run_checks!(a, b:
         a_charge_takes_from_all_counters_or_none,
@@ -87,7 +87,7 @@ async fn a_window_opens_with_its_first_charge(
 async fn a_count_is_read_as_it_was_charged(a: &dyn CounterStore, b: &dyn CounterStore) -> Checked {
     let window = Some(Duration::from_secs(60));
     let spend = Charge { amount: 3, window, ..counter(200, 0, 9) };
-    // A store need not be able to say.
+    // Reading a count is optional for a store.
     let Some(unused) = b.count(spend.counter).await? else { return Ok(()) };
     same("a new counter", unused, Count::default())?;
     same("the charge", a.charge(&[spend], EPOCH).await?, Charged)?;
@@ -115,7 +115,7 @@ async fn large_amounts_are_exact(a: &dyn CounterStore, b: &dyn CounterStore) -> 
 async fn racing_charges_stop_at_the_limit(a: &dyn CounterStore, b: &dyn CounterStore) -> Checked {
     let parent = counter(5, 0, 100);
     let child = counter(5, 1, 1000);
-    // Opposite orders deadlock a store that locks counters as they come.
+    // Opposite orders deadlock a store that locks counters in the order given.
     let outcomes = race(a, b, 400, |store, n| async move {
         store.charge(&if n % 4 < 2 { [parent, child] } else { [child, parent] }, EPOCH).await
     });
@@ -135,7 +135,7 @@ async fn only_ended_counters_are_swept(a: &dyn CounterStore, b: &dyn CounterStor
     same("the first charge", a.charge(&all, EPOCH).await?, Charged)?;
     same("a second window", a.charge(&[reopened], UnixMillis(3000)).await?, Charged)?;
 
-    // Charging at an earlier time tells a counter that is gone from one that has only ended.
+    // Charging at an earlier time distinguishes a deleted counter from one that has only expired.
     let is_kept = async |charge| a.charge(&[charge], EPOCH).await.map(|outcome| outcome != Charged);
     b.sweep_counters(UnixMillis(4999)).await?;
     for charge in all {

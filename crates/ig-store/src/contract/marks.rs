@@ -7,7 +7,7 @@ use super::violation::{Checked, Violation, run_checks, same};
 ///
 /// # Errors
 ///
-/// The first promise that it does not keep.
+/// Returns the first violation of the contract.
 pub async fn marks(a: &dyn MarkStore, b: &dyn MarkStore) -> Result<(), Violation> {
     run_checks!(a, b: one_writer_replaces_a_mark)
 }

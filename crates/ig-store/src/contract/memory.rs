@@ -8,7 +8,7 @@ use super::violation::{Checked, Violation, run_checks, same};
 ///
 /// # Errors
 ///
-/// The first promise that the store does not keep.
+/// Returns the first violation of the contract.
 pub async fn memory(a: &dyn MemoryBackend, b: &dyn MemoryBackend) -> Result<(), Violation> {
     run_checks!(a, b:
         a_record_must_follow_the_last_id,

@@ -1,8 +1,8 @@
-//! What the store traits promise, as checks that any implementation can run.
+//! Conformance checks for the store traits, which any implementation can run.
 //!
-//! Each function takes two handles on the same state, as two replicas would hold; a store that
-//! has no handles is passed twice. That state must hold nothing of the trait that is checked, and
-//! is left full of test data. No particular runtime is needed.
+//! Each function takes two handles on the same state, as two replicas would have. Pass a store
+//! twice if it has no separate handles. The state must start with no data for the trait being
+//! checked, and is left full of test data. No particular runtime is needed.
 //!
 //! ```
 //! use ig_store::{InMemoryStore, contract};
@@ -12,8 +12,8 @@
 //! # Ok::<(), contract::Violation>(())
 //! ```
 //!
-//! Races are futures in flight together on one task: they find a gap wherever a store awaits.
-//! Whether a write survives a crash is beyond these checks.
+//! Races are tested with concurrent futures on one task, which interleave wherever a store awaits.
+//! These checks do not test whether a write survives a crash.
 
 mod all;
 mod approvals;

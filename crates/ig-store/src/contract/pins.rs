@@ -7,7 +7,7 @@ use super::violation::{Checked, Violation, run_checks, same};
 ///
 /// # Errors
 ///
-/// The first promise that the store does not keep.
+/// Returns the first violation of the contract.
 pub async fn pins(a: &dyn PinStore, b: &dyn PinStore) -> Result<(), Violation> {
     run_checks!(a, b:
         a_change_is_reported_until_it_is_undone,

@@ -7,7 +7,7 @@ use super::violation::{Checked, Violation, run_checks, same};
 ///
 /// # Errors
 ///
-/// The first promise that the store does not keep.
+/// Returns the first violation of the contract.
 pub async fn records(a: &dyn RecordStore, b: &dyn RecordStore) -> Result<(), Violation> {
     run_checks!(
         a, b: a_swap_needs_the_present_bytes,

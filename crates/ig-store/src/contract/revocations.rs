@@ -8,14 +8,14 @@ use ig_store_traits::{KillSwitch, Page, Revocation, RevocationStore, StoreError,
 use super::support::{BACKLOG, WHOLE_LIST, count, hostile_pairs, race};
 use super::violation::{Checked, Violation, run_checks, same};
 
-/// How long another handle may go on answering as before a write.
+/// How long another handle may return stale answers after a write.
 const ALLOWED_LAG: Duration = Duration::from_secs(1);
 
 /// Checks a [`RevocationStore`].
 ///
 /// # Errors
 ///
-/// The first promise that the store does not keep.
+/// Returns the first violation of the contract.
 pub async fn revocations(
     a: &dyn RevocationStore,
     b: &dyn RevocationStore,

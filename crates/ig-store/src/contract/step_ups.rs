@@ -7,7 +7,7 @@ use super::violation::{Checked, Violation, run_checks, same};
 ///
 /// # Errors
 ///
-/// The first promise that the store does not keep.
+/// Returns the first violation of the contract.
 pub async fn step_ups(a: &dyn StepUpStore, b: &dyn StepUpStore) -> Result<(), Violation> {
     run_checks!(a, b: a_step_up_is_known_until_it_expires, a_backlog_of_step_ups_is_swept)
 }

@@ -6,7 +6,7 @@ use ig_store_traits::{Page, StoreError, UnixMillis};
 /// More than a sweep is likely to take in one batch.
 pub(super) const BACKLOG: usize = 1100;
 
-/// A double cannot hold this.
+/// An integer that an `f64` cannot represent exactly.
 pub(super) const BEYOND_DOUBLES: u64 = (1 << 53) + 1;
 
 pub(super) const WHOLE_LIST: Page = Page { offset: 0, limit: u32::MAX };
@@ -36,7 +36,7 @@ pub(super) fn count<T: PartialEq>(answers: &[T], wanted: T) -> usize {
     answers.iter().filter(|answer| **answer == wanted).count()
 }
 
-/// A 32-byte name, which is not text and holds zeros.
+/// Returns a 32-byte name that is not valid UTF-8 and contains zero bytes.
 pub(super) fn name(group: u8, number: usize) -> [u8; 32] {
     let mut name = [0; 32];
     let start = [0xff, 0, group].into_iter().chain(number.to_be_bytes());
@@ -48,12 +48,12 @@ pub(super) fn every_byte() -> Vec<u8> {
     (0..=u8::MAX).collect()
 }
 
-/// Distinct names that a careless store cuts short, confuses or runs. None is empty.
+/// Distinct names that a careless store would truncate, confuse or execute. None is empty.
 pub(super) fn hostile_names() -> Vec<String> {
     let cut = ["a", "A", "a ", "a\0", "a\0b", "\0", "a\r\nb", "\\0", "\\u0000", "\\"];
     let keys = ["a:b", ":", "{a}", "*", "a*", "[a]", "?", "%", "_", "1", "01", "1.0", "null"];
     let text = ["\u{e9}", "e\u{301}", "\u{1f980}", "\u{fffd}", "'); DROP TABLE t; --", "\""];
-    // It does not compress, so it overflows an index entry.
+    // Pseudo-random text does not compress, so it overflows an index entry.
     let mut state = 1_u32;
     let mut letter = || {
         state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);

@@ -10,7 +10,7 @@ use super::violation::{Checked, Violation, run_checks, same};
 ///
 /// # Errors
 ///
-/// The first promise that the store does not keep.
+/// Returns the first violation of the contract.
 pub async fn vault(a: &dyn VaultStore, b: &dyn VaultStore) -> Result<(), Violation> {
     run_checks!(a, b:
         an_append_must_name_what_the_scope_holds,

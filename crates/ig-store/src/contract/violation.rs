@@ -2,7 +2,7 @@ use std::fmt::Debug;
 
 use ig_store_traits::StoreError;
 
-/// A promise that a store did not keep.
+/// A way in which a store broke its trait's contract.
 #[derive(Debug, thiserror::Error)]
 #[error("{check}: {fault}")]
 pub struct Violation {

@@ -53,7 +53,7 @@ impl AuditStore for InMemoryStore {
 
 #[async_trait]
 impl Ledger for InMemoryStore {
-    /// The append cannot fail, and nothing outlives a crash, so two steps are as good as one.
+    /// The append cannot fail and nothing survives a crash, so the two steps need not be atomic.
     async fn charge_and_append(
         &self,
         charges: &[Charge],

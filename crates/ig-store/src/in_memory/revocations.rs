@@ -54,7 +54,8 @@ impl RevocationStore for InMemoryStore {
         agent: &str,
         ids: &[String],
     ) -> Result<Option<Obstacle>, StoreError> {
-        // A guard asks this on every call, so it allocates nothing unless it finds a switch.
+        // A guard calls this on every request, so it allocates nothing unless it finds a kill
+        // switch.
         let Obstacles { tenants_by_id, switches, .. } = &*lock(&self.revocations);
         let targets = switches.iter().map(|switch| &switch.target);
         let halting = targets.filter(|target| halts(target, tenant, agent));

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use ig_store_traits::{AuditHead, AuditRecord, Count, KillSwitch, Page, Revocation};
 use ig_store_traits::{ScopeId, StoredApproval, StoredRecord, UnixMillis, UnixSeconds, VaultLog};
 
-/// A gateway's state for as long as the process lasts. It needs no runtime.
+/// Keeps a gateway's state in memory for the life of the process. It needs no runtime.
 ///
 /// It also holds a vault. For agent memory, use `InMemoryBackend` in `ig-provenance`.
 ///
@@ -32,7 +32,7 @@ pub struct InMemoryStore {
 
 #[derive(Default)]
 pub(super) struct Approvals {
-    /// Each with how many were added before it.
+    /// Each approval with its sequence number.
     pub(super) by_id: HashMap<String, (u64, StoredApproval)>,
     pub(super) added: u64,
 }

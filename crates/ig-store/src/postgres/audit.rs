@@ -24,8 +24,9 @@ impl Ledger for PostgresStore {
         };
         let checked = self.mirror.mark();
         match submit().await {
-            // A database that was put back has whole budgets again, and the next poll would show
-            // that too late. If the caller has already seen its new mark, it has been recovered.
+            // A database restored from a backup has its spent budgets back, and the next poll would
+            // notice that too late. Retry only if the caller has already seen the new mark, which
+            // means that the database has been recovered.
             Err(error) if error.is_loss() => {
                 let fresh = self.mirror.fresh_mark().await?;
                 let is_as_checked = checked.is_none_or(|checked| {

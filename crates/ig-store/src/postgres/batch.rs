@@ -1,4 +1,4 @@
-//! Calls that share a commit, as the arguments and the answer of `ig_commit`.
+//! A batch of calls that share one commit, as the arguments and result of `ig_commit`.
 
 use std::collections::HashMap;
 
@@ -18,7 +18,7 @@ pub(super) struct Call {
     pub(super) seal: Option<Sealer>,
 }
 
-/// Why calls have no room, by their number. Numbers start at 1, as SQL's arrays do.
+/// The refused charges, by call number. Numbers start at 1, like SQL arrays.
 pub(super) type Refusals = HashMap<i32, ChargeOutcome>;
 
 #[derive(Default)]
@@ -35,7 +35,7 @@ pub(super) struct Batch {
     window_ends: Vec<Option<i64>>,
 }
 
-/// Audit records, and what must be so for them to be right.
+/// Audit records sealed in advance, with the head and charge outcomes that they assume.
 #[derive(Default)]
 pub(super) struct Guess {
     charged: Vec<i32>,
@@ -54,9 +54,9 @@ impl Guess {
 
 pub(super) struct Answer {
     pub(super) is_applied: bool,
-    /// The server's.
+    /// The server's clock.
     pub(super) clock: UnixMillis,
-    /// As it was before the batch.
+    /// The audit head before the batch.
     pub(super) head: AuditHead,
     pub(super) refusals: Refusals,
 }
@@ -108,7 +108,7 @@ impl Batch {
         guess
     }
 
-    /// Takes the lock and changes nothing, as a deadline that has passed makes sure.
+    /// Takes the lock and reads the state. It passes an expired deadline, so nothing is changed.
     pub(super) async fn look(&self, session: &Session) -> Result<Answer> {
         self.offer(session, &Guess::default(), UnixMillis(i64::MIN)).await
     }

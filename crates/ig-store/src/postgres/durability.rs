@@ -1,4 +1,4 @@
-//! The server's settings that decide whether a commit lasts.
+//! Checks the server settings that decide whether a commit is durable.
 
 use ig_store_traits::StoreError;
 

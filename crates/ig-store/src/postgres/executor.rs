@@ -45,8 +45,8 @@ impl Executor {
         self.spawner.run(async move { Ok(pool.run(Instant::now() + limit, work).await?) }).await
     }
 
-    /// The commit is sent only once `work` has its answer. So a server that wakes up after the
-    /// caller was refused finds no commit, and rolls back.
+    /// Runs `work` in a transaction. The commit is sent only after `work` has finished, so a
+    /// stalled server that resumes after the caller has timed out finds no commit and rolls back.
     pub(super) async fn transaction<T, F>(
         &self,
         work: impl FnOnce(Session) -> F + Send + 'static,
@@ -110,17 +110,18 @@ fn refs(values: &Values) -> Vec<&(dyn ToSql + Sync)> {
     values.iter().map(|value| &**value as _).collect()
 }
 
-/// Strings are stored as `bytea`: `text` cannot hold NUL, and depends on the database's encoding.
+/// Converts a string for a `bytea` column. `text` cannot hold NUL, and depends on the database's
+/// encoding.
 pub(super) fn bytes(text: impl Into<String>) -> Vec<u8> {
     text.into().into_bytes()
 }
 
-/// Damaged text is passed on, so that the audit verifier can name the record.
+/// Reads text lossily, so that damaged text reaches the audit verifier, which reports the record.
 pub(super) fn text(row: &Row, column: &str) -> Outcome<String> {
     Ok(String::from_utf8_lossy(row.try_get(column)?).into_owned())
 }
 
-/// No position or count that is stored comes near the largest `bigint`.
+/// Converts to `bigint`, saturating. No stored position or count comes near the limit.
 pub(super) fn bigint(number: impl TryInto<i64>) -> i64 {
     number.try_into().unwrap_or(i64::MAX)
 }

@@ -38,16 +38,17 @@ impl Source for RevocationFeed {
 
 async fn changes(session: Session, since: Option<Bookmark>) -> Outcome<Changes<Option<Bookmark>>> {
     let switches = session.query("SELECT tenant, agent FROM ig_kill_switches", &[]);
-    // Every call needs this copy, so all stop once a later release has migrated the tables.
+    // Check the format on every poll. All calls depend on the mirror, so they stop once a newer
+    // release has migrated the tables.
     let (mut rows, switches, _) =
         try_join3(page(&session, since), switches, schema::format(&session)).await?;
-    // A page starts with the bookmarked row. If that is gone, so is the history that it ended.
+    // A page starts with the bookmarked row. If that row is gone, the history was replaced.
     let from_start = since.is_none() || rows.first().map(bookmark).transpose()? != since;
     if from_start && since.is_some() {
         rows = page(&session, None).await?;
     }
     Ok(Changes {
-        // It is read last, so that it cannot be from before a loss that the rows are from after.
+        // Read the mark last, so that it cannot predate a data loss that the rows already reflect.
         mark: mark(&session).await?,
         from_start,
         revoked: rows.iter().map(revoked).collect::<Outcome<_>>()?,

@@ -1,7 +1,8 @@
 //! Charges and audit records that arrive together share one transaction.
 //!
-//! A replica that knows the head seals its records first, and commits in one round trip. While
-//! other replicas keep moving the head, it takes the lock first: two round trips, in a fair queue.
+//! A replica that knows the audit head seals its records first, and commits in one round trip.
+//! While other replicas keep moving the head, it takes the lock first instead, which costs two
+//! round trips but queues fairly.
 
 use std::time::Duration;
 
@@ -17,9 +18,9 @@ use super::session::Session;
 use crate::background::Spawner;
 
 const MAX_BATCH: usize = 256;
-/// The second guess knows which calls have no room.
+/// Optimistic attempts before taking the lock. The second knows which charges were refused.
 const GUESSES_WITHOUT_LOCK: usize = 2;
-/// The server must decide this long before the callers are refused, to leave time for the commit.
+/// The server's deadline is this much earlier than the callers', to leave time for the commit.
 const COMMIT_TIME: Duration = Duration::from_millis(250);
 
 pub(super) struct GroupCommit(mpsc::UnboundedSender<Request>);
@@ -48,7 +49,8 @@ impl GroupCommit {
     }
 }
 
-/// A batch ends by its first deadline, and the queue is in order, so no caller waits beyond its own.
+/// Commits queued requests in batches. A batch ends by its earliest deadline and the queue is in
+/// order, so no caller waits beyond its own deadline.
 async fn serve(pool: Pool, mut queue: mpsc::UnboundedReceiver<Request>) {
     let mut writer = Writer::new();
     let mut requests = Vec::new();
@@ -56,7 +58,7 @@ async fn serve(pool: Pool, mut queue: mpsc::UnboundedReceiver<Request>) {
         let mut batch = Batch::default();
         let mut replies = Vec::new();
         let mut first_deadline = None;
-        // A batch that began with less would fail its newer calls too.
+        // Fail requests with less time left than this, or they would time out the whole batch.
         let soonest = Instant::now() + LEAST_TIME * 2;
         for Request { call, deadline, reply } in requests.drain(..) {
             if deadline < soonest {
@@ -84,7 +86,8 @@ struct Writer {
     head: AuditHead,
     /// Whether another replica moved the head between this one's last two batches.
     is_contended: bool,
-    /// A reading of the server's clock. Until there is one, every offer is late.
+    /// The last reading of the server's clock. Until there is one, every attempt misses its
+    /// deadline.
     clock: UnixMillis,
     clock_read_at: Instant,
 }
@@ -99,7 +102,7 @@ impl Writer {
         }
     }
 
-    /// Offers the batch again only after the server has said that it changed nothing.
+    /// Commits the batch. It retries only after the server has confirmed that nothing changed.
     async fn commit(
         &mut self,
         session: Session,
@@ -122,7 +125,7 @@ impl Writer {
             let guess = batch.seal(&self.head, &refusals);
             let offer = batch.offer(&session, &guess, self.by_server_clock(deadline));
             let answer = if needs_lock {
-                // Looking has prepared the statement, so it goes out ahead of the commit.
+                // `look` has already prepared the statement, so it is sent before the commit.
                 try_join(offer, session.commit()).await?.0
             } else {
                 session.note_commit();
@@ -152,7 +155,8 @@ impl Writer {
         answer.refusals
     }
 
-    /// With this, a server that hung does not spend the budgets of calls that were refused meanwhile.
+    /// Converts `deadline` to the server's clock, so that a server that stalled does not later
+    /// charge calls that have timed out.
     fn by_server_clock(&self, deadline: Instant) -> UnixMillis {
         self.clock.saturating_add(deadline.saturating_duration_since(self.clock_read_at))
     }

@@ -3,12 +3,12 @@ use ig_store_traits::{Mark, MarkStore, StoreError, async_trait};
 use super::{PostgresStore, session::Session};
 use crate::mark_row::SESSION;
 
-/// A commit that waits for the disk takes every earlier one there too.
+/// Forces a synchronous commit, which also flushes every earlier commit to disk.
 const WAIT_FOR_THE_DISK: &str = "SELECT set_config('synchronous_commit', 'local', true)
                                  WHERE current_setting('synchronous_commit') = 'off'";
 
-/// Naming the index makes this fail while `pg_restore` has yet to load the rows, which it would
-/// otherwise clash with.
+/// Naming the index makes this fail while `pg_restore` is still loading rows, with which the insert
+/// would otherwise conflict.
 const INSERT: &str = "INSERT INTO ig_memory_records VALUES ($1, 0, '', $2)
                       ON CONFLICT (sha256(session), position) DO NOTHING";
 
@@ -40,7 +40,7 @@ impl MarkStore for PostgresStore {
         Ok(is_stored)
     }
 
-    /// Storing the mark has done it.
+    /// Does nothing, because storing the mark has already flushed to disk.
     async fn sync(&self) -> Result<(), StoreError> {
         Ok(())
     }

@@ -10,7 +10,7 @@ impl MemoryBackend for PostgresStore {
         session: &str,
         record: NewRecord<'_>,
     ) -> Result<AppendOutcome, StoreError> {
-        // Of two writers that follow the same record, the unique position lets one through.
+        // If two writers append after the same record, the unique position lets only one succeed.
         let sql = "WITH latest AS (SELECT position, id FROM ig_memory_records
                                    WHERE sha256(session) = sha256($1)
                                    ORDER BY position DESC LIMIT 1)

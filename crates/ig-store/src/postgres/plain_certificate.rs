@@ -1,7 +1,8 @@
-//! Certificates as Postgres's manual makes them, which libpq accepts and the web's rules do not.
+//! Verifies certificates made as the Postgres manual describes, which libpq accepts but Web PKI
+//! rules reject.
 //!
-//! They name their host only in the common name, and are either of version 1 or their own authority.
-//! A chain with a constraint that is not checked here is refused.
+//! They name their host only in the common name, and are either X.509 version 1 or their own
+//! certificate authority. A chain with a constraint that is not checked here is refused.
 
 use rustls::CertificateError;
 use rustls::pki_types::{CertificateDer, ServerName, SignatureVerificationAlgorithm, UnixTime};
@@ -66,7 +67,7 @@ impl PlainCertificate {
             if roots.iter().any(|root| is_issuer(&root)) {
                 return Ok(());
             }
-            // Only the operator can make an authority of a certificate that has no extensions.
+            // A version 1 certificate has no CA flag, so it may issue only as a configured root.
             let mut marked = intermediates.iter().filter(|it| !it.is_version_1());
             current = marked.find(is_issuer).ok_or(CertificateError::UnknownIssuer)?;
         }

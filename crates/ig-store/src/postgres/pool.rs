@@ -1,4 +1,4 @@
-//! Lends out sessions, until a deadline.
+//! A connection pool in which every operation has a deadline.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use super::session::{Server, Session};
 
 /// How long an operation may take, queueing included.
 pub(super) const TIME_LIMIT: Duration = Duration::from_secs(3);
-/// Work with less time left is not begun, since cutting it short costs a connection.
+/// Work with less time left than this is not started, since interrupting it costs a connection.
 pub(super) const LEAST_TIME: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
@@ -34,14 +34,14 @@ impl Pool {
         };
         let outcome = timeout_at(deadline, work(Session::clone(&lease))).await;
         let mut outcome = outcome.unwrap_or_else(|_| {
-            // If the network lost this one in silence, each idle one would cost a deadline too.
+            // If the network silently dropped this connection, the idle ones would time out too.
             self.0.retain(|_, _| false);
             Err(Failure::late())
         });
         let has_sent_commit = lease.take_has_sent_commit();
         if let Err(failure) = &mut outcome {
             failure.follows_commit = has_sent_commit;
-            // It may be in a transaction, or lead to a server that is no longer the primary.
+            // Discard the connection. It may be in a transaction, or lead to a former primary.
             drop(Object::take(lease));
         }
         outcome

@@ -1,4 +1,4 @@
-//! Notices a pooler that lends one server connection to several clients.
+//! Detects a connection pooler that shares one server connection between several clients.
 //!
 //! Behind one, our settings would reach its other clients and our prepared statements would be lost.
 
@@ -11,7 +11,7 @@ use super::failure::{Failure, Result};
 use super::pool::TIME_LIMIT;
 use super::session::Server;
 
-/// A busy pooler may hand out the same connection a few times by chance.
+/// How many times to probe. A busy pooler may return the same connection a few times by chance.
 const ROUNDS: usize = 3;
 
 /// It runs before any session is opened, and leaves nothing behind on the server.
@@ -27,8 +27,8 @@ pub(super) async fn require_session_mode(server: &Server) -> Result<()> {
     }
 }
 
-/// Whether each of two clients keeps a server process of its own. A pooler that reuses its latest
-/// connection gives both the same one, and one that takes turns gives each several.
+/// Whether two clients each keep their own server process. A pooler that reuses its latest
+/// connection gives both the same one, and a round-robin pooler gives each several.
 async fn has_own_backends(server: &Server) -> Result<bool> {
     let first = server.connect().await?;
     let second = server.connect().await?;

@@ -29,7 +29,7 @@ const BEGIN_MIGRATION: &str = "
     CREATE TABLE IF NOT EXISTS ig_format (version integer PRIMARY KEY)";
 
 pub(super) async fn prepare(database: &Executor) -> Result<(), StoreError> {
-    // Looking first spares a role that may not create tables.
+    // Check first, so that a role that cannot create tables works with a current schema.
     if database.run(TIME_LIMIT, is_current).await? {
         return Ok(());
     }

@@ -12,8 +12,9 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::failure::{Failure, Result};
 
-/// A replica that freezes in a transaction loses its locks before the others tire of waiting.
-/// A statement that follows a lock must see what the last holder wrote: hence the isolation level.
+/// Session settings. A replica that freezes in a transaction loses its locks before the other
+/// replicas time out. The isolation level lets a statement after a lock see what the previous
+/// holder wrote.
 const SETTINGS: &str = "
     SET idle_in_transaction_session_timeout = '1500ms';
     SET lock_timeout = '2s';
@@ -47,7 +48,8 @@ impl Server {
     }
 }
 
-/// Dropping the last one closes the socket at once, which rolls back any transaction.
+/// A shared connection. Dropping the last clone closes the socket at once, which rolls back any
+/// transaction.
 #[derive(Clone)]
 pub(super) struct Session(Arc<Connection>);
 
@@ -117,7 +119,7 @@ impl Session {
         self.0.has_sent_commit.swap(false, Relaxed)
     }
 
-    /// Until the transaction ends, keeps out others who lock `key` of `table`.
+    /// Takes an exclusive lock on `key` of `table` until the transaction ends.
     pub(super) async fn lock(&self, table: &str, key: &[u8]) -> Result<()> {
         self.execute("SELECT ig_lock($1::text::regclass, $2)", &[&table, &key]).await.map(drop)
     }

@@ -10,7 +10,8 @@ use super::{durability, pooler, schema, url};
 use crate::background::Background;
 use crate::mirror::Mirror;
 
-/// Commits and the mirror have one more each, so that a burst of other work cannot starve them.
+/// Group commits and the mirror each have one more connection, so that other work cannot starve
+/// them.
 const SHARED_CONNECTIONS: usize = 6;
 
 /// All of a gateway's state in a Postgres database, which any number of replicas may share.
@@ -20,9 +21,9 @@ const SHARED_CONNECTIONS: usize = 6;
 /// later, unless the connection was lost during the commit itself. Its error
 /// [says which](StoreError::may_have_been_applied).
 ///
-/// The store has a thread of its own and up to eight connections. Its futures need no runtime.
-/// It keeps settings and prepared statements in its sessions, so a pooler in between must be in
-/// session mode. Any other is refused.
+/// The store has its own thread and up to eight connections. Its futures need no runtime. It relies
+/// on session settings and prepared statements, so a connection pooler must be in session mode.
+/// Other modes are refused.
 ///
 /// ```no_run
 /// # async fn connect() -> Result<(), ig_store_traits::StoreError> {
@@ -52,8 +53,8 @@ impl PostgresStore {
     /// | `require`, `verify-ca` | `verify-full` | The chain is verified |
     /// | `verify-full` | Chain and name are verified, by the system's roots | Chain and name are verified |
     ///
-    /// `sslrootcert=system` asks for the system's roots, and so for the name. `sslcert` and `sslkey`
-    /// give a client certificate. A Unix socket never uses TLS.
+    /// `sslrootcert=system` uses the system's roots, and so also verifies the name. `sslcert` and
+    /// `sslkey` give a client certificate. A Unix socket never uses TLS.
     ///
     /// # Errors
     ///
@@ -79,7 +80,7 @@ impl PostgresStore {
         Ok(Self { database, commits, mirror, warnings, _thread: thread })
     }
 
-    /// A sentence for each setting that let the server lose commits, when the store connected.
+    /// Returns a warning for each server setting, read at connection time, that could lose commits.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

@@ -63,7 +63,7 @@ pub(super) fn connector(verify: Verify, files: &TlsFiles) -> Result<MakeRustlsCo
     let mut config = match (&files.certificate, &files.key) {
         (None, None) => builder.with_no_client_auth(),
         (Some(certificate), Some(key)) => {
-            // The reader's errors quote lines of the file.
+            // Discard the parser's error, because it quotes lines of the key file.
             let key = PrivateKeyDer::from_pem_file(key)
                 .map_err(|_| unusable("sslkey", "no readable, unencrypted PEM key"))?;
             let key = key_reader.load_private_key(key).map_err(|it| unusable("sslkey", it))?;
@@ -77,7 +77,8 @@ pub(super) fn connector(verify: Verify, files: &TlsFiles) -> Result<MakeRustlsCo
     Ok(MakeRustlsConnect::new(config))
 }
 
-/// rustls would compare the two itself, but cannot read a certificate of version 1.
+/// Checks that the key matches the certificate. rustls would do this, but cannot read a version 1
+/// certificate.
 fn identity(chain: Vec<CertificateDer<'static>>, key: Arc<dyn SigningKey>) -> Result<CertifiedKey> {
     let certified = chain.first().and_then(|own| public_key(own).ok());
     if key.public_key().is_some_and(|public| Some(public) != certified) {
@@ -104,7 +105,7 @@ fn unusable(option: &str, why: impl Display) -> Failure {
 struct Verifier {
     verify: Verify,
     roots: RootCertStore,
-    /// Those of `sslrootcert`. The system's authorities are held to the web's rules alone.
+    /// The roots from `sslrootcert`. System roots are checked by Web PKI rules only.
     named_roots: Vec<PlainCertificate>,
     algorithms: WebPkiSupportedAlgorithms,
 }

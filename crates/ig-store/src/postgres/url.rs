@@ -32,7 +32,8 @@ const DRIVER_OPTIONS: [&str; 18] = [
     "user",
 ];
 
-/// Options of libpq that protect nothing, and that tune what this driver does not do.
+/// libpq options that are ignored. They do not affect security, and tune features that this driver
+/// lacks.
 const WITHOUT_EFFECT: [&str; 5] =
     ["fallback_application_name", "gssdelegation", "gsslib", "krbsrvname", "sslcompression"];
 
@@ -71,7 +72,7 @@ fn read(url: &str) -> Result<UrlSettings> {
                 return Err(Failure::new(problem));
             }
             _ if WITHOUT_EFFECT.contains(&name) => {}
-            // The driver takes any `@` for the end of the password.
+            // Escape `@`, because the driver treats any `@` as the end of the password.
             _ if DRIVER_OPTIONS.contains(&name) => driver_options.push(option.replace('@', "%40")),
             // These are for the pool of Go's driver.
             _ if name.starts_with("pool_") => {}
@@ -87,7 +88,7 @@ fn read(url: &str) -> Result<UrlSettings> {
         config.application_name("intentgate");
     }
     if config.get_hosts().len() > 1 && config.get_connect_timeout().is_none() {
-        // A silent host must leave time to try the next.
+        // An unresponsive host must leave time to try the next one.
         config.connect_timeout(Duration::from_secs(1));
     }
     Ok(UrlSettings { config, verify, files })
@@ -115,7 +116,7 @@ fn security(
 ) -> Result<(SslMode, Verify)> {
     let asks_for_tls = files.roots.is_some() || files.certificate.is_some();
     let wants_system_roots = files.roots.take_if(|roots| roots == "system").is_some();
-    // A public authority signs for anyone, so its chain proves nothing without the name.
+    // A public CA signs for anyone, so its chain proves nothing unless the name is checked too.
     let verify = if files.roots.is_some() { Verify::Chain } else { Verify::ChainAndName };
     let chosen = match mode {
         None if !asks_for_tls && is_local(config) => (SslMode::Disable, Verify::Nothing),

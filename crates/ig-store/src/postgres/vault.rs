@@ -6,8 +6,8 @@ use tokio_postgres::Row;
 use super::executor::{Values, bigint, values};
 use super::{PostgresStore, failure::Result as Outcome};
 
-/// Empties the scopes that `$choice` selects. One may hold more records than a transaction has time
-/// to delete, so they are only noted, in runs.
+/// Empties the scopes that `$choice` selects. A scope may have more records than one transaction
+/// has time to delete, so their ranges are only queued for erasure.
 macro_rules! empty_scopes {
     ($choice:literal) => {
         concat!(

@@ -68,7 +68,8 @@ fn derive(key: &MasterKey) -> Aes256Gcm {
     Aes256Gcm::new(key.derive(b"ig-store record", &[FORMAT]).expose().into())
 }
 
-/// Whoever can write to the store still cannot move a record to another id, or extend its life.
+/// Builds the associated data, which keeps anyone with write access to the store from moving a
+/// record to another id or extending its expiry.
 fn binding(kind: &str, id: &str, expires_at: Option<UnixMillis>) -> Vec<u8> {
     let expires_at = expires_at.unwrap_or(UnixMillis::MAX).0.to_be_bytes();
     [&expires_at, kind.as_bytes(), b"\0", id.as_bytes()].concat()

@@ -57,14 +57,14 @@ pub struct Records<T> {
     value: PhantomData<fn() -> T>,
 }
 
-/// A value as it was read. [`Records::replace`] takes it to tell whether it has changed since.
+/// A value with its version, which [`Records::replace`] uses to detect a concurrent change.
 #[derive(Clone, Debug)]
 pub struct Versioned<T> {
     /// What was stored.
     pub value: T,
     /// When it expires, if it does.
     pub expires: Option<UnixMillis>,
-    /// Every write has a new nonce, so these bytes are never seen again after a change.
+    /// The stored bytes serve as the version. Every write has a new nonce, so they never repeat.
     stored: Vec<u8>,
 }
 

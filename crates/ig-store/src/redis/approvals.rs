@@ -6,8 +6,8 @@ use redis::Script;
 
 use super::{RedisStore, format::unreadable, keys::APPROVALS};
 
-/// An approval is a hash. Sorted sets list it by age under each filter that it matches, and by
-/// expiry: among all, and while it is pending, among its agent's.
+/// Each approval is a hash. Sorted sets index approvals by age, one set for each filter. Others
+/// index them by expiry: one for all approvals, and one for each agent's pending approvals.
 const PRELUDE: &str = "
     local expiry = KEYS[1] .. ':expiry'
     local function approval(id) return KEYS[1] .. ':id:' .. id end

@@ -7,7 +7,7 @@ use redis::Script;
 use super::keys::{COUNTER_EXPIRY, COUNTERS, MARK};
 use super::{RedisStore, sweep::FORGET_DUE};
 
-// Lua's numbers are doubles, so counts travel as eight bytes and are added in halves.
+// Lua's numbers are doubles, so counts are passed as eight bytes and added in two halves.
 static CHARGE: LazyLock<Script> = LazyLock::new(|| {
     Script::new(
         "local now, writes = tonumber(ARGV[1]), {}

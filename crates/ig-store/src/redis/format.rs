@@ -10,7 +10,7 @@ const FORMAT: u8 = 1;
 
 /// Marks an unused server with this release's format, and returns the format that it has.
 pub(super) async fn claim(connection: &mut MultiplexedConnection) -> RedisResult<Vec<u8>> {
-    // A server that is out of memory refuses even a write that would change nothing.
+    // Check before writing, because a server that is out of memory refuses even a no-op write.
     let script =
         "if redis.call('EXISTS', KEYS[1]) == 0 then redis.call('SET', KEYS[1], ARGV[1]) end
                   return redis.call('GET', KEYS[1])";

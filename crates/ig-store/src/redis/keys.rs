@@ -1,4 +1,5 @@
-//! The name of every key. A name that ends in a colon is completed by one value, so no two clash.
+//! The names of all Redis keys. A name that ends in a colon is a prefix for exactly one value, so
+//! keys cannot collide.
 
 /// The format's number.
 pub(super) const FORMAT: &str = "ig:format";
@@ -16,13 +17,13 @@ pub(super) const STEP_UPS: &str = "ig:step-ups";
 
 /// A list of all revocations, oldest first.
 pub(super) const REVOCATIONS: &str = "ig:revocations";
-/// The same for one tenant.
+/// A list of one tenant's revocations.
 pub(super) const REVOCATIONS_OF: &str = "ig:revocations:tenant:";
 /// A set of their ids with their tenants.
 pub(super) const REVOKED: &str = "ig:revocations:ids";
 /// A hash of the kill switches, by target.
 pub(super) const SWITCHES: &str = "ig:switches";
-/// A random value that changes with them.
+/// A random value that changes whenever the kill switches do.
 pub(super) const SWITCHES_STAMP: &str = "ig:switches:stamp";
 
 /// How the keys of approvals and their indexes start. Their scripts name the rest.
@@ -49,5 +50,5 @@ pub(super) const VAULT_EXPIRY: &str = "ig:vault:expiry";
 pub(super) const MEMORY_RECORDS_OF: &str = "ig:memory:records:";
 /// A hash of their positions, by id.
 pub(super) const MEMORY_POSITIONS_OF: &str = "ig:memory:positions:";
-/// The id of the last.
+/// The id of a session's last record.
 pub(super) const MEMORY_LAST_OF: &str = "ig:memory:last:";

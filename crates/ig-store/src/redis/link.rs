@@ -37,7 +37,7 @@ struct CheckedConnection {
 
 impl Link {
     pub(super) fn start(url: &str, spawner: Spawner) -> Result<Self, StoreError> {
-        // The parser's reason could quote the URL.
+        // Discard the parser's error, because it could quote the URL.
         let client = client(url).map_err(|_| {
             StoreError::new(
                 "the Redis URL is not redis[s]://[[user]:password@]host[:port][/database]; \
@@ -97,7 +97,7 @@ impl Link {
 fn client(url: &str) -> RedisResult<Client> {
     let info = url.into_connection_info()?;
     if matches!(info.addr(), ConnectionAddr::TcpTls { .. }) {
-        // The client takes the process's provider, and panics if features leave the choice open.
+        // The client uses the process's default TLS provider, and panics if that is ambiguous.
         let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     }
     Client::open(info.set_tcp_settings(TcpSettings::default().set_nodelay(true)))
@@ -115,7 +115,7 @@ async fn stay_connected(client: Client, report: watch::Sender<Status>) {
     }
 }
 
-/// The address may lead to another server each time, so each connection is checked.
+/// Connects and checks the server. The address may lead to a different server each time.
 async fn connect(client: &Client) -> Result<Arc<CheckedConnection>, StoreError> {
     let config = AsyncConnectionConfig::new()
         .set_connection_timeout(None)
@@ -160,7 +160,7 @@ async fn send<T: FromRedisValue>(
     script: Option<&Script>,
 ) -> RedisResult<T> {
     match (command.query_async(&mut connection).await, script) {
-        // The one answer that proves that nothing ran.
+        // Only `NOSCRIPT` proves that nothing ran, so only then is it safe to retry.
         (Err(error), Some(script)) if error.code() == Some("NOSCRIPT") => {
             script.load_async(&mut connection).await?;
             command.query_async(&mut connection).await
@@ -169,7 +169,8 @@ async fn send<T: FromRedisValue>(
     }
 }
 
-/// A server that does not know the login command quotes its arguments, perhaps cut short.
+/// Builds a connection error without the password. A server that does not know the login command
+/// quotes its arguments, possibly truncated.
 fn refusal(client: &Client, error: &RedisError) -> StoreError {
     let has_password = client.get_connection_info().redis_settings().password().is_some();
     let reason = if has_password && !error.is_io_error() {

@@ -7,8 +7,8 @@ use tokio::time::sleep;
 
 use super::{RedisStore, keys::MARK, link::Link, settings::Persistence};
 
-/// With `appendfsync everysec`, the server has begun to sync a write this long after it: a second,
-/// and a turn of its timer.
+/// With `appendfsync everysec`, a write starts to sync within this time: one second plus one tick
+/// of the server's timer.
 const UNTIL_SYNC_BEGINS: Duration = Duration::from_millis(1150);
 
 const SYNC_POLL_INTERVAL: Duration = Duration::from_millis(20);
@@ -46,13 +46,14 @@ impl MarkStore for RedisStore {
             Persistence::EverySecond => {
                 self.background.spawner().run_while_awaited(next_sync(self.link.clone())).await
             }
-            // There is nothing to wait for, or no telling how long.
+            // The write is already synced, or there is no way to know when it will be.
             Persistence::EveryWrite | Persistence::Unsynced | Persistence::Off => Ok(()),
         }
     }
 }
 
-/// No client can make the server sync, and `WAITAOF` would block the one connection.
+/// Waits for the server's next sync. A client cannot force one, and `WAITAOF` would block the
+/// shared connection.
 async fn next_sync(link: Link) -> Result<(), StoreError> {
     sleep(UNTIL_SYNC_BEGINS).await;
     if !link.settings().await?.answers_info {

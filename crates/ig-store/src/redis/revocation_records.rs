@@ -5,7 +5,7 @@ use ig_store_traits::{Revocation, StoreError, Target, UnixSeconds};
 use super::format::decode;
 use crate::target_columns::target_of;
 
-/// What tells one write from the same write in another history of the server.
+/// A random value that distinguishes a write from an identical one made after the server lost data.
 type Stamp = [u8; 16];
 
 /// How much of a revocation's record identifies it: the format's number and the stamp.

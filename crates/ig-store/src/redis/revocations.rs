@@ -20,7 +20,7 @@ static REVOKE: LazyLock<Script> = LazyLock::new(|| {
     )
 });
 
-/// With no record, it releases the switch.
+/// Sets a kill switch, or releases it if no record is given.
 static SET_SWITCH: LazyLock<Script> = LazyLock::new(|| {
     Script::new(
         "local stamp, target, record = unpack(ARGV)

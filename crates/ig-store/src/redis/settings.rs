@@ -1,4 +1,4 @@
-//! Whether a server is set up to keep what it is given.
+//! Checks whether a server is configured to keep its data.
 
 use ig_store_traits::StoreError;
 use redis::{InfoDict, aio::MultiplexedConnection};
@@ -17,11 +17,11 @@ pub(super) struct Settings {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Persistence {
     EveryWrite,
-    /// This is the default, so it is assumed of a server that does not tell.
+    /// The default, which is assumed if the server does not report its setting.
     EverySecond,
     /// When the operating system chooses to.
     Unsynced,
-    /// In a snapshot at best.
+    /// Only in a snapshot, if at all.
     Off,
 }
 
@@ -57,7 +57,7 @@ fn assess(info: &InfoDict, fsync: Option<&str>) -> Result<Vec<String>, String> {
 
     let mut warnings = Vec::new();
     match info.get::<String>("maxmemory_policy") {
-        // The volatile policies take only keys that have a time to live, and ours have none.
+        // The volatile policies evict only keys with a TTL, and this store's keys have none.
         Some(policy) if policy == "noeviction" || policy.starts_with("volatile-") => {}
         Some(policy) => {
             let danger = "can evict budgets, revocations and the vault; set it to noeviction";
@@ -94,7 +94,7 @@ fn assess(info: &InfoDict, fsync: Option<&str>) -> Result<Vec<String>, String> {
 mod tests {
     use super::*;
 
-    /// Later lines replace those of a sound server.
+    /// Assesses a well-configured server, with `lines` overriding its `INFO` output.
     fn assess_with(lines: &str, fsync: &str) -> Result<Vec<String>, String> {
         let sound = "role:master\nmaxmemory:9\nmaxmemory_policy:noeviction\naof_enabled:1";
         assess(&InfoDict::new(&format!("{sound}\n{lines}")), Some(fsync))

@@ -17,10 +17,11 @@ use crate::mirror::Mirror;
 ///
 /// # The server
 ///
-/// Every key starts with `ig:`, and none has a time to live: call the traits' sweeps. A server that
-/// may evict such keys is refused, as are a read-only replica and Redis Cluster. The state lasts
-/// only as well as the server keeps it, so heed [`warnings`](Self::warnings). If it loses writes,
-/// budgets and revocations go with them. Its [mark](ig_store_traits::MarkStore) shows when it has.
+/// Every key starts with `ig:`, and none has a TTL, so call the traits' sweep methods. A server
+/// that may evict such keys is refused, as are a read-only replica and Redis Cluster. The state is
+/// only as durable as the server's settings make it, so check [`warnings`](Self::warnings). If the
+/// server loses writes, budgets and revocations are lost too. The
+/// [mark](ig_store_traits::MarkStore) detects that.
 ///
 /// # Examples
 ///
@@ -57,7 +58,8 @@ impl RedisStore {
         Ok(Self { link, mirror, settings, background })
     }
 
-    /// How the server's settings weakened the guarantees when the store connected, a sentence each.
+    /// Returns a warning for each server setting, read at connection time, that weakens the
+    /// guarantees.
     pub fn warnings(&self) -> &[String] {
         &self.settings.warnings
     }

@@ -1,4 +1,4 @@
-//! Charges and audit records, which every call has. Those that come together share one commit.
+//! Group commit for charges and audit records. Calls that arrive together share one transaction.
 //!
 //! A commit costs about a third of a whole call, so a busy gateway gains nearly that much.
 
@@ -26,7 +26,8 @@ struct QueuedCall {
     reply: oneshot::Sender<Result<ChargeOutcome, StoreError>>,
 }
 
-/// Writes the queue when it is dropped, so that a first caller who leaves strands nobody.
+/// Flushes the queue when dropped, so that cancelling the first caller does not leave the others
+/// waiting.
 struct FlushOnDrop<'a> {
     queue: &'a CallQueue,
     worker: &'a Worker,
@@ -46,13 +47,14 @@ impl CallQueue {
         now: UnixMillis,
         seal: Option<Sealer>,
     ) -> Result<ChargeOutcome, StoreError> {
-        // It is declared first so that it is dropped last: the flush then sees that its caller left.
+        // Declared first so that it is dropped last. The flush can then see that this caller was
+        // cancelled.
         let flush;
         let (reply, answer) = oneshot::channel();
         let outcome = ChargeOutcome::Charged;
         if self.push(QueuedCall { charges: charges.to_vec(), now, seal, outcome, reply }) == 1 {
             flush = FlushOnDrop { queue: self, worker };
-            // The other tasks that are ready add their calls meanwhile.
+            // Yield, so that other ready tasks can add their calls to this commit.
             tokio::task::yield_now().await;
             drop(flush);
         }

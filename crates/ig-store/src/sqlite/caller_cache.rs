@@ -1,9 +1,9 @@
 //! Caches the callers that no revocation or kill switch applies to, so that a call need not read the
 //! database.
 //!
-//! The cache is checked against the database at least once in each [`LEASE`], and whoever revokes
-//! waits for that long. So no process lets a caller through once its revocation has been reported.
-//! A check for each call would cost as much as having no cache, which is a twentieth of a whole call.
+//! The cache is checked against the database at least once per [`LEASE`], and a revocation waits
+//! that long before it returns. So no process admits a caller once its revocation has been
+//! reported. Checking on every call would cost as much as having no cache, about 5% of a call.
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, Hash, RandomState};
@@ -34,7 +34,7 @@ pub(super) struct CallerCache {
 #[derive(Debug, Default)]
 struct CachedCallers {
     callers: HashSet<Caller>,
-    /// The last revocation and all the switches, when these callers were cleared.
+    /// The last revocation and all the kill switches at the time these callers were cached.
     version: (Option<i64>, Option<String>),
     checked_at: Option<Instant>,
 }
@@ -50,14 +50,16 @@ impl CallerCache {
             && state.callers.contains(caller)
     }
 
-    /// Returns whether `caller` is still clear. `since` is a time before the transaction began.
+    /// Revalidates the cache, and returns whether `caller` is still in it. `since` is a time before
+    /// the transaction began.
     pub(super) fn renew(
         &self,
         connection: &Connection,
         since: Instant,
         caller: &Caller,
     ) -> rusqlite::Result<bool> {
-        // Every call comes here, so all stop once a later release has migrated the file.
+        // Check the format here. All calls depend on this cache, so they stop once a newer release
+        // has migrated the file.
         schema::format(connection)
             .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
         self.note_mark(mark_record::read(connection)?);
@@ -79,7 +81,8 @@ impl CallerCache {
         *lock(&self.mark)
     }
 
-    /// Call it in the transaction that read `mark`, so that an earlier one cannot follow a later.
+    /// Call this in the transaction that read `mark`, so that an older mark cannot overwrite a
+    /// newer one.
     pub(super) fn note_mark(&self, mark: Option<Mark>) {
         *lock(&self.mark) = mark;
     }

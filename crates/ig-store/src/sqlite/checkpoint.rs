@@ -1,5 +1,5 @@
-//! Moves the log into the file on a thread of its own. SQLite would do so in the middle of a commit,
-//! and make that caller wait for the disk.
+//! Runs WAL checkpoints on a background thread. SQLite would run them during a commit, and make
+//! that caller wait for the disk.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
@@ -12,7 +12,8 @@ use rusqlite::{Connection, OpenFlags, hooks::Wal};
 use super::{database::Database, generation};
 use crate::lock::lock;
 
-/// A reader may keep the log from starting again, and trying at once would not help.
+/// The pause between checkpoints. A reader may keep the log from restarting, and retrying at once
+/// would not help.
 const PAUSE: Duration = Duration::from_millis(50);
 
 /// How long a checkpoint waits for another process's write.
@@ -52,7 +53,8 @@ pub(super) fn in_the_background(
     }))
 }
 
-/// Copies most of the log while writers go on, and holds them up only for the rest.
+/// Runs a checkpoint that copies most of the log while writers continue, and blocks them only for
+/// the rest.
 pub(super) fn beside_writers(database: &Mutex<Database>) -> Result<(), StoreError> {
     let path = lock(database).files().main.clone();
     waiting(lock(database).inspect()?, WRITER_TIMEOUT, generation::begin)?;
@@ -63,12 +65,13 @@ pub(super) fn beside_writers(database: &Mutex<Database>) -> Result<(), StoreErro
         run(&own, COPY)
     };
     copy_most().map_err(StoreError::new)?;
-    // The log starts again only if nothing is written meanwhile, and the write that starts it waits
-    // for the disk too. Counting the checkpoint is that write.
+    // The log restarts only if nothing is written meanwhile, and the write that restarts it also
+    // waits for the disk. The update of the checkpoint count serves as that write.
     waiting(lock(database).inspect()?, WRITER_TIMEOUT, |writer| counted(writer, COPY))
 }
 
-/// While another process reads for longer than we wait, the log stays until its next checkpoint.
+/// Checkpoints and truncates the log. If another process's read outlasts the timeout, the log stays
+/// until the next checkpoint.
 pub(super) fn empty_the_log(connection: &Connection) -> Result<(), StoreError> {
     waiting(connection, READER_TIMEOUT, |connection| counted(connection, COPY_AND_EMPTY))
 }

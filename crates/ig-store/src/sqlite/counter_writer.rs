@@ -5,7 +5,7 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use ig_store_traits::{Charge, ChargeOutcome, Count, UnixMillis, UnixSeconds};
 use rusqlite::{CachedStatement, Connection, OptionalExtension, Row};
 
-/// SQLite's integers are signed.
+/// The highest limit that can be stored, since SQLite's integers are signed.
 const HIGHEST_LIMIT: u64 = i64::MAX.cast_unsigned();
 
 pub(super) const READ_COUNT: &str = "SELECT used, resets_at FROM counters WHERE name = ?";

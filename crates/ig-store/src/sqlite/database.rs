@@ -1,8 +1,8 @@
-//! The connection, for as long as its files are the ones that have their names.
+//! The database connection, which is closed if its files are deleted or replaced.
 //!
-//! A process can go on using a file that was deleted or replaced, and would then never see another
-//! process's revocation. So the names are looked at again once in each [`LEASE`] in which the
-//! database is used. If they have changed, the connection is closed without a write.
+//! A process can keep using a file that was deleted or replaced, and would then never see another
+//! process's revocations. So the paths are checked again once per [`LEASE`] while the database is
+//! in use. If the files have changed, the connection is closed without writing.
 
 use std::sync::{Mutex, Weak};
 use std::time::{Duration, Instant};
@@ -55,7 +55,7 @@ impl Database {
     }
 
     pub(super) fn open(&mut self, if_absent: IfAbsent) -> Result<(), StoreError> {
-        // Connections of one process share what they know of a file, so the old one goes first.
+        // Connections in one process share their state for a file, so close the old one first.
         self.abandon();
         self.open = self.connect(if_absent);
         self.connection().map(drop)
@@ -104,7 +104,7 @@ impl Database {
             if !self.files.main.try_exists().map_err(StoreError::new)? {
                 return Err(StoreError::loss("it is missing"));
             }
-            // SQLite would delete the log of an empty file.
+            // Check the size first, because SQLite would delete the log of an empty file.
             if self.files.main.metadata().map_err(StoreError::new)?.len() == 0 {
                 return Err(emptied());
             }
@@ -138,7 +138,7 @@ impl Open {
         if state.identities != self.state.identities {
             return Err(replaced());
         }
-        // The file was written to, by a checkpoint or by someone who copied another over it.
+        // The file was modified, either by a checkpoint or by another file being copied over it.
         if state.version != self.state.version {
             self.generation = check_generation(&self.connection, files, self.generation)?;
             self.state = state;
@@ -149,7 +149,8 @@ impl Open {
 
 /// Returns the file's generation, if it fits its log and is no lower than the one `seen` before.
 fn check_generation(connection: &Connection, files: &Files, seen: i32) -> Result<i32, StoreError> {
-    // Others may be writing. All three readings only grow, so this order cannot raise a false alarm.
+    // Other processes may be writing. All three values only increase, so reading them in this order
+    // cannot cause a false alarm.
     let before = generation::current(connection).map_err(classify)?;
     let in_file = generation::in_file(&files.main).map_err(classify)?;
     let after = generation::current(connection).map_err(classify)?;
@@ -161,7 +162,7 @@ fn check_generation(connection: &Connection, files: &Files, seen: i32) -> Result
     Ok(in_file)
 }
 
-/// A file that SQLite cannot make sense of has lost what it held.
+/// Converts an SQLite error. A corrupt file counts as data loss.
 pub(super) fn classify(error: rusqlite::Error) -> StoreError {
     match error.sqlite_error_code() {
         Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {

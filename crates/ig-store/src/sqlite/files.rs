@@ -11,7 +11,7 @@ pub(super) struct Files {
     pub(super) log_index: PathBuf,
 }
 
-/// What the three names stand for at one moment.
+/// A snapshot of the three files' identities and the main file's version.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct FileState {
     /// The device and inode of each.
@@ -60,7 +60,7 @@ fn identity(file: &fs::Metadata) -> (u64, u64) {
     (file.dev(), file.ino())
 }
 
-/// Elsewhere, a file that is open cannot be deleted or replaced.
+/// On other platforms an open file cannot be deleted or replaced, so no identity is needed.
 #[cfg(not(unix))]
 fn identity(_: &fs::Metadata) -> (u64, u64) {
     (0, 0)

@@ -1,10 +1,10 @@
 //! Tells whether a database file and the log beside it belong together.
 //!
-//! SQLite lays any log over any file. If an older copy of the file is put back, its pages mix with
-//! the log's newer ones: the mark looks current, while revocations that a checkpoint had moved out
-//! of the log are gone. So checkpoints are counted in the header, as its `application_id`. The count
-//! becomes odd before a checkpoint, and even after one that was complete. Through the log it then
-//! says how far the file itself must have come.
+//! SQLite applies any write-ahead log to any database file. If an older copy of the file is
+//! restored, its pages mix with the log's newer ones: the mark looks current, but revocations that
+//! a checkpoint had moved out of the log are gone. So checkpoints are counted in the header's
+//! `application_id`. The count becomes odd before a checkpoint, and even after a complete one. The
+//! count read through the log then gives a lower bound for the count in the file itself.
 
 use std::path::Path;
 
@@ -49,7 +49,7 @@ pub(super) fn finish(connection: &Connection, begun: i32) -> rusqlite::Result<()
     update(connection, |count| count.max(begun.saturating_add(1))).map(drop)
 }
 
-/// For a copy, which no existing log belongs to.
+/// Resets the count in a copy of the database, which has no log yet.
 pub(super) fn reset(connection: &Connection) -> rusqlite::Result<()> {
     connection.pragma_update(None, PRAGMA, 0)
 }

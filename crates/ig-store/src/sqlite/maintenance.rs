@@ -13,8 +13,8 @@ use super::{SqliteStore, checkpoint, generation, mark_record, schema::LOCK_TIMEO
 use crate::lock::lock;
 
 impl SqliteStore {
-    /// Moves the log into the file, which is then whole by itself. Dropping the last store that has
-    /// the file open does so too.
+    /// Moves the write-ahead log into the main file, which is then complete by itself. Dropping the
+    /// last store that has the file open does this too.
     ///
     /// # Errors
     ///
@@ -65,8 +65,11 @@ impl SqliteStore {
         copy().map_err(StoreError::new)
     }
 
-    /// Makes a lost database usable again, with as much as can be trusted: the file with its log, or
-    /// else the file alone, or else nothing. Returns the new names of the files that it set aside.
+    /// Makes a lost database usable again, and returns the new names of the files that it set
+    /// aside.
+    ///
+    /// It keeps as much as can be trusted: the file with its log, or else the file alone, or else
+    /// nothing.
     ///
     /// # Errors
     ///

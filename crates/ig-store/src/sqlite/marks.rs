@@ -46,12 +46,14 @@ impl MarkStore for SqliteStore {
         on_a_thread(move || {
             let started = Instant::now();
             if needs_checkpoint {
-                // Another process can be in the way. The log then holds it all, and is synced next.
+                // Another process can block the checkpoint. The data then stays in the log, which
+                // is synced next.
                 let _ = checkpoint::beside_writers(&database);
             }
             let files = lock(&database).files().clone();
             let synced = files.sync_log();
-            // By then, a process that has other files open under these names has noticed.
+            // Wait out both leases, so that any process that still has replaced files open has
+            // noticed.
             thread::sleep(
                 (database::LEASE + caller_cache::LEASE).saturating_sub(started.elapsed()),
             );
@@ -69,7 +71,7 @@ impl MarkStore for SqliteStore {
     }
 }
 
-/// The worker's thread must go on serving while this waits for the disk.
+/// Runs `work` on a new thread, so that the worker keeps serving while it waits for the disk.
 async fn on_a_thread(
     work: impl FnOnce() -> Result<(), StoreError> + Send + 'static,
 ) -> Result<(), StoreError> {

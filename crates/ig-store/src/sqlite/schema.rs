@@ -36,9 +36,10 @@ pub(super) enum OpenError {
 pub(super) fn prepare(connection: &mut Connection) -> Result<(), OpenError> {
     connection.set_prepared_statement_cache_capacity(64);
     let is_current = format(connection)? == FORMAT;
-    // A copy of a database has tables and no log.
+    // Always enable WAL mode, because a copy of a database has its tables but no log.
     enable_write_ahead_log(connection)?;
-    // The key outlives a destroyed vault record, so its bytes must not linger in a free page.
+    // The encryption key outlives a deleted vault record, so its bytes must not stay in a free
+    // page.
     connection.pragma_update(None, "secure_delete", "ON")?;
     if !is_current {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
@@ -51,7 +52,7 @@ pub(super) fn prepare(connection: &mut Connection) -> Result<(), OpenError> {
         transaction.commit()?;
     }
     connection.pragma_update(None, "synchronous", "NORMAL")?;
-    // A reader that stays for long lets the log grow.
+    // Limit the log's size, because a long-running reader lets it grow.
     connection.pragma_update(None, "journal_size_limit", 64 << 20)?;
     Ok(())
 }

@@ -43,8 +43,8 @@ pub struct SqliteStore {
     pub(super) worker: Worker,
     pub(super) calls: CallQueue,
     pub(super) callers: Arc<CallerCache>,
-    /// Whether the next sync also moves the log into the file. That makes any copy of the file from
-    /// before a decision, or from before this store was opened, unfit for the log.
+    /// Whether the next sync also runs a checkpoint. After one, a copy of the file from before a
+    /// decision, or from before this store was opened, no longer matches the log.
     pub(super) needs_checkpoint: AtomicBool,
 }
 
@@ -104,7 +104,8 @@ impl SqliteStore {
         values: impl Params + Send + 'static,
     ) -> Result<bool, StoreError> {
         let work = move |connection: &Connection| connection.prepare_cached(sql)?.execute(values);
-        // A caller may have been cleared against a change that was then rolled back.
+        // On failure, clear the cache: a caller may have been cached under a change that was rolled
+        // back.
         Ok(self.worker.run(access, work).await.inspect_err(|_| self.callers.forget())? > 0)
     }
 

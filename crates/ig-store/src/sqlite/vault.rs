@@ -6,7 +6,7 @@ use rusqlite::{Connection, OptionalExtension};
 use super::store::{SWEEP_BATCH, SqliteStore};
 use super::worker::{Access, Worker};
 
-/// A read of so many records, or a write of so many bytes, takes less time than waking a thread.
+/// Reading this many records, or writing this many bytes, is faster than waking the worker thread.
 const QUICK_RECORDS: u32 = 16;
 const QUICK_BYTES: usize = 32 << 10;
 
@@ -61,7 +61,7 @@ impl VaultStore for SqliteStore {
 }
 
 impl SqliteStore {
-    /// The key outlives deleted records, so no copy of them may stay in the file or its log.
+    /// Removes deleted records from the file and its log, since their encryption key still exists.
     async fn erase(&self) -> Result<(), StoreError> {
         self.worker.run(Access::Erase, |_| Ok(())).await.map_err(StoreError::after_write)
     }
@@ -119,7 +119,8 @@ fn append(
         Some(stored) if stored.held == held => {
             let sql = "UPDATE vault_scopes SET next_position = ? WHERE id = ?";
             connection.prepare_cached(sql)?.execute((end, stored.id))?;
-            // Setting it writes to its index, even if it stays the same.
+            // Skip the update if possible, because setting the expiry writes to its index even when
+            // unchanged.
             if stored.expires_at < Some(expires_at) {
                 let sql = "UPDATE vault_scopes SET expires_at = ? WHERE id = ?";
                 connection.prepare_cached(sql)?.execute((expires_at, stored.id))?;

@@ -26,12 +26,12 @@ pub(super) struct Worker {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Access {
     Read,
-    /// A read before which the files are looked at, however lately that was done.
+    /// A read that first checks the database files, however recently they were checked.
     Inspect,
     Write,
-    /// A write that is reported only once no process can be relying on what was there before.
+    /// A write that is reported only once no process can still have the old state cached.
     Revoke,
-    /// It does nothing, but afterwards the log is emptied into the file, with what it held.
+    /// Does nothing itself, but then truncates the log, which erases deleted data from it.
     Erase,
 }
 
@@ -81,14 +81,15 @@ impl Worker {
             self,
             Box::new(ClosureJob { access, asked_at, work: Some(work), result: None, reply }),
         );
-        // A caller that blocks inside a task would never get its share of turns renewed.
+        // Opt out of tokio's cooperative budget, which is never renewed for a caller that blocks
+        // inside a task.
         let outcome = tokio::task::unconstrained(answer).await.map_err(stopped)?;
         // A read may have shared the commit that failed.
         outcome.map_err(|error| if access.is_read() { error.before_write() } else { error })
     }
 
-    /// Runs a job of some microseconds on this thread, since waking another would take longer. If it
-    /// would have to wait for a lock, the other thread does that.
+    /// Runs a short job on the calling thread, since waking the worker would take longer. If the
+    /// job would have to wait for a lock, it is queued for the worker instead.
     pub(super) fn run_here(&self, job: Box<dyn Job>) {
         if let Ok(mut database) = self.database.try_lock()
             && let Ok(connection) = database.connection()
@@ -100,13 +101,13 @@ impl Worker {
     }
 
     pub(super) fn queue(&self, job: Box<dyn Job>) {
-        // A job that is dropped tells its caller so.
+        // If sending fails, the job is dropped, which gives its caller an error.
         let _ = self.jobs.send(job);
     }
 }
 
 impl Drop for Worker {
-    /// The process may end before the thread does.
+    /// Closes the database here, because the process may exit before the worker thread does.
     fn drop(&mut self) {
         lock(&self.database).close();
     }
@@ -155,7 +156,7 @@ fn serve(database: &Mutex<Database>, queue: &mpsc::Receiver<Box<dyn Job>>) {
     }
 }
 
-/// A transaction that starts as a reader cannot wait for the write lock later.
+/// Takes the write lock up front, because a read transaction cannot wait for it later.
 fn begin(connection: &Connection, writes: bool) -> rusqlite::Result<()> {
     execute(connection, if writes { "BEGIN IMMEDIATE" } else { "BEGIN" })
 }
