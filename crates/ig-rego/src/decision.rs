@@ -52,7 +52,7 @@ pub(crate) fn policy_text_in(reason: &str) -> &str {
 fn asks_for_something(value: &Value) -> bool {
     match value {
         Value::Null | Value::Bool(false) => false,
-        // Zero may be a limit.
+        // Any number counts, because zero may be a limit.
         Value::Bool(true) | Value::Number(_) => true,
         Value::String(text) => !text.is_empty(),
         Value::Array(items) => !items.is_empty(),

@@ -26,7 +26,7 @@ impl RegoError {
         Self { line: Some(line), problem: Printable(&problem.to_string()).to_string() }
     }
 
-    /// Takes the place and the message out of a report that draws the source.
+    /// Extracts the line and the message from an error report that includes a source excerpt.
     pub(crate) fn from_report(error: impl ToString) -> Self {
         let report = error.to_string();
         let message = report.lines().find_map(|line| line.strip_prefix("error: "));
@@ -35,7 +35,7 @@ impl RegoError {
     }
 }
 
-/// Why there is no decision. It holds no text of the input's, so it can quote none.
+/// Why there is no decision. It holds no text from the input, so it is safe to log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Failure {
     #[error("the time limit was reached")]
@@ -71,7 +71,7 @@ pub(crate) struct EvaluationError {
 }
 
 impl EvaluationError {
-    /// Gives the error a line if it has none yet. No one line is to blame for the time limit.
+    /// Sets the error's line if it has none yet. A timeout is not attributed to any line.
     pub(crate) fn or_on(self, line: usize) -> Self {
         let line = self.line.or(Some(line)).filter(|_| self.failure != Failure::Time);
         Self { line, ..self }

@@ -1,4 +1,4 @@
-//! Says which rules gave a decision, and what its reason says without the call's values.
+//! Explains a decision: which rules gave it, and its reason with the call's values removed.
 
 use crate::plan::RuleId;
 use crate::program::Program;
@@ -14,7 +14,8 @@ pub(crate) struct Yield {
     pub(crate) value: Value,
 }
 
-/// The clause that gave the decision, after the one that worded its reason if that is another.
+/// Returns the clause that supplied the reason's text, if that is a different one, followed by the
+/// clause that gave the decision.
 ///
 /// A clause ends after those that it uses, so `yields` has the innermost first.
 pub(crate) fn deciding_clauses<'a>(

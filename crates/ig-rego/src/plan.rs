@@ -8,13 +8,14 @@ pub(crate) type Slot = usize;
 /// A rule's place in the policy's list.
 pub(crate) type RuleId = usize;
 
-/// Something that builds a value, or that a value is matched against. It is never undefined.
+/// An expression that builds a value, or a pattern that a value is matched against. It is never
+/// undefined.
 #[derive(Clone)]
 pub(crate) enum Term {
     Constant(Value),
     Input,
     Variable(Slot),
-    /// A variable in a pattern that has no value yet, and takes the one that it meets.
+    /// An unbound variable in a pattern, which is bound to the value that it matches.
     Binding(Slot),
     Array(Vec<Term>),
     Set(Vec<Term>),
@@ -47,7 +48,7 @@ pub(crate) enum Action {
         result: Term,
         may_iterate: bool,
     },
-    /// Goes on once for each member whose key matches too.
+    /// Continues once for each member whose key also matches.
     Iterate {
         collection: Term,
         key: Term,
@@ -108,7 +109,7 @@ pub(crate) enum Replacement {
     },
 }
 
-/// Steps, and what each way through them gives.
+/// A list of steps, and the result of each of their solutions.
 #[derive(Clone)]
 pub(crate) struct Query {
     pub(crate) steps: Vec<Step>,
@@ -130,7 +131,7 @@ pub(crate) enum Rule {
     Complete { definitions: Vec<Vec<Clause>>, default: Option<Clause> },
     /// A set or an object to which each clause adds.
     Partial { is_set: bool, parts: Vec<Part> },
-    /// The object of the rules whose names start alike, such as `limits.low` and `limits.high`.
+    /// An object made of the rules that share a prefix, such as `limits.low` and `limits.high`.
     Namespace(Vec<(Value, RuleId)>),
 }
 

@@ -11,8 +11,8 @@ use crate::evaluation::{Allowance, Input, evaluate, locate};
 use crate::program::Program;
 use crate::{builtins, decision, explanation};
 
-/// What an evaluation may take on a thread that other calls share. Nearly all need far less, and a
-/// change of thread would cost more than they do.
+/// The limits for evaluating on the caller's shared thread. Nearly all evaluations need far less,
+/// and switching threads would cost more than they do.
 const QUICK: Allowance = Allowance { time: Duration::from_millis(1), work: 256 << 10 };
 const QUICK_INPUT_BYTES: usize = 32 << 10;
 const MAX_WORK: u64 = 256 << 20;
@@ -30,7 +30,8 @@ pub struct RegoPolicy {
 }
 
 impl RegoPolicy {
-    /// Loads `source`. Errors in evaluating it, which may take `time_limit`, refer to it as `name`.
+    /// Loads the policy in `source`. Each evaluation is limited to `time_limit`, and its errors
+    /// refer to the policy as `name`.
     ///
     /// # Errors
     ///
@@ -80,7 +81,7 @@ impl RegoPolicy {
                 let _ = report_outcome.send(job(&program, input, allowance));
             }
         });
-        // The limit is the policy's: reading and freeing a large input do not count against it.
+        // The time limit covers only evaluation, not parsing or freeing a large input.
         if let Some(failure) = reading.await.map_err(|_| Failure::Crash)? {
             return Err(failure.into());
         }

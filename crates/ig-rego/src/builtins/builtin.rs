@@ -19,9 +19,9 @@ pub(super) enum Function {
     Three(fn(&Value, &Value, &Value) -> Option<Value>),
     /// Picks a member of an array or a set, and is undefined if there is none.
     Pick(fn(&Value) -> Option<&Value>),
-    /// Has many results, which it gives as an array.
+    /// Has many results, which it returns as an array.
     Relation(fn(&Value) -> Value),
-    /// Takes this many arguments, and what the builtins of one evaluation share.
+    /// Takes this many arguments, plus the context that the builtins of one evaluation share.
     General(usize, fn(&[Value], &mut Context<'_>) -> Result<Value, Refusal>),
 }
 

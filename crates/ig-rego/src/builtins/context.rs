@@ -10,9 +10,9 @@ use super::{re2, unicode};
 use crate::value::Value;
 use crate::value::fractions::Fractions;
 
-/// The most memory for one pattern that a caller may have chosen. `^.{1,1000}$` fits.
+/// The memory limit for a pattern that may come from the caller. `^.{1,1000}$` fits.
 const FOREIGN_PATTERN_BYTES: usize = 4 << 20;
-/// What compiling a pattern costs. It is too much for a thread that other calls share.
+/// The cost of compiling a pattern. It exceeds the allowance for a thread that other calls share.
 const COMPILING: u64 = 512 << 10;
 
 /// Why a builtin gives no result.
@@ -53,13 +53,13 @@ impl<'a> Context<'a> {
         self.fractions.read(text, &[&self.literals.fractions, self.input_fractions])
     }
 
-    /// The time stands still for a whole evaluation.
+    /// Returns the current time, which is fixed for the whole evaluation.
     pub(super) fn now(&mut self) -> Result<Value, Refusal> {
         self.now = self.now.or_else(|| Utc::now().timestamp_nanos_opt());
         self.now.map(Value::from).ok_or(Refusal::Argument)
     }
 
-    /// The regex for `pattern`, paid for searching `text`.
+    /// Returns the regex for `pattern`, and charges the cost of searching `text` with it.
     pub(super) fn regex(&mut self, pattern: &str, text: &str) -> Result<Arc<Regex>, Refusal> {
         if re2::may_ignore_case(pattern) && text.contains(unicode::has_newer_folding) {
             return Err(Refusal::Argument);

@@ -1,7 +1,7 @@
-//! What a builtin may take, judged before it runs, since nothing can stop it afterwards.
+//! Estimates a builtin's cost before it runs, since it cannot be interrupted.
 //!
-//! The unit is about a byte of memory or a nanosecond. A builtin whose work is in proportion to its
-//! arguments costs nothing here: the clock is read soon after it.
+//! One unit is about a byte of memory or a nanosecond. A builtin that is linear in its arguments is
+//! not charged, because the time limit is checked soon after it.
 
 use super::literals::Literals;
 use super::sprintf::MAX_WIDTH;
@@ -9,7 +9,7 @@ use crate::value::Value;
 
 /// A value in a collection, with its allocation.
 const NODE: f64 = 64.0;
-/// For each byte that is searched with a pattern that the caller may have chosen.
+/// The cost per byte of searching with a pattern that may come from the caller.
 const FOREIGN_PATTERN: f64 = 1024.0;
 const UNBOUNDED: f64 = f64::INFINITY;
 
@@ -64,7 +64,7 @@ pub(super) fn of(builtin: &str, arguments: &[Value], literals: &Literals, limit:
         ("json.filter" | "json.remove", [_, paths]) => size(paths) * NODE,
         ("json.unmarshal" | "urlquery.decode_object", [text]) => length(text) * NODE / 2.0,
         ("array.concat", [a, b]) => (length(a) + length(b)) * NODE,
-        // These unfold their argument, in which one large value may stand many times.
+        // These expand their argument, in which one large shared value may occur many times.
         ("json.marshal" | "sort" | "union" | "intersection" | "object.union_n", [value]) => {
             size(value)
         }
@@ -107,7 +107,7 @@ fn size(value: &Value, limit: f64) -> f64 {
     if size > limit { UNBOUNDED } else { size }
 }
 
-/// Past 2^53, floats cannot tell how far apart the ends are.
+/// Returns the length of a range. It is unbounded past 2^53, where floats lose whole numbers.
 fn distance(from: &Value, to: &Value) -> f64 {
     let countable = |end: &Value| match end {
         Value::Number(end) => Some(end.nearest()).filter(|end| end.abs() < 2_f64.powi(53)),

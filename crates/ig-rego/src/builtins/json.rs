@@ -8,7 +8,7 @@ use super::context::{Context, Refusal};
 use crate::error::Failure;
 use crate::value::{Value, json};
 
-/// Go takes JSON that is nested more deeply for invalid.
+/// Go treats JSON that is nested more deeply than this as invalid.
 const GO_MAX_DEPTH: usize = 10_000;
 
 pub(super) fn marshal(value: &Value) -> Option<Value> {
@@ -80,7 +80,8 @@ pub(super) fn unmarshal(arguments: &[Value], context: &mut Context<'_>) -> Resul
 
 pub(super) fn is_valid(text: &Value) -> Option<Value> {
     let Some(text) = text.as_str().filter(|text| parses(text)) else { return Some(false.into()) };
-    // Reading it in full fails long before Go's limit.
+    // Past this many brackets, parse the text in full, which fails at a depth well below Go's
+    // limit.
     if text.matches(['[', '{']).count() > GO_MAX_DEPTH {
         json::read(text, &mut |_| Some(Value::Null)).ok()?;
     }

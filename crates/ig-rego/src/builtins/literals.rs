@@ -13,7 +13,7 @@ use crate::value::fractions::Fractions;
 
 /// The most memory for one pattern that the policy holds. `^\pL{1,1000}$` fits.
 pub(super) const OWN_PATTERN_BYTES: usize = 64 << 20;
-/// A search costs one more for each byte of text, for each time that its regex holds this much.
+/// A search costs one extra unit per byte of text for each multiple of this in the regex's size.
 pub(super) const SMALL_REGEX_BYTES: usize = 128 << 10;
 const CACHE_BYTES: u64 = 128 << 20;
 

@@ -1,7 +1,8 @@
 //! The functions and operators that a policy may use.
 //!
-//! Each gives OPA's result or fails, and a failure denies the call. None reaches outside. One that
-//! is added here needs cases in `xtask/src/interop/opa/cases`, or the comparison with OPA fails.
+//! Each returns OPA's result or fails, and a failure denies the call. None has access to the
+//! network or to files. A new builtin needs cases in `xtask/src/interop/opa/cases`, or the
+//! comparison with OPA fails.
 
 mod builtin;
 mod collections;

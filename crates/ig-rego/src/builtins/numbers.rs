@@ -115,7 +115,7 @@ fn round_towards(number: &Value, direction: i8) -> Option<Value> {
     let is_negative = number.as_number()?.nearest() < 0.0;
     let float = float(number)?;
     let truncated = float.truncated();
-    // Between -1 and 0, OPA's answer is one too high. That is neither copied nor contradicted.
+    // Between -1 and 0, OPA's result is one too high. Fail rather than copy or contradict it.
     if is_negative && truncated == BigInt::ZERO {
         return None;
     }
@@ -123,7 +123,7 @@ fn round_towards(number: &Value, direction: i8) -> Option<Value> {
     from_whole(&if moves { truncated + direction } else { truncated })
 }
 
-/// The cost of the call has bounded its ends.
+/// The cost check has already bounded the size of the range.
 pub(super) fn range(from: &Value, to: &Value, step: &Value) -> Option<Value> {
     let from = i64::try_from(whole(from)?).ok()?;
     let to = i64::try_from(whole(to)?).ok()?;

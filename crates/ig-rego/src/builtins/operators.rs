@@ -38,7 +38,7 @@ fn subtract(left: &Value, right: &Value) -> Option<Value> {
     }
 }
 
-/// Of equal members, such as `1` and `1.0`, OPA keeps that of the smaller set.
+/// Of equal members, such as `1` and `1.0`, OPA keeps the one from the smaller set.
 fn intersect(left: &Value, right: &Value) -> Option<Value> {
     let mut sets = [left.as_set()?, right.as_set()?];
     sets.sort_by_key(|set| set.len());

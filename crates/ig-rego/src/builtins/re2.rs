@@ -77,7 +77,7 @@ struct Translator<'a> {
     rest: Chars<'a>,
     output: String,
     last: Last,
-    /// The most copies that counts make of any part of the open group.
+    /// The largest product of repetition counts for any part of the current group.
     copies: u32,
     /// The same for each group around it.
     outer_copies: Vec<u32>,

@@ -58,7 +58,7 @@ pub(super) fn find_groups(arguments: &[Value], context: &mut Context<'_>) -> Out
     Ok(Value::array(matches))
 }
 
-/// A negative limit is none.
+/// Reads a limit on the number of matches. A negative number means no limit.
 fn limit(most: &Value) -> Result<usize, Refusal> {
     Ok(usize::try_from(most.as_i64().ok_or(Refusal::Argument)?).unwrap_or(usize::MAX))
 }

@@ -21,7 +21,7 @@ fn parse(version: &Value) -> Option<Version> {
     i64::try_from(largest).is_ok().then_some(version)
 }
 
-/// OPA takes a larger number in a pre-release for valid, but does not compare it as a number.
+/// OPA accepts a pre-release number beyond `i64` as valid, but does not compare it numerically.
 fn is_comparable(version: &Version) -> bool {
     let is_number =
         |part: &&str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());

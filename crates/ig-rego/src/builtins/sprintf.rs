@@ -1,5 +1,5 @@
-//! `sprintf`, with the common verbs of Go. A verb that does not suit its value gives Go's note of
-//! that, such as `%!d(string=a)`, since policies show it rather than fail.
+//! `sprintf`, with Go's common verbs. A verb that does not suit its value produces Go's error text,
+//! such as `%!d(string=a)`, instead of failing.
 
 use std::iter::Peekable;
 use std::str::Chars;

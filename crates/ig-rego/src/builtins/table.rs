@@ -7,7 +7,7 @@ use super::{collections, encodings, glob, json, net, numbers, objects, regexes};
 use super::{semver, sprintf, strings, time, unicode, units};
 use crate::value::Value;
 
-/// This one takes any arguments, even undefined ones, and does nothing. The compiler drops it.
+/// `print` accepts any arguments, even undefined ones, and does nothing. The compiler drops it.
 pub(crate) const PRINT: &str = "print";
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {

@@ -9,7 +9,7 @@ use chrono_tz::Tz;
 use super::layout;
 use crate::value::Value;
 
-/// The years for which our rules of time zones are sure to be the same as OPA's.
+/// The years for which this crate's time zone rules are known to match OPA's.
 const ZONE_YEARS: std::ops::Range<i32> = 1970..2100;
 
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ impl<'a> Time<'a> {
 }
 
 impl Zone {
-    /// Gives `None` if a change of the clocks skips or repeats this reading.
+    /// Returns `None` if a clock change, such as daylight saving, skips or repeats this local time.
     fn instant_at(self, reading: NaiveDateTime) -> Option<DateTime<Utc>> {
         match self {
             Self::Utc => Some(reading.and_utc()),

@@ -6,7 +6,7 @@ use regex_automata::meta::Regex;
 
 use crate::value::Value;
 
-/// The characters that OPA's tables have, as a regex class. Ours have more.
+/// The characters in OPA's Unicode tables, as a regex class. Rust's tables have more.
 pub(super) const KNOWN: &str = r"\p{Age=15.0}";
 
 type Class = LazyLock<Option<Regex>>;
@@ -22,7 +22,7 @@ pub(super) fn lower(text: &Value) -> Option<Value> {
 
 pub(super) fn upper(text: &Value) -> Option<Value> {
     convert(text, str::to_ascii_uppercase, |symbol| match symbol {
-        // These have an upper case of one character besides the one of two that Rust gives.
+        // For these, Go uses a single-character upper case, where Rust gives two characters.
         'ᾀ'..='ᾇ' | 'ᾐ'..='ᾗ' | 'ᾠ'..='ᾧ' => char::from_u32(u32::from(symbol) + 8),
         'ᾳ' | 'ῃ' | 'ῳ' => char::from_u32(u32::from(symbol) + 9),
         _ if symbol.to_uppercase().len() > 1 => Some(symbol),
@@ -30,7 +30,8 @@ pub(super) fn upper(text: &Value) -> Option<Value> {
     })
 }
 
-/// Fails on a pair of letters that is newer than OPA's tables, as its answer depends on its build.
+/// Fails on a case pair that is newer than OPA's Unicode tables, where OPA's result depends on its
+/// build.
 fn convert(
     text: &Value,
     on_ascii: fn(&str) -> String,

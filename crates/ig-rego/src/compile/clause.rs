@@ -121,7 +121,7 @@ impl<'a> ClauseBuilder<'a> {
         result
     }
 
-    /// Makes what `build` adds an expression of its own, which comes before the unfinished one.
+    /// Emits the steps that `build` adds as a separate expression, before the unfinished one.
     pub(super) fn expression<T>(&mut self, build: impl FnOnce(&mut Self) -> Built<T>) -> Built<T> {
         let unfinished = mem::take(&mut self.actions);
         let built = build(self)?;

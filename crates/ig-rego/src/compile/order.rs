@@ -36,7 +36,7 @@ struct State<'a> {
 }
 
 impl State<'_> {
-    /// Goes over the expressions again and again, as OPA does, and takes each that can run.
+    /// Makes repeated passes over the expressions, as OPA does, and takes each one that can run.
     fn order(&mut self, steps: &[Step]) -> Result<Vec<Step>, Unbound> {
         let mut waiting: Vec<_> = steps.chunk_by(|a, b| a.expression == b.expression).collect();
         let mut ordered = Vec::new();
@@ -133,7 +133,7 @@ impl State<'_> {
             self.shared.extend(action.terms().into_iter().flat_map(Term::slots));
             match action {
                 Action::With { body, .. } => self.share(body),
-                // A `not` gives no variable a value, so those that it names must get one outside.
+                // A `not` binds no variables, so those that it uses must be bound outside it.
                 Action::Not(body) => {
                     let slots =
                         body.iter().flat_map(|step| step.action.terms()).flat_map(Term::slots);

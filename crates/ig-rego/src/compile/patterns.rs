@@ -37,7 +37,7 @@ fn prepare_body(
         }
         match produced(action, &known, rules) {
             Some((slot, values)) => drop(known.insert(slot, values)),
-            // The step may keep some members of a list from the calls that follow.
+            // The step may filter a list, so later calls may not receive all of its members.
             None => known.retain(|_, values| values.len() == 1),
         }
     }

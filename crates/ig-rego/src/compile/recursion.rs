@@ -6,7 +6,8 @@ use crate::error::RegoError;
 use crate::plan::{Action, Callee, Rule, RuleId, Step};
 
 pub(super) fn check(rules: &[Rule]) -> Result<(), RegoError> {
-    // Rules that need none of the others are struck off, until only cycles and their users remain.
+    // Repeatedly remove rules with no remaining dependencies, until only cycles and their users
+    // remain.
     let mut remaining: BTreeMap<_, _> = rules.iter().map(needs).enumerate().collect();
     loop {
         let is_free = |needed: &[RuleId]| needed.iter().all(|id| !remaining.contains_key(id));
@@ -20,7 +21,7 @@ pub(super) fn check(rules: &[Rule]) -> Result<(), RegoError> {
         }
     }
 
-    // Following the needs for long enough leads into a cycle, and once around it.
+    // Following dependencies for long enough enters a cycle, and then goes around it.
     let next =
         |id: &RuleId| remaining.get(id)?.iter().copied().find(|id| remaining.contains_key(id));
     let trail = std::iter::successors(remaining.keys().next().copied(), next);

@@ -11,8 +11,10 @@ use crate::error::RegoError;
 use crate::plan::{Action, Callee, Slot, Term};
 use crate::value::Value;
 
-/// An expression whose operands have been built. Without `future.keywords.not`, OPA negates only
-/// what is left, so that `not startswith(input.path, "/etc")` fails when there is no path.
+/// An expression whose operands have been built.
+///
+/// Without `future.keywords.not`, OPA evaluates the operands outside the negation, so
+/// `not startswith(input.path, "/etc")` fails when there is no path.
 enum Condition {
     Defined(Reference),
     /// Written with `==`.
@@ -110,7 +112,8 @@ impl ClauseBuilder<'_> {
             })?
         } else {
             let condition = self.condition(negated)?;
-            // No variable gets its value from a negated expression, even in the part outside.
+            // A negated expression binds no variables, even in operands evaluated outside the
+            // `not`.
             self.forbid_iteration();
             self.nested(|builder| {
                 builder.require(condition);

@@ -195,7 +195,8 @@ impl ClauseBuilder<'_> {
         Ok(Callee::Builtin(builtin))
     }
 
-    /// In OPA each operator is a function, which one of the policy's with the same name replaces.
+    /// In OPA each operator is a function, and a policy function with the same name would replace
+    /// it.
     pub(super) fn check_not_redefined(&self, name: &str, symbol: &str, at: &Span) -> Built<()> {
         if let Some(Global::Rule(named, _)) = self.names.resolve(&[name.into()])
             && named.parameters() > 0

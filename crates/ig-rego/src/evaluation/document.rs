@@ -56,7 +56,7 @@ pub(super) fn insert_once(object: &mut Object, key: Value, value: Value) -> Resu
     if *kept == value { Ok(()) } else { Err(Failure::Conflict) }
 }
 
-/// `original`, with `value` at the end of `path`. Whatever is in the way becomes an object.
+/// Returns `original` with `value` set at `path`. Any non-object along the path becomes an object.
 pub(super) fn replaced_at(original: Option<&Value>, path: &[Value], value: Value) -> Value {
     let Some((key, rest)) = path.split_first() else { return value };
     let mut object = original.and_then(Value::as_object).map(Fields::to_object).unwrap_or_default();

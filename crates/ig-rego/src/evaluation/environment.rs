@@ -1,4 +1,4 @@
-//! All that a `with` changes.
+//! The evaluation state that a `with` can replace.
 
 use super::document::replaced_at;
 use super::frame::Frame;

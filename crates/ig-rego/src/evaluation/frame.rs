@@ -7,8 +7,8 @@ use crate::error::Failure;
 use crate::plan::{Slot, Term};
 use crate::value::{Object, Value};
 
-/// Ordering has made sure that each slot is set before it is read. So nothing is undone when a
-/// step fails: the next way through the steps sets the same slots again.
+/// The values of a clause's variables. Step ordering guarantees that each slot is set before it is
+/// read, so backtracking undoes nothing: the next attempt overwrites the same slots.
 pub(super) struct Frame(Vec<Value>);
 
 impl Frame {

@@ -21,10 +21,10 @@ use crate::program::Program;
 use crate::value::fractions::Fractions;
 use crate::value::{Value, json};
 
-/// Reading the clock costs about as much as a step does.
+/// How often to check the time limit. Reading the clock costs about as much as one step.
 const STEPS_PER_CLOCK_READING: u32 = 16;
 
-/// What one evaluation may take.
+/// The time and work limits of one evaluation.
 #[derive(Clone, Copy)]
 pub(crate) struct Allowance {
     pub(crate) time: Duration,
@@ -98,7 +98,7 @@ impl<'a> Evaluation<'a> {
     }
 
     fn decide(&mut self, decision: RuleId) -> Evaluated<PolicyDecision> {
-        // All that a run changes is its own, and is dropped with it.
+        // Unwinding is safe, because a run changes only its own state, which is dropped with it.
         let run = AssertUnwindSafe(|| self.call(Callee::Rule(decision), &[]));
         let value = panic::catch_unwind(run).map_err(|_| Failure::Crash)??;
         Ok(decision::read(value.as_ref())?)

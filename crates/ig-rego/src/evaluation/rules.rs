@@ -28,7 +28,8 @@ impl Evaluation<'_> {
         }
     }
 
-    /// No function is replaced while a stand-in runs, so it can call the one that it replaces.
+    /// Calls a replacement function with all function replacements suspended, so that it can call
+    /// the original.
     fn call_stand_in(&mut self, stand_in: Callee, arguments: &[Value]) -> Evaluated<Option<Value>> {
         let replaced = mem::take(&mut self.environment.replaced_functions);
         let outcome = self.call(stand_in, arguments);
@@ -48,7 +49,7 @@ impl Evaluation<'_> {
     fn rule(&mut self, id: RuleId, arguments: &[Value]) -> Evaluated<Option<Value>> {
         match self.rules.get(id).ok_or(Failure::Crash)? {
             Rule::Complete { definitions, default } => {
-                // Every definition is tried, since one that differs is an error.
+                // Every definition is evaluated, since conflicting values are an error.
                 let mut value = None;
                 for definition in definitions {
                     for clause in definition {
@@ -94,7 +95,7 @@ impl Evaluation<'_> {
             }
             value.get_or_insert_with(|| found.into_owned());
             applies = true;
-            // Another way through the body could only give the same constant.
+            // Another solution of the body could only give the same constant.
             Ok(if matches!(query.value, Term::Constant(_)) {
                 Search::Stop
             } else {

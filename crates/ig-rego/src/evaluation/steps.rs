@@ -1,4 +1,4 @@
-//! Searches for the ways through a body.
+//! A backtracking search for the solutions of a rule's body.
 
 use std::mem;
 
@@ -12,14 +12,14 @@ use crate::value::{Object, Value};
 /// How many rules and loops may be open at once. It keeps a search within a thread's stack.
 const MAX_DEPTH: usize = 200;
 
-/// Whether more ways through a body are wanted.
+/// Whether to look for more solutions.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Search {
     Continue,
     Stop,
 }
 
-/// Is called at the end of each way through a body.
+/// A callback for each solution of a body.
 type Found<'f, 'a> = &'f mut dyn FnMut(&mut Evaluation<'a>, &mut Frame) -> Evaluated<Search>;
 
 impl<'a> Evaluation<'a> {
@@ -66,7 +66,7 @@ impl<'a> Evaluation<'a> {
         found(self, frame)
     }
 
-    /// Takes a step that has at most one way through it.
+    /// Runs a step that has at most one solution.
     fn holds(&mut self, action: &Action, frame: &mut Frame) -> Evaluated<bool> {
         let input = &self.environment.input;
         let (value, result) = match action {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Object, Value};
 
-/// Fields in the order of their keys. Most objects are small, and a tree's first node alone would
+/// Fields in a slice sorted by key. Most objects are small, and a B-tree's first node alone would
 /// take ten times the memory of one field.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Fields(Arc<[(Value, Value)]>);

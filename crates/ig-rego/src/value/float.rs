@@ -126,7 +126,7 @@ impl Float {
         let exact = Digits::of_binary(&doubled, self.exponent - 1);
         let lower = Digits::of_binary(&(&doubled - 1_u8), self.exponent - 1);
         let upper = Digits::of_binary(&(&doubled + 1_u8), self.exponent - 1);
-        // A tie is read as the even mantissa, so that one owns its bounds.
+        // Ties round to the even mantissa, so its interval includes both bounds.
         let owns_bounds = !self.mantissa.bit(0);
 
         for length in 1..=exact.digits.len() {

@@ -1,4 +1,4 @@
-//! Refuses a fraction that a tool could take for another number.
+//! Refuses a fraction that a tool could confuse with another number.
 //!
 //! The policy compares numbers exactly, but most tools round them to a 64-bit float. Rounding never
 //! reverses an order, but it can make two numbers equal. So a fraction is refused if it rounds to a

@@ -17,7 +17,8 @@ pub(crate) fn read(text: &str, read_number: ReadNumber<'_>) -> Result<Value, Fai
 }
 
 struct Reader<'a> {
-    /// serde shows a number only after rounding it, so its text is looked up in step.
+    /// serde gives a number only after rounding it, so its source text is read from here in
+    /// parallel.
     numbers: NumberTexts<'a>,
     read_number: ReadNumber<'a>,
     failure: Failure,
@@ -90,7 +91,8 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
     }
 }
 
-/// The numbers of a JSON text, as they are written. The parser has accepted all that this passes.
+/// Iterates over the source text of the numbers in a JSON text. It only scans text that the parser
+/// has already accepted.
 struct NumberTexts<'a>(&'a str);
 
 impl<'a> Iterator for NumberTexts<'a> {

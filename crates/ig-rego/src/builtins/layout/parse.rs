@@ -9,7 +9,7 @@ pub(crate) fn parse(layout: &str, text: &str) -> Option<DateTime<Utc>> {
     let mut parts = parts(layout).peekable();
     while let Some(part) = parts.next() {
         match part {
-            // A run of spaces stands for any other, and for the end of the text.
+            // A run of spaces in the layout matches any run of spaces, or the end of the text.
             LayoutPart::Plain(' ') => {
                 while parts.next_if(|part| matches!(part, LayoutPart::Plain(' '))).is_some() {}
                 if !reader.rest.is_empty() {
@@ -74,7 +74,8 @@ impl TimeReader<'_> {
             "05" | "5" => self.second = self.number(least, 2).filter(|second| *second < 60)?,
             "PM" => self.half_of_day("AM", "PM")?,
             "pm" => self.half_of_day("am", "pm")?,
-            // What another abbreviation means depends on the zone of OPA's machine.
+            // The meaning of any other abbreviation depends on the time zone of the machine that
+            // runs OPA.
             "MST" => self.set_offset(0).filter(|()| self.eat("UTC") || self.greenwich())?,
             _ if field.starts_with('Z') && self.eat("Z") => self.set_offset(0)?,
             _ if field.starts_with(['Z', '-']) => self.offset(field)?,

@@ -21,7 +21,7 @@ const NAMED_LAYOUTS: [(&str, &str); 10] = [
     ("RFC3339Nano", "2006-01-02T15:04:05.999999999Z07:00"),
 ];
 
-/// The parts of a layout that stand for something. Each comes before any that it starts with.
+/// The fields of a layout. Each is listed before any field that is a prefix of it.
 #[rustfmt::skip]
 const FIELDS: [&str; 33] = [
     "January", "Jan", "Monday", "Mon", "MST",
