@@ -9,6 +9,6 @@ pub enum Action {
     Tokenize,
     /// It is replaced by `[BLOCKED_<TYPE>]`, and never stored.
     Block,
-    /// It stays.
+    /// It is left unchanged.
     Public,
 }

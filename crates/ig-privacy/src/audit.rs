@@ -14,9 +14,9 @@ const MAX_EVENTS: usize = 10_000;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct AuditEvent {
-    /// When, in Unix milliseconds. [`time`](Self::time) gives it as a type.
+    /// When it happened, in Unix milliseconds. [`time`](Self::time) returns a typed value.
     pub at: i64,
-    /// What.
+    /// What happened.
     pub kind: AuditKind,
     /// For whom a value was restored or withheld, if the caller said.
     #[serde(serialize_with = "serialize_principal")]
@@ -30,7 +30,7 @@ impl AuditEvent {
     }
 }
 
-// Serde's own support for `Arc` is a feature, which would leak into users' builds.
+// Serde's own support for `Arc` needs a feature flag, which would be forced on users' builds.
 fn serialize_principal<S: Serializer>(
     name: &Option<Arc<str>>,
     serializer: S,
@@ -45,11 +45,11 @@ fn serialize_principal<S: Serializer>(
 pub enum AuditKind {
     /// A new value got this placeholder.
     Tokenized(Placeholder),
-    /// A value of this type was removed for good.
+    /// A value of this type was removed permanently.
     Blocked(EntityType),
     /// This placeholder's value was handed out.
     Restored(Placeholder),
-    /// This placeholder's value was withheld, for want of a grant.
+    /// This placeholder's value was withheld, because no grant covers it.
     Denied(Placeholder),
 }
 

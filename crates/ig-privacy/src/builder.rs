@@ -37,7 +37,7 @@ pub struct PrivacyBuilder {
 }
 
 impl Privacy {
-    /// An engine with the default policy, and a vault that ends with it.
+    /// Creates an engine with the default policy and an in-memory vault.
     ///
     /// # Errors
     ///
@@ -46,7 +46,7 @@ impl Privacy {
         Self::builder().build()
     }
 
-    /// Starts on an engine with other settings.
+    /// Returns a builder for an engine with other settings.
     pub fn builder() -> PrivacyBuilder {
         PrivacyBuilder::new()
     }
@@ -66,8 +66,8 @@ impl PrivacyBuilder {
         }
     }
 
-    /// Derives the vault's keys from this key, or from a ring whose earlier keys still decrypt.
-    /// The default is a random key that ends with the engine.
+    /// Derives the vault's keys from this key, or from a key ring whose earlier keys still decrypt.
+    /// The default is a random key that is lost when the engine is dropped.
     pub fn key(mut self, keys: impl Into<KeyRing>) -> Self {
         self.keys = Some(keys.into());
         self
@@ -79,8 +79,8 @@ impl PrivacyBuilder {
         self
     }
 
-    /// Keeps a scope for this long after each use. The default is an hour, and `Duration::MAX` is
-    /// for ever. A use never shortens the life that a scope already has.
+    /// Keeps a scope for this long after each use. The default is an hour, and `Duration::MAX`
+    /// means forever. A use never brings a scope's expiry forward.
     pub fn retention(mut self, retention: Duration) -> Self {
         self.retention = retention;
         self
@@ -93,9 +93,10 @@ impl PrivacyBuilder {
         self
     }
 
-    /// Keeps about this many small scopes in memory while they have no session, and
-    /// [unloads](Self::unload_after) those that were used longest ago. A scope that is large, or knows
-    /// a secret or a blocked value, stays for its full time. By default there is no limit.
+    /// Limits the small scopes kept in memory without a session to about this many.
+    ///
+    /// The least recently used are [unloaded](Self::unload_after) first. A scope that is large, or
+    /// holds a secret or a blocked value, is not unloaded early. By default there is no limit.
     pub fn max_idle_scopes(mut self, count: usize) -> Self {
         self.max_idle_scopes = count;
         self
@@ -108,7 +109,7 @@ impl PrivacyBuilder {
         self
     }
 
-    /// Lays `policy` over the default one.
+    /// Applies `policy` as a layer on top of the default policy.
     pub fn policy(mut self, policy: PolicyConfig) -> Self {
         self.policy = policy;
         self

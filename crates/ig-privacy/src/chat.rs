@@ -1,4 +1,4 @@
-//! What a program needs that protects a whole conversation again on every turn.
+//! Helpers for programs that protect a whole conversation again on every turn.
 
 use ig_core::SecretString;
 use ig_core::crypto::sha256;
@@ -9,8 +9,9 @@ use crate::restore::{may_hold_a_marker, words_shown};
 use crate::vault::{Entry, Note, NoteKind, WaitMode};
 use crate::{Content, Error, Origin, Session};
 
-/// What to tell a model of placeholders. Its example is none, so that a model that repeats it
-/// names no value.
+/// Prompt text that explains placeholders to a model.
+///
+/// Its example is not a valid placeholder, so a model that repeats it refers to no value.
 pub const ABOUT_PLACEHOLDERS: &str = "Personal data and secrets are replaced by placeholders of the form \
     [TYPE_id], such as [EMAIL_...], and each always stands for the same value. Wherever you need \
     that value, in a tool's arguments or in your answer, copy its placeholder exactly, with its \
@@ -18,18 +19,20 @@ pub const ABOUT_PLACEHOLDERS: &str = "Personal data and secrets are replaced by 
     up a placeholder, and do not try to guess what it hides.";
 
 impl Session {
-    /// The same scope, for a conversation's history.
+    /// Returns a session of the same scope for protecting a conversation's history.
     ///
-    /// In other input, an opaque placeholder that stands for nothing is taken for ordinary text from
-    /// then on. Here the model may have made it up, or it is that of a secret which has been
-    /// forgotten, and a tool must still be refused it.
+    /// In other input, an unknown opaque placeholder is treated as ordinary text from then on. In a
+    /// history, the model may have invented it, or it may belong to a secret that was forgotten. So
+    /// it stays unknown, and a tool call that contains it is still refused.
     #[must_use]
     pub fn for_chat(&self) -> Self {
         Self { is_for_chat: true, ..self.clone() }
     }
 
-    /// Gives the values that the user typed [the user's origin](Origin::is_user). `protected` is what
-    /// this session made of `typed`. A placeholder that the user wrote gains nothing.
+    /// Gives the values that the user typed [the user's origin](Origin::is_user).
+    ///
+    /// `protected` is this session's output for `typed`. A placeholder that the user typed does not
+    /// get this origin.
     ///
     /// ```
     /// # use ig_privacy::*;
@@ -59,10 +62,10 @@ impl Session {
         self.scope.ledger().entry_for(value, is_typed).is_some()
     }
 
-    /// Says that a person is shown `content` with its values, and may send that back.
+    /// Records that a person is shown `content` with its real values, and may send that text back.
     ///
-    /// A scope catches a value only as a whole word, and a short or common one only by its label.
-    /// So it learns each word here in which it would miss one.
+    /// A scope recognises a known value only as a whole word, and a short or common one only by its
+    /// label. So it records each word of `content` in which it would otherwise miss a value.
     ///
     /// # Errors
     ///
@@ -76,9 +79,10 @@ impl Session {
         self.add_notes(notes).await
     }
 
-    /// A model's own words, with `[EMAIL_1]` for each `EMAIL_1` that this scope issued.
+    /// Adds brackets to each bare placeholder of this scope in a model's output, so that `EMAIL_1`
+    /// becomes `[EMAIL_1]`.
     ///
-    /// In any other text such a word may stand by chance, so `protect` would make a literal of it.
+    /// In other text such a word may occur by chance, so `protect` would treat it as a literal.
     ///
     /// # Errors
     ///
@@ -99,8 +103,10 @@ impl Session {
         content.rebuild(passage.text)
     }
 
-    /// A hash of what the placeholders in `protected` stand for. A protected text that you keep is
-    /// good for as long as this stays the same, which it does not once the scope has ended.
+    /// Returns a hash of the values behind the placeholders in `protected`.
+    ///
+    /// A cached protected text is valid while this hash stays the same. It changes when the scope
+    /// ends.
     pub fn meaning_of(&self, protected: &str) -> [u8; 32] {
         let ledger = self.scope.ledger();
         let entries = all_placeholders(protected).map(|placeholder| ledger.entry(&placeholder));

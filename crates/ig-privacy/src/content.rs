@@ -8,7 +8,7 @@ use crate::Error;
 /// What a session can protect and restore: a `str` or `String` as plain text, a
 /// [`serde_json::Value`], [`JsonText`], any `Serialize` value in [`Json`], or a reference to one.
 pub trait Content {
-    /// What it becomes.
+    /// The type of the protected or restored output.
     type Output;
 
     #[doc(hidden)]
@@ -36,8 +36,8 @@ pub trait Content {
 #[expect(clippy::exhaustive_structs, reason = "callers write it as a literal")]
 pub struct JsonText<'a>(pub &'a str);
 
-/// Any `Serialize` value, read as JSON. It becomes a [`Value`], since a field of its own type may
-/// have no room for a placeholder.
+/// Any `Serialize` value, treated as JSON. The output is a [`Value`], because the original type's
+/// fields may be unable to hold a placeholder.
 ///
 /// ```
 /// use ig_privacy::{Json, Privacy, RestoreOptions};
@@ -133,7 +133,7 @@ impl Content for Value {
 }
 
 impl<T: Serialize> Json<T> {
-    /// The cause of a failure is left out, because it may quote the value.
+    /// Discards the cause of a failure, because it may quote the value.
     fn to_value(&self) -> Result<Value, Error> {
         serde_json::to_value(&self.0).map_err(|_| Error::Serialize)
     }
@@ -148,7 +148,7 @@ impl<T: Serialize> Content for Json<T> {
     }
 
     fn rebuild(&self, source: Cow<'_, str>) -> Result<Value, Error> {
-        // Only what was searched may go out, even if the value has changed since.
+        // Rebuild from the text that was scanned, because the value may have changed since.
         self.to_value()?.rebuild(source.into_owned().into())
     }
 }

@@ -17,17 +17,19 @@ use crate::vault::Ledger;
 /// Shorter values would be found inside all kinds of words.
 const SHORTEST: usize = 4;
 
-/// No English word has more letters on one side of a value.
+/// The most letters that an English word can have on one side of a value.
 const LONGEST_AFFIX: usize = 24;
 
-/// Finds the values that one request was given, in any case, with escapes, and also in the
-/// middle of a word.
+/// A detector for the values that were restored into one request. It matches them in any case, with
+/// escapes, and inside longer words.
 ///
-/// A scope catches its values only as whole words, so a tool that echoes `x[PHONE_1]1` would show
-/// the number. Add this as a detector for that tool's reply. It holds the values, unwiped.
+/// A scope recognises its values only as whole words, so a tool that echoes `x[PHONE_1]1` would
+/// reveal the number. Add this detector when protecting that tool's reply. It holds the values in
+/// memory and does not wipe them.
 ///
-/// A name is not found inside an English word, as Mark is in `markdown`, where a placeholder would
-/// give it away. That changes if the request itself joins a placeholder to letters.
+/// A name inside an English word, such as Mark in `markdown`, is not matched, because a placeholder
+/// there would reveal the name. It is matched if the request itself joined a placeholder to
+/// letters.
 #[derive(Clone)]
 pub struct Echoes(Arc<Values>);
 
@@ -36,7 +38,7 @@ struct Values {
     /// The type of each of the search's patterns.
     types: Vec<EntityType>,
     encoded: EncodedSearch,
-    /// Whether the request has made a longer word of a value.
+    /// Whether the request joined a placeholder to letters or to another placeholder.
     has_joined_value: bool,
 }
 
@@ -90,7 +92,7 @@ fn joins_a_placeholder(text: &str) -> bool {
     })
 }
 
-/// Whether `range` is a mere part of an English word, which may be one hump of an identifier.
+/// Whether `range` is only part of an English word, including one word of a camel-case identifier.
 fn is_in_longer_word(text: &str, range: Range<usize>) -> bool {
     let (Some(before), Some(echo), Some(after)) =
         (text.get(..range.start), text.get(range.clone()), text.get(range.end..))

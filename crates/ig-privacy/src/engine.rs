@@ -7,8 +7,10 @@ use ig_store_traits::UnixMillis;
 use crate::vault::{LoadedScopes, Scope, Vault, id_of};
 use crate::{ConfigError, Error, Policy, PolicyConfig, Session};
 
-/// The keys, the store and the scopes in use. Make one for each process, or for each tenant that
-/// needs keys of its own, and a [`Session`] for each conversation. Clones share everything.
+/// The privacy engine, which holds the keys, the store and the loaded scopes.
+///
+/// Create one for each process, or for each tenant that needs its own keys, and a [`Session`] for
+/// each conversation. Clones share everything.
 ///
 /// ```
 /// use ig_privacy::{Privacy, RestoreOptions};
@@ -68,8 +70,10 @@ impl Privacy {
         self.policy.detect_sync(text)
     }
 
-    /// A session of `scope`. What the store already has is read on the first `protect`; to restore
-    /// it before that, use [`open`](Self::open).
+    /// Returns a session of `scope` without reading the store.
+    ///
+    /// Stored values are loaded on the first `protect`. To restore before that, use
+    /// [`open`](Self::open).
     pub fn session(&self, scope: &str) -> Session {
         Session {
             scope: self.scope(scope),
@@ -80,7 +84,7 @@ impl Privacy {
         }
     }
 
-    /// A session of `scope`, with all that the store has of it.
+    /// Returns a session of `scope`, after loading its stored values.
     ///
     /// ```
     /// # use ig_privacy::*;
@@ -131,7 +135,7 @@ impl Privacy {
         Ok(log.expires_at.filter(|at| *at > (self.vault.clock)()))
     }
 
-    /// As [`expires_at`](Self::expires_at), as a type.
+    /// Like [`expires_at`](Self::expires_at), but returns a typed value.
     ///
     /// ```
     /// # use ig_privacy::*;
@@ -150,7 +154,7 @@ impl Privacy {
         Ok(self.expires_at(scope).await?.map(UnixMillis))
     }
 
-    /// Deletes every scope whose time is up. The engine also does so as it is used.
+    /// Deletes every expired scope. The engine also does this periodically as it is used.
     ///
     /// # Errors
     ///
@@ -161,8 +165,8 @@ impl Privacy {
         Ok(self.vault.store.sweep(now).await?)
     }
 
-    /// Makes the sessions that start from now on read their scopes from the store anew. Call it after
-    /// the store was put back from a copy.
+    /// Makes new sessions reload their scopes from the store. Call it after the store was restored
+    /// from a backup.
     pub fn unload(&self) {
         self.scopes.clear();
     }

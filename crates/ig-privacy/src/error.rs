@@ -17,7 +17,7 @@ pub enum Error {
         /// Where, in bytes from the start of the input.
         offset: usize,
     },
-    /// The value refused to be serialized, or has a key or a number that JSON cannot hold.
+    /// The value failed to serialize, or has a key or a number that JSON cannot hold.
     #[error("the value cannot be serialized as JSON")]
     Serialize,
     /// An object has both a value and that value's placeholder as keys, so one member would be lost.
@@ -26,7 +26,7 @@ pub enum Error {
     /// Under [`Withheld::Refuse`](crate::Withheld::Refuse): this placeholder is not granted.
     #[error("{placeholder} is not granted")]
     NotGranted {
-        /// Which.
+        /// The placeholder that was refused.
         placeholder: Placeholder,
         /// The type to grant.
         needs: EntityType,
@@ -50,7 +50,7 @@ pub enum Error {
     /// A detector failed, or reported a range that is not in the text.
     #[error("a detector failed: {0}")]
     Detector(DetectorError),
-    /// The store could not answer.
+    /// The store failed.
     #[error("the vault's store failed: {0}")]
     Store(StoreError),
     /// None of the keys is the one that the scope was written under.
@@ -62,13 +62,13 @@ pub enum Error {
     /// A later release wrote the scope, in this format.
     #[error("this scope's vault has format {0}; upgrade to use it")]
     NewerFormat(u8),
-    /// The store no longer has records that it confirmed, so a number could be given out twice.
+    /// The store has lost records that it had confirmed, so a placeholder number could be reused.
     #[error("the store has lost records of this scope; use another scope")]
     StoreWentBack,
     /// The scope has used every number that a placeholder can have.
     #[error("this scope has run out of placeholders; use another scope")]
     ScopeFull,
-    /// A fault in this crate placed a value outside its text, so the text must not go out.
+    /// A bug in this crate produced a range outside its text, so the text must be withheld.
     #[error("a replacement does not fit its text; please report this fault")]
     BadRange,
     /// There are no random bytes for a nonce.
@@ -101,12 +101,13 @@ pub enum ConfigError {
     /// One setting is unusable.
     #[error("{setting}: {problem}")]
     Invalid {
-        /// Which.
+        /// The name of the setting.
         setting: String,
-        /// Why.
+        /// What is wrong with it.
         problem: String,
     },
-    /// With a key that ends with the process, nobody could read the store afterwards.
+    /// A store was given without a key. A generated key would be lost on exit, leaving the store
+    /// unreadable.
     #[error("a vault store needs a master key")]
     StoreWithoutKey,
     /// No key could be generated.

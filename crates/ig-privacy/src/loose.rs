@@ -1,6 +1,6 @@
 //! Placeholders as models misspell them: with Markdown's escapes or emphasis, or without brackets.
 //!
-//! Ordinary text has such words too, so one counts only if its scope issued the placeholder.
+//! Ordinary text has such words too, so one counts only if the scope issued that placeholder.
 
 use std::ops::Range;
 
@@ -35,13 +35,13 @@ pub(crate) fn all_placeholders(text: &str) -> impl Iterator<Item = Placeholder> 
     exact.chain(spellings(text).map(|spelling| spelling.placeholder))
 }
 
-/// A quick look, which also sees through the backslashes that JSON doubles.
+/// A quick check for a loose spelling, which also works when JSON has doubled the backslashes.
 pub(crate) fn may_be_in(text: &str) -> bool {
     last_underscores(text).any(|underscore| id_after(text, underscore).is_some())
 }
 
-/// Where the part of `text` starts that more text could turn into a placeholder, or else its end.
-/// Without a bracket, it must start like one of these types.
+/// Returns the start of the suffix of `text` that more input could turn into a placeholder, or else
+/// the end of `text`. A suffix without a bracket must start like one of `types`.
 pub(crate) fn undecided_start(text: &str, types: &[EntityType]) -> usize {
     let is_inside = |byte| is_identifier(byte) || byte == b'\\';
     let word = text.run_start(text.len(), SPELLING_LIMIT - r"\[]".len(), is_inside);

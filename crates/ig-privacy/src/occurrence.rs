@@ -1,4 +1,4 @@
-//! The placeholders in a text, for those who judge a call before its values go out.
+//! Lists the placeholders in a text, so that a call can be checked before its values are restored.
 
 use std::fmt;
 
@@ -69,7 +69,7 @@ pub(crate) fn find(ledger: &Ledger, passage: &Passage<'_>) -> Result<Vec<Occurre
     Ok(all)
 }
 
-/// A key may have turned out to hold a value since its origin was stored.
+/// Removes the origin's key if it has since turned out to contain a hidden value.
 fn without_hidden_key(ledger: &Ledger, origin: &Origin) -> Origin {
     let mut is_hidden = false;
     ledger.known_values.find(origin.key().unwrap_or_default(), |_, _| is_hidden = true);

@@ -12,8 +12,8 @@ const LONG_DIGITS: usize = 16;
 
 /// How many records of a scope may have a short hash, which a model copies more easily.
 ///
-/// A stray placeholder matches one of these 40-bit ids less than once in a billion tries. Two
-/// scopes of a million such ids would be likely to share one, so later records get 64 bits.
+/// A placeholder from another scope matches one of these 40-bit ids less than once in a billion
+/// tries. Two scopes of a million such ids would probably share one, so later records get 64 bits.
 const SHORT_HASHES: u64 = 1000;
 
 /// The longest placeholder, in bytes.
@@ -24,11 +24,11 @@ pub(crate) const MAX_LEN: usize = "[_]".len() + EntityType::MAX_LEN + LONG_DIGIT
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum PlaceholderStyle {
-    /// `[EMAIL_1]`, counted for each type. Small models copy these well, but can guess them. Every
-    /// scope counts from 1, so one that strays into another scope names the wrong value there.
+    /// `[EMAIL_1]`, numbered per type. Small models copy these well, but can guess them. Every
+    /// scope counts from 1, so a placeholder used in the wrong scope refers to the wrong value.
     Sequential,
-    /// `[EMAIL_3f9a1c0b7e]`, from a keyed hash of the scope and the value. A model can name only
-    /// those that it was shown, and one that strays into another scope stands for nothing.
+    /// `[EMAIL_3f9a1c0b7e]`, from a keyed hash of the scope and the value. A model can use only
+    /// those that it was shown, and one used in the wrong scope refers to nothing.
     #[default]
     Opaque,
 }
@@ -40,7 +40,7 @@ pub struct Placeholder {
     pub(crate) id: Id,
 }
 
-/// The order of the variants is the stored format.
+/// The order of the variants is part of the stored format, so it must not change.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Id {
     Number(u32),
@@ -48,7 +48,7 @@ pub(crate) enum Id {
     LongHash([u8; LONG_DIGITS / 2]),
 }
 
-/// Text in square brackets that has the form of something that we write.
+/// Bracketed text in the form of a placeholder or a blocked marker.
 pub(crate) enum Marker {
     Placeholder(Placeholder),
     Blocked,
@@ -65,7 +65,7 @@ impl Placeholder {
         self.entity.is_credential() && !matches!(self.id, Id::Number(_))
     }
 
-    /// Whether it is counted, so that other text may spell it by chance.
+    /// Whether its id is a sequential number, which other text may contain by chance.
     pub(crate) fn is_numbered(&self) -> bool {
         matches!(self.id, Id::Number(_))
     }
@@ -108,7 +108,8 @@ impl Id {
         u32::try_from(number).ok().filter(|number| *number < 100_000_000).map(Self::Number)
     }
 
-    /// The id for a record that has so many `before` it in its scope.
+    /// Returns the id for a new record, where `before` is the number of earlier records in its
+    /// scope.
     pub(crate) fn from_hash(hash: &[u8; 32], before: u64) -> Option<Self> {
         let digits = if before < SHORT_HASHES { SHORT_DIGITS } else { LONG_DIGITS };
         Self::from_bytes(hash.get(..digits / 2)?)
@@ -166,7 +167,7 @@ fn can_be_inside(byte: u8) -> bool {
 
 /// Every marker in `text`, in order.
 pub(crate) fn markers(text: &str) -> impl Iterator<Item = (Range<usize>, Marker)> {
-    // Most texts are a word or two, for which a vector search is the slow way.
+    // Most texts are a word or two, for which a plain loop beats a vectorised search.
     let is_plain = text.len() < 16 && !text.bytes().any(|byte| byte == b'[');
     let starts = (!is_plain).then(|| memchr::memchr_iter(b'[', text.as_bytes()));
     starts.into_iter().flatten().filter_map(|start| {

@@ -1,7 +1,7 @@
 //! Whether a value can stand in the middle of a text without changing what the text means.
 //!
-//! `O'Brien` in `WHERE name = '[PERSON_1]'` would end the SQL string early. We do not know the
-//! text's language, so we escape nothing. We only tell the safe places from the others.
+//! `O'Brien` in `WHERE name = '[PERSON_1]'` would end the SQL string early. The text's language is
+//! unknown, so nothing is escaped. This module only tells safe positions from unsafe ones.
 
 const QUOTES: [char; 3] = ['\'', '"', '`'];
 
@@ -15,7 +15,8 @@ const REACH: usize = 2048;
 /// What follows the apostrophe in "it's", "don't" and the like.
 const CONTRACTIONS: [&str; 7] = ["d", "ll", "m", "re", "s", "t", "ve"];
 
-/// The text next to a placeholder on its line. A value is safe wherever it was read.
+/// The text next to a placeholder on its line. A value is safe to restore in a context that it was
+/// read in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Context<'a> {
     pub(crate) before: &'a str,

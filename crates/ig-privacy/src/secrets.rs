@@ -13,7 +13,7 @@ use crate::encoded::EncodedSearch;
 use crate::passage::{Edit, Passage, Role};
 use crate::{Content, Error, json, names};
 
-/// Anything shorter turns up by chance.
+/// The shortest secret that can be blocked. Anything shorter occurs in text by chance.
 const SHORTEST: usize = 6;
 const SHORTEST_NUMBER: usize = 8;
 
@@ -33,7 +33,8 @@ const PRODUCTS: [&str; 6] = ["postgres", "postgresql", "mongodb", "mariadb", "gr
 pub struct Secrets {
     /// Each secret, and how JSON writes it. The longest come first.
     spellings: Vec<SecretString>,
-    /// Finds their first bytes. It cannot be wiped, so it gets no more of them than that.
+    /// Matches the secrets' first bytes. The automaton cannot be wiped, so it gets only these
+    /// prefixes.
     prefixes: Option<AhoCorasick>,
     encoded: EncodedSearch,
 }
@@ -76,8 +77,8 @@ impl Secrets {
         Ok(Self { prefixes: Some(search.map_err(DetectorError::new)?), spellings, encoded })
     }
 
-    /// Whether `secret` can be told from ordinary text. Blocking a very short one or an English word
-    /// would damage every text that has it, and would give it away.
+    /// Whether `secret` can be told from ordinary text. Blocking a very short secret or an English
+    /// word would damage every text that contains it, and would reveal the secret.
     pub fn can_block(secret: &str) -> bool {
         let is_number = secret.bytes().all(|byte| byte.is_ascii_digit());
         let is_word = secret.bytes().all(|byte| byte.is_ascii_alphabetic())
@@ -118,7 +119,7 @@ impl Secrets {
         self.occurrences(bytes).next().is_some()
     }
 
-    /// Where the secrets are, in order and apart.
+    /// Returns the ranges of the secrets, sorted and disjoint.
     fn find(&self, text: &str) -> Vec<Range<usize>> {
         let encoded = self.encoded.find(text, |decoded, found| {
             found.extend(self.occurrences(decoded.as_bytes()).map(|range| (range, ())));

@@ -13,7 +13,7 @@ use crate::{
     Schema, Source, StreamRestorer, Summary, occurrence, restore,
 };
 
-/// One scope, seen under one policy. Clones and all other sessions of the scope share its values.
+/// A handle on one scope, with one policy. All sessions of a scope share its values.
 #[derive(Clone)]
 pub struct Session {
     pub(crate) scope: Arc<Scope>,
@@ -72,8 +72,8 @@ impl Session {
     ///
     /// # Errors
     ///
-    /// If `content` should be JSON and is not, a detector fails, or the store fails. Nothing of
-    /// `content` may go out then.
+    /// If `content` should be JSON and is not, a detector fails, or the store fails. None of
+    /// `content` may be passed on after an error.
     pub async fn protect<C: Content + ?Sized>(&self, content: &C) -> Result<C::Output, Error> {
         protect(self.protector(WaitMode::AsTask), content).await
     }
@@ -101,9 +101,11 @@ impl Session {
         parts.iter().zip(passages).map(|(part, passage)| part.rebuild(passage.text)).collect()
     }
 
-    /// As [`protect_all`](Self::protect_all), for [JSON texts](crate::JsonText) that the caller needs
-    /// no more. One that stays as it is comes back without a copy, and any other is freed as soon as
-    /// it is replaced.
+    /// Like [`protect_all`](Self::protect_all), but takes ownership of [JSON
+    /// texts](crate::JsonText).
+    ///
+    /// An unchanged text is returned without a copy, and a changed one is freed as soon as it is
+    /// replaced.
     ///
     /// # Errors
     ///
@@ -139,11 +141,12 @@ impl Session {
     /// Puts back the values that `options` grant. Placeholders that this process has neither issued
     /// nor [read from the store](Self::refresh) stay as they are.
     ///
-    /// It waits for nothing, unless `options` name a [`Recipient`](crate::Recipient) and a value goes
-    /// where it could not be recognised again. Then it blocks the thread while the store learns that.
+    /// It does not block, unless `options` name a [`Recipient`](crate::Recipient) and a value is
+    /// restored where it could not be recognised again. Then it blocks the thread while that is
+    /// recorded in the store.
     ///
-    /// One that the scope issued also counts when it is written as `\[EMAIL_1\]`, as `[EMAIL\_1]`, or
-    /// as the whole word `EMAIL_1`.
+    /// A placeholder that the scope issued is also restored when written as `\[EMAIL_1\]`, as
+    /// `[EMAIL\_1]`, or as the whole word `EMAIL_1`.
     ///
     /// ```
     /// # use ig_privacy::*;
@@ -172,8 +175,8 @@ impl Session {
         content.rebuild(passage.text)
     }
 
-    /// As [`restore`](Self::restore), after a [`refresh`](Self::refresh) if `content` holds a
-    /// placeholder that this process does not know, or the last one was over a second ago.
+    /// Like [`restore`](Self::restore), but first calls [`refresh`](Self::refresh) if `content` has
+    /// a placeholder that this process does not know, or if the last refresh was over a second ago.
     ///
     /// ```
     /// # use ig_privacy::*;
@@ -232,7 +235,8 @@ impl Session {
         occurrence::find(&self.scope.ledger(), &Passage::of::<C>(&content.source()?))
     }
 
-    /// Those that some process may have issued. A word such as `UTF_8` is none.
+    /// Returns the placeholders that any process may have issued. A word such as `UTF_8` is left
+    /// out.
     fn placeholders_in(&self, passage: &Passage<'_>) -> Result<Vec<Placeholder>, Error> {
         let mut found = Vec::new();
         if !restore::may_hold_a_marker(&passage.text) {
@@ -287,10 +291,10 @@ impl Session {
         Echoes::new(&self.scope.ledger(), &Passage::of::<C>(&content.source()?))
     }
 
-    /// The placeholders in `protected` that stand for values which `original` spells out.
+    /// Returns the placeholders in `protected` whose values appear in `original`.
     ///
-    /// Whoever wrote `original` learns nothing from having these [restored](RestoreOptions::also).
-    /// One that they wrote themselves is left out, as it would let them test a guess.
+    /// The author of `original` learns nothing from having these [restored](RestoreOptions::also).
+    /// A placeholder that they wrote themselves is left out, as it would let them test a guess.
     pub fn issued_for(&self, original: &str, protected: &str) -> Vec<Placeholder> {
         let mut seen: HashSet<_> = all_placeholders(original).collect();
         let ledger = self.scope.ledger();
@@ -303,8 +307,9 @@ impl Session {
         placeholders(protected).map(|(_, placeholder)| placeholder).filter(is_theirs).collect()
     }
 
-    /// Reads the scope from the store, unless that was done within a second. This finds a store that
-    /// is down before you start work whose result could then not be protected.
+    /// Reads the scope from the store, unless that was done within the last second.
+    ///
+    /// Use it to detect a store outage before starting work whose result could not be protected.
     ///
     /// # Errors
     ///
@@ -374,10 +379,10 @@ impl Session {
         pollster::block_on(self.scope.catch_up(WaitMode::Blocking))
     }
 
-    /// Waits until the store knows all that this process does, or says why it cannot.
+    /// Waits until all of this process's changes to the scope are in the store.
     ///
-    /// Values are stored before `protect` returns. What can be outstanding is the longer life that
-    /// a `restore` gave the scope, since `restore` never waits.
+    /// Values are stored before `protect` returns. The only pending change is the later expiry that
+    /// a `restore` gave the scope, since `restore` does not wait for that write.
     ///
     /// # Errors
     ///
@@ -437,7 +442,7 @@ async fn protect<C: Content + ?Sized>(by: Protector<'_>, content: &C) -> Result<
     content.rebuild(passage.text)
 }
 
-// A scope is often named after a person.
+// Leaves out the scope's name, which often identifies a person.
 impl fmt::Debug for Session {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Session").field("policy", &self.policy).finish_non_exhaustive()

@@ -1,4 +1,5 @@
-//! The main pass: it stops only at digits and a few signs, and asks the detectors that start there.
+//! The main detection pass. It stops only at digits and a few symbols, and runs the detectors for
+//! values that can occur there.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -18,7 +19,7 @@ use crate::text::{Text, is_alphanumeric, is_digit, is_hex, is_letter};
 
 const FULL_WIDTH_COLON: &str = "：";
 
-/// What the pass saw of the forms that must be decoded and read again.
+/// What the pass saw of encoded text, which must be decoded and scanned again.
 #[derive(Default)]
 pub(super) struct Signs {
     /// Where each `=` of quoted-printable or of a MIME word stands.
@@ -33,7 +34,7 @@ struct Pass<'a> {
     signs: Signs,
     /// How far labelled values have been read. Reading them once keeps the pass linear.
     values_end: usize,
-    /// Where the last address ends. Its flat and postcode start no other.
+    /// Where the last address ends, so that its flat number and postcode do not start another.
     address_end: usize,
     tables: Statements<'a>,
 }
@@ -94,7 +95,8 @@ impl Pass<'_> {
         next.max(stretch.end)
     }
 
-    /// Reads only what starts a table or a vCard in `gap`, since the rest may lie in a stretch.
+    /// Scans `gap`, which lies between stretches, only for the start of a table or vCard. The rest
+    /// of one may lie inside a stretch.
     #[inline]
     fn skim(&mut self, gap: Range<usize>) {
         let mut anchors = Marks::new(self.text.piece(0..gap.end), |previous, byte| {
@@ -121,7 +123,7 @@ fn is_anchor(previous: u8, byte: u8) -> bool {
 
 fn is_table_anchor(previous: u8, byte: u8) -> bool {
     let closes_tag = (previous == b'<') & (byte == b'/');
-    // The rarest pair of letters in SQL's `VALUES`.
+    // `lu` is the rarest pair of letters in SQL's `VALUES`.
     let is_in_values = (previous | 0x20 == b'l') & (byte | 0x20 == b'u');
     closes_tag | is_in_values
 }

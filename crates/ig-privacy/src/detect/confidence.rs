@@ -1,4 +1,4 @@
-//! How much each kind of evidence is worth. The default policy acts from 0.5.
+//! The confidence for each kind of evidence. The default policy acts on 0.5 and above.
 
 /// A checksum, a vendor's prefix or a form that nothing else has.
 pub(crate) const CERTAIN: f32 = 0.95;

@@ -1,4 +1,4 @@
-//! What the words around a number say it is.
+//! Finds cues: nearby words that indicate the type of a number.
 
 use ig_privacy_traits::EntityType;
 
@@ -6,11 +6,11 @@ use super::keys::{Term, VOCABULARY};
 use super::lexicon::Gap;
 use crate::text::{Text, count_digits, is_digit, is_identifier, is_letter, is_one_of};
 
-/// How far back a cue may stand, in bytes and in words that mean nothing here.
+/// How far before a value a cue may be, in bytes and in unrelated words.
 const REACH: usize = 96;
 const FARTHEST: u8 = 6;
 
-/// The nearest telling word before a value.
+/// The nearest word before a value that indicates its type.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Cue {
     /// It leads straight to the value: `phone number is`.
@@ -27,7 +27,8 @@ impl Cue {
         Self::within(FARTHEST, text, start)
     }
 
-    /// Cheaper, for a value that only an introduction could make personal.
+    /// Looks only for a cue directly before the value. This is cheaper, and is enough for values
+    /// that no distant cue could make personal.
     pub(super) fn just_before(text: &str, start: usize) -> Self {
         Self::within(0, text, start)
     }
@@ -123,7 +124,7 @@ impl Cue {
 /// What lies between a word and the value.
 #[derive(Default)]
 struct Approach {
-    /// The number of words that mean nothing here.
+    /// The number of unrelated words.
     distance: u8,
     /// The words are a key, or end the line before.
     is_key: bool,
@@ -138,7 +139,7 @@ impl Approach {
         match gap {
             Gap::Joint => {}
             Gap::Cells => return false,
-            // An unknown key owns the value, and what lies before it is another field.
+            // The value belongs to an unknown key, and the text before that key is another field.
             _ if self.distance > 0 && (self.is_key || gap > Gap::Punctuation) => return false,
             Gap::Punctuation => self.is_linked |= self.distance == 0,
             Gap::Field => self.is_key = true,
@@ -200,14 +201,15 @@ fn starts_record(text: &str, line_start: usize, value: usize) -> bool {
         && text.piece(previous..line_start).contains(char::is_alphabetic)
 }
 
-/// The last header of a CSV text says nothing about the first cell under it.
+/// Whether `before` ends in a CSV header row, whose last header is no cue for the first cell below.
 fn ends_in_header_row(before: &str) -> bool {
     let Some(line) = before.strip_suffix('\n') else { return false };
     let last_header = line.run_start(line.len(), 32, |byte| is_identifier(byte) || byte == b'\r');
     matches!(line.behind(last_header, 1), b',' | b';' | b'\t')
 }
 
-/// The types whose values are numbers. A word for any other does not hide a cue behind it.
+/// Whether the type's values are numbers. A word for any other type does not block a cue further
+/// back.
 fn is_cued_from_afar(entity: EntityType) -> bool {
     matches!(
         entity,

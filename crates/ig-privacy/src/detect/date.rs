@@ -1,4 +1,4 @@
-//! Dates, which are personal only when something calls them a birth's.
+//! Finds dates, which count as personal only when marked as a date of birth.
 
 use std::ops::Range;
 

@@ -38,7 +38,8 @@ pub(crate) fn is_generated_address(address: &str) -> bool {
     })
 }
 
-/// Chinese or Japanese text may touch an address, so a change of script ends it.
+/// Whether the character can be part of an address. Chinese or Japanese text may touch an address,
+/// so a change of script ends it.
 fn is_part(character: char, unspaced: bool) -> bool {
     if character.is_ascii() {
         return character.is_ascii_alphanumeric();

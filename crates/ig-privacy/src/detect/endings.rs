@@ -2,7 +2,8 @@
 
 use crate::text::Text;
 
-/// How many bytes of a phrase are compared: the most of these that its last word has.
+/// The suffix lengths that are compared, in bytes. A phrase uses the longest that fits its last
+/// word.
 const LENGTHS: [usize; 3] = [3, 4, 7];
 
 /// The ends of some phrases. Only the low five bits of a byte count, and so case does not.

@@ -1,4 +1,5 @@
-//! Conditions that a sentence gives someone: "was diagnosed with type 2 diabetes".
+//! Finds medical conditions that a sentence attributes to someone, as in "was diagnosed with type 2
+//! diabetes".
 
 use std::ops::Range;
 
@@ -71,7 +72,7 @@ fn gives_condition(earlier: &str, word: &str) -> bool {
     }
 }
 
-/// The word that a space parts from `start`. It is empty if there is none.
+/// Returns the word before the space that precedes `start`. It is empty if there is none.
 fn word_before(text: &str, start: usize) -> Range<usize> {
     let end = text.run_start(start, 1, |byte| byte == b' ');
     text.run_start(end, 24, |byte| is_alphanumeric(byte) || byte == b'\'')..end

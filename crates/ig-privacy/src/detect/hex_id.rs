@@ -1,4 +1,4 @@
-//! UUIDs and their like, a few of whose groups can pass a checksum by chance.
+//! Recognises UUIDs and similar ids, parts of which can pass a checksum by chance.
 
 use ig_privacy_traits::Detection;
 

@@ -22,7 +22,8 @@ pub(super) fn at(text: &str, start: usize) -> Option<Detection> {
     Some(Detection::new(EntityType::IBAN, start..end, confidence))
 }
 
-/// The country's length says where it ends, so the next word is never drawn into the checksum.
+/// Returns the end of a valid IBAN. The country's length fixes the end, so the next word is never
+/// included in the checksum.
 fn checked_end(text: &str, start: usize, expected: usize) -> Option<usize> {
     let last = groups(text, start).find(|group| group.length_so_far >= expected)?;
     let written = text.piece(start..last.end);
@@ -30,7 +31,8 @@ fn checked_end(text: &str, start: usize, expected: usize) -> Option<usize> {
         .then_some(last.end)
 }
 
-/// Of the countries whose code is hexadecimal, only Andorra has letters in its accounts.
+/// Whether it is a hex id rather than an IBAN. Of the countries with a hexadecimal code, only
+/// Andorra has letters in its account numbers.
 fn is_hex_id(written: &str) -> bool {
     let is_andorran = written.after(0, 2).eq_ignore_ascii_case("AD");
     is_hexadecimal(written) && !is_andorran
@@ -41,7 +43,7 @@ fn is_hexadecimal(written: &str) -> bool {
         && written.bytes().skip(2).any(is_letter)
 }
 
-/// One that fails its checksum still counts if a cue or its form says what it was meant to be.
+/// Accepts an IBAN that fails its checksum, if a cue or its form shows that one was intended.
 fn mistyped(text: &str, start: usize, expected: Option<usize>) -> Option<(usize, f32)> {
     let Group { end, length_so_far: length, .. } = last_plausible_group(text, start, expected)?;
     let written = text.piece(start..end);

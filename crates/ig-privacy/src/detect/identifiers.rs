@@ -24,7 +24,7 @@ pub(super) fn around(text: &str, digit: usize) -> Option<Detection> {
     }
     let range = extent(text, text.run_end(start, 12, |byte| byte == b'-')..digit)?;
     let cue = match Cue::just_before(text, digit) {
-        // The letters may be a cue themselves, but not for being impersonal: `ID-20441`.
+        // The letters may be a cue themselves, but do not mark the value as impersonal: `ID-20441`.
         cue @ Cue::Introduces(_) => cue,
         _ if range.start < digit => Cue::just_before(text, range.start),
         cue => cue,
@@ -50,7 +50,8 @@ fn judge(text: &str, range: Range<usize>, cue: Cue) -> Option<Detection> {
         Cue::Introduces(
             entity @ (EntityType::BANK_ACCOUNT | EntityType::NATIONAL_ID | EntityType::HEALTH),
         ) => (entity, confidence::LABELLED),
-        // What is called an IBAN or an SSN, and is not one, is some other account or id.
+        // A long value that is labelled as an IBAN or SSN, but is not one, is another account or
+        // id.
         Cue::Introduces(EntityType::IBAN) if is_long() => {
             (EntityType::BANK_ACCOUNT, confidence::LIKELY)
         }

@@ -1,4 +1,4 @@
-//! IPv4 and IPv6 addresses, told from versions, section numbers and paths in code.
+//! Finds IPv4 and IPv6 addresses, and rejects versions, section numbers and paths in code.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
@@ -30,7 +30,7 @@ pub(super) fn v4_at(text: &str, start: usize) -> Option<Detection> {
         return None;
     }
     let found = |confidence| Some(Detection::new(EntityType::IP_ADDRESS, start..end, confidence));
-    // Versions and section numbers keep to small parts; few addresses do.
+    // Versions and section numbers have small parts, which few addresses do.
     let could_be_version = match address.octets() {
         [10, ..] => false,
         [major, minor, patch, build] => {
@@ -123,7 +123,7 @@ fn last_word(text: &str, start: usize) -> &str {
 pub(super) fn v6_around(text: &str, colon: usize) -> Option<Detection> {
     let run_end =
         text.run_end(colon, LONGEST_V6, |byte| is_hex(byte) || matches!(byte, b':' | b'.'));
-    // It has all eight groups or a `::`, which a time of day has not.
+    // An address has all eight groups or a `::`, unlike a time of day.
     let tail = text.piece(colon..run_end).as_bytes();
     if tail.len() < 14 && !tail.windows(2).any(|pair| pair == b"::") {
         return None;

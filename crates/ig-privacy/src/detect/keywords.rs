@@ -1,4 +1,5 @@
-//! The pass for what a word introduces without a sign: "my password is", "born on", `Bearer`.
+//! The pass for values that a keyword introduces without `:` or `=`, such as "my password is",
+//! "born on" and `Bearer`.
 
 use std::ops::Range;
 use std::sync::LazyLock;

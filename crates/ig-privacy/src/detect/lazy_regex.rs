@@ -31,7 +31,8 @@ impl LazyRegex {
         self.end(text, 0, text.len()) == Some(text.len())
     }
 
-    /// Only the lazy DFA earns its build time on short anchored searches.
+    /// Builds only the lazy DFA, since other engines are not worth their build time for short
+    /// anchored searches.
     fn compile(&self) -> Option<Regex> {
         let engines = Regex::config()
             .which_captures(WhichCaptures::Implicit)

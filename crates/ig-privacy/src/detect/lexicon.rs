@@ -12,7 +12,8 @@ use crate::text::{Text, fold, is_letter, is_unspaced};
 
 /// Phrases, each with a `T`.
 pub(super) struct Lexicon<T: 'static> {
-    /// By fingerprint. The last words of a phrase have an entry too, so most misses cost one probe.
+    /// Keyed by fingerprint. Each suffix of a phrase has an entry too, so most misses cost one
+    /// probe.
     entries: HashMap<u64, LexiconEntry<T>, FixedState>,
     endings: Endings,
 }
@@ -25,7 +26,7 @@ struct LexiconEntry<T: 'static> {
 /// A word, or a known phrase.
 pub(super) struct LexiconMatch<T: 'static> {
     pub(super) value: Option<&'static T>,
-    /// What parts it from the text that follows.
+    /// The separator between it and the text that follows.
     pub(super) gap: Gap,
 }
 
@@ -50,8 +51,8 @@ pub(super) struct LexiconMatches<'a, T: 'static> {
 }
 
 impl<T> Lexicon<T> {
-    /// Each list has its phrases parted by white space, and their words by `_`.
-    /// A phrase that ends in `+` also stands for its plural in `s`.
+    /// In each list, white space separates phrases and `_` separates words. A phrase that ends in
+    /// `+` also matches its plural in `s`.
     pub(super) fn new(lists: &'static [(T, &str)]) -> Self {
         let size = lists.iter().map(|(_, list)| list.len() / 6).sum();
         let entries = HashMap::with_capacity_and_hasher(size, FixedState::default());
@@ -132,7 +133,7 @@ impl<T> Iterator for LexiconMatches<'_, T> {
     }
 }
 
-/// A hash of letters, wide enough to stand for them.
+/// A hash of a phrase's letters, wide enough that collisions can be ignored.
 #[derive(Clone, Copy)]
 struct Fingerprint(u64);
 
@@ -212,7 +213,7 @@ fn take_word(text: &mut &str, mut fingerprint: Fingerprint) -> Fingerprint {
             0x80.. => {
                 let last = text.piece(0..start).chars().next_back();
                 let Some(letter) = last.filter(|last| last.is_alphabetic()) else { break };
-                // Where no spaces show the words, each character is one.
+                // In scripts without spaces, each character counts as a word.
                 if is_unspaced(letter) && start < text.len() {
                     break;
                 }

@@ -88,8 +88,8 @@ impl BuiltInDetector {
         }
     }
 
-    /// Looks for values in the `stretches` of `text`, which are in order and apart. All of the text
-    /// is their context, and a table is read wherever it stands.
+    /// Looks for values in the `stretches` of `text`, which are sorted and disjoint. The whole text
+    /// serves as context, and tables are read wherever they are.
     pub(crate) fn detect_in(
         &self,
         text: &str,
@@ -166,7 +166,8 @@ impl Detector for BuiltInDetector {
     }
 }
 
-/// Whether it is like `in_progress`, as many strings in JSON are. No type is written so.
+/// Whether it is a plain word like `in_progress`, as many JSON strings are. No built-in type looks
+/// like that.
 pub(crate) fn is_plain_word(text: &str) -> bool {
     text.len() < credentials::tokens::SHORTEST
         && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'_' | b'-'))

@@ -7,7 +7,7 @@ use super::lazy_regex::LazyRegex;
 use crate::text::Text;
 
 struct Scheme {
-    /// Spares most numbers the search.
+    /// The possible lengths, which let most numbers skip the regex.
     lengths: RangeInclusive<usize>,
     form: LazyRegex,
     check: fn(&str) -> bool,
@@ -29,7 +29,8 @@ static SCHEMES: [Scheme; 9] = [
     scheme(9..=10, r"[XYZ\d] \d{7} -? [A-Z]", is_spanish),
     scheme(11..=13, r"(19|20)? \d\d (0[1-9]|1[0-2]) [0-3]\d - \d{4}", is_swedish),
     scheme(16..=16, r"756 \. \d{4} \. \d{4} \. \d\d", is_swiss),
-    // Italy's tax code and the UK's insurance number say enough by their letters.
+    // The letter patterns of Italy's tax code and the UK's insurance number are distinctive enough
+    // without a check.
     scheme(16..=16, r"[A-Z]{6} \d\d [A-EHLMPRST] [0-7]\d [A-Z] \d{3} [A-Z]", |_| true),
     scheme(9..=9, r"[A-CEGHJ-PR-TW-Z] [A-CEGHJ-NPR-TW-Z] \d{6} [A-D]", |_| true),
 ];

@@ -1,4 +1,4 @@
-//! Leaves one detection for each piece of text.
+//! Resolves overlapping detections, so that each piece of text has at most one.
 
 use ig_privacy_traits::Detection;
 
@@ -26,12 +26,12 @@ fn is_firm(detection: &Detection) -> bool {
     detection.confidence >= 0.5
 }
 
-/// Which of two overlapping detections stays. An earlier field counts for more.
+/// Decides which of two overlapping detections is kept. Fields are compared in order.
 #[derive(PartialEq, PartialOrd)]
 struct Priority {
     is_credential: bool,
     is_firm: bool,
-    /// A whole beats its part, which would leave the rest in the clear.
+    /// A detection beats one that it contains, which would leave the rest unprotected.
     covers_other: bool,
     confidence: f32,
 }

@@ -1,4 +1,5 @@
-//! What fills logs and is never personal, so that the main pass can step over it whole.
+//! Recognises timestamps and UUIDs, which fill logs and are never personal, so that the main pass
+//! can skip them.
 
 use crate::text::{Text, is_alphanumeric, is_digit};
 

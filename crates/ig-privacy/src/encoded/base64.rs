@@ -1,8 +1,8 @@
-//! Base64 as servers write it, and as clients read it.
+//! Base64 decoding that is as lenient as clients are, and standard encoding.
 
 use ig_core::base64url;
 
-/// Parts the head of a `data:` URL, if there is one, from the base64.
+/// Splits the prefix of a `data:` URL, if there is one, from the base64.
 pub fn split_data_url(blob: &str) -> (&str, &str) {
     let comma = blob.starts_with("data:").then(|| blob.find(',')).flatten();
     blob.split_at(comma.map_or(0, |comma| comma + 1))
@@ -31,7 +31,7 @@ pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
     // A server that encodes a file piece by piece pads each piece.
     let mut bytes = Vec::new();
     for piece in symbols.split(|symbol| *symbol == b'=').filter(|piece| !piece.is_empty()) {
-        // One symbol more than a whole group is no byte, and is left where a blob was cut short.
+        // A single leftover symbol encodes no byte. It occurs when a blob was truncated.
         let whole = piece.get(..piece.len() - usize::from(piece.len() % 4 == 1))?;
         bytes.append(&mut base64url::decode(whole).ok()?);
     }

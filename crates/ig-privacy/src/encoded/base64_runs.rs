@@ -22,11 +22,11 @@ pub(crate) fn runs(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut at = 0;
     std::iter::from_fn(move || {
         while at + SHORTEST <= text.len() {
-            // A bit survives where 1 + 1 + 2 + 4 + 8 symbols in a row start.
+            // A bit stays set where a run of 1 + 1 + 2 + 4 + 8 symbols starts.
             let symbols = marks::mask(text, at, |_, byte| is_symbol(byte));
             let long_runs = [1, 2, 4, 8].iter().fold(symbols, |runs, shift| runs & runs >> shift);
             if long_runs == 0 {
-                // Only the run that the block ends in may yet be long.
+                // Only the run at the end of the block can still turn out to be long.
                 at += BLOCK - symbols.leading_ones() as usize;
                 continue;
             }
@@ -75,7 +75,7 @@ pub(crate) fn open_run(text: &str) -> Option<usize> {
     loop {
         let start = line_start(rest, rest.len());
         let line = rest.piece(start..rest.len()).trim_ascii_start();
-        // A list of hashes is no base64, and must not hold up a pipe.
+        // A list of hashes is not base64, and must not stall streaming output.
         let is_full_line = line.len() >= SHORTEST_FULL_LINE
             && line.bytes().all(is_symbol)
             && !line.bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -123,7 +123,7 @@ fn symbols_end(text: &str, start: usize) -> usize {
     end
 }
 
-/// A quick look at the first bytes, which clears nearly all words, hashes and pictures.
+/// Checks the first bytes, which cheaply rules out nearly all words, hashes and images.
 fn starts_as_text(run: &str) -> bool {
     const LEN: usize = SHORTEST / 4 * 3;
     let symbols = run.bytes().filter(|byte| *byte != b'\\').take(SHORTEST);

@@ -1,4 +1,4 @@
-//! Reads single escapes. A library's decoder would not say where each one stood.
+//! Decodes single escapes. A library decoder would not report the position of each.
 
 use std::ops::Range;
 

@@ -1,10 +1,10 @@
-//! Reads bytes as text if that is what they are, and writes a changed text back the same way.
+//! Detects whether bytes are text, decodes them, and re-encodes changed text the same way.
 
 use std::fmt;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
-/// Text in a file. Its byte order mark is kept apart, so that its first line reads as any other.
+/// The decoded text of a file. A byte order mark is stripped, and is recorded in the encoding.
 #[non_exhaustive]
 pub struct FileText {
     /// The text.
@@ -53,7 +53,7 @@ impl fmt::Debug for FileText {
 }
 
 impl Encoding {
-    /// Writes a text as the one that was read was written.
+    /// Encodes `changed` with the charset and byte order mark of the original.
     pub fn encode(self, changed: &str) -> Vec<u8> {
         let characters =
             self.has_mark.then_some(BYTE_ORDER_MARK).into_iter().chain(changed.chars());
@@ -69,8 +69,8 @@ impl Encoding {
 
 /// UTF-8, in which any byte that does not fit is taken for Latin-1.
 fn eight_bit(bytes: &[u8]) -> Option<(String, Charset)> {
-    // One byte in nine of compressed data is a control code. Valid UTF-8 is no such data, and may
-    // have a zero after each entry, as a process's environment does.
+    // About one byte in nine of compressed data is a control code. Valid UTF-8 is not compressed
+    // data, so it may have more, such as the NUL after each entry of a process's environment.
     let is_valid = str::from_utf8(bytes).is_ok();
     let allowed = bytes.len() / if is_valid { 8 } else { 100 };
     if bytes.iter().filter(|byte| is_control(char::from(**byte))).nth(allowed).is_some() {

@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use super::escapes::{DecodedEscape, Encoding};
 use crate::text::Text;
 
-/// Mailers overrun the standard's 75 bytes.
+/// The longest encoded word. Mailers exceed the standard's limit of 75 bytes.
 const LONGEST: usize = 1024;
 
 pub(super) struct MimeWord {
@@ -41,7 +41,7 @@ impl MimeWord {
         escapes.push((self.range.start..self.payload.start, None));
         let mut rest = self.payload.end;
         if self.is_base64 {
-            // Its characters have no places of their own, so each is given one byte.
+            // Decoded characters have no exact source positions, so map each to one source byte.
             rest = self.payload.start;
             for character in base64_text(text.piece(self.payload.clone())).chars() {
                 escapes.push((rest..rest + 1, Some(character)));
@@ -61,7 +61,7 @@ impl MimeWord {
     }
 }
 
-/// In UTF-8, or else in Latin-1.
+/// Decodes the payload as UTF-8, or else as Latin-1.
 fn base64_text(payload: &str) -> String {
     let Ok(bytes) = STANDARD_NO_PAD.decode(payload.trim_end_matches('=')) else {
         return payload.into();

@@ -1,6 +1,7 @@
-//! Lets the detectors read the text around escapes as it is meant.
+//! Runs the detectors on the decoded text around escapes.
 //!
-//! They read the source as well, so an escape that is really part of a password loses nothing.
+//! They also scan the source, so nothing is missed when an apparent escape is really part of a
+//! password.
 
 use std::ops::Range;
 
@@ -121,7 +122,7 @@ fn scan_mail_words(text: &str, layers: &[Encoding], scan: Scan<'_>, found: &mut 
         return scan_layers(text, layers, scan, found);
     };
     decoded.scan(found, |text, found| scan_layers(text, layers, scan, found));
-    // A part of a word in base64 cannot be cut out, so the whole word goes.
+    // Part of a base64 word cannot be replaced alone, so the detection covers the whole word.
     let base64_word_at = |at: usize| {
         let word = words.get(words.partition_point(|word| word.range.end <= at))?;
         (word.is_base64 && word.range.contains(&at)).then(|| word.range.clone())

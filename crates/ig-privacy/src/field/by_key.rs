@@ -1,4 +1,4 @@
-//! What a key means where it stands. `name` beside `email` is a person, and beside `sku` it is not.
+//! Interprets a key in its context. `name` beside `email` is a person, but beside `sku` it is not.
 
 use ig_privacy_traits::{Class, EntityType};
 
@@ -31,7 +31,7 @@ const KINDS: &str = "type kind object typename";
 const DATE_PARTS: &str = "date timestamp year month day yyyy mm dd y m d monthvalue dayofmonth \
                           day_of_month tag monat jahr jour mois dia mes";
 
-/// The first words of keys that tell of someone who has a part in a record, and is not its subject.
+/// The first words of keys that describe a party to a record rather than its subject.
 const OTHER_PARTIES: &str = "author committer creator maintainer owner";
 
 const NAME_PARTS: &str = "family first full given last middle";
@@ -98,7 +98,7 @@ fn inside<'s>(
     {
         Field::Open
     } else if siblings.any(is_schema_keyword) {
-        // A schema's `password` is about passwords, and holds none.
+        // In a schema, `password` describes passwords but does not hold one.
         Field::Open
     } else if entity == EntityType::ADDRESS && keys::topic(key) == Some(Topic::Postcode) {
         Field::Postcode
@@ -237,7 +237,8 @@ fn is_schema_keyword((key, value): (&str, &str)) -> bool {
     matches!(key, "$ref" | "anyOf" | "oneOf") || key == "type" && SCHEMA_TYPES.contains(&value)
 }
 
-/// A key that became `[EMAIL_1]` does not make its value an email address.
+/// Returns the key's meaning, ignoring placeholders in it. A key that became `[EMAIL_1]` does not
+/// make its value an email address.
 pub(super) fn meaning(key: &str) -> KeyMeaning {
     let may_have_marker = key.ends_with(']') || key.starts_with('[');
     if may_have_marker && let Some((marker, _)) = markers(key).last() {

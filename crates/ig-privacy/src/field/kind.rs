@@ -16,7 +16,7 @@ pub(crate) enum Field {
     Declared(EntityType, Option<Action>),
     /// Its key says that it has this type, if the value is believable.
     Keyed(EntityType),
-    /// Its key says so too, but has other senses: `pass` may be a grade, and `birth` a rate.
+    /// Like `Keyed`, but the key has other meanings: `pass` may be a grade, and `birth` a rate.
     Ambiguous(EntityType),
     /// It is inside an object that stands for a value of this type, beside that object's own data.
     Within(EntityType),

@@ -25,7 +25,7 @@ pub use schema::Schema;
 /// How many members of an object are read to understand one of them.
 const MAX_SIBLINGS: usize = 64;
 
-/// Where a value is in its document. An array's items are in the array's place.
+/// The position of a value in its document. An array's items share the array's place.
 #[derive(Default)]
 pub(crate) struct Place<'a, 'c> {
     pub(crate) field: Field,
@@ -95,8 +95,8 @@ impl<'a, 'c> Place<'a, 'c> {
         self.key
     }
 
-    /// The keys from the root down, joined by dots. A caller chooses them, so each is cut short,
-    /// and only the nearest are kept.
+    /// Returns the keys from the root down, joined by dots. The keys are untrusted input, so each
+    /// is truncated and only the innermost are kept.
     pub(crate) fn path(&self) -> String {
         const MAX_KEYS: usize = 8;
         const MAX_KEY_BYTES: usize = 64;

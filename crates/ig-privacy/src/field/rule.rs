@@ -16,7 +16,7 @@ use crate::{Action, ConfigError};
 pub enum FieldRule {
     /// The whole value has this type, and is treated as that type is.
     Type(EntityType),
-    /// The whole value is treated so. Its type is what its key says, or else `FIELD`.
+    /// This action applies to the whole value. Its type comes from its key, or else is `FIELD`.
     Action(Action),
 }
 
@@ -57,7 +57,8 @@ impl FromStr for FieldRule {
             "tokenize" => Action::Tokenize.into(),
             "block" => Action::Block.into(),
             "public" => Action::Public.into(),
-            // As the name of a type, `BLOCK` would quietly mean "store it".
+            // Reject these, because `BLOCK` would otherwise parse as a type name, and the value
+            // would be stored instead of blocked.
             "TOKENIZE" | "BLOCK" | "PUBLIC" => return Err(invalid()),
             name => Self::Type(name.parse().map_err(|_| invalid())?),
         })
@@ -84,7 +85,7 @@ impl FieldPath {
     pub(crate) fn parse(text: &str) -> Result<Self, ConfigError> {
         let keys = text.strip_prefix("$.").unwrap_or(text);
         let is_from_root = keys.len() < text.len();
-        // Arrays are passed through, with or without a mark.
+        // Arrays are transparent in a path, whether or not it has `[]` or `[*]`.
         let keys = keys.replace("[]", "").replace("[*]", "");
         if keys.split('.').any(str::is_empty) {
             return Err(ConfigError::invalid(format_args!("field {text:?}"), "a key is empty"));

@@ -9,7 +9,8 @@ use crate::{Action, ConfigError};
 
 const KEYWORD: &str = "x-privacy";
 
-/// Keywords whose schemas describe the same place as the schema that has them: always, or perhaps.
+/// Keywords whose subschemas apply to the same value as their parent: always (`CERTAIN`), or
+/// possibly (`POSSIBLE`).
 const CERTAIN: &[&str] = &["allOf", "items"];
 const POSSIBLE: &[&str] = &["allOf", "items", "anyOf", "oneOf", "then", "else", "prefixItems"];
 
@@ -17,7 +18,7 @@ const POSSIBLE: &[&str] = &["allOf", "items", "anyOf", "oneOf", "then", "else", 
 #[derive(Default)]
 pub(super) struct Schemas<'a> {
     all: Vec<&'a Value>,
-    /// How many of the first hold whatever the value is.
+    /// How many schemas at the start of `all` apply whatever the value is.
     certain: usize,
 }
 

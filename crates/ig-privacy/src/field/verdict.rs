@@ -1,4 +1,4 @@
-//! What a field makes of its value, and of what the detectors find in it.
+//! How a field's classification decides its value's type, and overrules detections in it.
 
 use ig_privacy_traits::{Detection, EntityType};
 
@@ -9,7 +9,7 @@ use crate::detect::{confidence, is_generated_address, looks_random};
 use crate::names;
 use crate::text::{Text, count_digits, is_digit, is_one_of};
 
-/// A value with more words than this is a remark, and not just what a thing is called.
+/// A value with more words than this is free text, not the name of a thing.
 const MOST_WORDS_IN_TITLE: usize = 6;
 
 impl Field {
@@ -86,7 +86,7 @@ impl Field {
         Some((entity, 1.0))
     }
 
-    /// Whether the key knows better than the detector that found `detection` in `text`.
+    /// Whether the field's key overrules `detection`, which a detector found in `text`.
     pub(crate) fn refutes(self, detection: &Detection, text: &str) -> bool {
         if self == Self::Open {
             return false;

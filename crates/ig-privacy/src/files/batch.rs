@@ -10,10 +10,10 @@ use crate::text::csv::Dialect;
 use crate::text::lines::count_lines;
 use crate::text::{BadRange, Text};
 
-/// Knows one format.
+/// Splits the pieces of one file format into passages.
 pub(super) trait Splitter {
-    /// Adds the passages of the batch's piece, in order, and returns how many bytes they account
-    /// for. The rest comes again with the next piece; the last piece must be taken whole.
+    /// Adds the passages of the batch's piece, in order, and returns how many bytes they consume.
+    /// The rest is passed again with the next piece. The last piece must be consumed whole.
     fn split(&mut self, batch: &mut Batch<'_>) -> Result<usize, FileError>;
 }
 
@@ -32,9 +32,9 @@ pub(super) struct Batch<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Quoting {
     None,
-    /// It is inside a cell's quotes.
+    /// The passage is inside a cell's quotes.
     Quoted,
-    /// It is a cell with no quotes, in a table with this delimiter.
+    /// The passage is an unquoted cell, in a table with this delimiter.
     Bare(u8),
 }
 

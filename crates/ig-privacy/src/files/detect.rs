@@ -1,4 +1,4 @@
-//! Says where a file holds personal data, and stores nothing.
+//! Reports where a file holds personal data, without storing anything.
 
 use std::io::Read;
 
@@ -15,7 +15,7 @@ use crate::{Action, Error, Policy, Session};
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Findings {
-    /// In order. Those of a mail are placed in its decoded form.
+    /// The detections, in order. For a mail, their ranges refer to its decoded form.
     pub detections: Vec<Detection>,
     /// What the user should know about the file.
     pub notices: Vec<Notice>,

@@ -1,4 +1,4 @@
-//! Tells the documents that are often passed by mistake, and what to export from them.
+//! Recognises binary documents that are often passed by mistake, and suggests what to export.
 
 use memchr::memmem;
 
@@ -10,7 +10,7 @@ pub(super) fn problem(bytes: &[u8]) -> Option<&'static str> {
             "it is a PDF; export its text, for example with pdftotext"
         }
         [b'P', b'K', 3, 4, ..] => {
-            // An archive lists the names of its files unpacked.
+            // A ZIP archive stores its file names uncompressed.
             if holds("word/document.xml") {
                 "it is a Word document (.docx); export it as plain text"
             } else if holds("xl/workbook") || holds("xl/worksheets/") {

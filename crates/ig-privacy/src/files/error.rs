@@ -14,7 +14,7 @@ pub struct BadRow {
     pub problem: String,
 }
 
-/// What a user should know about a file that went through.
+/// A warning about a file that was processed successfully.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Notice {
@@ -36,7 +36,7 @@ pub enum Notice {
     },
 }
 
-/// Why a file was not finished. What was written until then is sound.
+/// Why processing a file stopped. The output written before the error is valid.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum FileError {

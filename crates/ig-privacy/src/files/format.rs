@@ -30,9 +30,10 @@ impl Format {
         }
     }
 
-    /// The format of an input that has no telling name and starts with these bytes.
+    /// Guesses the format from the first bytes, for an input whose name does not indicate one.
     ///
-    /// It is text, unless it is one mail with a part in base64, which text could only hide whole.
+    /// The result is text, unless the input is a single mail with a base64 part, which the text
+    /// format could only hide as a whole.
     pub fn of_start(start: &[u8]) -> Self {
         let start = String::from_utf8_lossy(start);
         let lines = start.trim_start_matches('\u{feff}').lines();

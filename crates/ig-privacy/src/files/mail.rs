@@ -1,4 +1,4 @@
-//! Writes a mail anew in plain UTF-8, so that nothing in it is hidden from the detectors.
+//! Rewrites a mail in plain UTF-8, so that no encoding hides its content from the detectors.
 
 use std::borrow::Cow;
 use std::io::Read;
@@ -31,7 +31,7 @@ const TEXT_KINDS: &str =
 
 /// A stretch of the new mail.
 pub(super) enum Section {
-    /// Syntax that holds nothing of the sender's.
+    /// Generated syntax, which contains nothing that the sender wrote.
     Frame(String),
     Value(Field, String),
     File(Format, String),
@@ -58,7 +58,8 @@ pub(super) fn sections(input: &mut dyn Read) -> Result<Vec<Section>, FileError> 
         .ok_or_else(|| FileError::WrongKind("it has no mail headers; choose another format"))?;
     let is_crlf = raw.split(|byte| *byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r"));
     let line_end = if is_crlf { "\r\n" } else { "\n" };
-    // No text can hold a hash of the mail that it is in, so none can end its part early.
+    // Derive the MIME boundary from the mail's hash. The mail cannot contain its own hash, so no
+    // content can end a part early.
     let hash = ig_core::crypto::sha256(raw);
     let boundary = hash.iter().take(20).map(|byte| char::from(b'g' + byte % 20)).collect();
     let mut writer = Writer { sections: Vec::new(), line_end, boundary };
@@ -260,7 +261,7 @@ fn subtype<'a>(part: &'a MessagePart<'_>) -> Option<&'a str> {
     part.content_type()?.subtype()
 }
 
-/// A value that cannot end its header or its quotes.
+/// Sanitises a value, so that it cannot end its header or its quotes.
 fn one_line(value: &str) -> String {
     value.replace(char::is_control, " ").replace(['"', '\\'], "'")
 }

@@ -1,8 +1,9 @@
 //! Protects and restores whole files. Every byte that is not replaced stays as it was.
 //!
-//! All formats but JSON and mail go through in pieces, so memory grows only with the longest row and with
-//! the vault. A table keeps its columns from piece to piece. A value is caught from the piece in
-//! which it is first found onwards, or in the whole file after a [`Preview`].
+//! All formats except JSON and mail are streamed in pieces, so memory use grows only with the
+//! longest row and with the vault. A table keeps its columns from piece to piece. A value is
+//! recognised from the piece in which it is first detected onwards, or in the whole file after a
+//! [`Preview`].
 
 mod batch;
 mod csv;

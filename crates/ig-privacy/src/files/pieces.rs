@@ -74,7 +74,7 @@ impl Reading<'_> {
         Ok(notices)
     }
 
-    /// Read as text, a mail would leak all that is in base64.
+    /// Fails without the `eml` feature, because reading a mail as text would leak its base64 parts.
     #[cfg(not(feature = "eml"))]
     fn read_mail(&mut self, _: &mut dyn Read) -> Result<Vec<Notice>, FileError> {
         Err(FileError::WrongKind("reading mail needs the `eml` feature of ig-privacy"))

@@ -1,4 +1,4 @@
-//! Hands out an input in whole lines, as soon as they arrive.
+//! Reads an input in whole lines, and yields them as soon as they arrive.
 
 use std::io::{ErrorKind, Read};
 
@@ -52,7 +52,7 @@ impl<'a> Reader<'a> {
         };
         let text = str::from_utf8(bytes);
         let text = text.map_err(|error| unreadable(error.valid_up_to(), "it is not UTF-8"))?;
-        // UTF-16 can be valid UTF-8, in which no detector would see anything.
+        // UTF-16 can also be valid UTF-8, in which the detectors would find nothing.
         if let Some(offset) = memchr::memchr(0, bytes) {
             return Err(unreadable(offset, "it has a zero byte, as UTF-16 and binary files do"));
         }
@@ -76,8 +76,8 @@ impl<'a> Reader<'a> {
             larger.iter_mut().zip(&self.buffer).for_each(|(new, old)| *new = *old);
             self.buffer = larger;
         }
-        // A last line without a line break belongs with the lines before it, so one more read
-        // asks whether the input ends there.
+        // A final line without a line break belongs with the lines before it, so read once more to
+        // see whether the input ends there.
         let mut may_ask = true;
         while !self.has_ended {
             let (filled, room) = self.buffer.split_at_mut(self.filled);

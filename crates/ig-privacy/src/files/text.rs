@@ -28,7 +28,7 @@ const MAX_DEFINITIONS: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct PlainText {
-    /// What the next piece goes on from: the header and last row of a table, or else the last lines.
+    /// The context for the next piece: a table's header and last row, or else the last lines.
     context: String,
     /// The `CREATE TABLE` statements so far, by the name of their table.
     definitions: BTreeMap<String, String>,

@@ -9,7 +9,7 @@ use crate::protect::Protector;
 use crate::vault::WaitMode;
 use crate::{Error, RestoreOptions, Session, restore};
 
-/// A file to go through, and where the result goes.
+/// An input file to protect or restore, and the output to write to.
 ///
 /// ```
 /// # use ig_privacy::*;
@@ -35,14 +35,14 @@ pub struct Transfer<'a> {
     pub input: &'a mut dyn Read,
     /// Where to write. It is flushed after each piece.
     pub output: &'a mut dyn Write,
-    /// Told of each row that is left out. The rest of the file still goes through.
+    /// Called for each row that is left out. The rest of the file is still processed.
     pub on_bad_row: &'a mut dyn FnMut(BadRow),
 }
 
-/// A first reading of a file, which finds its values and writes nothing.
+/// A first pass over a file, which finds its values and writes no output.
 ///
-/// Protecting the file [after it](Transfer::protect_after) also hides a value in the pieces before
-/// the one that gives it away.
+/// Protecting the file [after this pass](Transfer::protect_after) also hides the mentions of a
+/// value that come before the piece in which it is detected.
 ///
 /// ```
 /// # use ig_privacy::*;
@@ -72,7 +72,8 @@ impl<'a> Preview<'a> {
     ///
     /// # Errors
     ///
-    /// If the input or the engine fails. What is wrong with the file is left for the second reading.
+    /// If the input or the engine fails. Problems in the file's content are left for the second
+    /// pass.
     pub fn read(
         session: &'a Session,
         format: Format,
@@ -132,7 +133,7 @@ impl Transfer<'_> {
             return self
                 .protect_with(session, &mut session.protector(WaitMode::Blocking).for_file());
         }
-        // A mail is read whole anyway, and its body may give away what its subject holds.
+        // A mail is read whole anyway, so preview it: its body may identify a value in its subject.
         let mut mail = Vec::new();
         self.input.read_to_end(&mut mail).map_err(FileError::Read)?;
         let mut preview = Preview::read(session, self.format, &mut mail.as_slice())?;
@@ -156,7 +157,7 @@ impl Transfer<'_> {
     /// If the input, the output or the engine fails, or the file cannot be understood.
     pub fn restore(self, session: &Session, options: &RestoreOptions) -> Result<(), FileError> {
         self.run(session, |passages| {
-            // The other end of a pipe may still be protecting.
+            // In a pipeline, the process that writes the input may still be adding placeholders.
             session.refresh_sync()?;
             restore::restore(&session.scope, &session.policy.0, passages, options).map(drop)
         })

@@ -18,7 +18,7 @@ pub fn escape(text: &str, depth: u8) -> Cow<'_, str> {
 #[inline]
 pub(super) fn plain_len(bytes: &[u8]) -> usize {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
-    // A borrow marks the first byte that is below the bound, and none before it.
+    // The subtraction's borrow marks the first byte below the bound, and no earlier byte.
     let below = |eight: u64, bound: u8| eight.wrapping_sub(ONES * u64::from(bound)) & !eight;
     let equal = |eight: u64, byte: u8| below(eight ^ (ONES * u64::from(byte)), 1);
     let marks = |eight: u64| {
@@ -33,8 +33,10 @@ pub(super) fn plain_len(bytes: &[u8]) -> usize {
     chunks.len() * 8 + tail.iter().take_while(|byte| marks(u64::from(**byte)) & 0x80 == 0).count()
 }
 
-/// How far a string surely goes on with nothing but plain bytes and the commonest escapes. A file has
-/// one of those on each line, and this passes whole blocks without stopping at each.
+/// Returns the length of a prefix that has only plain bytes and the most common escapes.
+///
+/// Embedded files have such an escape on every line, so this skips whole blocks instead of stopping
+/// at each one.
 ///
 /// Neither `bytes` nor what follows the result starts inside an escape.
 #[inline]

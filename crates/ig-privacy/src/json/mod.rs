@@ -1,4 +1,4 @@
-//! JSON as its source text, so that what is not replaced keeps its bytes.
+//! A JSON parser that keeps source positions, so that unreplaced text keeps its exact bytes.
 //!
 //! `serde_json` gives no positions, drops repeated keys and rounds big numbers.
 

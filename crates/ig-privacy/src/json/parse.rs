@@ -6,7 +6,8 @@ use super::escape::{ordinary_len, plain_len, unescape};
 use crate::Error;
 use crate::text::Text;
 
-/// Values are read and walked recursively, and JSON inside a string adds to the depth around it.
+/// The deepest nesting allowed, since parsing is recursive. JSON inside a string adds to the depth
+/// around it.
 const MAX_DEPTH: usize = 512;
 
 /// The values of a JSON text, in the order in which they start. A member is its key, then its value.
@@ -25,12 +26,12 @@ pub enum NodeKind {
     Array,
     /// A string, which may be a key.
     String {
-        /// Whether its source differs from its text.
+        /// Whether it contains escapes, so that its source differs from its text.
         has_escapes: bool,
     },
     /// A number.
     Number,
-    /// `true`, `false`, `null`, or one of Python's words for what is no number.
+    /// `true`, `false`, `null`, or Python's `NaN`, `Infinity` or `-Infinity`.
     Word,
 }
 
@@ -81,7 +82,7 @@ impl<'a> Tree<'a> {
         Self::parse_within(text, MAX_DEPTH.saturating_sub(around)).ok()
     }
 
-    /// The values that are inside no other.
+    /// Returns the top-level values.
     pub fn roots(&self) -> impl Iterator<Item = Node<'_>> + Clone {
         self.siblings(0..self.nodes.len())
     }
@@ -102,12 +103,12 @@ impl<'a> Node<'a> {
         self.slot.kind
     }
 
-    /// Where the source has it. A string's quotes are left out.
+    /// Returns the node's byte range in the source, without a string's quotes.
     pub fn range(self) -> Range<usize> {
         self.slot.start as usize..self.slot.end as usize
     }
 
-    /// What the source has in its [`range`](Self::range).
+    /// Returns the source text in the node's [`range`](Self::range).
     pub fn source(self) -> &'a str {
         self.tree.source.piece(self.range())
     }

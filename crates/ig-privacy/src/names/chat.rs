@@ -1,4 +1,5 @@
-//! Whether a candidate stands in a post or a chat message, where most proper nouns are people.
+//! Detects whether a candidate name is in a post or chat message, where most proper nouns are
+//! people.
 
 use std::ops::Range;
 
@@ -23,7 +24,7 @@ pub(super) struct Posts {
 }
 
 impl Posts {
-    /// What it is worth that `name` stands in the line that it does.
+    /// Returns the score that `name` gains from the line that it is in.
     pub(super) fn odds(&mut self, text: &str, name: &Name<'_>) -> i32 {
         let word = &name.first;
         if word.entry.kind != WordKind::Plain {
@@ -68,7 +69,7 @@ fn has_more(text: &str, name: &Name<'_>) -> bool {
     follows_first_word || setting::vocabulary(text, name) == setting::SWAY
 }
 
-/// In "my Netgear", it is a thing.
+/// Whether a word such as "my" comes first, which makes the name a thing, as in "my Netgear".
 fn is_owned(text: &str, name: &Name<'_>) -> bool {
     let previous = text.before(name.range.start, 8).trim_end().rsplit(' ').next();
     name.first.is_unlisted() && previous.is_some_and(|word| is_one_of(word, "my his new old via"))
@@ -98,7 +99,7 @@ pub(super) fn is_post(line: &str) -> bool {
             .any(|byte| matches!(byte, b'=' | b'{' | b'}' | b'`' | b'\\' | b'|' | b'\t'))
 }
 
-/// Whether people use it of themselves and each other, and manuals and logs do without it.
+/// Whether the word is typical of personal conversation, and rare in manuals and logs.
 #[rustfmt::skip]
 fn is_personal(word: &[u8]) -> bool {
     matches!(

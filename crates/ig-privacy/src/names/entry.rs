@@ -52,7 +52,7 @@ pub(crate) enum Usage {
     Everyday,
 }
 
-/// What overrules a word's rank.
+/// A category of word that overrules its rank as a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum WordKind {
     Plain,
@@ -105,7 +105,8 @@ impl Key {
         }
         let mut packed = 0_u128;
         for (index, letter) in folded(word).enumerate() {
-            // Each further round of sixteen is a bit out of step, so that it cancels nothing.
+            // Shift each further group of sixteen letters by one bit, so that groups do not cancel
+            // out.
             packed ^= u128::from(letter).rotate_left((index * 8 + index / 16) as u32);
         }
         Self::of_packed(packed)

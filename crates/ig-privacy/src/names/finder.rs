@@ -12,7 +12,7 @@ use super::scan::Starts;
 use super::word::{Casing, Word};
 use super::{chat, firm, neighbours, score, setting};
 
-/// A name this sure vouches for later mentions of its parts.
+/// A name with at least this score raises the score of later mentions of its parts.
 const SURE: i32 = 14;
 /// The same for a part that is also an ordinary word, where a mistake would be repeated often.
 const SURE_OF_A_WORD: i32 = 26;
@@ -26,7 +26,7 @@ pub(crate) fn find(text: &str, stretches: &[Range<usize>], found: &mut Vec<Detec
     let mut read = 0;
     for stretch in stretches {
         read = finder.read(read.max(stretch.start)..stretch.end);
-        // A sure name vouches for its parts wherever they follow.
+        // After a confident name, scan all the remaining text, since its parts may recur anywhere.
         if finder.parts.is_some() && read < text.len() {
             finder.read(read..text.len());
             return;
@@ -145,7 +145,7 @@ impl<'a> NameFinder<'a> {
         if matches!(since_last, Some(" and " | ", and " | " & " | " or " | " und " | " et ")) {
             score += NEXT_IN_LIST;
         }
-        // Being in a post can tip the scales, but never makes a name sure.
+        // Being in a post can decide a borderline case, but never makes a name confident.
         let in_post =
             if (-chat::MOST..0).contains(&score) { self.posts.odds(self.text, name) } else { 0 };
         // The wider setting costs more to read, so it is read only where it can matter.

@@ -1,4 +1,4 @@
-//! Tells the firms that are named after people from the people.
+//! Distinguishes companies that are named after people from the people themselves.
 
 use super::entry::{Key, Rank, WordKind};
 use super::lexicon::look_up;

@@ -11,7 +11,7 @@ static GRAM_WEIGHTS: &[u8; GRAM_BUCKETS] = include_bytes!(concat!(env!("OUT_DIR"
 /// What the lists say about a word or a phrase.
 pub(super) fn look_up(key: Key) -> WordEntry {
     let (slots, _) = SLOTS.as_chunks();
-    // A home is always below the number of slots.
+    // The home slot is always less than the number of slots.
     let (wrapped, onwards) = slots.split_at(key.home(slots.len()));
     onwards
         .iter()

@@ -30,7 +30,7 @@ pub(crate) fn is_ordinary_word(word: &str) -> bool {
     lexicon::look_up(entry::Key::of(word)).usage != entry::Usage::Unlisted
 }
 
-/// Whether `word` is no part of any name, as "the" and "Monday" are not.
+/// Whether `word` can never be part of a name, like "the" and "Monday".
 pub(crate) fn is_never_name(word: &str) -> bool {
     lexicon::look_up(entry::Key::of(word)).kind == entry::WordKind::Never
 }

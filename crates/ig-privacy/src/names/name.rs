@@ -9,7 +9,7 @@ use crate::text::Text;
 
 /// Words, initials and particles in one name.
 const MOST_PARTS: usize = 7;
-/// The least that a second word, and a later one, must score as a surname to be taken in.
+/// The minimum surname score for a second word, and for a later word, to join the name.
 const LEAST_SECOND: i32 = -27;
 const LEAST_LATER: i32 = -12;
 
@@ -154,7 +154,7 @@ impl<'a> Name<'a> {
         };
         let is_cue = match after {
             Some(After::Suffix) => return false,
-            // "Van der Laan" is no lane.
+            // In "Van der Laan", "Laan" is a surname, not the Dutch for "lane".
             Some(After::Organisation) => !has_particle || surname < Rank::Known,
             _ => before == Some(Before::Title),
         };
@@ -192,7 +192,7 @@ fn is_initial(word: &Word<'_>, name: &Name<'_>) -> bool {
     word.casing == Casing::Initial || is_lower_initial && name.first.casing == Casing::Lower
 }
 
-/// A particle that leads nowhere is a name itself: "Le", "Al".
+/// Whether `word` is used as a particle. "Le" or "Al" with no name after it is itself a name.
 fn is_particle(text: &str, word: &Word<'_>) -> bool {
     let leads_on = |next: Word<'_>| {
         let is_word = next.casing == Casing::Lower && next.entry.usage > Usage::Unlisted;

@@ -6,7 +6,7 @@ use super::name::Name;
 use super::word::{Casing, Word};
 use crate::text::Text;
 
-/// How many bytes of spaces and punctuation may part a cue from its name.
+/// How many bytes of spaces and punctuation may separate a cue from its name.
 const WIDEST_GAP: usize = 8;
 
 /// The most that [`after`] adds.
@@ -14,7 +14,7 @@ pub(super) const MOST_AFTER: i32 = 36;
 const TITLE: i32 = 62;
 pub(super) const INTRODUCTION: i32 = 56;
 
-/// What the text before `name` is worth.
+/// Returns the score that the text before `name` adds.
 pub(super) fn before(text: &str, name: &Name<'_>) -> i32 {
     let head = text.piece(0..name.range.start);
     let gap_len = head.bytes().rev().take(WIDEST_GAP).take_while(is_gap).count();
@@ -89,7 +89,7 @@ fn cue_before(text: &str, previous: &Word<'_>, gap: &str, name: &Name<'_>) -> Op
     })
 }
 
-/// What the text after `name` is worth.
+/// Returns the score that the text after `name` adds.
 pub(super) fn after(text: &str, name: &Name<'_>) -> i32 {
     let end = name.range.end;
     let gap_len = match text.bytes_from(end) {
@@ -145,7 +145,7 @@ fn is_job(word: Word<'_>) -> bool {
     word.casing == Casing::Capitalised && word.entry.before == Some(Before::Role)
 }
 
-/// Names keep company with names.
+/// Scores the word after a conjunction. A name there suggests that the candidate is a name too.
 fn after_conjunction(word: Option<Word<'_>>) -> i32 {
     match word.filter(|word| word.casing == Casing::Capitalised).map(|word| word.entry) {
         Some(entry) if entry.after == Some(After::Organisation) => -70,

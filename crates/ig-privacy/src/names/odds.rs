@@ -1,7 +1,7 @@
 //! How much a word looks like a name, apart from its context.
 //!
-//! Every score in this module and its siblings is a rough log-odds. Zero is even, twenty more makes
-//! a name `e` times as likely, and scores add up.
+//! Every score in this module and its siblings is a rough log-odds, and scores add up. Zero means
+//! even odds, and adding twenty multiplies the odds of a name by `e`.
 
 use super::entry::{Key, Rank, Usage, WordKind};
 use super::lexicon::{likeness, look_up};
@@ -86,7 +86,8 @@ fn spelling(word: &Word<'_>) -> i32 {
     }
 }
 
-/// No list can hold all the nouns that a language derives and compounds, but few names end so.
+/// Whether it ends like a derived or compound noun. No list can hold all of those, but few names
+/// end this way.
 fn is_derived_noun(word: &str) -> bool {
     const ENDINGS: [&str; 22] = [
         "ung", "ungen", "keit", "schaft", "schrift", "nummer", "betrag", "vertrag", "kosten",
@@ -96,7 +97,8 @@ fn is_derived_noun(word: &str) -> bool {
     word.len() >= 9 && ENDINGS.iter().any(|ending| word.ends_with(ending))
 }
 
-/// The lists have few plurals of peoples, brands and rare words.
+/// Whether it is the plural of a listed word. The lists have few plurals of peoples, brands and
+/// rare words.
 fn is_plural(word: &str) -> bool {
     word.strip_suffix('s').is_some_and(|singular| {
         let entry = look_up(Key::of(singular));
@@ -104,7 +106,7 @@ fn is_plural(word: &str) -> bool {
     })
 }
 
-/// Laughter and drawn-out words have no fixed spelling that a list could hold.
+/// Whether it is laughter or a drawn-out word, whose spellings vary too much for a list.
 fn is_exclamation(word: &str) -> bool {
     let letters = word.as_bytes();
     letters.array_windows().any(|[a, b, c]| a == b && b == c)

@@ -61,7 +61,7 @@ fn is_message(text: &str) -> bool {
         && (is_typed_in_lower_case(text) || chat::is_post(text))
 }
 
-/// Whether `text` is by someone who does not bother with capitals.
+/// Whether `text` was typed with few or no capitals.
 fn is_typed_in_lower_case(text: &str) -> bool {
     let count = |is_counted: fn(u8) -> bool| {
         text.bytes().map(|byte| u16::from(is_counted(byte))).fold(0, u16::wrapping_add)

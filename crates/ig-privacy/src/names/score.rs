@@ -27,7 +27,7 @@ pub(super) fn of(name: &Name<'_>) -> i32 {
     words + case
 }
 
-/// The chance that a score stands for.
+/// Converts a score to a probability.
 pub(super) fn confidence(score: i32) -> f32 {
     1.0 / (1.0 + (-score as f32 / 20.0).exp())
 }
@@ -40,7 +40,7 @@ fn several(name: &Name<'_>) -> i32 {
         _ => 0,
     };
     let whole = SEVERAL_WORDS + as_first(&name.first) + middle + as_last(&name.last);
-    // An odd part cannot undo one that would stand alone: "Peter Zugspitze", "May Chen".
+    // An unusual word must not cancel one that is a name by itself: "Peter Zugspitze", "May Chen".
     match name.first.entry.given {
         Rank::Popular => whole.max(alone(&name.first) - 16),
         Rank::Known if name.last.entry.surname == Rank::Popular => whole.max(alone(&name.last) - 8),

@@ -1,4 +1,4 @@
-//! Whether a candidate stands in code or in talk about people.
+//! Scores whether a candidate name is in code or in text about people.
 
 use super::entry::Rank;
 use super::name::Name;
@@ -10,7 +10,7 @@ const REACH: usize = 49;
 /// The most that [`vocabulary`] adds or takes away.
 pub(super) const SWAY: i32 = 16;
 
-/// What speaks for a type, a member or a library rather than a person. Never above zero.
+/// Returns a penalty for signs that the name is a type, a member or a library. Never above zero.
 pub(super) fn code(text: &str, name: &Name<'_>) -> i32 {
     let (before, after) = surroundings(text, name);
     let is_member = match before {
@@ -26,7 +26,7 @@ pub(super) fn code(text: &str, name: &Name<'_>) -> i32 {
         return 0;
     }
     match (before, after) {
-        // A key, and then a whole value: data is where names are kept.
+        // Penalise a quoted key, but not a whole quoted value, since names often occur in data.
         (_, [b'"' | b'\'', b':', ..]) => -35,
         ([.., b'"' | b'\''], [b'"' | b'\'', ..] | [b'\\', b'"', ..]) => 0,
         ([.., b'>'], [b'<', b'/' | b'b', ..]) => 0,
@@ -38,7 +38,8 @@ pub(super) fn code(text: &str, name: &Name<'_>) -> i32 {
     }
 }
 
-/// Pronouns nearby speak for a person. German speaks against, as all its nouns have capitals.
+/// Scores the nearby words. Pronouns suggest a person. German words count against, since German
+/// capitalises all nouns.
 pub(super) fn vocabulary(text: &str, name: &Name<'_>) -> i32 {
     let (before, after) = surroundings(text, name);
     let words = [before, after].map(|side| side.split(|byte| !byte.is_ascii_alphabetic()));

@@ -7,7 +7,7 @@ use super::word::{Casing, Word};
 use super::{east_asian, score};
 
 const MOST_BYTES: usize = 160;
-/// What a key like `author` is worth, in the units of [`score`].
+/// The score that a key like `author` adds, in the units of [`score`].
 const WEAK_KEY: i32 = 8;
 /// The score of a confidence of 0.75.
 const CONVINCING: i32 = 22;
@@ -54,7 +54,7 @@ pub(crate) fn is_name_of_thing(value: &str) -> bool {
         entry.after == Some(After::Organisation)
             && (entry.kind == WordKind::Never || word.len() > 3 && entry.surname < Rank::Known)
     };
-    // The more ordinary words it has, the less it says that the last is a surname too.
+    // The more ordinary words the value has, the less it matters that the last is also a surname.
     let most = match (words.clone().count(), last.usage) {
         (3.., _) => Rank::Known,
         (_, Usage::Everyday) => Rank::Rare,
@@ -63,8 +63,8 @@ pub(crate) fn is_name_of_thing(value: &str) -> bool {
     words.skip(1).any(ends_firm) || is_word(first) && entries.all(is_word) && last.rank() <= most
 }
 
-/// Whether a value that passes for a name has little to show for it, as `Buick Riviera` has: no
-/// usual given name, and no high score.
+/// Whether a name-like value has weak evidence, like `Buick Riviera`: no common given name, and no
+/// high score.
 pub(crate) fn is_doubtful(value: &str) -> bool {
     let name = Word::at(value, 0).and_then(|word| Name::starting_with(value, word));
     name.is_some_and(|name| {

@@ -121,7 +121,7 @@ impl<'a> Word<'a> {
             && text.behind(self.start, 1) == b' '
     }
 
-    /// The word that one space, or the dot of an initial, parts from it in `text`.
+    /// Returns the next word in `text`, if one space or the dot of an initial separates the two.
     pub(super) fn next(&self, text: &'a str) -> Option<Self> {
         let is_initial = self.text.len() <= 2 && self.text.chars().nth(1).is_none();
         let gap = match text.as_bytes().get(self.end()..)? {

@@ -62,7 +62,8 @@ impl TokenClassifier {
         &self,
         window: impl Iterator<Item = u32>,
     ) -> Result<Vec<Option<Tag>>, DetectorError> {
-        // Every piece is known to be in range, so an error can speak of shapes but not of the text.
+        // Every token id is known to be in range, so an error can mention tensor shapes but not the
+        // text.
         let rows = self
             .probabilities(&self.vocabulary.framed(window))
             .map_err(|error| DetectorError::new(format!("the NER model failed: {error}")))?;

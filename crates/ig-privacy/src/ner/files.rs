@@ -56,7 +56,8 @@ impl ModelSource {
     }
 }
 
-/// The cache comes first, so that a restart needs no network and never changes the model.
+/// Fetches a file. The cache is tried first, so that a restart needs no network and never changes
+/// the model.
 fn fetch(model: &str, file: &str, may_download: bool) -> Result<PathBuf, HFError> {
     let (id, revision) = model.split_once('@').unwrap_or((model, "main"));
     let (owner, name) = hf_hub::split_id(id);
@@ -74,7 +75,7 @@ fn is_offline() -> bool {
         .is_ok_and(|value| matches!(&*value.to_ascii_lowercase(), "1" | "on" | "true" | "yes"))
 }
 
-/// Only the innermost error tells a refused connection from an unknown certificate.
+/// Adds the root cause, since only that tells a refused connection from an unknown certificate.
 fn with_root_cause(error: &HFError) -> String {
     match iter::successors(error.source(), |&cause| cause.source()).last() {
         Some(cause) => format!("{error}: {cause}"),

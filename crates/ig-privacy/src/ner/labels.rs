@@ -1,4 +1,4 @@
-//! What a model's labels mean in our types.
+//! Maps a model's labels to entity types.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,7 +6,7 @@ use ig_privacy_traits::EntityType;
 
 use super::NerError;
 
-/// What the model makes of one word.
+/// The model's label for one word.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Tag {
     pub(super) entity: EntityType,
@@ -51,7 +51,7 @@ impl Labels {
     pub(super) fn tag(&self, probabilities: &[f32]) -> Option<Tag> {
         let scored = || self.0.iter().zip(probabilities);
         let (best, _) = scored().max_by(|(_, left), (_, right)| left.total_cmp(right))?;
-        // Doubt between `B-PER` and `I-PER` is no doubt that the word is a name.
+        // Sum the probabilities of `B-PER` and `I-PER`, since both say that the word is a name.
         let same_type = scored().filter(|(label, _)| label.entity == best.entity);
         let confidence = same_type.map(|(_, probability)| probability).sum::<f32>().min(1.0);
         Some(Tag { entity: best.entity?, begins: best.begins, confidence })

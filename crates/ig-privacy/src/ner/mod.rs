@@ -76,8 +76,8 @@ impl NerModel {
 
 /// A loaded [`NerModel`]. Clones share it.
 ///
-/// It works on a thread of its own, so any executor can await it. Concurrent texts take turns,
-/// a window each, and a text whose future is dropped gets no further turn.
+/// It runs on its own thread, so any executor can await it. Concurrent texts are processed in turn,
+/// one window at a time. Dropping a future stops the work on its text.
 #[derive(Clone)]
 pub struct NerDetector {
     model: NerModel,

@@ -63,8 +63,8 @@ impl Span {
 
     fn is_continued(&self, text: &str, next: usize, tag: Tag) -> bool {
         let gap = text.piece(self.reach..next);
-        // The model sees no spaces: it may begin anew inside `Jean-Luc`, or run on into the next
-        // line or column.
+        // The model sees no white space, so it may start a new value inside `Jean-Luc`, or continue
+        // one into the next line or column.
         let is_joined = gap.is_empty() || !(tag.begins || gap.contains(['\n', '\r', '\t']));
         tag.entity == self.entity && is_joined
     }

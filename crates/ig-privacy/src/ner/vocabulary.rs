@@ -19,8 +19,9 @@ const TOKENIZER: &str = "tokenizer.json";
 const VOCABULARY: &str = "vocab.txt";
 const SETTINGS: &str = "tokenizer_config.json";
 
-/// BERT's own rule leaves an emoji or a Japanese suffix on the name before it, and then knows
-/// neither. Here a word also ends at a symbol, and where a script without spaces starts.
+/// Matches one word. BERT's own rule keeps an emoji or a Japanese suffix attached to the name
+/// before it, which makes the whole word unknown. Here a word also ends at a symbol, and where a
+/// script without spaces starts.
 const WORD: &str = r"(?x)
       \[~+\]  # a placeholder that the engine has overwritten
     | \p{Han}
@@ -32,7 +33,7 @@ const WORD: &str = r"(?x)
     | \S
 ";
 
-/// A word of over 100 characters is one unknown piece however it goes on, so this much tells all.
+/// A word of over 100 characters always becomes one unknown token, so longer words are truncated.
 const LONGEST_WORD_BYTES: usize = 512;
 
 pub(super) struct Vocabulary {
@@ -42,7 +43,7 @@ pub(super) struct Vocabulary {
     frame: [u32; 2],
 }
 
-/// What `vocab.txt` leaves unsaid.
+/// Tokenizer settings that `vocab.txt` does not contain.
 #[derive(Default, Deserialize)]
 struct Settings {
     do_lower_case: Option<bool>,

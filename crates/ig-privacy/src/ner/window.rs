@@ -11,8 +11,8 @@ use super::spans::Spans;
 use super::vocabulary::Vocabulary;
 use crate::text::Text;
 
-/// The pieces at each end of a window that are only context. The next or the previous window
-/// judges them, so every word is judged once, and with its neighbours in sight.
+/// The number of tokens at each end of a window that serve only as context. The adjacent window
+/// labels them, so every word is labelled once, with context on both sides.
 const MARGIN: usize = 16;
 
 /// A text that is partly read. Only a window of it is ever held as pieces.

@@ -1,4 +1,4 @@
-//! A thread on which long tasks take turns, a step each.
+//! A thread that runs long tasks round-robin, one step at a time.
 
 use std::collections::VecDeque;
 use std::sync::mpsc;

@@ -1,4 +1,4 @@
-//! Tells whether a value was among a call's arguments, however the tool has since rewritten it.
+//! Checks whether a value was among a call's arguments, even if the tool has reformatted it.
 
 use ig_core::SecretString;
 use memchr::memmem;
@@ -96,7 +96,8 @@ impl Words {
     }
 }
 
-/// Growing would leave a copy behind, and lower case takes at most half as much again.
+/// Allocates once, because reallocating would leave an unwiped copy in memory. Lowercasing adds at
+/// most half the length.
 fn room_to_fold(bytes: usize) -> String {
     String::with_capacity(bytes + bytes / 2)
 }

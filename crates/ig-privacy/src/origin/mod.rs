@@ -1,4 +1,4 @@
-//! Where values come from, so that they can go back there.
+//! Tracks where values come from, so that they can be restored for the same server.
 
 mod echo;
 mod record;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-/// No tool server can have this name.
+/// The server name for values that the user typed. No tool server can have this name.
 pub(crate) const USER_SERVER: &str = "@user";
 
 /// A tool that returned a value and the field that held it, or else [the user](Self::is_user).

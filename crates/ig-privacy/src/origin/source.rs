@@ -12,8 +12,8 @@ use super::echo::{Echo, SentText};
 /// With a source, protecting keeps all that is needed to give the text back exactly:
 ///
 /// - Each value gains an [`Origin`](crate::Origin), unless the tool merely echoes it.
-/// - A secret gets a placeholder in place of a blocked marker. It is kept in memory only, and is
-///   restored only for a [`Recipient`](crate::Recipient) on this server whose world is closed.
+/// - A secret gets a placeholder instead of a blocked marker. It is kept in memory only, and is
+///   restored only for a closed-world [`Recipient`](crate::Recipient) on this server.
 /// - Text that only looks like a placeholder or a marker gets a `LITERAL` placeholder.
 ///
 /// ```
@@ -37,7 +37,7 @@ pub struct Source {
     pub(crate) keeps_markers: bool,
     /// JSON texts that the tool was sent.
     sent: Vec<SecretString>,
-    /// Most results hold no new value, so this is worked out only when one does.
+    /// Computed lazily, because it is needed only for a result that holds a new value.
     sent_text: OnceLock<SentText>,
 }
 
@@ -53,16 +53,18 @@ impl Source {
         }
     }
 
-    /// Adds JSON that the tool was sent, as it got it. A value that stands there gains no origin,
-    /// or else a caller could give any value an origin by having it echoed.
+    /// Adds JSON that was sent to the tool, as the tool received it.
+    ///
+    /// A value in that JSON gains no origin. Otherwise a caller could give any value an origin by
+    /// having the tool echo it.
     pub fn answering(mut self, json: &str) -> Self {
         self.sent.push(json.into());
         self.sent_text = OnceLock::new();
         self
     }
 
-    /// Says that the placeholders and blocked markers in the text are real ones, so that they stay.
-    /// That is so for a server that is given placeholders to keep.
+    /// Treats the placeholders and blocked markers in the text as real, so that they are kept. Use
+    /// it for a server that stores placeholders.
     pub fn keeping_markers(mut self) -> Self {
         self.keeps_markers = true;
         self

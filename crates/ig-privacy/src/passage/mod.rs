@@ -23,7 +23,7 @@ pub(crate) struct Passage<'a> {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Syntax {
-    /// Its first `lead_in` bytes went out before. They are context, and stay as they are.
+    /// Plain text. Its first `lead_in` bytes were already output, and are only read as context.
     Text {
         lead_in: usize,
     },
@@ -53,7 +53,7 @@ pub(crate) enum Role {
     Number,
 }
 
-/// A replacement. A visitor places it in its leaf, and the walk moves it out to the passage.
+/// A replacement. A visitor gives its range within a leaf, and the walk maps that to the passage.
 pub(crate) struct Edit<T> {
     pub(crate) range: Range<usize>,
     /// How many JSON strings are around it.
@@ -224,7 +224,7 @@ where
         Ok(())
     }
 
-    /// Walks what one more object or array is around.
+    /// Runs `walk` one level of objects or arrays deeper.
     #[inline]
     fn inside(&mut self, walk: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
         self.containers += 1;
@@ -274,7 +274,7 @@ where
         items.try_for_each(|item| self.node(item, place, None))
     }
 
-    /// Moves the edits from `first_edit` on out of `node`'s text, into the source that holds it.
+    /// Maps the edits from `first_edit` on from offsets in `node`'s text to offsets in its source.
     #[inline]
     fn move_out(&mut self, node: Node<'_>, first_edit: usize) {
         if self.edits.len() == first_edit {

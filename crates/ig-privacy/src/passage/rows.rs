@@ -1,4 +1,4 @@
-//! Walks a table in JSON, and gives each cell the place that a member of its column's name would have.
+//! Walks a table in JSON, classifying each cell as if its column's name were its key.
 
 use std::borrow::Cow;
 use std::slice;

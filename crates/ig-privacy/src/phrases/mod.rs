@@ -1,8 +1,8 @@
 //! Finds any of a growing set of phrases, in a time that does not depend on how many there are.
 //!
 //! A text is a series of tokens: words, and single characters between them. The index holds hashes
-//! of runs of tokens that start a phrase, and so none of the phrases themselves. To stay small, it
-//! has only a few runs of each phrase, and each of them says how far on the next one ends.
+//! of token prefixes (runs) of each phrase, and not the phrases themselves. To stay small, it has
+//! only a few runs per phrase, and each records how many tokens later the next one ends.
 
 mod prefilter;
 
@@ -15,12 +15,12 @@ use foldhash::fast::RandomState;
 use self::prefilter::Prefilter;
 use crate::encoded::EncodedSearch;
 
-/// A run of this many tokens counts as found even if the rest of its phrase does not follow. So
-/// the search never goes back further than this, and a long quotation is caught too.
+/// A run of this many tokens is a match even if the rest of its phrase does not follow. This bounds
+/// backtracking, and also catches a long partial quotation.
 const LONG_RUN: usize = 32;
 const MAX_TOKENS: usize = 4096;
 
-/// A shorter run is in the index at each multiple of this, so a search that fails ends soon.
+/// Shorter runs are indexed at each multiple of this length, so that a failing search ends early.
 const STRIDE: usize = 8;
 
 /// Phrases, each with a `T`. They match whole words only, in any case.

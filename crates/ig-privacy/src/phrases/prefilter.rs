@@ -6,7 +6,7 @@ use crate::text::marks::{self, BLOCK};
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 const HIGH_BITS: u64 = ONES * 0x80;
 
-/// Enough that few other words pass, and few enough to stay in the cache.
+/// The filter's size: large enough for few false positives, and small enough for the CPU cache.
 const BITS_PER_WORD: usize = 16;
 
 /// How the phrases of a set begin.
@@ -14,7 +14,7 @@ const BITS_PER_WORD: usize = 16;
 pub(super) struct Prefilter {
     /// Up to eight ASCII letters and digits from the start of each, in lower case.
     words: foldhash::HashSet<u64>,
-    /// Two bits for each of those, which is quicker to ask.
+    /// A Bloom filter over `words`, with two bits for each, which is faster to query than the set.
     filter: Vec<u64>,
     /// A bit for the first byte of each of the others, if that is ASCII.
     signs: [u64; 2],
@@ -41,7 +41,8 @@ impl Prefilter {
         }
     }
 
-    /// A word with other letters in it must be passed over whole, which only the caller can do.
+    /// Whether a phrase may start with this byte. Non-ASCII letters always pass, because only the
+    /// caller can skip such a word whole.
     #[inline]
     fn starts_with(&self, byte: u8) -> bool {
         let bits = self.signs.get(usize::from(byte / 64));
@@ -54,8 +55,8 @@ impl Prefilter {
         self.filter.get(index).is_some_and(|bits| bits & own == own)
     }
 
-    /// Moves on to a token that needs a closer look. No word waits for the end of the one before
-    /// it to be known, which is several times quicker in a long text.
+    /// Skips to the next token that needs a closer look. It finds all word starts in a block at
+    /// once, which is several times faster on long texts than going word by word.
     fn skim(&self, text: &str, mut at: usize) -> usize {
         while let Some(block) =
             text.as_bytes().get(at..).and_then(<[u8]>::first_chunk::<{ BLOCK + 8 }>)
@@ -131,7 +132,7 @@ impl Prefilter {
     }
 }
 
-/// What parts most words, and hardly ever starts a phrase.
+/// Whether the byte is a common word separator that rarely starts a phrase.
 fn is_separator(byte: u8) -> bool {
     (byte == b' ')
         | (byte == b'"')

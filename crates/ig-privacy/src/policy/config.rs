@@ -9,7 +9,8 @@ use crate::{Action, FieldRule};
 
 /// One layer of a policy: only what differs from the layer below.
 ///
-/// Build it with the methods, or read it with serde. Lists add to those below, and the rest replaces.
+/// Build it with the methods, or deserialize it. Lists are added to those of lower layers, and all
+/// other settings replace theirs.
 ///
 /// ```
 /// use ig_privacy::{PolicyConfig, Privacy};
@@ -42,13 +43,14 @@ impl PolicyConfig {
         Self::default()
     }
 
-    /// Ignores what a detector is less sure of than this. The default is 0.5.
+    /// Ignores detections with a lower confidence than this. The default is 0.5.
     pub fn min_confidence(mut self, confidence: f32) -> Self {
         self.min_confidence = Some(confidence);
         self
     }
 
-    /// Treats values of a type so. Credentials are blocked by default, and the rest tokenized.
+    /// Sets the action for a type. By default, credentials are blocked and other types are
+    /// tokenized.
     pub fn action(mut self, entity: EntityType, action: Action) -> Self {
         self.types.insert(entity, action);
         self
@@ -80,7 +82,7 @@ impl PolicyConfig {
         self
     }
 
-    /// Leaves these words, in any case, unless a field's rule or a deny list hides them.
+    /// Leaves this phrase visible, in any case, unless a field's rule or a deny list hides it.
     pub fn allow(mut self, phrase: impl Into<String>) -> Self {
         self.allow.push(phrase.into());
         self
@@ -92,14 +94,14 @@ impl PolicyConfig {
         self
     }
 
-    /// Also runs `detector`, wherever the caller can wait.
+    /// Also runs `detector`, except in methods that skip asynchronous detectors.
     pub fn async_detector(mut self, detector: impl AsyncDetector + 'static) -> Self {
         self.async_detectors.push(Arc::new(detector));
         self
     }
 }
 
-// The lists and patterns may themselves be personal data.
+// Leaves out the lists and patterns, which may themselves be personal data.
 impl fmt::Debug for PolicyConfig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("PolicyConfig").field("types", &self.types).finish_non_exhaustive()

@@ -1,11 +1,13 @@
-//! Takes back what a layer has made public.
+//! Removes the exemptions that policy layers have added.
 
 use super::{Policy, PolicyConfig, Rules};
 use crate::{Action, FieldRule};
 
 impl Policy {
-    /// This policy, less what its layers over `base` have made public by an allow list, a type or
-    /// a field. All that they hide stays hidden. It must have been [layered](Self::layered) on `base`.
+    /// Returns this policy without the exemptions that its layers added on top of `base`.
+    ///
+    /// An exemption is an allow-list entry, or a type or field made public. Everything that the
+    /// layers hide stays hidden. This policy must have been [layered](Self::layered) on `base`.
     #[must_use]
     pub fn without_exemptions_over(&self, base: &Self) -> Self {
         let mut rules = Rules::clone(&self.0);

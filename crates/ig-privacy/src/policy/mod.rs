@@ -36,7 +36,7 @@ pub(crate) struct Rules {
     classes: BTreeMap<EntityType, Class>,
     /// The types that any layer names, beyond the built-in ones.
     own_types: Vec<EntityType>,
-    /// If so, there is no telling which types can be found.
+    /// Whether there are custom detectors. If so, any type might be detected.
     has_own_detectors: bool,
     pub(crate) paths: Vec<(FieldPath, FieldRule)>,
     pub(crate) deny: PhraseSet<EntityType>,

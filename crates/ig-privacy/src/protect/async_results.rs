@@ -1,4 +1,5 @@
-//! Lets a search that cannot wait use detectors that must: it notes its questions, and runs again.
+//! Lets the synchronous search use asynchronous detectors. The search queues the texts that it
+//! needs results for, and runs again once they have been fetched.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! Notes where a value with a quote was read, since it can safely go back to the same place.
+//! Records the context in which a value with a quote was read, since it is safe to restore there.
 
 use foldhash::HashSet;
 

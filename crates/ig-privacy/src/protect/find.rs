@@ -21,14 +21,14 @@ use crate::text::Text;
 use crate::vault::{Fingerprints, KnownValue, Ledger};
 use crate::{Action, Error, names};
 
-/// Real input needs two or three. The limit keeps the time linear for input that is built to
-/// uncover one more value in each round.
+/// The most rounds of searching. Real input needs two or three. The limit keeps the time linear for
+/// input crafted to uncover one more value in each round.
 pub(super) const MAX_ROUNDS: usize = 8;
 
 pub(super) struct Finder<'a> {
     pub(super) rules: &'a Rules,
     pub(super) ledger: Option<&'a Ledger>,
-    /// What any caller wrote without a label to the server whose result this is.
+    /// The unlabelled secrets that any caller has written to the server that this result came from.
     pub(super) written_secrets: Option<&'a Fingerprints<EntityType>>,
     pub(super) async_results: &'a mut AsyncResults,
     /// The highest severity of any known value, once that was asked.
@@ -63,7 +63,8 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// A quick way to clear most keys, single words and small numbers, which are most of all leaves.
+    /// A quick check that rules out most keys, single words and small numbers. Most leaves are
+    /// those.
     #[inline]
     pub(super) fn is_sure_to_be_empty(&self, leaf: &Leaf<'_>) -> bool {
         let mut is_empty = matches!(
@@ -89,8 +90,8 @@ impl<'a> Finder<'a> {
     /// Takes the leaf's text, and adds what to hide in it to `found`, in order and with its text.
     /// `markers` are the placeholders in the leaf, which stay as they are.
     ///
-    /// A replacement can bring a cue and a value together, so it searches again around each until
-    /// it finds nothing more. That is why protecting twice changes nothing.
+    /// A replacement can bring a cue and a value together, so the search repeats around each
+    /// replacement until it finds nothing more. This makes protecting idempotent.
     pub(super) fn search(
         &mut self,
         leaf: &mut Leaf<'_>,
@@ -120,7 +121,7 @@ impl<'a> Finder<'a> {
         Ok(())
     }
 
-    /// Leaves the findings in `candidates`, in order and apart. If there are `stretches`, the rest
+    /// Leaves the findings in `candidates`, sorted and disjoint. If there are `stretches`, the rest
     /// of the text was searched before, and is read only as their context.
     pub(super) fn search_once(
         &mut self,
@@ -134,7 +135,7 @@ impl<'a> Finder<'a> {
         let everything = 0..text.len();
         let stretches = stretches.unwrap_or(slice::from_ref(&everything));
         let whole = self.whole_field(leaf, text);
-        // Only a rule for a credential itself can have one stored.
+        // A credential is stored only if a rule names the credential type itself.
         let is_settled = match leaf.field {
             Field::Declared(entity, Some(action)) => {
                 action == Action::Block || entity.is_credential()
@@ -195,7 +196,7 @@ impl<'a> Finder<'a> {
         {
             whole.detection.confidence = whole.detection.confidence.max(other.detection.confidence);
         }
-        // The key knows better than a detector what the value is, but a secret stays a secret.
+        // The key's type overrules a detector's for the same range, unless that finding is blocked.
         self.candidates
             .retain(|other| other.severity == Severity::Blocked || other.range() != whole.range());
         self.candidates.insert(0, whole);
@@ -241,7 +242,8 @@ impl<'a> Finder<'a> {
         Ok(())
     }
 
-    /// Only a stricter value would be cut out of a finding that takes the whole text.
+    /// Whether `whole` covers the text and is as strict as every known value, so that none would be
+    /// cut out of it.
     fn hides_all_known_values(&self, whole: &Finding, text: &str) -> bool {
         let strictest = || {
             let kinds = self.ledger?.known_values.kinds().iter();
@@ -281,7 +283,8 @@ impl<'a> Finder<'a> {
         });
     }
 
-    /// A number is replaced whole or not at all, and the digits of a fraction are nobody's phone.
+    /// Keeps only findings that cover the whole number. A number cannot be partly replaced, and the
+    /// digits of a fraction are not a phone number.
     fn keep_whole_number(&mut self, text: &str) {
         let digits = usize::from(text.starts_with('-'))..text.trim_end_matches(".0").len();
         self.candidates.retain(|finding| {

@@ -15,8 +15,8 @@ pub(crate) struct Hidden {
     pub(crate) severity: Severity,
 }
 
-/// The ranges are in order. With no ledger, they are what a new scope would hide.
-/// The asynchronous detectors are not asked.
+/// Returns the sorted ranges that would be hidden. With no ledger, they are what a new scope would
+/// hide. Asynchronous detectors are not run.
 pub(crate) fn hidden_ranges(
     rules: &Rules,
     ledger: Option<&Ledger>,

@@ -1,6 +1,7 @@
 //! Searches the text that base64 stands for.
 //!
-//! A part of base64 cannot be cut out and later put back, so a run that holds anything goes whole.
+//! Part of a base64 run cannot be replaced and later restored, so a run that contains anything to
+//! hide is replaced whole.
 
 use ig_privacy_traits::{Detection, EntityType};
 
@@ -23,7 +24,7 @@ impl Finder<'_> {
                     let Some(strictest) = self.strictest_in(decoded.expose())? else { continue };
                     Some(strictest)
                 }
-                // An attachment cannot be read, so there is no telling what it holds.
+                // An unreadable attachment may hold anything, so it is hidden.
                 None if base64_runs::is_mail_part(text, run.start) => None,
                 None => continue,
             };

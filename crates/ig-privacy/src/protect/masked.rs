@@ -1,7 +1,8 @@
 //! A text as the detectors see it: with one filler in place of each placeholder.
 //!
-//! So `[PHONE_1]` is no cue, and what is found beside a placeholder does not depend on its number.
-//! That lets a search see a text as it will be, before the vault has been asked.
+//! This keeps `[PHONE_1]` from acting as a cue, and makes detections beside a placeholder
+//! independent of its id. It also lets a search see the final text before the vault has issued any
+//! placeholders.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -22,7 +23,8 @@ struct Filler {
 }
 
 impl<'a> Masked<'a> {
-    /// `hidden` are in order, and apart. Those that start in the first `lead_in` bytes stay.
+    /// `hidden` is sorted and disjoint. Ranges that start in the first `lead_in` bytes are not
+    /// masked.
     #[inline]
     pub(super) fn new(original: Cow<'a, str>, hidden: &[Range<usize>], lead_in: usize) -> Self {
         let mut masked = Self { text: original, fillers: Vec::new() };
@@ -55,7 +57,7 @@ impl<'a> Masked<'a> {
         self.fillers = fillers;
     }
 
-    /// Where the original has `range`, which touches no filler's inside.
+    /// Maps `range` to the original text. It must not overlap a filler.
     pub(super) fn in_original(&self, range: Range<usize>) -> Range<usize> {
         let before = self.fillers.partition_point(|filler| filler.range.end <= range.start);
         let last = before.checked_sub(1).and_then(|index| self.fillers.get(index));
@@ -65,8 +67,8 @@ impl<'a> Masked<'a> {
     }
 }
 
-/// Writes the fillers over their ranges, which then say where they stand. The text may be tens of
-/// megabytes, so one that is owned is changed in place.
+/// Replaces each filler's range with the filler text, and updates the range to its new position.
+/// The text may be tens of megabytes, so an owned one is changed in place.
 fn fill(text: Cow<'_, str>, fillers: &mut [Filler]) -> String {
     // With this much room in front, writing never overtakes reading.
     let room_for =

@@ -7,7 +7,7 @@ use ig_privacy_traits::EntityType;
 use crate::text::Text;
 use crate::vault::{KnownValue, Ledger};
 
-/// A name with fewer letters than this is also many another thing, as in `sha1_smol`.
+/// A name shorter than this often occurs in identifiers by chance, as in `sha1_smol`.
 const LONG_NAME: usize = 6;
 
 /// Airports, currencies and countries have codes of up to this many letters.

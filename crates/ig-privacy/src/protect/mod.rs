@@ -51,7 +51,8 @@ pub(crate) struct Protector<'a> {
     issued: HashSet<Placeholder>,
     max_blocked: usize,
     is_for_chat: bool,
-    /// Whether the input will come again, so that what is blocked in it must not be counted yet.
+    /// Whether this is a first pass over the input, in which blocked values must not be counted
+    /// yet.
     pub(crate) is_preview: bool,
 }
 
@@ -175,7 +176,8 @@ impl<'a> Protector<'a> {
     }
 }
 
-/// A quick look at the passage as it is written. Only an escape or base64 could hide a value from that.
+/// A quick check of the raw passage for known values. Escapes and base64 could conceal one, so they
+/// count as a possible mention.
 fn may_mention_a_value(passage: &Passage<'_>, ledger: &Ledger) -> bool {
     let mut may_mention =
         !matches!(passage.syntax, Syntax::Text { .. }) && passage.text.contains('\\');

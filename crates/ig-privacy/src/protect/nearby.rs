@@ -1,7 +1,7 @@
 //! Which parts of a text must be searched again, once some values in it are hidden.
 //!
-//! A detector judges a place by the text around it. Far from every replacement that text is the same
-//! as before, and so is the verdict.
+//! Detectors judge a position by the text around it. Far from every replacement that text is
+//! unchanged, and so is the result.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ const SHORT_LINE: usize = 400;
 /// A text of up to this many bytes is searched again as a whole.
 const SHORT_TEXT: usize = 2048;
 
-/// The stretches of `text` around the `replaced` ranges. Both are in order and apart.
+/// Returns the stretches of `text` around the `replaced` ranges. Both are sorted and disjoint.
 pub(super) fn stretches(
     text: &str,
     replaced: impl Iterator<Item = Range<usize>>,

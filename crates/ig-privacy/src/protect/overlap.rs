@@ -1,4 +1,4 @@
-//! Settles findings that overlap, so that every byte of each is still hidden.
+//! Resolves overlapping findings, so that every byte of each is still hidden.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -15,8 +15,8 @@ pub(super) struct Finding {
     pub(super) severity: Severity,
 }
 
-/// From the mildest to the strictest. A stricter finding is cut out of a milder one around it, so
-/// that a password is never stored inside an address, nor a card restored with it.
+/// Ordered from least to most strict. A stricter finding is split out of a less strict one around
+/// it, so that a password is never stored inside an address, nor a card restored with one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Severity {
     Pii,
@@ -29,8 +29,8 @@ impl Finding {
         self.detection.range.clone()
     }
 
-    /// Whether `value`, which it found, should be hidden only here. A word that was taken for
-    /// something on weak evidence may be anything elsewhere; a phrase or a long number is not.
+    /// Whether `value` is a weak guess that should be hidden only here. A single word detected on
+    /// weak evidence may mean something else elsewhere, unlike a phrase or a long number.
     pub(super) fn is_guess(&self, value: &str) -> bool {
         self.detection.confidence < confidence::LABELLED
             && self.severity != Severity::Blocked
@@ -39,7 +39,7 @@ impl Finding {
     }
 }
 
-/// Leaves `findings` in order, apart from each other, and outside `closed`, which is in order too.
+/// Makes `findings` sorted and disjoint, and keeps them out of the sorted `closed` ranges.
 pub(super) fn settle(text: &str, findings: &mut Vec<Finding>, closed: &[Range<usize>]) {
     findings.sort_by_key(|Finding { detection, .. }| {
         let Detection { range, confidence, .. } = detection;

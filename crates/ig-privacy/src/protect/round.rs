@@ -23,10 +23,11 @@ use crate::{Action, Error, Placeholder, json, quoting};
 /// Why the passages are searched.
 #[derive(Clone, Copy)]
 pub(super) enum Reason<'a> {
-    /// They are new. These placeholders came after the input was written, so it cannot mean them.
+    /// The first search. These placeholders were issued after the input was written, so matching
+    /// text in it is a coincidence.
     First { issued_since: &'a HashSet<Placeholder> },
-    /// A new value may stand elsewhere too. `must_walk` says that a passage may need a change
-    /// although it holds no known value.
+    /// A repeat search, because a new value may also occur elsewhere. `must_walk` says that a
+    /// passage may need a change although it holds no known value.
     Again { must_walk: bool },
 }
 
@@ -61,7 +62,7 @@ enum Substitute {
     Secret(usize),
     /// The marker of the blocked value at this index.
     Blocked(usize),
-    /// Keys must stay apart, so each after the first gets its number.
+    /// The marker for a blocked key. Keys must stay distinct, so each after the first is numbered.
     BlockedKey(usize, usize),
 }
 
@@ -153,7 +154,8 @@ impl Round {
         Ok(())
     }
 
-    /// Notes which parts of `text` are placeholders. Returns those that only look like one of ours.
+    /// Records which parts of `text` are placeholders. Returns the lookalikes, which become
+    /// literals.
     fn read_markers(
         &mut self,
         search: &Search<'_>,
@@ -177,7 +179,8 @@ impl Round {
                 if !is_ours && !search.rules.knows(placeholder.entity) {
                     continue;
                 }
-                // One that is only reserved stands for nothing, and so goes back as it is.
+                // A placeholder that is only reserved has no value, so restoring leaves it
+                // unchanged.
                 is_literal &= is_ours || may_be_secret;
                 if let Reason::First { issued_since } = search.reason {
                     is_literal |= issued_since.contains(&placeholder);
@@ -200,7 +203,7 @@ impl Round {
         literals: &mut Vec<(Finding, SecretString)>,
     ) -> Result<(), BadRange> {
         let Reason::First { issued_since } = search.reason else { return Ok(()) };
-        // A server's data cannot mean a placeholder, however it spells one.
+        // Data from a server never refers to a placeholder, however it is spelled.
         let is_foreign = self.request.source.as_ref().is_some_and(|source| !source.keeps_markers);
         let may_collide = search.has_numbers || is_foreign && !search.ledger.entries().is_empty();
         if !may_collide {
@@ -319,9 +322,11 @@ impl Round {
                 Substitute::Blocked(_) | Substitute::BlockedKey(..) => None,
             };
             if let Some(requested) = requested {
-                // The outermost string is the message's own. One inside it is a document's.
+                // The outermost string belongs to the message. A string inside it belongs to an
+                // embedded document, whose escapes must be restored exactly.
                 requested.exact_at_depth = (has_source && edit.depth > 1).then_some(edit.depth);
-                // A number's placeholder drops the quotes around it, so a quoted text needs its own.
+                // Restoring a number's placeholder drops the quotes around it, so a quoted value
+                // needs a separate placeholder.
                 let is_quoted = passage.text.try_piece(0..edit.range.start)?.ends_with("\\\"");
                 if has_source && is_quoted && requested.form == Form::InText {
                     requested.form = Form::JsonString;
@@ -398,7 +403,7 @@ fn literal(text: &str, range: Range<usize>) -> Result<(Finding, SecretString), B
     Ok((Finding { detection, severity: Severity::Sensitive }, value.into()))
 }
 
-/// `found` is in order.
+/// Whether `literal` overlaps any finding in `found`, which is sorted.
 fn overlaps_any(literal: &Finding, found: &[(Finding, SecretString)]) -> bool {
     let Range { start, end } = literal.range();
     let next = found.partition_point(|(finding, _)| finding.range().end <= start);

@@ -1,4 +1,4 @@
-//! A user name that gives away a hidden name, as `ines_okafor_61` does.
+//! Finds user names that reveal a hidden name, such as `ines_okafor_61`.
 
 use std::ops::Range;
 
@@ -28,7 +28,7 @@ pub(super) fn around(
     }
     let word = text.piece(whole.clone());
     let has_digit = word.bytes().any(is_digit);
-    // "Lee-Smith" is a name, and `mark_price` a field, whoever is called Mark or Price.
+    // "Lee-Smith" is a name and `mark_price` is a field, even if Mark and Price are known names.
     let is_name = !has_digit && !word.contains('_') && word.starts_with(char::is_uppercase);
     let has_two_names = parts.within(word).nth(1).is_some()
         && (has_digit || !parts.within(word).all(names::is_ordinary_word));
@@ -36,7 +36,7 @@ pub(super) fn around(
     (is_built && !word.contains(' ')).then_some(whole)
 }
 
-/// The policy for email addresses decides on one, whatever it is built from.
+/// Whether an email's domain follows. The rule for email addresses then decides, not this module.
 fn starts_email(text: &str, end: usize) -> bool {
     let label_end = text.run_end(end + 1, 64, |byte| is_alphanumeric(byte) || byte == b'-');
     text.byte(end) == b'@'

@@ -1,8 +1,8 @@
-//! Finds the restored values that would show if the text were read again.
+//! Finds restored values that would not be hidden if the text were read back.
 //!
-//! A scope catches a value only as a whole word, and a short or common one only by its label. So
-//! whoever may write `x[EMAIL_1]x` to a file could read the address back. The scope therefore
-//! learns such a word before the text goes out.
+//! A scope recognises a value only as a whole word, and a short or common one only by its label. So
+//! an agent that can write `x[EMAIL_1]x` to a file could read the address back. To prevent that,
+//! the scope records such a word as a known value before the text is sent.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ use crate::protect::{Hidden, Severity, Sources, hidden_ranges};
 use crate::vault::{Entry, Fingerprint, Ledger, Note, NoteKind};
 use crate::{Error, loose};
 
-/// A shorter word would be hidden all over, so it is learnt together with its neighbours.
+/// A shorter word would match too often, so it is recorded together with its neighbours.
 const SHORTEST: usize = 3;
 
 /// A value, and where it stands.
@@ -59,7 +59,7 @@ pub(super) fn words_to_learn(
     exposed.retain(|value| {
         !value.has_label && value.entry.placeholder().entity != EntityType::LITERAL
     });
-    // The known values nearly always cover all, which spares running the detectors.
+    // Known values nearly always cover everything, which avoids running the detectors.
     for sources in [Sources::AllButDetectors, Sources::All] {
         if !exposed.is_empty() {
             let hidden =
@@ -76,7 +76,8 @@ pub(super) fn words_to_learn(
             continue;
         }
         let mut word = word_around(ledger, text, value.range.clone());
-        // A word that reaches into other values takes them whole, and is guarded as the strictest.
+        // A word that overlaps other values is extended to cover them, and gets the strictest
+        // class.
         let first = placed.partition_point(|other| other.range.end <= word.start);
         let mut strictest = value.entry;
         for other in placed.iter().skip(first) {
@@ -98,7 +99,8 @@ pub(super) fn words_to_learn(
     Ok(words)
 }
 
-/// Secrets are forgotten in a restart, so each that no detector would find leaves a fingerprint.
+/// Returns a fingerprint for each secret that no detector would find, because secrets themselves
+/// are lost on restart.
 fn fingerprints(
     rules: &Rules,
     ledger: &Ledger,

@@ -1,4 +1,4 @@
-//! Restores a JSON text in pieces. Placeholders stand only in its strings, so all else passes at once.
+//! Restores streamed JSON. Placeholders occur only in strings, so all else is output at once.
 
 use super::text_stream::{PartRestorer, WORD_BREAK};
 use crate::json::{self, Offsets, Tree};
@@ -16,7 +16,7 @@ pub(super) struct JsonStream {
 
 /// A string whose closing quote has not come yet.
 struct OpenString {
-    /// What has not gone out of it, as it is written.
+    /// The part that has not been output yet, still escaped.
     held: String,
     /// Where in `held` an escape starts that is not complete.
     open_escape: Option<usize>,
@@ -27,11 +27,11 @@ struct OpenString {
 enum StringState {
     /// A key, which goes out whole.
     Key,
-    /// It may yet turn out to be JSON, or the placeholder of a number, which loses its quotes.
+    /// It may still turn out to be nested JSON, or a number's placeholder, which loses its quotes.
     Undecided,
-    /// It starts as JSON does. Only its end shows whether it is, and so how a value is escaped in it.
+    /// It starts like JSON. Only its end shows whether it is, which decides how values are escaped.
     MaybeJson,
-    /// Its start has gone out, and this stands in for that.
+    /// Its start has been output, and `context` stands in for that part.
     Text { context: &'static str },
 }
 
@@ -54,7 +54,7 @@ impl JsonStream {
         out
     }
 
-    /// What is held of a string that was never closed goes out as it came.
+    /// Ends the stream. The buffered part of an unclosed string is returned unchanged.
     pub(super) fn flush(&mut self) -> String {
         match std::mem::take(self).string {
             None => String::new(),
@@ -160,7 +160,7 @@ impl OpenString {
     }
 }
 
-/// Whether a text that starts so could be read as JSON, or as JSON that was serialised again.
+/// Whether a text with this start could be JSON, or JSON that was serialised again.
 fn may_be_json(start: &str) -> bool {
     match start.trim_ascii_start().as_bytes() {
         // A type's name, unlike `NaN`, has no small letter.

@@ -1,4 +1,4 @@
-//! Enough of a value for its owner to know it.
+//! Masks a value, leaving enough for its owner to recognise it.
 
 use ig_privacy_traits::EntityType;
 
@@ -26,7 +26,7 @@ pub(super) fn mask(entity: EntityType, value: &str) -> String {
     hint.unwrap_or_else(|| HIDDEN.into())
 }
 
-/// `None` if four would be more than half.
+/// Returns the last four letters or digits, or `None` if they are more than half of the value.
 fn last_four(value: &str) -> Option<String> {
     let symbols: Vec<char> = value.chars().filter(char::is_ascii_alphanumeric).collect();
     let (hidden, shown) = symbols.split_last_chunk::<4>()?;

@@ -8,7 +8,7 @@ use super::links::LinkGuard;
 use super::recipient::Recipient;
 use crate::placeholder::{Placeholder, placeholders};
 
-/// Leave to see the values of a type, or of a whole class.
+/// Permission to see the values of a type, or of a whole class.
 ///
 /// In text it is `PII`, `SENSITIVE` or the name of a type, in any case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,15 +25,15 @@ pub enum Grant {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Withheld {
-    /// It stays.
+    /// The placeholder is left unchanged.
     #[default]
     Keep,
     /// It becomes a hint of its value, such as `**** **** **** 1111`.
     Mask,
     /// It becomes `[REDACTED_<TYPE>]`.
     Redact,
-    /// The restore fails. So it does on a blocked marker, and on a placeholder of a known type that
-    /// the scope has never seen: text that is written somewhere must not overwrite data with either.
+    /// The restore fails. It also fails on a blocked marker, and on an unknown placeholder of a
+    /// known type, so that neither can overwrite real data when the text is written somewhere.
     Refuse,
 }
 
@@ -85,13 +85,13 @@ impl RestoreOptions {
         self
     }
 
-    /// Names the reader in the audit.
+    /// Sets the name that the audit records as the reader.
     pub fn principal(mut self, principal: &str) -> Self {
         self.principal = Some(principal.into());
         self
     }
 
-    /// Says what becomes of the rest.
+    /// Sets what happens to placeholders that are not granted.
     pub fn withheld(mut self, withheld: Withheld) -> Self {
         self.withheld = withheld;
         self
@@ -99,16 +99,17 @@ impl RestoreOptions {
 
     /// Leaves each placeholder in the address of a link or an image as it is, whatever is granted.
     ///
-    /// Use it for a model's text that will be rendered, where a browser would send such a value to
-    /// the address's host. It knows Markdown, HTML, CSS and bare addresses, and leaves a placeholder
-    /// where renderers differ. Give it a whole message, or use a [stream](crate::StreamRestorer).
+    /// Use it for model output that will be rendered, where a browser would send such a value to
+    /// the URL's host. It handles Markdown, HTML, CSS and bare URLs, and keeps the placeholder
+    /// wherever renderers differ. Give it a whole message, or use a
+    /// [stream](crate::StreamRestorer).
     pub fn outside_links(mut self) -> Self {
         self.is_outside_links = true;
         self
     }
 
-    /// Leaves a JSON string a string, even if it is the placeholder of a number. Use it for JSON
-    /// that must still fit the schema which a model wrote it to.
+    /// Keeps a JSON string as a string, even if it is the placeholder of a number. Use it for model
+    /// output that must still match the schema that the model was given.
     pub fn keeping_strings(mut self) -> Self {
         self.keeps_strings = true;
         self

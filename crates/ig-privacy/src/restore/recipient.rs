@@ -28,16 +28,16 @@ pub struct Recipient {
     pub(super) schema: Option<Schema>,
 }
 
-/// How far a tool can send what it is given.
+/// Whether a tool can send its arguments beyond its own server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum World {
-    /// It keeps everything within its server. All that came from there may return, secrets too.
+    /// It keeps all data within its server. Any value from that server may return, even a secret.
     Closed,
-    /// Nobody has said. A value may return as a whole argument whose key or schema says the value's
-    /// type, or whose key is that of the field which the value came from.
+    /// Not declared. A value from this server may return as a whole argument, if the argument's key
+    /// or schema names the value's type, or its key matches the field that the value came from.
     Unknown,
-    /// It can reach others, so nothing returns without a grant.
+    /// It can send data elsewhere, so nothing is restored without a grant.
     Open,
 }
 
@@ -101,7 +101,7 @@ fn is_declared_as(field: Field, entity: EntityType) -> bool {
     matches!(field, Field::Declared(declared, _) if declared == entity)
 }
 
-/// Only the argument's own key counts. The `body` inside an `email` is no address.
+/// Whether the argument's own key names this type. The `body` inside an `email` is not an address.
 fn key_says(key: &str, entity: EntityType) -> bool {
     if entity == EntityType::USERNAME {
         return keys::takes_user_name(key);

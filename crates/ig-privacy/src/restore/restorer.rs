@@ -64,7 +64,7 @@ pub(super) fn resume(
         Restorer { ledger: &ledger, rules, options, links, events: Vec::new(), notes: Vec::new() };
     let outcome = passages.iter_mut().try_for_each(|passage| restorer.passage(passage));
     let Restorer { events, notes, .. } = restorer;
-    // After a failure, nobody gets to see what was restored before it.
+    // A failed restore returns no text, so only its denials are recorded.
     let happened = |event: &AuditKind| outcome.is_ok() || matches!(event, AuditKind::Denied(_));
     scope.record(events.iter().copied().filter(happened), options.principal.as_ref());
     drop(ledger);
@@ -72,7 +72,7 @@ pub(super) fn resume(
     outcome.map(|()| Outcome { events, notes })
 }
 
-/// A quick look at a passage as it is written. No other escape can spell a part of a marker.
+/// A quick check of the raw passage for markers. Only a `\u` escape can conceal part of one.
 pub(crate) fn may_hold_a_marker(text: &str) -> bool {
     let bytes = text.as_bytes();
     markers(text).next().is_some()
@@ -145,7 +145,8 @@ impl<'a> Restorer<'a> {
             Marker::Blocked => return Ok(None),
             Marker::Placeholder(placeholder) => placeholder,
         };
-        // A secret that a restart has lost must not be overwritten with its placeholder.
+        // If a restart lost a secret, fail rather than let a tool overwrite it with its
+        // placeholder.
         let would_return = placeholder.may_be_secret()
             && self.options.recipient.as_ref().is_some_and(|it| it.world == World::Closed);
         if (is_strict || would_return)
@@ -222,14 +223,15 @@ impl<'a> Restorer<'a> {
     }
 
     fn is_granted(&self, entry: &Entry) -> bool {
-        // Neither the policy that stored it nor this one can open a value that the other guards.
+        // Use the stricter of the stored class and this policy's class, so that neither can expose
+        // a value that the other guards.
         let Classification { entity, class } = entry.guarded_as();
         let is_granted = self.options.grants(entity, class.max(self.rules.class(entity)))
             || self.options.singles.contains(&entry.placeholder());
         is_granted && !entry.is_secret()
     }
 
-    /// Makes sure that a tool can take the values where they stand, and cannot show them again.
+    /// Checks that each value is safe at its position, and that the tool cannot reveal it later.
     fn vet(
         &mut self,
         recipient: &Recipient,
@@ -239,7 +241,8 @@ impl<'a> Restorer<'a> {
         let mut values = Vec::with_capacity(edits.len());
         for Edit { range, with, depth, .. } in edits {
             let Restoration::Value(entry) = with else { continue };
-            // JSON's escapes leave these two, which may end a string around the JSON.
+            // JSON does not escape these two quotes, which may end a string that surrounds the
+            // JSON.
             let is_escaped = *depth > 0 && !entry.value.expose().contains(['\'', '`']);
             if !is_escaped && !self.keeps_meaning(leaf, range, entry)? {
                 return Err(Error::ChangesMeaning(entry.placeholder()));
@@ -260,7 +263,7 @@ impl<'a> Restorer<'a> {
     ) -> Result<bool, Error> {
         let text = &*leaf.text;
         let value = entry.value.expose();
-        // A whole string is escaped as JSON, and means nothing but itself.
+        // A value that fills a whole string is JSON-escaped, so it cannot affect other text.
         if range.len() == text.len() || !quoting::has_special_character(value) {
             return Ok(true);
         }

@@ -7,7 +7,7 @@ use ig_privacy_traits::EntityType;
 
 use crate::AuditKind;
 
-/// What [`Session::reveal`](crate::Session::reveal) made of a text.
+/// The result of [`Session::reveal`](crate::Session::reveal).
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Revealed {
@@ -15,7 +15,7 @@ pub struct Revealed {
     pub text: String,
     /// How many placeholders of each type were replaced.
     pub restored: BTreeMap<EntityType, u64>,
-    /// How many of each type stand for a value, and were left.
+    /// How many placeholders of each type have a value but were not replaced.
     pub withheld: BTreeMap<EntityType, u64>,
 }
 

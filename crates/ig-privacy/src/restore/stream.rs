@@ -7,11 +7,11 @@ use crate::loose::SPELLING_LIMIT;
 use crate::vault::Scope;
 use crate::{Policy, RestoreOptions, Withheld};
 
-/// Restores a text or a JSON text that arrives in pieces, and never lets half a placeholder out.
+/// Restores streamed text or JSON, and never outputs a partial placeholder.
 ///
-/// The pieces that it returns, with what [`flush`](Self::flush) returns at the end, add up to what
-/// [`Session::restore`](crate::Session::restore) makes of the whole. A stream cannot take back what
-/// it has returned, so it keeps what would be refused.
+/// The returned pieces, followed by the result of [`flush`](Self::flush), equal what
+/// [`Session::restore`](crate::Session::restore) returns for the whole text. A stream cannot
+/// retract output, so it keeps a placeholder where `restore` would fail.
 ///
 /// ```
 /// use ig_privacy::{Privacy, RestoreOptions};
@@ -46,7 +46,7 @@ impl StreamRestorer {
             Withheld::Refuse => options.withheld(Withheld::Keep),
             _ => options,
         };
-        // A piece does not show the place that a value would have in its argument.
+        // A single piece does not show a value's position in its argument, which a recipient needs.
         options.recipient = None;
         let mode = StreamMode::Text(TextStream::default());
         let links = options.link_guard();
@@ -64,7 +64,7 @@ impl StreamRestorer {
         self.restorer.options.escapes_values = escapes && matches!(self.mode, StreamMode::Text(_));
     }
 
-    /// Takes the next piece, and returns all that is now certain.
+    /// Takes the next piece, and returns the output that later pieces can no longer change.
     #[must_use]
     pub fn push(&mut self, piece: &str) -> String {
         match &mut self.mode {

@@ -1,4 +1,4 @@
-//! Restores a text in pieces, cutting it only where no placeholder can lie across the cut.
+//! Restores streamed text, splitting it only where no placeholder can span the split.
 
 use std::sync::Arc;
 
@@ -8,8 +8,8 @@ use crate::passage::{Passage, Syntax};
 use crate::vault::Scope;
 use crate::{Policy, RestoreOptions, loose};
 
-/// A part is restored between stand-ins for its neighbours, which decide whether a word at its edge
-/// is a whole one. These two stand for a letter, and for anything that ends a word.
+/// Stand-ins for the text around a part, which decide whether a word at its edge is complete. One
+/// represents a letter, and the other anything that ends a word.
 const LETTER: &str = "x";
 pub(super) const WORD_BREAK: &str = ".";
 
@@ -88,7 +88,8 @@ impl PartRestorer {
         }
     }
 
-    /// The stand-in for text that has not come yet. The link guard would take one for that text.
+    /// Returns the stand-in for input still to come. It is empty with a link guard, which would
+    /// mistake it for real text.
     fn stand_in_after(&self) -> &'static str {
         if self.links.is_some() { "" } else { WORD_BREAK }
     }

@@ -1,6 +1,6 @@
 //! Splits a row of CSV into cells, for files and for tables inside a text.
 //!
-//! The `csv` crate gives no positions, and lets broken quoting pass without a word.
+//! The `csv` crate gives no positions, and silently accepts broken quoting.
 
 use std::borrow::Cow;
 use std::ops::Range;

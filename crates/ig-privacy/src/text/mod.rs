@@ -1,4 +1,4 @@
-//! Looking around a position without panics, and never further than a stated limit.
+//! Text helpers that look around a byte position without panicking, within a given limit.
 
 pub(crate) mod csv;
 pub(crate) mod lines;
@@ -7,7 +7,7 @@ pub(crate) mod rendering;
 
 use std::ops::Range;
 
-/// A range does not lie on the characters of its text.
+/// A range is out of bounds or not on character boundaries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct BadRange;
 

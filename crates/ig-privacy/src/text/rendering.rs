@@ -1,6 +1,7 @@
-//! A text as a reader would see it: without colour codes, and with escaped letters spelled out.
+//! Renders a text as a reader would see it: without colour codes, and with escaped letters decoded.
 //!
-//! Both cut words apart or glue stray letters to them, so the detectors read this in its place.
+//! Codes and escapes split words or attach stray letters to them, so the detectors scan the
+//! rendered text instead.
 
 use std::ops::Range;
 
@@ -88,7 +89,7 @@ impl Rendering {
         (copied > 0).then(|| Self { text: text + source.piece(copied..source.len()), boundaries })
     }
 
-    /// Lets `scan` add what it finds in this text, and places that in the source.
+    /// Runs `scan` on the rendered text, and maps its detections back to the source.
     pub(crate) fn scan(
         &self,
         found: &mut Vec<Detection>,
@@ -144,7 +145,7 @@ fn terminal_code(source: &str, start: usize) -> Option<Escape> {
     let seen = match (source.byte(start), source.byte(last)) {
         // Colours, and what `grep` and `tput` write beside them, take no room.
         (b'[', b'm' | b'K') | (b'(', b'B') => None,
-        // The others move the cursor, which parts words.
+        // The other codes move the cursor, which separates words.
         (b'[', b'A'..=b'Z' | b'a'..=b'z') => Some(' '),
         _ => return None,
     };

@@ -1,4 +1,4 @@
-//! Works out which placeholders some values get, and the records that would make it so.
+//! Allocates placeholders for values, and builds the records that store the allocation.
 
 use foldhash::{HashMap, HashSet};
 use ig_privacy_traits::{Class, EntityType};
@@ -12,7 +12,7 @@ use crate::origin::{Echo, Source, USER_SERVER};
 use crate::placeholder::Id;
 use crate::{Error, Placeholder, PlaceholderStyle};
 
-/// Past this many, a value gains an origin for each further tool, and none for a further field.
+/// Beyond this many origins, a value gains one for each new tool, but not for each new field.
 const MAX_ORIGINS_WITH_KEYS: usize = 64;
 
 /// Where the values are kept.
@@ -136,7 +136,7 @@ impl<'a> Allocation<'a> {
         Ok(())
     }
 
-    /// Records what this sighting adds to what is known of a value.
+    /// Records what this occurrence adds to what is known about a value.
     fn record_news(
         &mut self,
         placeholder: Placeholder,
@@ -175,7 +175,7 @@ impl<'a> Allocation<'a> {
         }
         match source.echo_of(requested.value.expose()) {
             None => {}
-            // The value is new, so the caller wrote the path itself, and knows what is in it.
+            // The value is new, so the caller wrote the path itself and already knows its contents.
             Some(Echo::InPath) if entry.is_none() && !has(None) => key = None,
             Some(Echo::InPath | Echo::InText) => return,
         }
@@ -243,7 +243,7 @@ impl<'a> Allocation<'a> {
         }
     }
 
-    /// Like the ledger, this answers with the first placeholder that fits.
+    /// Returns the first matching placeholder in this allocation, as the ledger would.
     fn chosen(&self, requested: &'a RequestedValue) -> Option<Placeholder> {
         let chosen = |is_number| self.chosen.get(&(requested.value.expose().as_str(), is_number));
         let kinds =

@@ -1,8 +1,8 @@
-//! The plaintext that the store holds at one position. All of it is in postcard.
+//! The plaintext that the store holds at one position, encoded with postcard.
 //!
-//! In format 2 it is a block of records, since encrypting and storing each alone costs far more than
-//! reading it. A record is the number of its [`Heading`], its id and its fact. Where a heading is
-//! first used in a block, it follows its number.
+//! In format 2 it is a block of records, since encrypting and storing each record separately is far
+//! more expensive. A record is the index of its [`Heading`], its id and its fact. The first use of
+//! a heading in a block is followed by the heading itself.
 //!
 //! In format 1 it is one record: its type, its id in hexadecimal, and its fact. It is still read.
 
@@ -15,7 +15,8 @@ use super::record::{Fact, Record, StoredOrigin};
 use crate::Placeholder;
 use crate::placeholder::Id;
 
-/// A block this long, with its seal, fits a page of SQLite. Only a single record makes one longer.
+/// The largest block that fits in an SQLite page once encrypted. Only a single oversized record
+/// makes a longer one.
 const BLOCK_BYTES: usize = 3968;
 
 /// The most that a record takes beside its type and its texts.
@@ -29,7 +30,7 @@ struct Heading<'a> {
     origin: Option<StoredOrigin<'a>>,
 }
 
-/// The order of the variants is the stored format.
+/// The order of the variants is part of the stored format, so it must not change.
 #[derive(Deserialize)]
 enum HexId {
     Number(u32),
@@ -37,11 +38,11 @@ enum HexId {
     LongHash([u8; 16]),
 }
 
-/// Writes `records` as the blocks for the positions from `first` on, and gives each to `seal` with
-/// its position, to be encrypted where it stands.
+/// Packs `records` into blocks for the positions from `first` on. Each block is passed to `seal`
+/// with its position, to be encrypted in place.
 ///
-/// A value's number is at most its block's position plus one. A scope that was cleared relies on
-/// that, when it numbers its new values from its first position.
+/// A placeholder's number is at most its block's position plus one. A cleared scope relies on that
+/// when it numbers new values from its first position.
 pub(super) fn pack(records: &[Record<'_>], first: u64, mut seal: impl FnMut(&mut [u8], u64)) {
     let mut position = first;
     let mut block = Vec::new();
@@ -56,7 +57,8 @@ pub(super) fn pack(records: &[Record<'_>], first: u64, mut seal: impl FnMut(&mut
             position += 1;
         }
         if block.is_empty() {
-            // Growing would leave a copy of the values behind.
+            // Allocate once, because reallocating would leave an unwiped copy of the values in
+            // memory.
             block.reserve_exact(room.max(BLOCK_BYTES));
         }
         write(record, &mut headings, &mut block);
@@ -82,7 +84,7 @@ fn append(fields: &impl Serialize, block: &mut Vec<u8>) {
     *block = postcard::to_extend(fields, mem::take(block)).expect("it can grow");
 }
 
-/// The records of a block. `None` if it is none.
+/// Decodes the records of a block. Returns `None` if it is malformed.
 pub(super) fn unpack(mut block: &[u8]) -> Option<Vec<Record<'_>>> {
     let mut headings: Vec<Heading<'_>> = Vec::new();
     let mut records = Vec::with_capacity(block.len().min(BLOCK_BYTES) / 24);
@@ -98,7 +100,7 @@ pub(super) fn unpack(mut block: &[u8]) -> Option<Vec<Record<'_>>> {
     Some(records)
 }
 
-/// The one record of a plaintext in format 1. `None` if it is none.
+/// Decodes the single record of a format 1 plaintext. Returns `None` if it is malformed.
 pub(super) fn unpack_format_1(mut plaintext: &[u8]) -> Option<Record<'_>> {
     let (entity, id, fact): (EntityType, HexId, Fact<'_>) = take(&mut plaintext)?;
     let id = match id {

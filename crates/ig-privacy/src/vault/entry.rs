@@ -9,11 +9,11 @@ use crate::Placeholder;
 use crate::origin::Origin;
 use crate::placeholder::Id;
 
-/// A scope may have millions, so it is small.
+/// A stored value. A scope may have millions, so this type is kept small.
 pub(crate) struct Entry {
     pub(crate) value: SecretString,
     id: Id,
-    /// The values of one column share theirs, until one of them gains something of its own.
+    /// Copy-on-write: the values of one column share their details until one of them changes.
     details: Arc<Details>,
 }
 
@@ -40,7 +40,7 @@ pub(crate) struct Classification {
     pub(crate) class: Class,
 }
 
-/// A value with escapes that it need not have, as it stood inside `depth` JSON strings.
+/// How a value was written inside `depth` JSON strings, if it had unnecessary escapes.
 #[derive(Clone)]
 pub(crate) struct Spelling {
     pub(crate) depth: u8,
@@ -63,7 +63,7 @@ impl Form {
 }
 
 impl Kind {
-    /// That of a text which was found with confidence, and is no secret.
+    /// The kind of a non-secret text value that was detected with confidence.
     pub(super) fn new(entity: EntityType, class: Class) -> Self {
         let guarded_as = Classification { entity, class };
         Self { entity, guarded_as, is_number: false, is_secret: false, is_guess: false }
@@ -79,7 +79,8 @@ impl Entry {
         Placeholder { entity: self.details.kind.entity, id: self.id }
     }
 
-    /// The type and class that a grant must have: the strictest that the value was seen as.
+    /// Returns the type and class that a grant must cover: the strictest that the value was seen
+    /// as.
     pub(crate) fn guarded_as(&self) -> Classification {
         self.details.kind.guarded_as
     }
@@ -107,7 +108,7 @@ impl Entry {
         Some(spelling.text.expose())
     }
 
-    /// Its details, which it no longer shares from now on.
+    /// Returns its details for modification, cloning them first if they are shared.
     pub(super) fn details_mut(&mut self) -> &mut Details {
         Arc::make_mut(&mut self.details)
     }

@@ -1,6 +1,7 @@
-//! Recognises secrets that were written without a label, after the process that knew them has ended.
+//! Recognises secrets that were written without a label, even after a restart.
 //!
-//! Only a hash of each is stored, with its length and its first and last byte, which say where to try.
+//! Only a hash of each is stored, with its length and its first and last byte, which select the
+//! candidates to hash.
 
 use std::ops::Range;
 
@@ -8,7 +9,7 @@ use foldhash::HashMap;
 use ig_core::crypto::sha256;
 use serde::{Deserialize, Serialize};
 
-/// The order of the fields is the stored format.
+/// The order of the fields is part of the stored format, so it must not change.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Fingerprint {
     shape: Shape,

@@ -1,11 +1,11 @@
-//! Finds a scope's entries by a hash. Their keys would take several times the room.
+//! A hash index of a scope's entries. It stores no keys, which would take several times the memory.
 
 use hashbrown::HashTable;
 
 #[derive(Default)]
 pub(super) struct Index(HashTable<Slot>);
 
-/// It keeps half of the hash, so that the table grows without reading the entries.
+/// A slot keeps half of the hash, so that the table can grow without reading the entries.
 struct Slot {
     hash: u32,
     entry: u32,
@@ -25,7 +25,7 @@ impl Index {
     }
 }
 
-/// The table reads both the lowest bits and the highest.
+/// Duplicates the hash into both halves, because the table uses the lowest and the highest bits.
 fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }

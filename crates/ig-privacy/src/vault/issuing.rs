@@ -1,10 +1,10 @@
 //! Gives values their placeholders.
 //!
-//! The store alone decides: a record counts once it was appended to the very list that the ledger
-//! mirrors. A writer that loses reads what it missed and tries again.
+//! The store is the source of truth. An append succeeds only if the store's list is exactly the one
+//! that the ledger mirrors. After a conflict, the writer reads what it missed and retries.
 //!
-//! A large request is written in parts, so that it holds up neither the store nor the scope. Small
-//! requests that come together share one write.
+//! A large request is written in parts, so that it blocks neither the store nor the scope for long.
+//! Concurrent small requests share one write.
 
 use std::ops::Range;
 use std::pin::pin;
@@ -30,11 +30,12 @@ const LARGEST_PART: usize = 8192;
 /// A part must be copied for another task to write it, which pays only up to this size.
 const LARGEST_SHARED_PART: usize = 256;
 
-/// Saves this process's writers from losing to each other. Nothing's safety rests on it.
+/// Queues this process's writers to avoid conflicts between them. Correctness does not depend on
+/// it.
 #[derive(Default)]
 pub(super) struct Writers {
     lock: async_lock::Mutex<()>,
-    /// Whoever has the lock next writes these too.
+    /// Requests that the next holder of the lock writes along with its own.
     waiting: Mutex<Vec<Weak<Waiter>>>,
 }
 
@@ -61,14 +62,16 @@ impl Writers {
         self.waiting.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&waiter));
         match select(pin!(waiter.issued.wait()), pin!(self.lock.lock())).await {
             Either::Left((issued, _)) => Turn::Served(issued.clone()),
-            // On another thread, both can have happened since the last look.
+            // Another thread may have both written this part and released the lock since the last
+            // poll.
             Either::Right((lock, _)) => {
                 waiter.issued.get().cloned().map_or(Turn::ToWrite(lock), Turn::Served)
             }
         }
     }
 
-    /// If their write fails or is dropped, each of them gets the lock in turn and tries alone.
+    /// Takes the waiting requests. If the shared write fails or is dropped, each waiter gets the
+    /// lock in turn and retries alone.
     fn take_waiting(&self) -> Vec<Arc<Waiter>> {
         let waiting = mem::take(&mut *self.waiting.lock().unwrap_or_else(PoisonError::into_inner));
         waiting.iter().filter_map(Weak::upgrade).collect()
@@ -138,7 +141,7 @@ impl Scope {
                 return Ok(Issued { placeholders, new: Vec::new() });
             }
         }
-        // Most calls do not come here, and their futures stay small.
+        // Boxing this rare path keeps the future small for all other calls.
         Box::pin(self.write_with_others(part, waiting)).await
     }
 
@@ -150,7 +153,7 @@ impl Scope {
             Turn::ToWrite(lock) => lock,
             Turn::Served(issued) => return Ok(issued),
         };
-        // The other tasks that are ready add their requests meanwhile.
+        // Yield, so that other ready tasks can add their requests to this write.
         yield_now().await;
         let waiters = self.writers.take_waiting();
         let others = waiters.iter().map(|waiter| waiter.request.whole());
@@ -195,7 +198,7 @@ impl Scope {
         }
     }
 
-    /// The expiry stays for as long as it is late enough, which spares the store a write to its index.
+    /// Keeps the current expiry while it is late enough, which saves the store an index write.
     fn next_expiry(&self, ledger: &Ledger) -> i64 {
         let wanted = self.wanted_until();
         let current = ledger.expires_at.filter(|at| *at >= wanted);
@@ -224,7 +227,8 @@ impl Scope {
                 return Ok(outcome);
             }
         }
-        // Someone has begun to read these blocks from the store, and may not have them all yet.
+        // Another task has started to load these blocks from the store, and may not have them all
+        // yet.
         self.catch_up(waiting).await.map(|()| outcome)
     }
 }

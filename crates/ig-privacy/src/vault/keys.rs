@@ -1,4 +1,4 @@
-//! The keys of one scope, and the seal on what it stores.
+//! The keys of one scope, and the encryption of its records.
 //!
 //! Each position in the store holds a format byte, the key's id, a nonce, and then a
 //! [block](super::block) under AES-256-GCM. The first two, the scope and the position are its
@@ -51,10 +51,11 @@ impl ScopeKeys {
         }
     }
 
-    /// The first of the ids that `value` may have which `is_free`.
+    /// Returns the first candidate id for `value` that satisfies `is_free`.
     ///
-    /// `before` counts the records before its own, from the scope's first position on. That moves
-    /// when the scope is cleared, so storing a value again does not revive its forgotten placeholder.
+    /// `before` covers the records before this one, from the scope's first position on. That
+    /// position moves when the scope is cleared, so storing a value again does not revive its old
+    /// placeholder.
     pub(super) fn opaque_id(
         &self,
         value: &str,
@@ -75,7 +76,8 @@ impl ScopeKeys {
 
     /// Seals `records` in blocks, for the positions from `first` on.
     pub(super) fn seal(&self, records: &[Record<'_>], first: u64) -> Result<Vec<Vec<u8>>, Error> {
-        // Nonces that count up from a random one are as distinct as random ones, for one system call.
+        // Counting up from one random nonce is as collision-resistant as using random nonces, and
+        // needs only one system call.
         let random = u128::from_le_bytes(system::random()?);
         let mut sealed = Vec::new();
         block::pack(records, first, |block, position| {
@@ -85,7 +87,7 @@ impl ScopeKeys {
         Ok(sealed)
     }
 
-    /// It encrypts `block` where it stands, which leaves no plaintext behind.
+    /// Encrypts `block` in place, so that no plaintext is left in memory.
     #[expect(clippy::expect_used, reason = "GCM takes 64 GiB")]
     fn seal_block(&self, block: &mut [u8], position: u64, nonce: [u8; 12]) -> Vec<u8> {
         let RecordKey { id, cipher } = &self.current;

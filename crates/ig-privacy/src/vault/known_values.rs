@@ -1,4 +1,4 @@
-//! Which values are worth catching wherever they turn up again.
+//! The values that a scope has seen and hides wherever they occur again.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use crate::detect::keys::{self, KeyMeaning};
 use crate::names;
 use crate::phrases::PhraseSet;
 
-/// What forms hold when they hold nothing.
+/// Filler that forms use for an empty answer.
 const NON_ANSWERS: [&str; 12] = [
     "false", "n/a", "nan", "nil", "none", "null", "other", "string", "test", "true", "unknown",
     "yes",
@@ -37,7 +37,7 @@ pub(crate) struct KnownValue {
 }
 
 impl KnownValues {
-    /// It grows whenever a value is learnt.
+    /// Returns a count that increases whenever a value is learnt.
     pub(crate) fn count(&self) -> usize {
         self.phrases.len()
     }
@@ -85,7 +85,7 @@ impl KnownValues {
     }
 
     pub(super) fn learn(&mut self, value: &str, entity: EntityType) {
-        // A stray "The" under a label for names must not hide every other.
+        // A stray "The" in a name field must not cause every "The" to be hidden.
         let is_stray_word = entity == EntityType::PERSON && names::is_never_name(value);
         if !matches!(entity, EntityType::LITERAL | EntityType::ENCODED)
             && !is_stray_word
@@ -122,7 +122,8 @@ impl KnownValues {
         if value.len() >= 6 && !is_word && self.blocked < limit {
             let before = self.count();
             self.insert(value, KnownValue { entity, is_blocked: true, is_written: false });
-            // A diff or the end of a file shows a few lines of a key, without its first.
+            // Learn each line too, because a diff or a file's tail can show part of a key without
+            // its header.
             let lines = value.lines().map(str::trim).filter(|line| line.len() < value.len());
             for line in lines.filter(|line| line.len() >= 16 && !line.contains([' ', ':'])) {
                 self.insert(line, KnownValue { entity, is_blocked: true, is_written: false });

@@ -1,4 +1,4 @@
-//! A scope's records, decrypted and indexed.
+//! The ledger: an in-memory copy of a scope's records, decrypted and indexed.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -35,7 +35,7 @@ pub(crate) struct Ledger {
     pub(super) expires_at: Option<i64>,
     /// When it last agreed with the store. `None` if it was never loaded.
     pub(super) checked_at: Option<i64>,
-    /// How often it was reset. An answer to a question from before that is out of date.
+    /// Counts the resets. A store reply to a request made before the last reset is stale.
     pub(super) generation: u64,
     pub(crate) known_values: KnownValues,
     entries: Vec<Entry>,
@@ -93,8 +93,8 @@ impl Ledger {
         self.index_of(placeholder).is_some() || self.reserved.contains(placeholder)
     }
 
-    /// No placeholder of this type ever had a higher number. One that was cleared away had at most
-    /// the scope's first position, as [`pack`](super::block::pack) sees to.
+    /// Returns an upper bound on every number issued for this type. A cleared placeholder's number
+    /// was at most the scope's first position, which [`pack`](super::block::pack) guarantees.
     pub(super) fn highest_number(&self, entity: EntityType) -> u64 {
         self.held.start.max(self.highest.get(&entity).copied().unwrap_or(0).into())
     }
@@ -108,12 +108,12 @@ impl Ledger {
         self.secret_bytes > 0
     }
 
-    /// Whether there is room for so many more secrets, of so many bytes together.
+    /// Whether there is room for `count` more secrets of `bytes` bytes in total.
     pub(crate) fn has_room_for_secrets(&self, count: usize, bytes: usize) -> bool {
         self.secret_bytes + count * ENTRY_BYTES + bytes <= MAX_SECRET_BYTES
     }
 
-    /// Takes in the records of so many blocks, at the next positions.
+    /// Adds the records of the next `blocks` blocks.
     pub(super) fn push(&mut self, records: &[Record<'_>], blocks: u64) {
         self.held.end += blocks;
         self.record_count += records.len() as u64;
@@ -211,7 +211,7 @@ impl Ledger {
         self.entries.get_mut(index).map(Entry::details_mut)
     }
 
-    /// Forgets everything, and stands at `position`.
+    /// Clears the ledger, and sets its position to `position`.
     pub(super) fn reset(&mut self, position: u64) {
         *self =
             Self { held: position..position, generation: self.generation + 1, ..Self::default() };

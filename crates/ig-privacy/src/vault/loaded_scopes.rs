@@ -66,7 +66,7 @@ impl Table {
         idle.map(|(_, scope)| scope).collect()
     }
 
-    /// Of the idle scopes that are cheap to read again, it leaves the `kept` that were used last.
+    /// Unloads the idle scopes that are cheap to reload, except the `kept` most recently used.
     fn trim(&mut self, kept: usize) -> Unloaded {
         let idle = self.by_name.values().filter(|scope| !has_session(scope));
         let mut cheap: Vec<_> = idle
@@ -76,7 +76,7 @@ impl Table {
         cheap.truncate(cheap.len().saturating_sub(kept));
         let names: Vec<_> = cheap.into_iter().map(|(_, name)| Arc::clone(name)).collect();
         let unloaded = names.iter().filter_map(|name| self.by_name.remove(name)).collect();
-        // Looking at every scope is paid for by the many that come before the next look.
+        // Wait until the table has grown by a quarter, which amortises the cost of this scan.
         self.next_trim = self.by_name.len() + self.by_name.len() / 4;
         unloaded
     }

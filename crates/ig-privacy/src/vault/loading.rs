@@ -1,4 +1,4 @@
-//! Reads a scope from the store, a page at a time, so that a large one holds up nobody else.
+//! Reads a scope from the store a page at a time, so that a large one does not block other tasks.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -9,7 +9,7 @@ use crate::Error;
 /// How many milliseconds it may take to notice what another process has added or destroyed.
 const MAX_STALENESS: i64 = 1000;
 
-/// How many blocks are asked for at first. Every caller reads this page, and for most it is all.
+/// The size of the first page, in blocks. Every caller reads it, and most need no other.
 const FIRST_PAGE: u32 = 16;
 const LATER_PAGES: u32 = 512;
 

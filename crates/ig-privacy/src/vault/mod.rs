@@ -59,7 +59,7 @@ pub(crate) struct Vault {
 }
 
 impl Vault {
-    /// How long a scope may outstay its retention, so that not every use needs a write.
+    /// How long a scope may outlive its retention, so that not every use needs a write.
     fn slack(&self) -> i64 {
         (self.retention / 16).min(SWEEP_INTERVAL)
     }

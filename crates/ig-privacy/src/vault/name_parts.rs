@@ -14,7 +14,7 @@ const SHORTEST: usize = 2;
 const SHORTEST_ALONE: usize = 3;
 const LONGEST_USER_NAME: usize = 64;
 
-/// It holds hashes, and so none of the names themselves. Case and accents do not count.
+/// The words of known names, stored only as hashes. Case and accents are ignored.
 #[derive(Default)]
 pub(crate) struct NameParts {
     hashes: HashSet<u64>,

@@ -16,7 +16,7 @@ pub(super) struct Record<'a> {
     pub(super) origin: Option<StoredOrigin<'a>>,
 }
 
-/// The order of the fields is the stored format.
+/// The order of the fields is part of the stored format, so it must not change.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct StoredOrigin<'a> {
     pub(super) server: &'a str,
@@ -24,12 +24,12 @@ pub(super) struct StoredOrigin<'a> {
     pub(super) key: Option<&'a str>,
 }
 
-/// The order of the variants and their fields is the stored format.
+/// The order of the variants and their fields is part of the stored format, so it must not change.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) enum Fact<'a> {
     /// It stands for this value.
     Value { text: &'a str, class: Class, is_number: bool },
-    /// Some input held it before we did, so it must never stand for anything.
+    /// The placeholder occurred in input before it was issued, so it must never get a value.
     Reserved,
     /// Inside this many JSON strings, its value was written with these escapes.
     Spelling { depth: u8, text: &'a str },
@@ -39,7 +39,7 @@ pub(super) enum Fact<'a> {
     Seen,
     /// It was read between these texts, so its value is safe there.
     Context { before: &'a str, after: &'a str },
-    /// Its value went out as this word or a part of it, which must be hidden from now on.
+    /// Its value was restored as all or part of this word, which must be hidden from now on.
     Written { text: &'a str },
     /// It is a secret, and went out as the word with this fingerprint.
     Fingerprint(Fingerprint),

@@ -1,5 +1,5 @@
-//! One scope in memory: its ledger, its audit and its life. [`loading`](super::loading) and
-//! [`issuing`](super::issuing) keep it in step with the store.
+//! One scope in memory: its ledger, audit log and expiry. [`loading`](super::loading) and
+//! [`issuing`](super::issuing) keep it in sync with the store.
 
 use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -28,25 +28,28 @@ pub(crate) struct Scope {
     pub(crate) name: Arc<str>,
     pub(super) vault: Arc<Vault>,
     pub(super) id: ScopeId,
-    /// They are large and slow to derive, and a scope with no records needs none.
+    /// Derived lazily, because they are large and slow to derive, and an empty scope needs none.
     keys: OnceLock<Box<ScopeKeys>>,
     ledger: RwLock<Ledger>,
     audit_log: Mutex<AuditLog>,
     pub(super) last_used: AtomicI64,
     pub(super) next_reminder: AtomicI64,
     pub(super) writers: Writers,
-    /// Saves this process's readers from fetching the same pages. Nothing's safety rests on it.
+    /// Keeps this process's readers from fetching the same pages. Correctness does not depend on
+    /// it.
     pub(super) load_lock: async_lock::Mutex<()>,
 }
 
-/// How the caller waits. One that blocks its thread must not queue behind a task of that thread.
+/// How the caller waits. A caller that blocks its thread must not queue behind a task on that
+/// thread, or it would deadlock.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum WaitMode {
     AsTask,
     Blocking,
 }
 
-/// It does not depend on the key, so that a wrong key finds the scope and fails on it.
+/// Returns the scope's id in the store. It does not depend on the key, so a wrong key gives an
+/// error instead of an empty scope.
 pub(crate) fn id_of(scope: &str) -> ScopeId {
     sha256(&[b"ig-privacy scope ", scope.as_bytes()].concat())
 }
@@ -105,7 +108,8 @@ impl Scope {
         &self.vault.written_secrets
     }
 
-    /// Tells the other scopes of the secrets that, by `notes`, go to `server` without a label.
+    /// Shares with all scopes the fingerprints, in `notes`, of secrets sent to `server` without a
+    /// label.
     pub(crate) fn share_written_secrets(&self, server: &str, notes: &[Note]) {
         for Note { placeholder, kind, .. } in notes {
             let NoteKind::Fingerprint(fingerprint) = kind else { continue };
@@ -119,7 +123,7 @@ impl Scope {
         }
     }
 
-    /// Until when the last use keeps the scope.
+    /// Returns the expiry that the scope's last use calls for.
     pub(super) fn wanted_until(&self) -> i64 {
         self.last_used.load(Relaxed).saturating_add(self.vault.retention)
     }
@@ -139,7 +143,7 @@ impl Scope {
         (is_all_stored && ledger.record_count <= FEW_RECORDS).then(|| self.last_used.load(Relaxed))
     }
 
-    /// Forgets the values if their time is up. Returns the time.
+    /// Forgets the values if the scope has expired. Returns the current time.
     pub(crate) fn expire(&self) -> i64 {
         let now = (self.vault.clock)();
         let is_over =

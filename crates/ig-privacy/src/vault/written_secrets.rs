@@ -10,7 +10,8 @@ use ig_privacy_traits::EntityType;
 
 use super::fingerprints::{Fingerprint, Fingerprints};
 
-/// Each fingerprint slows the reading of its server's results, for every caller.
+/// The most fingerprints per server. Each one slows the scanning of that server's results for every
+/// caller.
 const MOST_FOR_A_SERVER: usize = 4096;
 const SHORTEST: usize = 6;
 const SHORTEST_WITHOUT_DIGIT: usize = 12;
@@ -21,7 +22,8 @@ type ByServer = HashMap<String, Fingerprints<EntityType>>;
 pub(crate) struct WrittenSecrets(RwLock<ByServer>);
 
 impl WrittenSecrets {
-    /// Whether `secret` is unlike a word. If not, one caller could have any word hidden from all.
+    /// Whether `secret` is unlike an ordinary word. Without this check, one caller could have any
+    /// word hidden from all callers.
     pub(crate) fn is_worth_sharing(secret: &str) -> bool {
         let has_digit = secret.contains(|it: char| it.is_ascii_digit());
         secret.len() >= if has_digit { SHORTEST } else { SHORTEST_WITHOUT_DIGIT }

@@ -1,7 +1,7 @@
 //! Addresses that are read backwards from their postcode.
 //!
-//! An Indian or Brazilian address has many parts in no fixed order, and often no house number beside
-//! a street. But it ends in a postcode, and some word of it says that it is a place to live.
+//! An Indian or Brazilian address has many parts in no fixed order, and often no house number
+//! beside a street. But it ends in a postcode, and contains a word that is typical of addresses.
 
 use std::ops::Range;
 
@@ -55,7 +55,8 @@ pub(super) fn from_postcode(text: &str, digits: &Range<usize>) -> Option<Range<u
     Some(start_before(text, digits.start)?..Tail::after_postcode(text, end).end)
 }
 
-/// Six digits are many another thing, as in `Order 104423`.
+/// Whether a place name or a postcode label comes before the digits. Six digits alone could be many
+/// other things, as in `Order 104423`.
 fn follows_place(text: &str, postcode: usize) -> bool {
     let end = text.run_start(postcode, 5, |byte| b" ,-:\n\xe2\x80\x93".contains(&byte));
     StreetWord::ending_at(text, end).is_some_and(|word| {
@@ -63,8 +64,8 @@ fn follows_place(text: &str, postcode: usize) -> bool {
     })
 }
 
-/// Goes back word by word, for as long as the words could be an address's. It starts at the
-/// earliest that only an address would have, so that the addressee stays outside.
+/// Scans backwards while the words could belong to an address. The address starts at the earliest
+/// word that only an address would have, which leaves out the addressee's name.
 fn start_before(text: &str, postcode: usize) -> Option<usize> {
     let farthest = postcode.saturating_sub(LONGEST);
     let mut start = None;

@@ -76,7 +76,8 @@ fn flat_before(text: &str, start: usize) -> Option<usize> {
     StreetWord::ending_at(text, number - 1).filter(StreetWord::is_flat).map(|word| word.start)
 }
 
-/// A building's number. One that follows another figure belongs to that.
+/// Finds a building number before `start`. Digits that follow another number are skipped, since
+/// they belong to it.
 fn number_before(text: &str, start: usize) -> Option<usize> {
     let space = start.checked_sub(1).filter(|&space| text.byte(space) == b' ')?;
     let number = text.run_start(space, 5, is_digit);

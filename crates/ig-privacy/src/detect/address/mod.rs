@@ -26,7 +26,7 @@ struct Street {
     likeness: Likeness,
 }
 
-/// How much a name says by itself that it is a street's.
+/// How strongly a name by itself suggests a street.
 #[derive(Clone, Copy, PartialEq)]
 enum Likeness {
     /// `12 Mill Lane`, `Via Roma 12`.
@@ -83,7 +83,8 @@ impl Street {
     }
 }
 
-/// The `12` of `301 12 Mill Lane`. The main pass reads both as one figure, and stops only once.
+/// Moves to the `12` of `301 12 Mill Lane`. The main pass reads both as one number, and so stops
+/// only at the first.
 fn past_building(text: &str, digits: Range<usize>) -> Range<usize> {
     if text.byte(digits.end) != b' ' || !is_digit(text.byte(digits.end + 1)) {
         return digits;
@@ -126,7 +127,7 @@ fn street_after(text: &str, number: &Range<usize>) -> Option<Street> {
     if text.byte(space) != b' ' {
         return None;
     }
-    // A table of numbers is not worth reading as words.
+    // Skip a row of numbers without reading it as words.
     let first_letter = text.byte(text.run_end(space + 1, 3, is_digit));
     if first_letter.is_ascii() && !is_letter(first_letter) {
         return None;
@@ -247,7 +248,7 @@ fn before_number_sign(text: &str, space: usize) -> usize {
     }
 }
 
-/// Titles start with small numbers, and copyright notices with years.
+/// Whether the number is unlike a count or a year, with which titles and copyright notices start.
 fn is_unlike_count(number: &str) -> bool {
     number.len() >= 2 && !tail::is_year(number) && !number.contains('-')
 }

@@ -14,7 +14,7 @@ const LONGEST: usize = 400;
 /// Characters that end the name of a city, a ward or the like.
 const DIVISIONS: [char; 11] = ['市', '区', '區', '郡', '町', '村', '县', '縣', '시', '군', '구'];
 const PREFECTURES: [char; 4] = ['都', '道', '府', '県'];
-/// After a number, these make it a date, an amount or a railway line.
+/// After a number, these characters make it a date, an amount or a railway line.
 const COUNTERS: &str =
     "0123456789０１２３４５６７８９%％年月日時时点人名件万億亿円元歳岁線线度回倍";
 
@@ -24,7 +24,7 @@ macro_rules! capitalised {
     };
 }
 
-/// A town or a region that says what it is, or is too large to need to.
+/// A town or region that has a marker word, or is well known enough to need none.
 macro_rules! marked_town {
     () => {
         concat!(
@@ -119,10 +119,10 @@ static KOREAN: LazyRegex = LazyRegex::new(
       [가-힣]+[0-9]*[로길동가] (\ ?[0-9]+번?길)? \ ?[0-9]+(-[0-9]+)? (,?\ ([가-힣]+\ )?[0-9]+[동호층])*",
 );
 
-/// The address that has a number at `digit`, if a letter of one of these scripts leads up to that.
+/// Finds the address with a number at `digit`, if a letter of one of these scripts precedes it.
 #[inline]
 pub(super) fn around(text: &str, digit: usize) -> Option<Range<usize>> {
-    // This clears nearly all numbers at once.
+    // This rules out nearly all numbers cheaply.
     if text.behind(digit, 3).is_ascii() && text.behind(digit, 2).is_ascii() {
         return None;
     }
@@ -143,7 +143,8 @@ fn japanese_or_chinese(text: &str, digit: usize) -> Option<Range<usize>> {
     }
     let address = earliest(&JAPANESE_OR_CHINESE, text, digit)?;
     let is_count = text.after(address.end, 3).starts_with(|next| COUNTERS.contains(next));
-    // A number with no dash or unit is a house's only in a full address, as villages have them.
+    // A number with no dash or unit counts as a house number only in a full address. Village
+    // addresses are written that way.
     let is_bare = text.piece(digit..address.end).chars().all(char::is_numeric);
     let is_full = text.piece(address.clone()).contains(PREFECTURES);
     (!is_count && (is_full || !is_bare)).then_some(address)

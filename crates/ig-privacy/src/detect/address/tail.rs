@@ -18,7 +18,7 @@ static FLAT: LazyRegex = LazyRegex::new(
     | [NS][EW] \b",
 );
 
-/// The forms that little else has: of the UK, Canada, Ireland and the US with its state.
+/// Distinctive postcode formats: the UK, Canada, Ireland, and the US or Australia with a state.
 static MARKED_POSTCODE: LazyRegex = LazyRegex::new(
     r"([A-Z][A-Z]?\d[A-Z\d]? \ ? \d[A-Z][A-Z] | [A-Z]\d[A-Z] \ ? \d[A-Z]\d | [A-Z]\d\d \ [A-Z][A-Z\d]\d[A-Z\d]
     | [A-Z][A-Z] ,? \ \d{5} (-\d{3,4})? | (NSW|VIC|QLD|TAS|ACT|WA|SA|NT) \ \d{4}) \b",
@@ -34,7 +34,7 @@ pub(super) struct Tail {
     pub(super) has_town: bool,
 }
 
-/// What parts two pieces of an address.
+/// The separator between two parts of an address.
 #[derive(Clone, Copy)]
 struct Gap {
     end: usize,
@@ -68,7 +68,8 @@ impl Tail {
         tail
     }
 
-    /// A postcode takes in all the words before it. Any other word must look like a place's name.
+    /// Extends the address over its town, region and postcode. All words before a postcode are
+    /// included. Any other word must look like a place name.
     fn read_place(&mut self, text: &str, follows_flat: bool, is_block: bool) {
         let mut at = self.end;
         let mut previous: Option<StreetWord<'_>> = None;
@@ -144,7 +145,8 @@ impl Tail {
         };
         let fits = match previous {
             _ if is_part_of_figure => false,
-            // Japan's postcodes are written as a local phone number is.
+            // A Japanese postcode looks like a local phone number, so require a known place before
+            // it.
             _ if text.byte(gap.end + 3) == b'-' => previous.is_some_and(|it| it.is_known_place()),
             // Not `Order 10442`, or `March 2024`.
             Some(word) => {
@@ -163,7 +165,7 @@ fn starts_another(text: &str, word: StreetWord<'_>) -> bool {
     (1..4).contains(&digits) && word.ending().is_some()
 }
 
-/// A person's name or a new sentence may follow a comma too.
+/// Whether `word` could be a town. A person's name or a new sentence may also follow a comma.
 fn could_be_town(text: &str, word: StreetWord<'_>) -> bool {
     match word.next() {
         _ if word.is_known_place() => true,
@@ -193,7 +195,7 @@ impl Gap {
         let mut line_breaks = 0;
         while gap.end - start < 16 {
             gap.end += match text.bytes_from(gap.end) {
-                // Wider gaps part the columns of a table.
+                // Wider gaps separate the columns of a table.
                 [b' ', b' ', b' ', ..] if line_breaks == 0 => return None,
                 [b' ', b'-', b' ', ..] | [b'/', b'A'..=b'Z', b'A'..=b'Z', ..]
                     if line_breaks == 0 =>

@@ -65,7 +65,7 @@ const JOINED_ENDINGS: &[&str] = &[
 /// These end a street's name only as a word of their own, in lower case.
 const SEPARATE_ENDINGS: &str =
     "gate vei veg väg allé plass tie tee tänav iela g. u. út útja tér körút rkp. ulica cesta";
-/// Whether any ending has each [`last_pair`], which clears most words at once.
+/// A table of the [`last_pair`] values that any ending has. It rules out most words cheaply.
 static LAST_PAIRS: LazyLock<Vec<bool>> = LazyLock::new(|| {
     let endings = JOINED_ENDINGS.iter().copied().chain(SEPARATE_ENDINGS.split(' '));
     let pairs: Vec<_> = endings.map(|ending| last_pair(ending.as_bytes())).collect();
@@ -116,7 +116,8 @@ impl<'a> StreetWord<'a> {
         (start < end).then_some(Self { text, start, end })
     }
 
-    /// The word one space on. The dot of an initial is passed, but not one that may end a sentence.
+    /// Returns the next word, after one space. It skips the dot of an initial, but not a dot that
+    /// may end a sentence.
     pub(super) fn next(&self) -> Option<Self> {
         let is_initial = self.text.byte(self.end) == b'.'
             && (self.end - self.start == 1 || is_one_of(self.written(), "ul av avda bd mt ft"));
@@ -145,7 +146,7 @@ impl<'a> StreetWord<'a> {
         matches!(self.written(), "Av." | "Av" | "Trav." | "Pça.")
     }
 
-    /// Whether it is capitalised, and not as a type in a program is; or an ordinal such as `42nd`.
+    /// Whether it is capitalised but not in camel case, or is an ordinal such as `42nd`.
     pub(super) fn is_name(&self) -> bool {
         let word = self.written();
         let name = word.strip_prefix("d'").or_else(|| word.strip_prefix("l'")).unwrap_or(word);
@@ -203,7 +204,8 @@ impl<'a> StreetWord<'a> {
         self.is_any(["apt", "apt.", "apartment", "suite", "flat"])
     }
 
-    /// In any case. For a few words, this is quicker than a search in a list.
+    /// Whether it is any of `words`, ignoring case. For a few words, this is faster than a list
+    /// search.
     fn is_any<const N: usize>(&self, words: [&str; N]) -> bool {
         let written = self.written();
         words.iter().any(|word| word.eq_ignore_ascii_case(written))

@@ -15,7 +15,7 @@ use crate::text::{Text, count_digits};
 
 pub(crate) use sample::{JUDGED_ROWS, Sample};
 
-/// A cell with more words is a remark, and not just what someone or something is called.
+/// A cell with more words than this is free text, not a name.
 const MOST_WORDS: usize = 6;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,15 +23,15 @@ pub(crate) enum Contents {
     People,
     Addresses,
     Postcodes,
-    /// Things for the most part, so only a weak guess at a name is wrong.
+    /// Mostly things, so only low-confidence name detections are discarded.
     MostlyThings,
     /// Things, among which only a clear full name is a person.
     Things,
     /// Places or products, however much they look like people.
     NoPeople,
-    /// The groups that a statistic counts, which are nobody's own disease or address.
+    /// Categories in a statistic, such as diseases or regions, which describe no individual.
     Categories,
-    /// Whatever its header means, which has several senses. Each cell shows which is meant.
+    /// The header has several meanings, so each cell is judged on its own.
     Ambiguous,
 }
 
@@ -40,7 +40,7 @@ impl Contents {
     pub(crate) fn claim(self, cell: &str) -> Option<(EntityType, f32)> {
         match self {
             Self::People if could_be_person(cell) => {
-                // One word is a guess, which is not looked for elsewhere.
+                // A single word gets low confidence, so that it is not searched for elsewhere.
                 let confidence =
                     if cell.contains(' ') { confidence::CUED } else { confidence::LIKELY };
                 Some((EntityType::PERSON, confidence))
@@ -55,7 +55,7 @@ impl Contents {
         }
     }
 
-    /// Whether the column knows better than the detector that found `detection` in `cell`.
+    /// Whether the column's contents overrule `detection`, which a detector found in `cell`.
     pub(crate) fn refutes(self, detection: &Detection, cell: &str) -> bool {
         let value = cell.piece(detection.range.clone());
         if self == Self::Categories {
@@ -68,7 +68,7 @@ impl Contents {
         if detection.entity != EntityType::PERSON || !is_short(cell) {
             return false;
         }
-        // In `Call Sam`, the name is not what the cell is called.
+        // In `Call Sam`, the name is not the title of the thing in the cell.
         let is_title =
             cell.trim_start().starts_with(value) || names::is_listed_thing(first_word(cell));
         let is_weak = detection.confidence < confidence::SHAPED;

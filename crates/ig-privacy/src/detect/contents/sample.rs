@@ -31,15 +31,15 @@ pub(crate) struct Sample<'a> {
     subject: Subject,
 }
 
-/// How many of a column's different cells resemble what.
+/// Counts of a column's distinct cells, by what they resemble.
 #[derive(Default)]
 struct Tally {
     cells: usize,
     full_names: usize,
-    /// Full names included.
+    /// The cells that look like names, including full names.
     names: usize,
     listed_things: usize,
-    /// Listed things included.
+    /// The cells that look like things, including listed ones.
     things: usize,
     remarks: usize,
 }
@@ -86,7 +86,7 @@ impl<'a> Sample<'a> {
     fn column(&self, index: usize) -> Option<Contents> {
         let name = self.header.get(index).copied().unwrap_or_default();
         let meaning = keys::meaning(name);
-        // A team in JSON may list its members, but in a cell it is only called something.
+        // In JSON a team may list its members, but a table cell holds only the team's name.
         let is_team = is_one_of(name, "team group");
         let topic = if is_team { Some(Topic::Thing) } else { keys::topic(name) };
         let topic = topic.filter(|_| meaning == KeyMeaning::Other);
@@ -142,14 +142,15 @@ impl<'a> Sample<'a> {
         labels.any(|label| keys::meaning(label) != KeyMeaning::Other)
     }
 
-    /// A country's postcodes are equally long, as prices are not.
+    /// Whether the column holds postcodes. Unlike prices, a country's postcodes all have one
+    /// length.
     fn has_postcodes(&self, index: usize) -> bool {
         let mut lengths = self.cells(index).filter(|cell| cell.bytes().all(is_digit)).map(str::len);
         let first = lengths.next();
         lengths.all(|length| Some(length) == first) && self.cells(index).all(could_be_postcode)
     }
 
-    /// Whether a column that is named for `entity` only sorts rows that are about nobody.
+    /// Whether a column named for `entity` only categorises rows that describe no individual.
     fn has_categories(&self, index: usize, entity: EntityType) -> bool {
         match entity {
             _ if self.subject.has_identity => false,
@@ -188,7 +189,8 @@ impl Tally {
         tally
     }
 
-    /// The lists lack many names, so where people are expected, it is enough that little else shows.
+    /// Whether the column holds people. The word lists lack many names, so where people are
+    /// expected it is enough that few cells look like anything else.
     fn has_people(&self, is_expected: bool) -> bool {
         let others = self.things + self.remarks;
         let is_mostly_names = self.full_names * 2 > self.cells || self.names * 3 >= self.cells * 2;
@@ -201,7 +203,7 @@ impl Tally {
     }
 }
 
-/// Whether it is written as `Called back` is, and not as things are named.
+/// Whether the cell reads like a note, such as `Called back`, rather than a name.
 fn is_note(cell: &str) -> bool {
     cell.split(' ').skip(1).any(|word| word.len() > 3 && word.starts_with(char::is_lowercase))
 }

@@ -20,7 +20,7 @@ pub(crate) enum PasswordOption {
     Joined(&'static str),
     /// The password follows the option, with or without a space.
     Anywhere(&'static str),
-    /// The same, but only as the first argument, since another command follows.
+    /// Like `Anywhere`, but only as the first argument, since another command follows.
     First(&'static str),
 }
 

@@ -1,4 +1,4 @@
-//! The cookies that stand for a login, in a `Cookie` or `Set-Cookie` header.
+//! Finds session cookies in a `Cookie` or `Set-Cookie` header.
 
 use ig_privacy_traits::{Detection, EntityType};
 

@@ -1,4 +1,4 @@
-//! Secrets. They are blocked for good, so a false alarm costs as much as a miss.
+//! Detects secrets. Blocking is irreversible, so a false positive costs as much as a miss.
 
 pub(super) mod commands;
 pub(crate) mod cookies;

@@ -14,7 +14,8 @@ static BEGIN: LazyRegex = LazyRegex::new(r"BEGIN [A-Z0-9\ ]* PRIVATE\ KEY (\ BLO
 static END: LazyRegex =
     LazyRegex::new(r"-{4,5}\ ? END [A-Z0-9\ ]* PRIVATE\ KEY (\ BLOCK)? \ ?-{4,5}");
 static HEADER: LazyRegex = LazyRegex::new(r"(Proc-Type|DEK-Info|Version|Comment): [^\n\\]*");
-/// What parts two lines of a key, also in a quoted mail, a comment or a program's string.
+/// The separator between two lines of a key, including in quoted mail, comments and string
+/// literals.
 static LINE_BREAK: LazyRegex = LazyRegex::new(
     r#"([\s"',>\#*] | \\+[nrt"\n] | \ \+\s | //\ | \.\.\. | &\#1[03]; | <br\ ?/?>)*"#,
 );
@@ -52,7 +53,7 @@ pub(crate) fn at(text: &str, begin: usize) -> Option<Detection> {
         .then(|| Detection::new(EntityType::PRIVATE_KEY, start..end, confidence::CERTAIN))
 }
 
-/// Some JSON writers escape the slashes.
+/// Returns the end of the base64 at `at`, allowing for slashes that JSON has escaped.
 fn base64_end(text: &str, mut at: usize) -> usize {
     loop {
         at = text

@@ -40,7 +40,8 @@ pub(crate) fn password(text: &str, noun_end: usize) -> Option<Detection> {
         Some(range) => Some(range).filter(|range| looks_chosen(text.piece(range.clone())))?,
         None => {
             let word = word_at(text, start);
-            // Only its owner would call a plain word a password, and would end the sentence there.
+            // Accept a plain word only in a sentence such as "my password is X", which ends after
+            // it.
             let is_owned = text.before(noun_start, 3).eq_ignore_ascii_case("my ")
                 && verb_end.is_some()
                 && matches!(text.byte(start + word.len()), 0 | b'.' | b',' | b'\n')

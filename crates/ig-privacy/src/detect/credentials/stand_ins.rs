@@ -1,4 +1,4 @@
-//! What programs, manuals and settings write where a secret could stand.
+//! Recognises the dummy values that code, manuals and settings use in place of a secret.
 
 use super::looks_random;
 use crate::detect::keys::{self, KeyMeaning};
@@ -25,12 +25,12 @@ pub(crate) fn is_stand_in(value: &str) -> bool {
         || is_version(value)
 }
 
-/// Whether it only shows a key's form, as `sk-your-key` and `ghp_xxxxxxxx` do.
+/// Whether it is an example of a key's format, such as `sk-your-key` or `ghp_xxxxxxxx`.
 pub(crate) fn is_specimen(value: &str) -> bool {
     has_word(value, "your") || value.ends_with("xxxxxx") || value.ends_with("XXXXXX")
 }
 
-/// Packages are called `token` and `password` too, and a manifest gives each a version.
+/// Whether the value is a version. Manifests list packages named `token` or `password` with one.
 pub(crate) fn is_version(value: &str) -> bool {
     let release = value.split('-').next().unwrap_or(value);
     let mut parts = release.trim_start_matches(['^', '~', '>', '<', '=']).split('.');
@@ -83,7 +83,8 @@ pub(crate) fn is_type_name(word: &str) -> bool {
         && last_hump.and_then(|at| word.get(at..)).is_some_and(|hump| is_one_of(hump, ENDINGS))
 }
 
-/// Whether it starts with a term whose digits would make it look chosen, and goes on as words do.
+/// Whether it starts with a technical term such as `sha256`, whose digits would otherwise make it
+/// look like a password, and continues like ordinary text.
 fn is_technical(word: &str) -> bool {
     const TERMS: &str = "u8 u16 u32 u64 i32 i64 int32 int64 uint8 uint32 uint64 base32 base64 utf8 \
                          utf-8 md5 sha1 sha256 sha512 sha-1 sha-256 sha-512 aes256 aes-256 argon2 \
@@ -120,7 +121,7 @@ fn is_plain_name(word: &str) -> bool {
 /// Whether a word without quotes is a secret rather than a word of a sentence or of a program.
 pub(crate) fn looks_chosen(word: &str) -> bool {
     let has_digit = word.bytes().any(|byte| byte.is_ascii_digit());
-    // An exclamation and the end of bold type are a sentence's.
+    // A trailing `!` or `**` is punctuation or Markdown, not part of the word.
     let unadorned = word.trim_end_matches("**").trim_end_matches('!');
     let has_symbol = unadorned.bytes().any(|byte| b"!@#$%^&*+".contains(&byte));
     // A date, or a range such as `8-64`.

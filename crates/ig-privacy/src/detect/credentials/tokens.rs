@@ -1,4 +1,4 @@
-//! Keys and tokens that announce themselves by a prefix.
+//! Finds keys and tokens by their well-known prefixes.
 
 use std::ops::Range;
 
@@ -36,7 +36,7 @@ static VENDOR_KEY: LazyRegex = LazyRegex::new(
     ",
 );
 
-/// Prefixes that names in code have too, so the rest must look generated.
+/// Prefixes that identifiers in code also have, so the rest must look randomly generated.
 static SHORT_PREFIXED_KEY: LazyRegex = LazyRegex::new(
     r"(hf | npm | gsk | r8 | sbp | ntn | secret | lin_api | glsa | pul)_ \w{16,}
     | (sk | xai | pplx | tvly | nvapi | PMAK | NRAK | xkeysib | tskey)- [\w-]{16,}
@@ -54,11 +54,11 @@ pub(crate) fn scan(text: &str, stretches: &[Range<usize>], found: &mut Vec<Detec
 fn scan_stretch(text: &str, stretch: &Range<usize>, found: &mut Vec<Detection>) {
     let mut at = stretch.start;
     while at + SHORTEST <= stretch.end {
-        // A bit survives where 1 + 1 + 2 + 4 + 8 + 3 token bytes in a row start.
+        // A bit stays set where a run of 1 + 1 + 2 + 4 + 8 + 3 token bytes starts.
         let bytes = marks::mask(text, at, |_, byte| is_in_token(byte));
         let long_runs = [1, 2, 4, 8, 3].iter().fold(bytes, |runs, shift| runs & runs >> shift);
         if long_runs == 0 {
-            // Only the run that the block ends in may yet be long.
+            // Only the run at the end of the block can still turn out to be long.
             at += BLOCK - bytes.leading_ones() as usize;
             continue;
         }

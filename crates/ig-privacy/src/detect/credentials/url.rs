@@ -9,7 +9,7 @@ use crate::text::Text;
 
 const LONGEST_LOGIN: usize = 256;
 
-/// Whoever knows one of these addresses may post to it.
+/// Webhook URLs, which are secrets because anyone who knows one can post to it.
 static WEBHOOK: LazyRegex = LazyRegex::new(
     r"hooks\.slack\.com/services/T\w+/B\w+/\w{16,}
     | discord(app)?\.com/api/webhooks/\d+/[\w-]{16,}",
@@ -48,7 +48,8 @@ pub(crate) fn curl_password(text: &str, curl_end: usize) -> Option<Detection> {
     })
 }
 
-/// What comes before the host. People leave an `@` in a password unescaped, so the last one counts.
+/// Returns the part of a URL before the host. Passwords often contain an unescaped `@`, so the last
+/// one is used.
 fn login(text: &str, start: usize) -> Option<&str> {
     let end = text.run_end(start, LONGEST_LOGIN, |byte| {
         !matches!(byte, 0..=b' ' | b'/' | b'"' | b'\'' | b'`' | b'\\')

@@ -83,8 +83,10 @@ pub(crate) fn is_ambiguous(key: &str) -> bool {
         || words_of_key(key).next().is_some_and(|first| is_one_of(first, STATISTICS))
 }
 
-/// Whether a key for a machine's secret ends as an environment's variable does: `SESSION_SECRET`.
-/// People choose such values, so a plain word counts. A lexer's `END_TOKEN` is written so too.
+/// Whether a secret's key ends like an environment variable, such as `SESSION_SECRET`.
+///
+/// People choose such values, so a plain word counts. Keys that end in `TOKEN` are left out,
+/// because lexers use names such as `END_TOKEN`.
 pub(crate) fn is_secret_variable(key: &str) -> bool {
     key.ends_with("SECRET") || key.ends_with("_KEY")
 }
@@ -98,13 +100,14 @@ pub(crate) fn other_half_of_name(key: &str) -> Option<&'static str> {
     }
 }
 
-/// The `CC` in `3074B797CC80` is no word.
+/// Whether the key ends in a hex id, so that the `CC` in `3074B797CC80` is not read as a word.
 fn ends_in_hex_id(key: &str) -> bool {
     let last = key.piece(key.run_start(key.len(), LONGEST_KEY, is_alphanumeric)..key.len());
     last.len() >= 4 && last.bytes().all(is_hex)
 }
 
-/// Programs have clients, owners and managers too, so those names must look like a person's.
+/// Interprets a role's name. Programs also have clients, owners and managers, so those values must
+/// look like a person's name.
 fn name_of_role(key: &str) -> KeyMeaning {
     let mentions = |role: &str| {
         key.as_bytes().windows(role.len()).any(|part| part.eq_ignore_ascii_case(role.as_bytes()))

@@ -6,7 +6,7 @@ use super::is_location;
 use crate::names;
 use crate::text::{is_digit, is_one_of};
 
-/// Whether the value shows that its key is meant in another sense than `entity`.
+/// Whether the value shows that its key does not mean `entity` here.
 pub(crate) fn has_other_sense(entity: EntityType, value: &str) -> bool {
     let is_measure = match value.trim_start_matches('-').split_once('.') {
         Some((whole, fraction)) => {

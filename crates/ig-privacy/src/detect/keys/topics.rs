@@ -9,7 +9,7 @@ use crate::text::{Text, is_one_of};
 /// What the value under a key is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Topic {
-    /// A place, a species or the like. Many are named after people, and none is one.
+    /// A place, a species or the like. Many are named after people, but none is a person.
     Category,
     /// A product, an organisation or the like, which may still mention a person.
     Thing,
@@ -24,7 +24,7 @@ pub(crate) enum Topic {
 
 enum TopicWord {
     Is(Topic),
-    /// It leaves the topic to the word before it, as in `city_name`.
+    /// A generic last word, such as `name` in `city_name`. The word before it gives the topic.
     Suffix,
 }
 

@@ -1,4 +1,4 @@
-//! Whether a value is believable as what its key says.
+//! Checks whether a value is plausible for the type that its key names.
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -52,12 +52,12 @@ pub(crate) fn is_chosen_word(value: &str) -> bool {
         && !is_stand_in(value)
 }
 
-/// Nothing, a word for nothing, a flag, or a mask.
+/// Whether the value is empty, a word such as `null`, a boolean, or a mask.
 fn is_blank(value: &str) -> bool {
     const NOTHING: &str = "n/a na null nil none nan undefined unknown tbd true false yes no \
                            redacted [redacted] <redacted> [filtered] [hidden]";
     let is_mask = |character| matches!(character, '*' | '•' | 'x' | 'X' | '-' | '.' | '_' | ' ');
-    // One or two letters are too few to hide anything, and "Nan" and "Na" are names.
+    // One or two letters are too short to be a mask, and "Nan" and "Na" are names.
     value.chars().all(is_mask) && (value.len() > 2 || !value.contains(['x', 'X']))
         || value.len() <= 10 && is_one_of(value, NOTHING) && !matches!(value, "Nan" | "Na")
         || value.starts_with("[~")
@@ -71,7 +71,8 @@ fn is_template(value: &str) -> bool {
     inside.is_some_and(|inside| !inside.trim_end_matches('}').contains(['}', ':']))
 }
 
-/// Any script, case and markup will do. An email address is left to its own detector.
+/// Whether it could be a name, in any script, case or markup. Email addresses are left to their own
+/// detector.
 fn is_name_like(value: &str) -> bool {
     let is_email = value.contains('@') && !value.contains(char::is_whitespace);
     value.len() <= LONGEST_NAME
@@ -115,7 +116,8 @@ fn is_vanity(value: &str) -> bool {
         && value.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'A'..=b'Z' | b'-' | b'+'))
 }
 
-/// Addresses in memory, on a network or on a ledger are single words in ASCII.
+/// Whether it could be a postal address. Memory, network and blockchain addresses are single ASCII
+/// words.
 fn is_address_like(value: &str) -> bool {
     let is_one_word = value.is_ascii() && !value.contains([' ', '\n', ',']);
     let is_proper_noun = value.starts_with(char::is_uppercase)
@@ -130,7 +132,8 @@ fn parse_ip(value: &str) -> Option<IpAddr> {
     value.parse().ok().or_else(|| value.parse().ok().map(|socket: SocketAddr| socket.ip()))
 }
 
-/// A lexer's tokens and a ledger's are short plain words, which no issuer hands out as a key.
+/// Whether it could be an API key. Lexer tokens, cryptocurrency token names and blockchain
+/// addresses are not.
 fn is_key_like(value: &str) -> bool {
     let key = match value.split_once(' ') {
         Some((scheme, key)) if is_one_of(scheme, "bearer basic token bot apikey") => key,

@@ -29,7 +29,8 @@ pub(crate) enum Term {
     Preposition,
     /// It names something that is not personal.
     Impersonal,
-    /// No cue reaches past it: the columns before `VALUES` are not about the first value.
+    /// A word that stops the search for a cue. For example, the columns before `VALUES` do not
+    /// describe the first value.
     Barrier,
 }
 

@@ -1,4 +1,5 @@
-//! Labelled values without quotes. Their type says where they end, and most of them are code.
+//! Labelled values without quotes. The type determines where a value ends. Most candidates turn out
+//! to be code.
 
 use ig_privacy_traits::{Detection, EntityType};
 
@@ -59,7 +60,7 @@ impl<'a> BareValue<'a> {
             // A record's number.
             EntityType::HEALTH if count_digits(word) >= 5 => word.len(),
             EntityType::HEALTH if syntax != LabelSyntax::Assignment => clause(text, start)?.len(),
-            // The other types show their ends by their form, and read their label as a cue.
+            // The other types have their own detectors, which use the label as a cue.
             _ => return None,
         };
         delimited(text, start..start + length, meaning)
@@ -127,7 +128,7 @@ fn is_postal(line: &str) -> bool {
         && !line.contains("  ")
 }
 
-/// The length of the capitalised words at `start`, with the particles between them.
+/// Returns the length of the capitalised words at `start`, including particles between them.
 fn name_length(text: &str, start: usize, syntax: LabelSyntax) -> Option<usize> {
     const PARTICLES: &str = "van von de der den del della di da du dos la le bin al ter";
     let ahead = text.after(start, 64);

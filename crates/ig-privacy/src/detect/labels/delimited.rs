@@ -45,7 +45,7 @@ fn is_data(entity: EntityType, value: &str) -> bool {
 
     match entity {
         EntityType::PASSWORD => {
-            // What lies between two strings that are joined, and not inside one.
+            // This is the code between two concatenated strings, not the inside of one.
             let is_joint = value.starts_with(['+', ',']) && value.ends_with(['+', ',']);
             !is_stand_in(value)
                 && !is_about_password(value)
@@ -70,7 +70,7 @@ fn is_data(entity: EntityType, value: &str) -> bool {
         }
         // An address in a list or after a name is found by its form, and more exactly.
         EntityType::EMAIL => !value.contains([' ', '{', '<', '$', ',']),
-        // A hash has digits enough too.
+        // A hash also has enough digits to pass for a phone number.
         EntityType::PHONE => {
             !value.after(0, 5).contains(char::is_alphabetic)
                 && !value.contains(['{', '['])

@@ -46,7 +46,7 @@ fn parent<'a>(text: &'a str, at: usize, item: &str) -> &'a str {
 fn named_by_attribute(tag: &str) -> Option<KeyMeaning> {
     let values = tag.split(['"', '\'']).skip(1).step_by(2).filter(|value| !value.contains('/'));
     match values.map(keys::meaning).find(|meaning| *meaning != KeyMeaning::Other)? {
-        // A page styles its prompts as `password` and a program's pieces as `token`.
+        // Web pages use `password` as a CSS class for prompts, and `token` for syntax highlighting.
         KeyMeaning::Holds(entity)
             if entity.is_credential() && !tag.contains(" name=") && !tag.contains(" key=") =>
         {

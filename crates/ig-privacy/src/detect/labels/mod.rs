@@ -53,7 +53,7 @@ pub(super) fn at_sign(text: &str, sign: Range<usize>, found: &mut Vec<Detection>
     let items = std::iter::successors(Some(first), |item| {
         let comma = text.run_end(item.end, 8, |byte| matches!(byte, b'\\' | b'"' | b'\''));
         let next = text.run_end(comma + 1, 32, |byte| byte.is_ascii_whitespace());
-        // Another list may open inside an item, and no item must be read for both.
+        // Stop at a nested list, so that no item is read twice.
         let goes_on =
             is_list && text.byte(comma) == b',' && !text.piece(item.clone()).contains('[');
         if goes_on { quoted(text, next) } else { None }
@@ -129,7 +129,8 @@ fn label_before(text: &str, sign: usize) -> Option<&str> {
     is_label.then_some(label)
 }
 
-/// Whether `PASS` is a test's verdict, `PWD` the shell's folder, or `pin` a chip's leg.
+/// Whether the label has another meaning: `PASS` as a test result, `PWD` as the shell's directory,
+/// or `pin` as a hardware pin.
 fn is_homonym(label: &str, value: &str) -> bool {
     let is_verdict = label.ends_with("PASS")
         && !label.ends_with("_PASS")
@@ -153,7 +154,8 @@ fn named_by_sibling(label: &str) -> Option<KeyMeaning> {
     meanings.find(|meaning| matches!(meaning, KeyMeaning::Holds(_)))
 }
 
-/// Passes the rest of an operator, markup, a type, a list's bracket and a heading's line break.
+/// Returns where the value starts. It skips the rest of an operator, markup, a type, a list's
+/// bracket and a heading's line break.
 fn value_start(text: &str, after_sign: usize, label: &str) -> usize {
     let mut at = text.run_end(after_sign, 2, |byte| matches!(byte, b'=' | b'>'));
     if text.after(at, 3).trim_end() == "**" {

@@ -1,4 +1,5 @@
-//! Tells settings, whose values need no quotes, from programs, whose bare words are variables.
+//! Tells configuration files, whose values need no quotes, from code, whose bare words are
+//! variables.
 
 use crate::text::{Text, is_identifier};
 
@@ -55,7 +56,8 @@ fn is_next_parameter(text: &str, at: usize) -> bool {
         && text.byte(text.run_end(at, 23, |byte| byte > b' ' && byte != b'=')) == b'='
 }
 
-/// Under a `[section]` any line is. Elsewhere it must not be indented, or written as programs are.
+/// Whether the line is a setting. Under a `[section]` header every line is. Elsewhere it must not
+/// be indented or look like code.
 fn is_line_of_settings(text: &str, key_start: usize, value: &str) -> bool {
     let line_start = text.run_start(key_start, 16, is_padding);
     let is_statement = line_start < key_start

@@ -62,7 +62,7 @@ fn evidence(number: &Number<'_>, cue: Cue) -> Option<f32> {
             confidence::LIKELY
         });
     }
-    // Little else is written as four fours, apart from a row of years or other figures.
+    // Little else is written as four groups of four, except a row of years or other figures.
     let is_row = || {
         number.written().split(' ').all(|group| group.starts_with("20") || group.ends_with('0'))
             || number.is_joined_by(b' ') && row::is_among_figures(number)

@@ -1,4 +1,5 @@
-//! The types that are written in digits: one reading of the number, then a test for each.
+//! Detects the types that are written in digits. Each number is parsed once, then tested for each
+//! type.
 
 mod card;
 mod phone;
@@ -57,7 +58,7 @@ pub(super) fn at(text: &str, first_digit: usize) -> NumberKind {
         return phone::international(&number)
             .map_or(NumberKind::Other { end }, NumberKind::Personal);
     }
-    // The search for a cue is the dearest step, and these could not use a far one.
+    // The cue search is the most expensive step, and a distant cue cannot affect these numbers.
     let cue = match number.sizes() {
         [0..=8 | 20..=255] => Cue::just_before(text, number.start),
         _ if number.is_unix_time() => Cue::just_before(text, number.start),
@@ -81,7 +82,7 @@ fn is_date(number: &Number<'_>) -> bool {
         ([day @ (1 | 2), month @ (1 | 2), 4, ..], _) => {
             is_year(written.after(usize::from(day + month) + 2, 4))
         }
-        // With hyphens it may be a British sort code.
+        // With hyphens it may be a British sort code rather than a date.
         ([1 | 2, 1 | 2, 2], joints) => joints != b"--",
         _ => false,
     }

@@ -1,4 +1,4 @@
-//! Phone numbers. The less a layout says, the closer a cue must stand.
+//! Phone numbers. The less distinctive the layout, the closer a cue must be.
 
 use ig_privacy_traits::{Detection, EntityType};
 
@@ -18,11 +18,11 @@ static EXTENSION: LazyRegex =
 /// How much a number's layout alone says that it is a phone's.
 #[derive(PartialEq)]
 enum PhoneLayout {
-    /// Hardly anything else is written so.
+    /// Hardly anything else has this layout.
     Distinctive,
-    /// Phones are written so, and so are amounts and references.
+    /// Phone numbers have this layout, but so do amounts and references.
     Shared,
-    /// Any number could be written so.
+    /// Any number could have this layout.
     Plain,
 }
 
@@ -120,7 +120,7 @@ fn layout(number: &Number<'_>) -> PhoneLayout {
     let is_distinctive = match (number.sizes(), number.digits) {
         _ if is_between_colons(number) => return PhoneLayout::Plain,
         ([10], _) if extension_end(number.text, number.end) > number.end => true,
-        // Ids are padded with more zeros than one, and seldom stand alone.
+        // Ids are padded with more than one zero, and seldom stand alone.
         ([10 | 11], _) => matches!(number.leading(2), 1..=9) && is_alone_and_irregular(number),
         ([_], _) => false,
         // A year in brackets starts a citation.

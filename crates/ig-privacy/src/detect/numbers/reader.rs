@@ -6,7 +6,7 @@ use crate::text::{Text, is_digit, is_identifier, typographic_separator};
 const MOST_GROUPS: usize = 9;
 /// No type has more digits, so the rest of a longer run is not worth counting.
 const MOST_DIGITS: usize = 40;
-/// A stretch without spaces that has this many digits is a number of its own.
+/// This many digits without a space make a complete number.
 const COMPLETE: usize = 9;
 
 /// Groups of digits, and what joins them.
@@ -109,7 +109,7 @@ impl<'a> Number<'a> {
         // How far before the first digit the `+` or its bracket stands.
         let plus_distance = match [2, 1].map(|distance| text.behind(first_digit, distance)) {
             [b'(', b'+'] if is_closed() => Some(2),
-            // EDIFACT parts its fields with plus signs.
+            // EDIFACT separates its fields with plus signs.
             [b'+', b'+'] => None,
             [_, b'+'] if !text.follows_identifier(first_digit - 1) => Some(1),
             [b'+', b'('] => Some(2),
@@ -178,7 +178,7 @@ impl<'a> Number<'a> {
         self.start < self.first_digit || self.text.byte(self.first_digit) == b'0'
     }
 
-    /// Whether the space before `next` parts two numbers, and not two groups of one.
+    /// Whether the space before `next` separates two numbers, rather than two groups of one number.
     fn ends_at_space(&self, stretch: usize, next: usize) -> bool {
         let text = self.text;
         let is_date =

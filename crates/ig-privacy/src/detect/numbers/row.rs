@@ -9,7 +9,8 @@ const REACH: usize = 40;
 /// The words that lead to a number in a sentence.
 const LEADS: &str = "at on is to or and was via au ou et o y e of en oder und";
 
-/// Whether white space alone parts it from more figures: on its line, or filling the next or last.
+/// Whether only white space separates it from other numbers, on its own line or on an adjacent line
+/// of numbers.
 pub(super) fn is_among_figures(number: &Number<'_>) -> bool {
     let (before, after) = surroundings(number);
     let is_figures = |piece: Option<&str>| {

@@ -16,7 +16,7 @@ pub(super) fn check(number: &Number<'_>, cue: Cue) -> Option<Detection> {
     } else if !has_layout || cue.introduces(EntityType::PHONE) || number.leading(3) == 0 {
         return None;
     } else if number.is_joined_by(b'-') {
-        // People call it their id or their tax number, so no such word rules it out.
+        // People also call an SSN their id or tax number, so such cues do not rule it out.
         if cue == Cue::Impersonal { confidence::LIKELY } else { confidence::SHAPED }
     } else if number.is_joined_by(b' ') && cue == Cue::None && row::is_set_off(number) {
         confidence::LIKELY

@@ -32,7 +32,7 @@ pub(super) fn judge_columns(layout: &mut Layout, text: &str) {
     }
 }
 
-/// Whether the cells know better than the header. A policy's rule never gives way.
+/// Whether the cells' contents overrule the header. They never overrule a policy's rule.
 fn gives_way(field: Field, contents: Contents) -> bool {
     match field {
         Field::Open | Field::MaybeName | Field::UnlikelyName => true,

@@ -14,7 +14,8 @@ const SAMPLE_ROWS: usize = 20;
 /// How many lines of a single cell may come before them.
 pub(super) const LONGEST_TITLE: usize = 200;
 
-/// A tie goes to the later one. The zero, which no input has, is for a table of one column.
+/// The candidate delimiters. A tie goes to the later one. NUL, which no input contains, stands for
+/// a single-column table.
 const DELIMITERS: [u8; 5] = *b"|\t;,\0";
 
 pub(super) struct Layout {
@@ -50,7 +51,7 @@ struct Candidate {
     is_sentence: bool,
 }
 
-/// How well a delimiter and its header fit the sample. An earlier field counts for more.
+/// How well a delimiter and its header fit the sample. Fields are compared in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Fit {
     has_known_column: bool,
@@ -84,8 +85,8 @@ pub(super) fn find(text: &str, classifier: &Classifier<'_>) -> Option<Layout> {
     choices.max_by_key(|(fit, _)| *fit).map(|(_, layout)| layout)
 }
 
-/// The header is the first likely row, since data such as `email` or `patient` reads like one too.
-/// It gives way only as a title or a row of group headings does.
+/// Picks the header row. It is the first likely row, since data such as `email` or `patient` also
+/// reads like a header. A later row wins only if the first is a title or a row of group headings.
 fn header_among(rows: &[Candidate]) -> Option<usize> {
     let mut likely = rows.iter().enumerate().filter(|(index, row)| {
         row.known_columns > 0 && !row.is_data_under(rows.iter().take(*index))
@@ -120,7 +121,7 @@ impl Candidate {
         !self.layout.has_header && above.any(names_each_cell)
     }
 
-    /// Whether it names the columns, and `above` only heads them.
+    /// Whether this row names the columns, and `above` is only a title or group headings.
     fn is_header_under(&self, above: &Self, is_title: bool) -> bool {
         let has_groups = above.distinct_names + 1 < self.distinct_names
             || above.distinct_known < above.known_columns

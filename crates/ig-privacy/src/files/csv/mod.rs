@@ -40,7 +40,7 @@ impl<'a> Csv<'a> {
         Self { classifier, layout: None }
     }
 
-    /// Leaves the layout open while more lines may yet show the header, or what a column holds.
+    /// Decides the layout, unless more lines are needed to find the header or classify the columns.
     fn settle_layout(&mut self, batch: &mut Batch<'_>) {
         let Piece { text, is_last, .. } = batch.piece;
         let lines = count_lines(text.as_bytes());
@@ -126,7 +126,8 @@ impl Layout {
         cells.iter().skip(self.columns.len()).any(|cell| !cell.text(text).trim().is_empty())
     }
 
-    /// A quote that its line does not close is text, if the line then fits under the header.
+    /// Adds a row with broken quoting. An unclosed quote is treated as text, if the line then fits
+    /// the header.
     fn add_broken_row(
         &self,
         batch: &mut Batch<'_>,
@@ -202,7 +203,8 @@ impl Layout {
     }
 }
 
-/// In a short row, a cell may belong to a later column. It is hidden if any of them would hide it.
+/// Picks a column for a cell of a short row, which may belong to any later column. It is hidden if
+/// any of them would hide it.
 fn likeliest(columns: &[Field], value: &str) -> Field {
     let hides = |field: &&Field| match field {
         Field::Declared(..) => true,

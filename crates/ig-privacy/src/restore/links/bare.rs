@@ -75,7 +75,7 @@ impl BareAddress {
             self.is_address = true;
             return true;
         };
-        // `Name <address>` is how mail is written, and a link to the value itself sends it nowhere.
+        // `Name <address>` is normal in mail, and a link to the value itself leaks it to no one.
         let is_autolink = self.in_angles.is_some_and(|count| count > 0 || !after.starts_with('>'));
         let ends_a_host = |since: &String| completes_a_host(&format!("{since}{value}{following}"));
         self.is_address
@@ -91,7 +91,8 @@ impl BareAddress {
     }
 }
 
-/// Where a stream must stop for now, because what comes next decides about a placeholder in `text`.
+/// Returns where a stream must pause, because later input decides whether a placeholder in `text`
+/// is in a URL.
 pub(in crate::restore) fn undecided_from(text: &str) -> Option<usize> {
     let (before, run) = text.split_at(text.trim_end_matches(may_spell_a_host).len());
     let exact = markers(run).map(|(range, _)| range).next();

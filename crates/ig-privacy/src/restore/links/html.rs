@@ -8,8 +8,8 @@ use super::tail::Tail;
 
 const MAX_TAG_LEN: usize = 2048;
 
-/// A tag that every renderer takes for one, and that no bare address runs through. It has
-/// attributes or ends a line or a cell, and holds nothing with which Markdown could split it.
+/// Matches a tag that every renderer treats as one, and that ends any bare URL. It has attributes
+/// or ends a line or a cell, and contains nothing at which Markdown could split it.
 #[expect(clippy::expect_used, reason = "the pattern is fixed, and tests use it")]
 static ENDS_A_WORD: LazyLock<Regex> = LazyLock::new(|| {
     let attribute = r#" +[a-z][a-z0-9-]*(="[^"`()<>|\n]*"|='[^'`()<>|\n]*')?"#;
@@ -31,8 +31,8 @@ enum State {
 
 #[derive(Default)]
 pub(super) struct Html {
-    /// Any `<` may be the one that opens a tag, since a code span or a comment can hide the others.
-    /// So all are followed at once, and no state is here twice.
+    /// The active tokenizer states, without duplicates. Any `<` may be the one that opens a tag,
+    /// since a code span or comment can hide the others, so all are tracked at once.
     states: Vec<State>,
     tail: Tail,
     is_in_style: bool,

@@ -1,8 +1,8 @@
-//! Tells which placeholders stand in the address of a link or an image.
+//! Finds the placeholders that are inside the URL of a link or an image.
 //!
-//! Renderers disagree on what a link is, so no one reading of the text would do. Each syntax has a
-//! reader of its own that errs towards seeing an address, and none can hide anything from another.
-//! They read the text as it goes out, since a restored value can open an address too.
+//! Renderers disagree on what a link is, so no single parser is enough. Each syntax has its own
+//! independent parser, which errs towards seeing a URL. They read the output text, since a restored
+//! value can also start a URL.
 
 mod bare;
 mod html;

@@ -1,6 +1,7 @@
 //! Corrects what was found in a table that a text starts with, by what each column holds.
 //!
-//! This also takes findings away, so unlike the other readers it trusts no row that is out of shape.
+//! Unlike the other readers, this one also removes detections, so it trusts only rows of the
+//! expected width.
 
 use std::ops::Range;
 
@@ -13,7 +14,8 @@ use crate::detect::contents::{Contents, JUDGED_ROWS, Sample};
 use crate::text::Text;
 use crate::text::lines::Line;
 
-/// A title, a fence or the end of a row that was cut may stand above the table.
+/// How many lines may come before the table, such as a title, a code fence or the end of a
+/// truncated row.
 const LONGEST_PREAMBLE: usize = 3;
 const LONGEST_FIRST_CELL: usize = 64;
 
@@ -110,7 +112,7 @@ impl Grid {
     }
 }
 
-/// This clears most lines of prose at once, in which a space follows a comma.
+/// Rules out most lines of prose cheaply, since in prose a space follows a comma.
 fn starts_as_row(line: &str) -> bool {
     let end =
         line.run_end(0, LONGEST_FIRST_CELL, |byte| !matches!(byte, b',' | b';' | b'\t' | b'|'));

@@ -32,7 +32,7 @@ pub(super) fn is_rule(line: &str) -> bool {
     let is_joint = |character: char| {
         matches!(character, ' ' | '\t' | '|' | '+' | ':' | '>' | '\u{2500}'..='\u{257f}')
     };
-    // From its end, an indented line of a program is told from a rule at once.
+    // Scanning from the end rejects an indented line of code at once.
     line.chars().rev().all(|character| is_joint(character) || character == '-' || character == '=')
         && line.chars().filter(|character| is_stroke(*character)).nth(1).is_some()
 }

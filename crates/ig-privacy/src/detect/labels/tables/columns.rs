@@ -10,12 +10,12 @@ use crate::detect::keys::{self, KeyMeaning};
 /// A quote that stays open for longer than this is taken for a mistake.
 pub(super) const LONGEST_CELL: usize = 1 << 20;
 
-/// Takes each cell, with what its column holds.
+/// A callback that receives each cell and the meaning of its column.
 pub(super) type Visit<'a> = &'a mut dyn FnMut(Range<usize>, KeyMeaning);
 
 /// A table that may go on after the end of a text.
 ///
-/// A reader gets back into the same state from its header and the text from its last row on.
+/// A reader can resume the table from its header plus the text from its last row on.
 pub(crate) struct OpenTable {
     pub(crate) header: Range<usize>,
     /// Where the last whole row starts, or else where the first would.

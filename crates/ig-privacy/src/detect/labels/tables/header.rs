@@ -18,7 +18,7 @@ pub(super) struct Header {
     pub(super) columns: Columns,
 }
 
-/// What, apart from its words, speaks for a line's being a header.
+/// The evidence, apart from its words, that a line is a header.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Evidence {
     /// A rule is drawn under it.
@@ -36,7 +36,7 @@ impl Header {
         if words.starts_with("COPY ") {
             return Self::of_copy(text, line);
         }
-        // Most lines of a program or of prose end here.
+        // This rejects most lines of code or prose.
         let is_sentence_or_code = words.ends_with(['.', '{', ':'])
             || words.starts_with("//")
             || memchr::memchr3(b'=', b'{', b':', words.as_bytes()).is_some();
@@ -89,9 +89,10 @@ impl Header {
     }
 }
 
-/// The commonest one, since a name may hold another: `Name, first;Email;Phone`.
+/// Returns the most frequent separator, since a name may contain another:
+/// `Name, first;Email;Phone`.
 pub(super) fn separator_of(line: &str) -> Option<Separator> {
-    // The one that ends a statement or an item of a list parts nothing.
+    // A trailing `,` or `;` ends a statement or a list item, and is not a separator.
     let inner = line.trim_end_matches([',', ';']);
     let has_drawn_bars = !line.is_ascii() && (line.contains("│") || line.contains("┃"));
     let count = |separator: char| match u8::try_from(separator) {
@@ -113,7 +114,7 @@ fn is_numbered_row<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
         && cells.all(|cell| keys::meaning(cell) == KeyMeaning::Other || keys::is_ambiguous(cell))
 }
 
-/// A part of an argument list has a bracket that it does not close.
+/// Whether it could be a column name. A piece of an argument list has an unbalanced bracket.
 fn could_be_name(name: &str) -> bool {
     let is_question = name.ends_with('?');
     (name.len() <= LONGEST_NAME || is_question || !name.contains(' '))

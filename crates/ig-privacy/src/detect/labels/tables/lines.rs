@@ -1,7 +1,7 @@
 //! Tables with a row on each line: CSV, Markdown, what a database prints, and aligned columns.
 //!
-//! A table that ended at its first odd line would show all the rows after it. So it goes on past
-//! blank lines, remarks, and rows with too few or too many cells.
+//! Ending a table at its first irregular line would leave all later rows unprotected. So reading
+//! continues past blank lines, remarks, and rows with too few or too many cells.
 
 use std::ops::Range;
 
@@ -121,8 +121,9 @@ impl<'a> Table<'a> {
         Extent { end, open: Some(open) }
     }
 
-    /// Whether a new table starts here. Data such as `email` reads like a header too, and to take
-    /// it for one would show the rest of this table, so there must be more to it than that.
+    /// Whether a new table starts here. Data such as `email` also reads like a header, and
+    /// mistaking it for one would leave the rest of this table unprotected, so more evidence is
+    /// needed.
     fn is_other_header(&self, line: &Line, row: &Row, follows_remark: bool) -> bool {
         let Self { text, header, .. } = self;
         let names = || row.cells.iter().map(|cell| text.piece(cell.clone()).trim());
@@ -175,7 +176,7 @@ impl<'a> Table<'a> {
         } else if header.separator == Separator::Spaces {
             self.visit_by_position(line, cells, visit);
         } else {
-            // There is no telling where the row lost or gained a cell, so it is read from both ends.
+            // It is not known where the row lost or gained a cell, so match columns from both ends.
             header.columns.visit(cells.iter().cloned(), visit);
             for (cell, meaning) in cells.iter().rev().zip(header.columns.0.iter().rev()) {
                 visit(cell.clone(), *meaning);
@@ -184,7 +185,8 @@ impl<'a> Table<'a> {
         true
     }
 
-    /// Two stray quotes make one cell of all the rows between them, so those are read as rows too.
+    /// Two stray quotes merge all the rows between them into one cell, so this reads those lines as
+    /// rows too.
     fn visit_joined_rows(&self, row: Range<usize>, visit: Visit<'_>) {
         let Header { separator: Separator::Quotable(delimiter), columns, .. } = &self.header else {
             return;

@@ -1,7 +1,7 @@
 //! Tables, whose headers label their columns.
 //!
-//! Each reader hands out the cells of the columns of interest, and says where its table ends, so
-//! that no row is read twice. If the text ends first, it also says how to take the table up again.
+//! Each reader yields the cells of the relevant columns and reports where its table ends, so that
+//! no row is read twice. If the text ends first, it also reports how to resume the table.
 
 mod by_cells;
 mod cells;
@@ -81,7 +81,8 @@ pub(crate) fn open_at_end(text: &str) -> Option<OpenTable> {
     for tag in memchr::memmem::find_iter(text.as_bytes(), "</th>") {
         markup.read_html(tag, &mut |_, _| ());
     }
-    // The rows of an `INSERT` can pass for CSV. Any other table may stand in an earlier one's cell.
+    // Check `INSERT` first, because its rows can look like CSV. Otherwise take the earliest table,
+    // since a later one may be inside its cell.
     inserts.last.open.or_else(|| {
         let in_lines = lines::read_all(text, &mut |_, _| ());
         let others = [in_lines, markup.last.open, schema::unfinished(text), open_list(text)];
@@ -109,7 +110,8 @@ fn open_list(text: &str) -> Option<OpenTable> {
     None
 }
 
-/// A column of passwords holds data far more often than code, so any word in it counts.
+/// Classifies one cell. A column of passwords holds data far more often than code, so any word in
+/// it counts.
 fn judge(text: &str, cell: Range<usize>, meaning: KeyMeaning) -> Option<Detection> {
     let padded = text.piece(cell.clone());
     let value = padded.trim();

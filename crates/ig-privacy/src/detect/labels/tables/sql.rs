@@ -23,7 +23,7 @@ pub(super) fn read<'a>(
         return None;
     }
     let (start, columns) = columns_before(text, keyword, schema)?;
-    // Only MySQL quotes names so, and there a backslash always escapes.
+    // Only MySQL quotes names with backticks, and there a backslash always escapes.
     let reader = SqlReader { text, is_mysql: text.piece(start..keyword).contains('`') };
     let mut open = OpenTable { header: start..body, last_row: body, unfinished_row: None };
     let mut cells = Vec::new();
