@@ -52,8 +52,8 @@ impl<'a> Glob<'a> {
         Matcher { name, wildcards_cross_slash: false }.matches(self.0)
     }
 
-    /// Whether a deny list with this entry would cover `name`: as an allow list would, and with
-    /// wildcards that also cross `/`. Use it wherever a match adds a restriction.
+    /// Whether a deny list with this entry would match `name`. It matches like an allow list,
+    /// except that wildcards also match `/`. Use it wherever a match adds a restriction.
     pub fn matches_across_slashes(self, name: &str) -> bool {
         if self.0 == name {
             return true;

@@ -24,12 +24,12 @@ pub struct Quota {
     pub kind: QuotaKind,
     /// The most that may be spent. Zero allows nothing.
     pub limit: u64,
-    /// The caveat's id in the token's [`lineage`](Token::lineage).
+    /// The counter's name, which is the caveat's id in the token's [`lineage`](Token::lineage).
     ///
-    /// Every token that starts with the same caveats shares it: all descendants, and siblings that
-    /// differ only in later caveats. The name is no secret.
+    /// Every token that starts with the same caveats shares this counter: all descendants, and
+    /// siblings that differ only in later caveats. The name is not secret.
     pub counter: [u8; OUTPUT_LEN],
-    /// The Unix second from which no token can spend from the counter, if there is one.
+    /// The Unix second at which every token that uses the counter has expired, if there is one.
     pub expires_at: Option<i64>,
 }
 
@@ -89,7 +89,7 @@ fn counted_limit(caveat: &Caveat) -> Option<(QuotaKind, i64)> {
 }
 
 impl fmt::Display for Quota {
-    /// Names the caveat as a [`Refusal`](crate::Refusal) would.
+    /// Formats the caveat in the same way as a [`Refusal`](crate::Refusal).
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = match self.kind {
             QuotaKind::Calls => CaveatKind::MaxCalls,

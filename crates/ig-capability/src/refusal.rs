@@ -16,12 +16,12 @@ pub enum Refusal {
         index: usize,
         /// Its type.
         kind: CaveatKind,
-        /// What it objects to.
+        /// Why it refused the request.
         reason: Reason,
     },
 }
 
-/// What a caveat objects to.
+/// Why a caveat refused a request.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Reason {

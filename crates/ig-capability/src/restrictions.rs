@@ -6,7 +6,7 @@ use ig_core::{UnixSeconds, seconds_rounded_up};
 use crate::CaveatKind::{self, *};
 use crate::{ArgumentRule, BuildError, Caveat, IntoNames};
 
-/// What a new token or a child may do. Every method narrows, and none undoes another.
+/// The restrictions for a new or attenuated token. Each method adds one, and none removes any.
 ///
 /// Mistakes, such as an empty allow list, are reported when the token is made.
 ///

@@ -23,7 +23,7 @@ pub struct Token {
     pub(crate) header: Header,
     pub(crate) caveats: Vec<Caveat>,
     pub(crate) transcript: Transcript,
-    /// Still base64url, so that a token with a damaged signature can be inspected.
+    /// Kept as base64url, so that a token with a damaged signature can still be inspected.
     pub(crate) signature: SecretString,
 }
 
@@ -76,7 +76,8 @@ impl Token {
         Ok(Self { header, caveats, transcript, signature })
     }
 
-    /// Whether a verifier with these limits would read the token. Minting and narrowing set none.
+    /// Checks that a verifier with these limits would read the token. Minting and attenuating
+    /// enforce no limits.
     ///
     /// # Errors
     ///

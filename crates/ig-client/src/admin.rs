@@ -151,9 +151,9 @@ impl RenewRequest {
 pub struct Minted {
     /// The bearer string.
     pub token: SecretString,
-    /// Its id: what revokes it, and the id of its memory session.
+    /// The token's id, which is used to revoke it and is also the id of its memory session.
     pub jti: String,
-    /// The agent that it is for.
+    /// The agent that the token was minted for.
     pub subject: String,
     /// When it expires, in RFC 3339, or empty for never.
     #[serde(default)]
@@ -244,7 +244,7 @@ impl Client {
         if revoked.ok { Ok(revoked) } else { Err(GatewayError::unconfirmed().into()) }
     }
 
-    /// Revokes `token`, its renewals and all that were derived from them, and leaves its ancestors alone.
+    /// Revokes `token`, its renewals and all tokens derived from them. Its ancestors stay valid.
     ///
     /// # Errors
     ///

@@ -36,7 +36,7 @@ pub struct Approval {
     pub reason: String,
     /// The current status.
     pub status: ApprovalStatus,
-    /// When it was asked for.
+    /// When the approval was requested.
     pub created_at: String,
     /// When it expires. After that it can be neither decided nor used.
     pub expires_at: String,
@@ -69,7 +69,7 @@ pub enum ApprovalStatus {
     Approved,
     /// The call may not run.
     Rejected,
-    /// It was not decided or not used in time.
+    /// It expired before it was decided or used.
     Timeout,
 }
 

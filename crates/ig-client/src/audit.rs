@@ -12,7 +12,7 @@ use crate::{Client, Error, Finding};
 pub struct AuditEvent {
     /// Its position in the chain, once it is stored.
     pub id: i64,
-    /// When, in RFC 3339.
+    /// When it happened, in RFC 3339.
     pub ts: String,
     /// Always `intentgate.tool_call`.
     pub event: String,
@@ -62,8 +62,8 @@ pub struct AuditEvent {
     pub bundle_id: String,
     /// That bundle's digest.
     pub bundle_digest: String,
-    /// The [name](crate::Stage::name) of the stage that decided the call. The Go gateway does not
-    /// write this field or those below.
+    /// The [name](crate::Stage::name) of the stage that decided the call. The Go gateway writes
+    /// neither this field nor those below.
     pub stage: String,
     /// Which of `intent`, `provenance`, `destinations` and `policy` had something to check.
     /// [`stage_results`](Self::stage_results) reads it.
@@ -211,14 +211,14 @@ impl AuditEvent {
         if !self.observed.is_empty()
             && let Ok(observed) = serde_json::to_string(&self.observed)
         {
-            // It goes before the closing brace.
+            // Insert the field before the closing brace.
             json.insert_str(json.len() - 1, &format!(r#","observed":{observed}"#));
         }
         json
     }
 }
 
-/// These need an admin token.
+/// These methods need an admin token.
 impl Client {
     /// Lists audit records, newest first.
     ///

@@ -115,7 +115,7 @@ impl Client {
         self.clone().with_token(token.attenuate(restrictions).map_err(Error::invalid_input)?)
     }
 
-    /// The capability token that it presents, to hand on or to revoke. A JWT is not one.
+    /// Returns the client's capability token, to pass on or revoke. It is `None` for a JWT.
     pub fn token(&self) -> Option<&Token> {
         self.token.as_deref()
     }
@@ -133,8 +133,8 @@ impl Client {
         Self { timeout, ..self }
     }
 
-    /// Calls a tool, once. Its name is the gateway's, or one that [`list_tools`](Self::list_tools)
-    /// gave.
+    /// Calls a tool, without retrying. The name may be the gateway's, or one that
+    /// [`list_tools`](Self::list_tools) returned.
     ///
     /// # Errors
     ///

@@ -58,7 +58,7 @@ pub struct KillSwitchEntry {
     pub set_by: String,
 }
 
-/// These need an admin token.
+/// These methods need an admin token.
 impl Client {
     /// Halts the calls of an agent, a tenant or everyone.
     ///

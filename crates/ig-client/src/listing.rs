@@ -17,8 +17,8 @@ const MAX_PAGES: usize = 1000;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Tool {
-    /// A name that model APIs take, such as `crm__lookup`. It matches `^[a-zA-Z0-9_-]{1,64}$`, and
-    /// the client that listed it takes it in a [`ToolCall`](crate::ToolCall).
+    /// A name that model APIs accept, such as `crm__lookup`. It matches `^[a-zA-Z0-9_-]{1,64}$`,
+    /// and the client that listed it accepts it in a [`ToolCall`](crate::ToolCall).
     pub name: String,
     /// The name that tokens, policies and the audit use, such as `crm.lookup`.
     #[serde(skip)]
@@ -95,7 +95,8 @@ impl Client {
     }
 }
 
-/// Model APIs refuse a whole request for one schema that does not describe an object.
+/// Forces the schema's type to `object`. Model APIs reject a whole request if any schema has
+/// another type.
 fn schema_of_object(schema: Value) -> Value {
     let mut members = match schema {
         Value::Object(members) => members,

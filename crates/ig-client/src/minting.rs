@@ -24,7 +24,7 @@ pub enum DescribeError {
 }
 
 impl MintRequest {
-    /// What this request restricts a token by, if it is minted at `now` in Unix seconds.
+    /// Returns the restrictions for a token minted from this request at `now`, in Unix seconds.
     pub fn restrictions(&self, now: i64) -> Restrictions {
         let mut all = Restrictions::new();
         if let Some(seconds) = self.ttl_seconds.filter(|seconds| *seconds > 0) {

@@ -22,7 +22,7 @@ impl ModelNames {
         name
     }
 
-    /// The gateway's name for the tool that was given `name`, if that is another.
+    /// Returns the gateway's name for the tool that was given `name`, if the two differ.
     pub(crate) fn gateway_name(&self, name: &str) -> Option<String> {
         let names = self.0.read().unwrap_or_else(PoisonError::into_inner);
         names.get(name).filter(|gateway_name| *gateway_name != name).cloned()

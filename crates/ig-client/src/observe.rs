@@ -36,9 +36,11 @@ pub enum Need {
     NoProvenance,
     /// The tool may receive the real values of this type.
     Grant(String),
-    /// The destinations in the typed fields of this tool's results. This is wider than the call needs.
+    /// Destinations from the typed fields of the named tool's results. This allows more than the
+    /// call needs.
     DestinationsFrom(String),
-    /// The destinations that match this pattern, such as `*@acme.example`. This is wider too.
+    /// Destinations that match this pattern, such as `*@acme.example`. This also allows more than
+    /// the call needs.
     DestinationPattern(String),
     /// The one destination that has this keyed hash.
     DestinationHash(String),

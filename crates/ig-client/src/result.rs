@@ -51,7 +51,7 @@ pub struct ContentBlock {
 #[serde(default)]
 #[non_exhaustive]
 pub struct GatewayMetadata {
-    /// `allow`.
+    /// Always `allow`.
     pub decision: String,
     /// Why, such as `forwarded`.
     pub reason: String,

@@ -15,7 +15,7 @@ use crate::{Client, Error};
 pub struct RevealRequest {
     /// What the agent wrote.
     pub text: String,
-    /// A token of the family whose placeholders these are. A reveal key needs none.
+    /// Any token of the family that owns the placeholders. It is not needed with a reveal key.
     #[serde(default, skip_serializing_if = "Option::is_none", serialize_with = "exposed")]
     pub token: Option<SecretString>,
 }

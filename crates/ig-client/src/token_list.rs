@@ -65,7 +65,7 @@ pub struct ListedToken {
     pub is_renewable: bool,
     /// What it allows, as [`describe_limits`](crate::describe_limits) says it.
     pub allows: Vec<String>,
-    /// Its budgets, those that it shares with its parent first.
+    /// Its budgets. Those that it shares with its parent come first.
     pub budgets: Vec<Budget>,
     /// The tokens derived from it that a gateway has seen, up to 100.
     pub children: Vec<ListedToken>,

@@ -24,7 +24,7 @@ impl ChangedTool {
     pub const ABSENT: &str = "null";
 }
 
-/// These need the admin token of all tenants.
+/// These methods need an admin token that covers all tenants.
 impl Client {
     /// Lists the tools that are withheld.
     ///

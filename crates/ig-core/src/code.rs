@@ -69,6 +69,6 @@ error_codes! {
     TenantScope = -32017, "tenant scope violation";
     /// The gateway is shedding load from the tool server.
     UpstreamUnavailable = -32018, "upstream temporarily unavailable";
-    /// The call waits for a person's approval.
+    /// The call is on hold until a person approves it.
     ApprovalPending = -32019, "approval pending";
 }

@@ -25,7 +25,7 @@ impl From<i64> for UnixSeconds {
     }
 }
 
-/// `duration` in whole seconds, so that a short one never becomes zero.
+/// Returns `duration` in seconds, rounded up so that a short one never becomes zero.
 pub fn seconds_rounded_up(duration: Duration) -> u64 {
     duration.as_secs().saturating_add((duration.subsec_nanos() > 0).into())
 }

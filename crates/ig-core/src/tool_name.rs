@@ -15,7 +15,7 @@ use alloc::{format, string::String};
 
 use crate::crypto::sha256;
 
-/// What stands between the server's name and the tool's.
+/// The separator between the server's name and the tool's.
 pub const SEPARATOR: &str = "__";
 
 const MAX_LEN: usize = 64;
@@ -24,7 +24,7 @@ const MAX_LEN: usize = 64;
 const HASH_MARK: &str = "--";
 const HASH_DIGITS: usize = 16;
 
-/// What is left of a hashed name for the server and the tool.
+/// The length that a hashed name leaves for the server and the tool.
 const STEM_LEN: usize = MAX_LEN - HASH_MARK.len() - HASH_DIGITS;
 
 /// A long server name is cut to make room for the tool's, but never below this.

@@ -127,7 +127,7 @@ impl<K: Into<String>, V: Into<Value>> FromIterator<(K, V)> for VerifiedClaims {
 }
 
 impl fmt::Debug for VerifiedClaims {
-    /// Shows the names alone, as the values are often personal.
+    /// Shows only the claim names, since the values are often personal data.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.0.keys()).finish()
     }

@@ -42,9 +42,11 @@ pub trait PolicyEngine: Send + Sync {
         None
     }
 
-    /// Where the policy decides on this call, such as `rule decision, policy.rego line 12`.
+    /// Returns where in the policy this call is decided, such as
+    /// `rule decision, policy.rego line 12`.
     ///
-    /// It is asked only of a call that was not allowed, and is recorded, so it must not quote the input.
+    /// It is called only for calls that were not allowed. The result is recorded, so it must not
+    /// quote the input.
     async fn locate(&self, input_json: &str) -> Option<String> {
         let _ = input_json;
         None

@@ -46,7 +46,7 @@ pub enum RateOutcome {
     },
 }
 
-/// Whose quota a call is taken from. Two different keys never display alike.
+/// Identifies the quota that a call is charged to. Different keys never have the same display form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(clippy::exhaustive_structs, reason = "a host writes it as a literal")]
 pub struct RateKey<'a> {

@@ -13,7 +13,7 @@ pub enum CrawlerTier {
     TrainingCrawler,
 }
 
-/// The names that operators publish, in lower case, by the purpose that they state.
+/// The crawler names that their operators publish, in lower case, grouped by stated purpose.
 const CRAWLERS: [(CrawlerTier, &[&str]); 3] = [
     (
         CrawlerTier::Searcher,
@@ -76,8 +76,8 @@ const CRAWLERS: [(CrawlerTier, &[&str]); 3] = [
 
 /// The tier of the crawler that a `User-Agent` header names, if it names one.
 ///
-/// The longest name wins, so `Applebot-Extended` is not taken for `Applebot`. A header is only a
-/// claim: a crawler that hides is not found.
+/// The longest name wins, so `Applebot-Extended` is not mistaken for `Applebot`. The header is
+/// unverified, so a crawler that disguises itself is not detected.
 pub fn classify_user_agent(user_agent: &str) -> Option<CrawlerTier> {
     let user_agent = user_agent.to_ascii_lowercase();
     let names =

@@ -52,7 +52,7 @@ pub enum EnforcementTier {
 #[must_use]
 #[non_exhaustive]
 pub struct EmissionDecision<'a> {
-    /// The axis that was asked about.
+    /// The kind of access that was requested.
     pub axis: Axis,
     /// How strongly the decision is enforced.
     pub tier: EnforcementTier,

@@ -10,7 +10,7 @@ use crate::entitlements::{EntitlementMemo, EntitlementVerdict, Entitlements};
 use crate::principal::Principal;
 use crate::reason::Reason;
 
-/// The gate's checks, for a host that finds its own tools and writes its own replies.
+/// The gate's checks in sequence, for a host that routes its own tools and writes its own replies.
 ///
 /// Call [`admit`](Self::admit), and then [`take_quota`](Self::take_quota) if the tool has a rate
 /// limit. In that order, a call that is refused uses no quota. An
@@ -62,7 +62,7 @@ pub enum QuotaError {
 }
 
 impl Ladder<'_> {
-    /// Checks the policy and the scopes. It waits for nothing, so it suits filtering a list.
+    /// Checks the policy and the scopes. It is synchronous, so it is suitable for filtering a list.
     ///
     /// # Errors
     ///

@@ -15,7 +15,7 @@ pub struct ScopeValue {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum CallPolicy {
-    /// Nobody: the surface looks absent.
+    /// No caller is allowed, and the surface appears not to exist.
     None,
     /// Anyone.
     Anonymous,

@@ -36,7 +36,7 @@ impl Caller {
 
     /// Whether the token could call `tool` with the right arguments. Filter a list of tools by it.
     ///
-    /// It does not look at what a budget has left.
+    /// It does not check the remaining budgets.
     pub fn may_call(&self, tool: &str) -> bool {
         self.may_use(Operation::Tool(tool))
     }

@@ -106,7 +106,7 @@ impl EntityType {
         str::from_utf8(name).expect("a name is ASCII")
     }
 
-    /// Its class unless a policy says otherwise. A type of your own is sensitive.
+    /// Returns the type's class, which a policy may override. Custom types are sensitive.
     pub fn default_class(self) -> Class {
         match self {
             Self::PERSON

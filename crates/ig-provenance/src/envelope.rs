@@ -9,13 +9,13 @@ use crate::{EntryError, SessionKey};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[expect(clippy::exhaustive_structs, reason = "the signed bytes fix its fields")]
 pub struct Entry {
-    /// The name by which it is read and cited.
+    /// The id by which it is read and cited.
     pub id: String,
     /// The `jti` of the token that it was written under.
     pub session_id: String,
     /// When it was written, in Unix milliseconds.
     pub timestamp: i64,
-    /// What was remembered.
+    /// The entry's content.
     pub data: Vec<u8>,
     /// The [`hash`](Self::hash) of the entry before it, or [`ZERO_HASH`](crate::ZERO_HASH).
     pub prev_hash: Vec<u8>,
@@ -25,7 +25,7 @@ pub struct Entry {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[expect(clippy::exhaustive_structs, reason = "the signed bytes fix its fields")]
 pub struct Envelope {
-    /// What is claimed.
+    /// The entry, not yet verified.
     pub entry: Entry,
     /// The HMAC-SHA256 of the entry's canonical bytes under the session key.
     pub hmac: Vec<u8>,

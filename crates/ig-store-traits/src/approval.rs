@@ -32,8 +32,8 @@ use crate::{Page, StoreError, UnixMillis, async_trait};
 /// ```
 #[async_trait]
 pub trait ApprovalStore: Send + Sync {
-    /// Stores a new approval, unless its agent already has `most` that are pending and have not
-    /// expired by `now`. Returns whether it did.
+    /// Stores a new approval, and returns whether it did. It does not if the agent already has
+    /// `most` pending approvals that have not expired by `now`.
     async fn add_approval(
         &self,
         approval: StoredApproval,

@@ -35,7 +35,7 @@ pub type Sealer = Box<dyn Fn(u64, &[u8]) -> (AuditRecord, Vec<u8>) + Send + Sync
 pub trait AuditStore: Send + Sync {
     /// Stores the record that `seal` makes, and makes its position and state the head.
     ///
-    /// The position is one more than the head's and than any record's, so the first is 1.
+    /// The position is one more than the highest of the head's and any record's, so the first is 1.
     ///
     /// # Atomicity
     ///

@@ -41,8 +41,8 @@ pub trait CounterStore: Send + Sync {
         now: UnixMillis,
     ) -> Result<ChargeOutcome, StoreError>;
 
-    /// Takes back a successful [`charge`](Self::charge), made at `charged_at`, whose call never
-    /// reached the tool. A window that has opened since then keeps its count.
+    /// Refunds a successful [`charge`](Self::charge), made at `charged_at`, whose call never
+    /// reached the tool. A window that has started since then keeps its count.
     async fn refund(&self, charges: &[Charge], charged_at: UnixMillis) -> Result<(), StoreError>;
 
     /// Returns a counter's value, for display. Its window may have ended, so apply
@@ -68,7 +68,7 @@ pub struct Charge {
     pub limit: u64,
     /// If set, the counter returns to zero this long after its first charge.
     pub window: Option<Duration>,
-    /// From when the store may forget it. `None` means never.
+    /// When the store may delete the counter. `None` means never.
     pub expires_at: Option<UnixSeconds>,
 }
 

@@ -50,7 +50,7 @@ pub trait MarkStore: Send + Sync {
     /// The comparison and the write must be atomic, or the mark could go backwards.
     async fn replace_mark(&self, expected: Option<Mark>, new: Mark) -> Result<bool, StoreError>;
 
-    /// Returns once the mark, and all that was stored before it, would survive a power cut.
+    /// Returns once the mark, and everything stored before it, would survive a power failure.
     async fn sync(&self) -> Result<(), StoreError>;
 
     /// Reopens the state after another process has recovered it. Only a store that holds a

@@ -39,7 +39,7 @@ pub trait PinStore: Send + Sync {
     async fn accept_tool(&self, server: &str, tool: &str, seen: &str) -> Result<bool, StoreError>;
 }
 
-/// A tool that is not as it was pinned.
+/// A tool whose definition differs from its pin.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[expect(clippy::exhaustive_structs, reason = "a store must fill in every field")]
 pub struct ToolChange {

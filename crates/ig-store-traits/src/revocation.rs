@@ -67,9 +67,9 @@ pub trait RevocationStore: Send + Sync {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[expect(clippy::exhaustive_structs, reason = "a store must keep every field")]
 pub struct Revocation {
-    /// What the tokens have in common, such as their `jti`.
+    /// An id that the revoked tokens share, such as their `jti`.
     pub id: String,
-    /// The one tenant in which it holds, or `None` for all. It is never empty.
+    /// The tenant that it applies to, or `None` for all tenants. It is never empty.
     pub tenant: Option<String>,
     /// Why, in the operator's words.
     pub reason: String,

@@ -68,7 +68,7 @@ impl Wanted {
 }
 
 impl<'a> Found<'a> {
-    /// The value at the end of `keys`, if each is there once and spelled exactly so.
+    /// Returns the value at the path `keys`. Each key must occur once, with exactly this spelling.
     pub(crate) fn get(&self, keys: &[String]) -> Result<&Value<'a>, ArgumentFault> {
         let mut place = TOP;
         let mut last = None;

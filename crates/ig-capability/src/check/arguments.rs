@@ -19,7 +19,8 @@ pub(super) fn check_those(
     judge_each(is_wanted, caveats, tool, json, |_, _, _| ())
 }
 
-/// Calls `passed` with each rule that holds: its caveat's position, the rule, and the argument.
+/// Calls `passed` for each rule that is satisfied, with its caveat's position, the rule and the
+/// argument.
 pub(super) fn judge_each(
     is_wanted: fn(&ArgumentRule) -> bool,
     caveats: &[Caveat],

@@ -30,7 +30,7 @@ impl LiveScope {
         Self { resolver: Box::new(resolver), deadline: deadline::DEFAULT, grants: None }
     }
 
-    /// Waits for the resolver this long, up to an hour. A later answer counts as none.
+    /// Sets the resolver's timeout, up to an hour. A late answer counts as an outage.
     #[must_use]
     pub fn deadline(self, deadline: Duration) -> Self {
         Self { deadline: deadline.min(Duration::from_hours(1)), ..self }

@@ -14,7 +14,7 @@ pub use live_scope::LiveScope;
 pub use memo::EntitlementMemo;
 pub use verdict::EntitlementVerdict;
 
-/// Which scopes are checked live. Clones share their caches, so keep one to purge with.
+/// Defines which scopes are checked live. Clones share their caches, so keep one for purging.
 ///
 /// ```
 /// use ig_gate::{AgentServiceBuilder, EntitlementResolver, Entitlements, LiveScope};
@@ -39,7 +39,7 @@ impl Entitlements {
         self
     }
 
-    /// Lets the credential alone decide `scope`, as it does every scope that is not registered.
+    /// Decides `scope` by the credential alone, which is the default for unregistered scopes.
     #[must_use]
     pub fn token_only(mut self, scope: &str) -> Self {
         self.live.remove(scope);
@@ -48,7 +48,7 @@ impl Entitlements {
 
     /// Whether `principal` holds `scope` now. Ask only once its credential has passed for `scope`.
     ///
-    /// With a `memo`, the resolver runs at most once for it, however many checks ask.
+    /// With a `memo`, the resolver runs at most once per memo, however many checks are made.
     pub async fn check(
         &self,
         scope: &str,

@@ -16,10 +16,10 @@ const MIN_MODULUS_BYTES: usize = 2048 / 8;
 /// What DER adds to a modulus of that size, with the usual exponent.
 const RSA_DER_OVERHEAD: usize = 14;
 
-/// What an RSA key verifies if it does not name its algorithm, as Entra's do not.
+/// The algorithms for an RSA key that does not name one, as with Microsoft Entra's keys.
 const USUAL_RSA: &[Algorithm] = &[Algorithm::RS256, Algorithm::PS256];
 
-/// What an RSA key may name.
+/// The algorithms that an RSA key may name.
 const ALL_RSA: &[Algorithm] = &[
     Algorithm::RS256,
     Algorithm::RS384,

@@ -12,7 +12,7 @@ use super::error::JwtError;
 use super::key::{AllowSecrets, Key};
 use crate::deadline;
 
-/// How long a caller waits for old keys to be replaced, before going on with them.
+/// How long a caller waits for stale keys to be reloaded, before using the stale ones.
 const MAX_RELOAD_WAIT: Duration = Duration::from_secs(1);
 
 /// The keys that verify tokens.
@@ -140,7 +140,7 @@ impl Keys {
         Self { min_pause, ..self }
     }
 
-    /// The version of the keys, loaded again first if they are old.
+    /// Returns the version of the key set, after reloading it if it is stale.
     pub(super) async fn version(&self) -> u64 {
         let Status { version, checked, is_failing } = self.shared.status();
         let lifetime = if is_failing { self.max_age.min(self.min_pause) } else { self.max_age };

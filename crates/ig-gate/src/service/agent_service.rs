@@ -30,9 +30,10 @@ impl AgentService {
 
     /// Runs the gate, then the member that `tool` names as `<tag>/<action or signal>`.
     ///
-    /// An [`Action`](crate::Action) gets `params` as its own type. A binding's action gets a list as
-    /// its arguments, `null` as none, and any other value as one. A signal is read when `params` is
-    /// `null` or `{}`; any other value is written to it first.
+    /// An [`Action`](crate::Action) gets `params` deserialized into its own type. For a binding's
+    /// action, a list is the arguments, `null` means no arguments, and any other value is a single
+    /// argument. A signal is read when `params` is `null` or `{}`. Any other value is written to it
+    /// first.
     pub async fn handle_tool_call(
         &self,
         tool: &str,

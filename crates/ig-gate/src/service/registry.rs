@@ -23,7 +23,7 @@ use ig_gate_traits::LiveBinding;
 #[derive(Clone, Debug, Default)]
 pub struct BindingRegistry(RegistryView);
 
-/// The service's side of a [`BindingRegistry`]: it sees every change, and can make none.
+/// A read-only view of a [`BindingRegistry`], which reflects every change to it.
 #[derive(Clone, Default)]
 pub struct RegistryView(Arc<RwLock<Mounted>>);
 

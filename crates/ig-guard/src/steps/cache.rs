@@ -10,7 +10,7 @@ use crate::error::Error;
 /// The cache's capacity, in bytes of token text. Parsed tokens take about three times as much.
 const CAPACITY_BYTES: u64 = 6 << 20;
 
-/// Verifies tokens, and caches what follows from a token's text alone.
+/// Verifies tokens, and caches everything that depends only on a token's text.
 ///
 /// `T` is whatever else the host works out once for each token.
 pub struct TokenCache<T = ()> {

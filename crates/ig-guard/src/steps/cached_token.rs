@@ -85,7 +85,7 @@ impl<T> CachedToken<T> {
         }
     }
 
-    /// Runs every caveat but those on arguments, and returns what the operation must pay.
+    /// Checks every caveat except those on arguments, and returns the charges for the operation.
     ///
     /// # Errors
     ///

@@ -1,4 +1,4 @@
-//! The names under which a token can be revoked, and the lookup of them.
+//! The ids under which a token can be revoked, and the revocation check.
 
 use ig_capability::Token;
 use ig_core::base64url;

@@ -17,7 +17,7 @@ pub enum MemoryError {
     Tampered {
         /// The id in the stored entry.
         id: String,
-        /// How it fails.
+        /// Which check it failed.
         problem: EntryError,
     },
     /// The backend returned a genuine entry in place of another.

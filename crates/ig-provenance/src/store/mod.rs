@@ -155,7 +155,7 @@ impl MemoryStore {
 
     /// Cites just these entries, after checking that each lies on the session's chain.
     ///
-    /// The citation is sparse unless they happen to be a run from the first entry.
+    /// The citation is sparse, unless the entries happen to be a prefix of the chain.
     ///
     /// # Errors
     ///
