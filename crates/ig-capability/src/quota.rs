@@ -7,7 +7,7 @@ use crate::{Caveat, CaveatKind, Token};
 
 /// The limits in a token that only a counter can enforce, oldest first.
 ///
-/// A call spends from all of them or from none.
+/// A call is charged to all of them or to none.
 #[derive(Clone, Copy, Debug)]
 #[must_use = "the call is allowed only once every quota has been charged"]
 pub struct Quotas<'a> {
@@ -24,12 +24,12 @@ pub struct Quota {
     pub kind: QuotaKind,
     /// The most that may be spent. Zero allows nothing.
     pub limit: u64,
-    /// The caveat's id in the token's [`lineage`](Token::lineage).
+    /// The counter's name, which is the caveat's id in the token's [`lineage`](Token::lineage).
     ///
-    /// Every token that starts with the same caveats shares it: all descendants, and siblings that
-    /// differ only in later caveats. The name is no secret.
+    /// Every token that starts with the same caveats shares this counter: all descendants, and
+    /// siblings that differ only in later caveats. The name is not secret.
     pub counter: [u8; OUTPUT_LEN],
-    /// The Unix second from which no token can spend from the counter, if there is one.
+    /// The Unix second at which every token that uses the counter has expired, if there is one.
     pub expires_at: Option<i64>,
 }
 
@@ -46,7 +46,7 @@ pub enum QuotaKind {
 }
 
 impl Token {
-    /// Its counted limits, for display. A call charges those that its check returns.
+    /// Returns the token's quotas, for display. To charge a call, use those that its check returns.
     pub fn quotas(&self) -> impl Iterator<Item = Quota> {
         Quotas::new(self).iter()
     }
@@ -65,7 +65,8 @@ impl<'a> Quotas<'a> {
     /// The quotas.
     pub fn iter(&self) -> impl Iterator<Item = Quota> + use<'a> {
         let mut ids = PrefixIds::new(&self.token.transcript);
-        // An expiry after the caveat does not count: an ancestor's holder can leave it off.
+        // Only expiries before the caveat bound its counter's life. The holder of an ancestor can
+        // build a token without the later ones.
         let mut expires_at: Option<i64> = None;
         self.token.caveats.iter().enumerate().filter_map(move |(index, caveat)| {
             if caveat.kind == CaveatKind::Expiry {
@@ -88,7 +89,7 @@ fn counted_limit(caveat: &Caveat) -> Option<(QuotaKind, i64)> {
 }
 
 impl fmt::Display for Quota {
-    /// Names the caveat as a [`Refusal`](crate::Refusal) would.
+    /// Formats the caveat in the same way as a [`Refusal`](crate::Refusal).
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = match self.kind {
             QuotaKind::Calls => CaveatKind::MaxCalls,

@@ -16,12 +16,12 @@ pub enum Refusal {
         index: usize,
         /// Its type.
         kind: CaveatKind,
-        /// What it objects to.
+        /// Why it refused the request.
         reason: Reason,
     },
 }
 
-/// What a caveat objects to.
+/// Why a caveat refused a request.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Reason {
@@ -64,7 +64,7 @@ pub enum Reason {
         /// The caveat's `risk_max`.
         ceiling: i64,
     },
-    /// There is a ceiling, and no score to hold against it.
+    /// The token limits the risk score, but no score was supplied.
     #[error("the token caps the caller's risk, and no risk score is available")]
     RiskUnknown,
     /// An argument breaks the caveat's rule.

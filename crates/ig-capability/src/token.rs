@@ -23,7 +23,7 @@ pub struct Token {
     pub(crate) header: Header,
     pub(crate) caveats: Vec<Caveat>,
     pub(crate) transcript: Transcript,
-    /// Still base64url, so that a token with a damaged signature can be inspected.
+    /// Kept as base64url, so that a token with a damaged signature can still be inspected.
     pub(crate) signature: SecretString,
 }
 
@@ -70,12 +70,14 @@ impl Token {
         if caveats.len() > limits.caveats {
             return Err(TokenError::TooManyCaveats(limits.caveats));
         }
-        // The signature is checked against what was understood, never against the text as it came.
+        // The signature is checked against the canonical form of the parsed fields, never against
+        // the raw input.
         let transcript = Transcript::new(&header, &caveats);
         Ok(Self { header, caveats, transcript, signature })
     }
 
-    /// Whether a verifier with these limits would read the token. Minting and narrowing set none.
+    /// Checks that a verifier with these limits would read the token. Minting and attenuating
+    /// enforce no limits.
     ///
     /// # Errors
     ///
@@ -112,8 +114,9 @@ impl Token {
         &self.caveats
     }
 
-    /// Whether it is a sign-in's access token as that was handed out, and not one that a holder
-    /// has narrowed. Its first expiry is the sign-in's, and its last caveat is its own expiry.
+    /// Whether this is the access token of a sign-in as issued, not attenuated by a holder.
+    ///
+    /// Such a token has two expiries: first that of the sign-in, and its own as the last caveat.
     pub fn is_access_token(&self) -> bool {
         let is_expiry = |caveat: &Caveat| caveat.kind == CaveatKind::Expiry;
         self.header.signed_in_with().is_some()
@@ -174,7 +177,8 @@ impl Token {
     }
 }
 
-/// Each link signs a wider token than the last, so each is wiped as soon as the next exists.
+/// Computes the HMAC chain. Each intermediate link is the signature of a less restricted token, so
+/// it is wiped as soon as the next one is computed.
 fn chain(key: &MasterKey, transcript: &Transcript) -> Tag {
     let mut link = key.sign(transcript.header());
     for caveat in transcript.caveats() {

@@ -9,15 +9,16 @@ use serde_json::{Map, Value, json};
 
 use crate::{Client, Error, GatewayError, model_names};
 
-/// The Go gateway passes on a server's pages. A list with more than this many has no end.
+/// The most pages to fetch before a list is treated as endless. The Go gateway forwards a tool
+/// server's pagination.
 const MAX_PAGES: usize = 1000;
 
 /// A tool, ready to offer to a model. It serializes as an MCP tool under its [`name`](Self::name).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Tool {
-    /// A name that model APIs take, such as `crm__lookup`. It matches `^[a-zA-Z0-9_-]{1,64}$`, and
-    /// the client that listed it takes it in a [`ToolCall`](crate::ToolCall).
+    /// A name that model APIs accept, such as `crm__lookup`. It matches `^[a-zA-Z0-9_-]{1,64}$`,
+    /// and the client that listed it accepts it in a [`ToolCall`](crate::ToolCall).
     pub name: String,
     /// The name that tokens, policies and the audit use, such as `crm.lookup`.
     #[serde(skip)]
@@ -64,7 +65,7 @@ impl Client {
         let mut seen = HashSet::new();
         tools.retain(|tool| seen.insert(tool.name.clone()));
 
-        // A tool whose own name will do has the first claim to it.
+        // Assign already portable names first, so that those tools keep their own names.
         for tool in tools.iter().filter(|tool| model_names::portable(&tool.name) == tool.name) {
             self.model_names.assign(&tool.name);
         }
@@ -94,7 +95,8 @@ impl Client {
     }
 }
 
-/// Model APIs refuse a whole request for one schema that does not describe an object.
+/// Forces the schema's type to `object`. Model APIs reject a whole request if any schema has
+/// another type.
 fn schema_of_object(schema: Value) -> Value {
     let mut members = match schema {
         Value::Object(members) => members,

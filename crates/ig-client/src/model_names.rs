@@ -1,4 +1,4 @@
-//! The names that a client has given to tools for a model, and what each stands for.
+//! Maps the tool names that a client shows to a model back to the gateway's names.
 
 use std::collections::HashMap;
 use std::sync::{PoisonError, RwLock};
@@ -22,7 +22,7 @@ impl ModelNames {
         name
     }
 
-    /// The gateway's name for the tool that was given `name`, if that is another.
+    /// Returns the gateway's name for the tool that was given `name`, if the two differ.
     pub(crate) fn gateway_name(&self, name: &str) -> Option<String> {
         let names = self.0.read().unwrap_or_else(PoisonError::into_inner);
         names.get(name).filter(|gateway_name| *gateway_name != name).cloned()

@@ -33,7 +33,7 @@ macro_rules! error_codes {
     };
 }
 
-// -32020..=-32099 belong to MCP and never get a meaning here.
+// MCP reserves the codes -32020..=-32099, so they must not be used here.
 error_codes! {
     /// The body is not one JSON object.
     Parse = -32700, "invalid JSON";
@@ -69,6 +69,6 @@ error_codes! {
     TenantScope = -32017, "tenant scope violation";
     /// The gateway is shedding load from the tool server.
     UpstreamUnavailable = -32018, "upstream temporarily unavailable";
-    /// The call waits for a person's approval.
+    /// The call is on hold until a person approves it.
     ApprovalPending = -32019, "approval pending";
 }

@@ -9,7 +9,7 @@ use crate::steps::{self, CachedToken, Operation};
 /// Each tool's price in cents.
 pub(crate) type Prices = HashMap<String, u64>;
 
-/// The holder of a token that was genuine, valid and not stopped when the guard looked.
+/// The holder of a token that was genuine, valid, and neither revoked nor halted when checked.
 ///
 /// It allows no call by itself: [admit](crate::Guard::admit) each one.
 #[derive(Clone)]
@@ -36,7 +36,7 @@ impl Caller {
 
     /// Whether the token could call `tool` with the right arguments. Filter a list of tools by it.
     ///
-    /// It does not look at what a budget has left.
+    /// It does not check the remaining budgets.
     pub fn may_call(&self, tool: &str) -> bool {
         self.may_use(Operation::Tool(tool))
     }

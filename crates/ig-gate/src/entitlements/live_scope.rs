@@ -16,11 +16,11 @@ pub struct LiveScope {
     grants: Option<Grants>,
 }
 
-/// The subjects that were recently granted the scope.
+/// A cache of the subjects that were recently granted the scope.
 struct Grants {
     lifetime: Duration,
     asked_at: Cache<String, Instant>,
-    /// How many purges there have been. It is held while the cache is changed.
+    /// Counts the purges. The lock is held while the cache is changed.
     purges: Mutex<u64>,
 }
 
@@ -30,13 +30,13 @@ impl LiveScope {
         Self { resolver: Box::new(resolver), deadline: deadline::DEFAULT, grants: None }
     }
 
-    /// Waits for the resolver this long, up to an hour. A later answer counts as none.
+    /// Sets the resolver's timeout, up to an hour. A late answer counts as an outage.
     #[must_use]
     pub fn deadline(self, deadline: Duration) -> Self {
         Self { deadline: deadline.min(Duration::from_hours(1)), ..self }
     }
 
-    /// Remembers a yes for `lifetime`, for up to `subjects` subjects. A no is never remembered.
+    /// Caches grants for `lifetime`, for up to `subjects` subjects. Denials are never cached.
     #[must_use]
     pub fn cache(self, lifetime: Duration, subjects: usize) -> Self {
         Self {

@@ -12,7 +12,7 @@ use super::error::JwtError;
 use super::key::{AllowSecrets, Key};
 use crate::deadline;
 
-/// How long a caller waits for old keys to be replaced, before going on with them.
+/// How long a caller waits for stale keys to be reloaded, before using the stale ones.
 const MAX_RELOAD_WAIT: Duration = Duration::from_secs(1);
 
 /// The keys that verify tokens.
@@ -43,7 +43,7 @@ struct Current {
     failure: Option<JwtError>,
 }
 
-/// What [`Current`] said at one moment, for use after its lock is released.
+/// A snapshot of [`Current`], for use after its lock is released.
 struct Status {
     version: u64,
     checked: Instant,
@@ -140,7 +140,7 @@ impl Keys {
         Self { min_pause, ..self }
     }
 
-    /// The version of the keys, loaded again first if they are old.
+    /// Returns the version of the key set, after reloading it if it is stale.
     pub(super) async fn version(&self) -> u64 {
         let Status { version, checked, is_failing } = self.shared.status();
         let lifetime = if is_failing { self.max_age.min(self.min_pause) } else { self.max_age };
@@ -149,7 +149,7 @@ impl Keys {
         }
         let load = self.load(Cause::Age, checked);
         if is_failing {
-            // Nobody waits for an issuer that is down.
+            // The issuer is failing, so start the reload without waiting for it.
             load.now_or_never();
         } else {
             let _ = deadline::answer_within(MAX_RELOAD_WAIT, load.map(Ok)).await;
@@ -180,13 +180,14 @@ impl Keys {
         })
     }
 
-    /// Returns once a load has ended after `checked`. Callers that wait together share one.
+    /// Reloads the keys, unless a load has finished since `checked`. Concurrent callers share one
+    /// load.
     async fn load(&self, cause: Cause, checked: Instant) {
         let loading = self.shared.loading.lock_arc().await;
         if self.shared.status().checked != checked {
             return;
         }
-        // A thread of its own suits every runtime, and finishes even if this caller gives up.
+        // A separate thread works with any runtime, and finishes even if this future is dropped.
         let shared = Arc::clone(&self.shared);
         let load = move || {
             shared.load(cause);
