@@ -153,7 +153,7 @@ prop_assert!(stream.flush().len() < StreamRestorer::HOLD_BACK_LIMIT);
         let error = session.protect_sync(&ig_privacy::JsonText(&broken)).unwrap_err();
 
         let stored = site.records(&scope);
-        prop_assert_eq!(stored.len(), 2);
+        prop_assert_eq!(stored.len(), 1, "both values share a block");
         let shown = format!(
             "{privacy:?} {session:?} {stream:?} {:?} {:?} {error} {error:?} {}",
             session.audit(),

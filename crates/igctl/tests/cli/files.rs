@@ -44,7 +44,7 @@ fn utf_16_goes_by_its_mark_and_any_other_encoding_by_name() {
     let expected = "id,last_name\r\n1,[PERSON_1]\r\n";
     for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
         let bytes: Vec<_> = format!("\u{feff}{TABLE}").encode_utf16().flat_map(to_bytes).collect();
-        assert_eq!(protect("a.csv", &bytes, &[]).stdout, expected);
+        assert_eq!(protect("a.csv", &bytes, &[]).stdout, format!("\u{feff}{expected}"));
     }
     let latin = b"id,last_name\r\n1,Zo\xeb\r\n";
     assert_eq!(protect("a.csv", latin, &["--encoding", "windows-1252"]).stdout, expected);
