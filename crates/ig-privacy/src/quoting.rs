@@ -24,8 +24,30 @@ pub(crate) struct Context<'a> {
 }
 
 /// Whether the value has a character that may end a quoted string, or a line.
-pub(crate) fn has_special_character(value: &str) -> bool {
+fn has_special_character(value: &str) -> bool {
     value.bytes().any(|byte| matches!(byte, b'\'' | b'"' | b'`' | b'\\' | b'\n' | b'\r'))
+}
+
+/// Whether the value [needs care](needs_care) in some places.
+pub(crate) fn may_need_care(value: &str) -> bool {
+    has_special_character(value) || value.contains(',')
+}
+
+/// Whether the value could change the meaning of the text between `before` and `after`.
+pub(crate) fn needs_care(value: &str, before: &str, after: &str) -> bool {
+    has_special_character(value) || splits_cell(value, before, after)
+}
+
+/// Whether the value has a comma, and fills a cell of a CSV row that has no quotes.
+fn splits_cell(value: &str, before: &str, after: &str) -> bool {
+    let follows_cell = before.ends_with(',');
+    let starts_cell = follows_cell || before.chars().next_back().is_none_or(ends_line);
+    let is_last_cell = follows_cell && after.chars().next().is_none_or(ends_line);
+    // In a sentence, white space follows a comma.
+    let has_next_cell = after
+        .strip_prefix(',')
+        .is_some_and(|next| follows_cell || next.starts_with(|it: char| !it.is_whitespace()));
+    starts_cell && (is_last_cell || has_next_cell) && value.contains(',')
 }
 
 impl<'a> Context<'a> {
@@ -45,6 +67,9 @@ impl<'a> Context<'a> {
 ///
 /// Such a text may still quote code, so the value must not hold what would end the quotes around it.
 pub(crate) fn is_safe_in_prose(value: &str, before: &str, after: &str) -> bool {
+    if splits_cell(value, before, after) {
+        return false;
+    }
     let (far, near) =
         before.split_at(before.floor_char_boundary(before.len().saturating_sub(REACH)));
     let before = near.rsplit(ends_line).next().unwrap_or(near);

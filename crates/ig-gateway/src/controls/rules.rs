@@ -41,6 +41,8 @@ pub(crate) struct Rule<'a> {
     pub(crate) pass_placeholders: Option<bool>,
     pub(crate) closed_world: Option<bool>,
     pub(crate) destinations: Option<&'a [String]>,
+    /// Whether a rule for this one tool names them. A glob may cover tools that have none of them.
+    pub(crate) has_own_destinations: bool,
     destinations_from: Option<&'a [String]>,
     destinations_allow: Option<&'a AllowedDestinations>,
     allowed: Option<&'a Allowed>,
@@ -93,6 +95,7 @@ impl Rules {
             sum.require_provenance = sum.require_provenance.or(rule.require_provenance);
             sum.pass_placeholders = sum.pass_placeholders.or(rule.pass_placeholders);
             sum.closed_world = sum.closed_world.or(rule.closed_world);
+            sum.has_own_destinations |= rule.destinations.is_some() && !is_glob(tools);
             sum.destinations = sum.destinations.or(rule.destinations.as_deref());
             sum.destinations_from = sum.destinations_from.or(rule.destinations_from.as_deref());
             sum.destinations_allow = sum.destinations_allow.or(destinations_allow.as_ref());

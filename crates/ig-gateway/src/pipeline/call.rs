@@ -1,12 +1,15 @@
 //! What every stage is given.
 
+use std::sync::Arc;
+
+use ig_mcp::CallKind;
 use ig_mcp::client::Owner;
 
 use crate::caller::{Caller, Evidence};
 use crate::controls::{Controls, Rule};
 use crate::request::ToolCall;
 use crate::request_state::{Progress, RequestState};
-use crate::upstream::ToolServer;
+use crate::upstream::{Tool, ToolServer};
 
 /// A tool call, and all that is known of it before any stage has judged it.
 #[derive(Clone)]
@@ -26,6 +29,13 @@ impl Call<'_> {
     /// The progress of the call's earlier requests. It is `None` for a new call.
     pub(crate) fn progress(&self) -> Option<&Progress> {
         self.request_state.as_ref().map(|state| &state.progress)
+    }
+
+    /// The tool as its server lists it.
+    pub(crate) fn tool(&self) -> Option<Arc<Tool>> {
+        let server = self.server.filter(|_| self.request.kind == CallKind::Tool)?;
+        let name = server.naming.inner(self.request.name)?;
+        server.offer().catalog.get(name).cloned()
     }
 
     /// Whose session with the tool server it uses.

@@ -69,6 +69,14 @@ pub(super) fn check(
             }
         }
     }
+    if count == 0 && is_misspelt(call, names) {
+        let tool = call.request.name;
+        let refusal = refuse(&format!(
+            "the destinations cannot be checked: {tool:?} has none of the arguments {names:?}; \
+             the operator must correct tools.{tool:?}.destinations"
+        ));
+        return trace.object(call.controls.mode, refusal).map(|()| Addressed(None));
+    }
     let Some(name) = first_name else { return Ok(Addressed(None)) };
 
     let tool = call.request.name;
@@ -90,6 +98,18 @@ pub(super) fn check(
         remedy = remedy.needing(trust.needs(&untrusted, restored));
     }
     Ok(Addressed(Escalation::with_fixed_reason(reason, remedy).unless_observed(call, trace)))
+}
+
+/// Whether the tool's schema lists its arguments, and none of `names` is among them. The rule would
+/// then look like a control, and check nothing.
+fn is_misspelt(call: &Call<'_>, names: &[String]) -> bool {
+    let Some(tool) = call.tool().filter(|_| call.rule.has_own_destinations) else { return false };
+    let schema: Value = tool.listed.definition().fields().get_as("inputSchema").unwrap_or_default();
+    let Some(listed) = schema.get("properties").and_then(Value::as_object) else { return false };
+    let lists_more = ["allOf", "anyOf", "oneOf", "$ref"].iter().any(|it| schema.get(it).is_some());
+    let is_listed = |name: &str| listed.keys().any(|key| unicase::eq(key.as_str(), name));
+    let exists = |name: &String| is_listed(name) || name.split('.').next().is_some_and(is_listed);
+    !lists_more && !listed.is_empty() && !names.is_empty() && !names.iter().any(exists)
 }
 
 /// The destinations in the argument `name`.

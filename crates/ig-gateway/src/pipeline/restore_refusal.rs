@@ -54,9 +54,10 @@ pub(super) fn refusal(call: &Call<'_>, error: Error) -> Denial {
              this caller's results. Read the source again, and copy the placeholder from there"
         ),
         Error::ChangesMeaning(placeholder) => format!(
-            "the value of {placeholder} holds a quote, a backslash or a line break, which could \
-             change the meaning of the text around it. Pass it as a whole argument, write back the \
-             whole text that it was read in, or refer to the record by its id"
+            "the value of {placeholder} holds a quote, a backslash, a line break or a comma, \
+             which could change the meaning of the text around it. Pass it as a whole argument, \
+             write back the whole text that it was read in, or refer to the record by its id. In \
+             a CSV row, put it in double quotes"
         ),
         Error::Blocked => "the arguments hold a [BLOCKED_...] marker, whose value cannot be given \
                            back. Leave it out, and change only the text around it"

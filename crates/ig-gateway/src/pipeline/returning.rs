@@ -1,6 +1,5 @@
 //! Tells the vault which tool a call is for, so that values can return to where they came from.
 
-use ig_mcp::CallKind;
 use ig_privacy::{Occurrence, Recipient, Source, World};
 
 use super::call::Call;
@@ -13,9 +12,8 @@ const MAX_RECORDED: usize = 32;
 /// The tool that the call's arguments go to.
 pub(super) fn recipient(call: &Call<'_>) -> Recipient {
     let Some(server) = call.server else { return Recipient::new("", World::Open) };
-    let offer = server.offer();
-    let tool = server.naming.inner(call.request.name).and_then(|tool| offer.catalog.get(tool));
-    let tool = tool.filter(|_| call.request.kind == CallKind::Tool);
+    let tool = call.tool();
+    let tool = tool.as_deref();
 
     let returning = &call.controls.returning;
     let by_operator = call.rule.closed_world.or(returning.is_closed_world(server.naming.server()));

@@ -5,6 +5,7 @@ use ig_client::{Client, ToolCall};
 use serde_json::json;
 
 use crate::harness::*;
+use crate::tool_server::{input_schema, output_schema};
 
 #[tokio::test]
 async fn an_allowed_call_carries_the_gateways_note() {
@@ -88,7 +89,8 @@ async fn the_tool_list_shows_what_the_token_allows_from_every_page() {
     assert_eq!(harness.gateway.tools(), ["read", "wipe", "read_b"]);
 
     let authorization = bearer(&mint(Restrictions::new().allow_tools(["read*"])));
-    let second = json!({"name": "read_b", "outputSchema": crate::tool_server::output_schema()});
+    let second =
+        json!({"name": "read_b", "inputSchema": input_schema(), "outputSchema": output_schema()});
     assert_eq!(harness.list(&authorization).await, [json!({"name": "read", "x": 1}), second]);
 }
 

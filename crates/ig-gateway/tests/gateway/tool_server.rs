@@ -86,6 +86,10 @@ impl ToolServer {
     }
 }
 
+pub(crate) fn input_schema() -> Value {
+    json!({"type": "object", "properties": {"to": {}, "message": {}}})
+}
+
 pub(crate) fn output_schema() -> Value {
     json!({
         "type": "object",
@@ -123,7 +127,8 @@ async fn answer(State(log): State<Arc<Mutex<Log>>>, headers: HeaderMap, body: St
         }
         "ping" => json!({}),
         "tools/list" if is_second_page => {
-            json!({"tools": [{"name": "read_b", "outputSchema": output_schema()}]})
+            let tool = json!({"name": "read_b", "inputSchema": input_schema(), "outputSchema": output_schema()});
+            json!({"tools": [tool]})
         }
         "tools/list" => {
             json!({"tools": [{"name": "read", "x": 1}, {"name": "wipe"}], "nextCursor": "page-2"})

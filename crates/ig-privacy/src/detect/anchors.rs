@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use ig_privacy_traits::Detection;
 
-use super::credentials::url;
+use super::credentials::{pgpass, url};
 use super::cue::Cue;
 use super::labels::tables::Statements;
 use super::labels::{self, markup};
@@ -25,6 +25,8 @@ pub(super) struct Signs {
     /// Where each `=` of quoted-printable or of a MIME word stands.
     pub(super) of_mail: Vec<usize>,
     pub(super) has_vcard: bool,
+    /// Whether the text has a replacement character, which may stand for a letter.
+    pub(super) has_lost_letter: bool,
 }
 
 struct Pass<'a> {
@@ -86,6 +88,10 @@ impl Pass<'_> {
                     self.at_sign(at, 1)
                 }
                 b'u' | b'U' => self.at_sql_values(at),
+                0xbf => {
+                    self.signs.has_lost_letter |= text.byte(at + 1) == 0xbd;
+                    None
+                }
                 _ if text.after(at - 1, 3) == FULL_WIDTH_COLON => self.at_sign(at - 1, 3),
                 _ if matches!(text.byte(at + 1), 0x90..=0x99) => self.at_wide_digit(at - 1),
                 _ => None,
@@ -117,8 +123,9 @@ impl Pass<'_> {
 fn is_anchor(previous: u8, byte: u8) -> bool {
     let is_sign = (byte == b'@') | (byte == b':') | (byte == b'=') | (byte == b'|');
     let starts_number = is_digit(byte) & !is_digit(previous);
-    let is_full_width = (previous == 0xef) & (byte == 0xbc);
-    is_sign & (byte != previous) | starts_number | is_full_width | is_table_anchor(previous, byte)
+    // These start the full-width signs and the replacement character.
+    let is_wide = (previous == 0xef) & ((byte == 0xbc) | (byte == 0xbf));
+    is_sign & (byte != previous) | starts_number | is_wide | is_table_anchor(previous, byte)
 }
 
 fn is_table_anchor(previous: u8, byte: u8) -> bool {
@@ -143,6 +150,11 @@ impl Pass<'_> {
                 let (secret, next) = url::secret(self.text, colon)?;
                 self.report(secret);
                 Some(next)
+            }
+            [b'5' | b'6', b'4'] | [b'*', b':']
+                if let Some(it) = pgpass::password(self.text, colon) =>
+            {
+                self.report(Some(it))
             }
             [b':', _] => self.report(ip::v6_around(self.text, colon)),
             [next, _] if is_hex(next) => {

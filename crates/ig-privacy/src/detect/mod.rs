@@ -36,6 +36,7 @@ use self::anchors::Signs;
 use self::searches::Searches;
 use crate::encoded::new_values;
 use crate::names;
+use crate::text::misread;
 use crate::text::rendering::Rendering;
 
 pub(crate) use self::credentials::{cookies, looks_random};
@@ -99,9 +100,23 @@ impl BuiltInDetector {
         if is_plain_word(text) {
             return;
         }
-        let Some(rendering) = Rendering::of(text) else { return self.scan(text, stretches, found) };
-        let stretches: Vec<_> = stretches.iter().map(|it| rendering.place_of(it)).collect();
-        rendering.scan(found, |text, found| self.scan(text, &stretches, found));
+        scan_as_seen(
+            misread::without_zeros(text),
+            text,
+            stretches,
+            found,
+            |text, stretches, found| {
+                scan_as_seen(
+                    Rendering::of(text),
+                    text,
+                    stretches,
+                    found,
+                    |text, stretches, found| {
+                        self.scan(text, stretches, found);
+                    },
+                );
+            },
+        );
     }
 
     /// Reads `text` as it is written, and again where it is encoded or folded.
@@ -112,6 +127,12 @@ impl BuiltInDetector {
             self.scan_as_written(text, slice::from_ref(&(0..text.len())), found);
         };
         new_values::find(text, stretches, &signs.of_mail, &scan_decoded, found);
+        // It may as well have been a quotation mark, which is why both readings count.
+        if signs.has_lost_letter
+            && let Some(with_letters) = misread::with_letters(text)
+        {
+            with_letters.scan(found, scan_decoded);
+        }
         if signs.has_vcard {
             match vcard::unfold(text) {
                 Some(unfolded) => unfolded.scan(found, |text, found| {
@@ -157,6 +178,20 @@ impl Default for BuiltInDetector {
     fn default() -> Self {
         Self::new()
     }
+}
+
+/// Runs `scan` on the `rendering` of `text`, or on `text` itself if it has none.
+#[inline]
+fn scan_as_seen(
+    rendering: Option<Rendering>,
+    text: &str,
+    stretches: &[Range<usize>],
+    found: &mut Vec<Detection>,
+    scan: impl FnOnce(&str, &[Range<usize>], &mut Vec<Detection>),
+) {
+    let Some(rendering) = rendering else { return scan(text, stretches, found) };
+    let stretches: Vec<_> = stretches.iter().map(|it| rendering.place_of(it)).collect();
+    rendering.scan(found, |text, found| scan(text, &stretches, found));
 }
 
 impl Detector for BuiltInDetector {

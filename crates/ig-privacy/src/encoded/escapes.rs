@@ -5,7 +5,7 @@ use std::ops::Range;
 use html_escape::NAMED_ENTITIES;
 
 use crate::text::rendering::Rendering;
-use crate::text::{Text, is_alphanumeric, is_digit, is_hex, is_letter};
+use crate::text::{Text, is_alphanumeric, is_digit, is_hex, is_letter, misread};
 
 /// Each level of nested JSON doubles an escape's backslashes.
 const MOST_BACKSLASHES: usize = 8;
@@ -13,6 +13,8 @@ const LONGEST_ENTITY: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Encoding {
+    /// The zero bytes of UTF-16 that was read as UTF-8.
+    Wide,
     /// `\u00e9`, `\ud83d\ude00`, `\u{e9}`, `\U000000e9`, `\xc3\xa9` and `\/`.
     Backslash,
     /// `=C3=A9`, and the `=` that joins two lines.
@@ -29,14 +31,15 @@ pub(super) enum Encoding {
 pub(super) type DecodedEscape = (Range<usize>, Option<char>);
 
 pub(super) fn is_sign(byte: u8) -> bool {
-    matches!(byte, b'%' | b'=' | b'&' | b'\\' | b'+')
+    matches!(byte, 0 | b'%' | b'=' | b'&' | b'\\' | b'+')
 }
 
 /// Whether an escape other than `+` can start with these bytes. It has no branches.
 pub(super) fn may_start(sign: u8, next: u8) -> bool {
     let is_hex = (next.wrapping_sub(b'0') < 10) | ((next | 0x20).wrapping_sub(b'a') < 6);
     let ends_line = (next == b'\r') | (next == b'\n') | (next == b'\\');
-    (sign == b'%') & is_hex
+    (sign == 0) & (next != 0)
+        | (sign == b'%') & is_hex
         | (sign == b'=') & (is_hex | ends_line | (next == b'?'))
         | (sign == b'&') & (is_letter(next) | (next == b'#'))
         | (sign == b'\\') & ((next | 0x20 == b'u') | (next == b'x') | (next == b'/'))
@@ -45,6 +48,7 @@ pub(super) fn may_start(sign: u8, next: u8) -> bool {
 /// The escape of any encoding whose sign is at `sign`.
 pub(super) fn at(text: &str, sign: usize) -> Option<Range<usize>> {
     let encoding = match text.byte(sign) {
+        0 => Encoding::Wide,
         b'\\' => Encoding::Backslash,
         // This opens an encoded mail header, whose only escapes may be underscores.
         b'=' if text.byte(sign + 1) == b'?' => return Some(sign..sign + 2),
@@ -65,6 +69,7 @@ impl Encoding {
     /// `None` if `text` has no escape of this encoding.
     pub(super) fn decode(self, text: &str) -> Option<Rendering> {
         let signs = match self {
+            Self::Wide => [0, 0],
             Self::Backslash => *b"\\\\",
             Self::QuotedPrintable => *b"==",
             Self::Html => *b"&&",
@@ -78,6 +83,9 @@ impl Encoding {
 
     pub(super) fn read(self, text: &str, sign: usize) -> Option<DecodedEscape> {
         let (end, character) = match self {
+            Self::Wide => {
+                return misread::is_half_of_character(text, sign).then_some((sign..sign + 1, None));
+            }
             Self::Backslash => {
                 let start = text.run_start(sign, MOST_BACKSLASHES, |byte| byte == b'\\');
                 let (end, character) = after_backslash(text, sign)?;

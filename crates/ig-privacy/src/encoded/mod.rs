@@ -18,6 +18,7 @@ use crate::text::marks::Marks;
 
 /// The order in which encodings are undone. Each may wrap the later ones, and some wrap themselves.
 const LAYERS: &[Encoding] = &[
+    Encoding::Wide,
     Encoding::Backslash,
     Encoding::QuotedPrintable,
     Encoding::Html,
@@ -81,7 +82,8 @@ impl EncodedSearch {
         let mut candidates = Marks::new(text, |sign, next| {
             escapes::may_start(sign, next) | (self.has_space & (sign == b'+') & (next != b' '))
         });
-        let mut from = 0;
+        // No sign stands before the first byte.
+        let mut from = 1;
         while let Some(after_sign) = candidates.first_from(from) {
             from = after_sign + 1;
             let Some(escape) = escapes::at(text, after_sign - 1) else { continue };

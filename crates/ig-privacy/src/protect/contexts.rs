@@ -18,12 +18,13 @@ pub(super) fn new_in(passages: &[Passage<'_>], ledger: &Ledger) -> Result<Vec<No
             let text = &*leaf.text;
             for (range, placeholder) in placeholders(text) {
                 let Some(entry) = ledger.entry(&placeholder) else { continue };
+                let before = text.try_piece(0..range.start)?;
+                let after = text.try_piece(range.end..text.len())?;
                 let is_whole = range.len() == text.len();
-                if is_whole || !quoting::has_special_character(entry.value.expose()) {
+                if is_whole || !quoting::needs_care(entry.value.expose(), before, after) {
                     continue;
                 }
-                let before = text.try_piece(0..range.start)?;
-                let context = Context::between(before, text.try_piece(range.end..text.len())?);
+                let context = Context::between(before, after);
                 let before = context.before.to_owned();
                 let after = context.after.to_owned();
                 if !ledger.was_read_in(placeholder, context)

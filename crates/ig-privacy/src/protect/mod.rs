@@ -10,10 +10,12 @@ mod masked;
 mod mention;
 mod nearby;
 mod overlap;
+mod parallel;
 mod round;
 mod user_name;
 
 use std::sync::Arc;
+use std::thread;
 
 use foldhash::HashSet;
 use ig_privacy_traits::AsyncDetector;
@@ -50,6 +52,8 @@ pub(crate) struct Protector<'a> {
     /// What earlier calls issued.
     issued: HashSet<Placeholder>,
     max_blocked: usize,
+    /// How many threads may search at once.
+    threads: usize,
     is_for_chat: bool,
     /// Whether this is a first pass over the input, in which blocked values must not be counted
     /// yet.
@@ -72,6 +76,7 @@ impl<'a> Protector<'a> {
             async_detectors: &rules.async_detectors,
             issued: HashSet::default(),
             max_blocked: MAX_BLOCKED,
+            threads: 1,
             is_for_chat: false,
             is_preview: false,
         }
@@ -86,7 +91,8 @@ impl<'a> Protector<'a> {
     }
 
     pub(crate) fn for_file(self) -> Self {
-        Self { max_blocked: MAX_BLOCKED_IN_FILE, ..self }
+        let threads = thread::available_parallelism().map_or(1, usize::from);
+        Self { max_blocked: MAX_BLOCKED_IN_FILE, threads, ..self }
     }
 
     pub(crate) fn without_async_detectors(self) -> Self {
@@ -113,7 +119,12 @@ impl<'a> Protector<'a> {
         let mut needs_contexts = false;
         for _ in 0..MAX_ROUNDS {
             let known = self.scope.ledger().known_values.count();
-            let mut round = self.search(passages, reason, &mut async_results)?;
+            let mut round = if self.threads > 1 && self.async_detectors.is_empty() {
+                let search = |part: &_| self.search(part, reason, &mut AsyncResults::new(&[]));
+                parallel::search(passages, self.threads, search)?
+            } else {
+                self.search(passages, reason, &mut async_results)?
+            };
             while async_results.fetch().await? {
                 round = self.search(passages, reason, &mut async_results)?;
             }
@@ -122,10 +133,6 @@ impl<'a> Protector<'a> {
             }
             let issued = self.scope.issue(&round.request, self.waiting).await?;
             let secrets = self.scope.issue_secrets(&round.secrets)?;
-            round.apply(
-                passages,
-                &Substitutes { values: &issued.placeholders, secrets: &secrets },
-            )?;
             needs_contexts |= self.source.is_some() && round.has_special_values();
             all_new.extend(issued.new);
             for (entity, value) in &round.blocked {
@@ -134,6 +141,12 @@ impl<'a> Protector<'a> {
                     self.scope.record([AuditKind::Blocked(*entity)], None);
                 }
             }
+            // A preview writes nothing, and the next reading looks for all that it has learnt.
+            if self.is_preview {
+                break;
+            }
+            let substitutes = Substitutes { values: &issued.placeholders, secrets: &secrets };
+            round.apply(passages, &substitutes)?;
 
             let has_new_values = self.scope.ledger().known_values.count() != known;
             if round.is_empty() || !(has_new_values || round.changes_a_key) {

@@ -92,11 +92,34 @@ impl Round {
     /// Whether a value could change the meaning of a text that it is put into.
     pub(super) fn has_special_values(&self) -> bool {
         let mut all = self.request.values.iter().chain(&self.secrets.values);
-        all.any(|requested| quoting::has_special_character(requested.value.expose()))
+        all.any(|requested| quoting::may_need_care(requested.value.expose()))
     }
 
     pub(super) fn is_empty(&self) -> bool {
         self.edits.is_empty()
+    }
+
+    /// Adds the round of the passages from index `first_passage` on, which follow this one's.
+    pub(super) fn append(&mut self, mut next: Self, first_passage: usize) {
+        for (passage, edits) in &mut next.edits {
+            *passage += first_passage;
+            for edit in edits {
+                match &mut edit.with.substitute {
+                    Substitute::Placeholder(index) => *index += self.request.values.len(),
+                    Substitute::Secret(index) => *index += self.secrets.values.len(),
+                    Substitute::Blocked(index) | Substitute::BlockedKey(index, _) => {
+                        *index += self.blocked.len();
+                    }
+                }
+            }
+        }
+        self.edits.append(&mut next.edits);
+        self.request.values.append(&mut next.request.values);
+        self.request.unknown_placeholders.append(&mut next.request.unknown_placeholders);
+        self.secrets.values.append(&mut next.secrets.values);
+        self.blocked.append(&mut next.blocked);
+        self.changes_a_key |= next.changes_a_key;
+        self.may_have_user_name |= next.may_have_user_name;
     }
 
     #[inline]

@@ -263,12 +263,12 @@ impl<'a> Restorer<'a> {
     ) -> Result<bool, Error> {
         let text = &*leaf.text;
         let value = entry.value.expose();
-        // A value that fills a whole string is JSON-escaped, so it cannot affect other text.
-        if range.len() == text.len() || !quoting::has_special_character(value) {
-            return Ok(true);
-        }
         let before = text.try_piece(0..range.start)?;
         let after = text.try_piece(range.end..text.len())?;
+        // A value that fills a whole string is JSON-escaped, so it cannot affect other text.
+        if range.len() == text.len() || !quoting::needs_care(value, before, after) {
+            return Ok(true);
+        }
         let is_prose = leaf.place.key().is_empty() || is_prose_key(leaf.place.key());
         Ok(self.ledger.was_read_in(entry.placeholder(), Context::between(before, after))
             || (is_prose && quoting::is_safe_in_prose(value, before, after)))

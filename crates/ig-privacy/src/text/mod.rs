@@ -3,6 +3,7 @@
 pub(crate) mod csv;
 pub(crate) mod lines;
 pub(crate) mod marks;
+pub(crate) mod misread;
 pub(crate) mod rendering;
 
 use std::ops::Range;

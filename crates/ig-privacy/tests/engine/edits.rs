@@ -34,6 +34,23 @@ fn a_line_that_was_read_alone_is_not_escaped_twice() {
 }
 
 #[test]
+fn a_comma_cannot_split_a_cell() {
+    let session = session();
+    let file = "id,last_name\n1,\"Qvx, Ines\"\n";
+    let seen = read(&session, file);
+    assert_eq!(write(&session, &seen).unwrap(), file);
+    let name = placeholder(&seen, "PERSON");
+    for row in [format!("{name},7"), format!("id,who\n7,{name}\n"), format!("7,{name},")] {
+        assert!(matches!(write(&session, &row), Err(Error::ChangesMeaning(_))), "{row}");
+    }
+    assert_eq!(write(&session, &format!("\"{name}\",7")).unwrap(), "\"Qvx, Ines\",7");
+    assert_eq!(write(&session, &format!("{name},\nthank you")).unwrap(), "Qvx, Ines,\nthank you");
+
+    let log = "7,Qvx, Ines,paid";
+    assert_eq!(write(&session, &read(&session, log)).unwrap(), log);
+}
+
+#[test]
 fn json_escapes_do_not_make_an_apostrophe_safe() {
     let session = session();
     let name = placeholder(&read(&session, r#"{"last_name": "O'Qvx"}"#), "PERSON");

@@ -229,6 +229,16 @@ fn a_stray_quote_cannot_move_a_secret_into_another_column() {
 }
 
 #[test]
+fn a_table_that_several_threads_search_is_numbered_in_order() {
+    let table = |row: fn(usize) -> String| {
+        format!("email,password\n{}", (1..=2000).map(row).collect::<String>())
+    };
+    let input = table(|number| format!("reader{number}@fernmail.net,hunter-{number}\n"));
+    let expected = table(|number| format!("[EMAIL_{number}],[BLOCKED_PASSWORD]\n"));
+    assert_file(Format::Csv, &input, &expected);
+}
+
+#[test]
 fn group_headings_and_long_titles_change_nothing() {
     let long = "Printed for the yearly audit\n".repeat(40);
     for above in [

@@ -16,6 +16,7 @@ mod json_tables;
 mod kinds;
 mod known_values;
 mod links;
+mod misread;
 mod opaque;
 mod policies;
 mod records;

@@ -247,6 +247,23 @@ fn a_condition_that_someone_has_is_hidden() {
 }
 
 #[test]
+fn a_secret_in_an_environment_file_runs_to_the_end_of_its_line() {
+    assert_marked(
+        Format::Text,
+        &[
+            "DB_PASSWORD=«Tr(9x)k2Lm»\nA_PASSWORD=«k9;Xv2mQ7pLw4»\r\nB_PASSWORD=«<9xKq2Lm»",
+            "DB_PASSWORD=«my.pass.word» # for staging\nexport A_PASSWORD=«ab9Xk2&z=1»\n",
+            "DB_PW=«Xk29zz81Lq»\nRABBITMQ_DEFAULT_PASS=«bunnyhop»\nWIFI_PSK=«blueTiger8842»\n",
+            "    - GPG_PASSPHRASE=«correct horse battery staple»\n.env:3:A_PW=«IKKBN(zYFZC5)Z1d»",
+            "SECRET_KEY=«django-insecure-(k2;x#9v!m<q7&zt»\n",
+            "db.internal:5432:shop:app:«bunny-hop»\n",
+            "PGPASSWORD=«hunter2» psql -h db\nPWD=«Xk29zz81Lq»;UID=app",
+            "DB_PASSWORD=\nPORT=3000\nA_PASSWORD=${A}\nB_PASSWORD=os.getenv('B')\nMUST_PASS=true\n",
+        ],
+    );
+}
+
+#[test]
 fn a_variable_for_a_secret_may_hold_plain_words() {
     assert_marked(
         Format::Text,

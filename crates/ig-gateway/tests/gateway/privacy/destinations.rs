@@ -4,7 +4,7 @@ use ig_client::ToolCall;
 use serde_json::{Value, json};
 
 use super::{INES, email_in, text};
-use crate::harness::{Harness, any_tool, assert_refused};
+use crate::harness::{Harness, any_tool, assert_refused, bearer};
 
 const RULE: &str = "
     [tools.wipe]
@@ -77,4 +77,21 @@ async fn a_list_of_trusted_places_needs_arguments_to_check() {
 async fn destinations_are_among_the_checks_when_a_rule_has_some() {
     assert!(Harness::with_settings(RULE).await.gateway.checks().contains(&"destinations"));
     assert!(!Harness::start().await.gateway.checks().contains(&"destinations"));
+}
+
+#[tokio::test]
+async fn a_rule_that_names_no_argument_of_its_tool_refuses_every_call() {
+    let call = async |rule: &str| {
+        let harness = Harness::with_settings(rule).await;
+        harness.list(&bearer(&any_tool())).await;
+        harness.call_with(&any_tool(), "read_b", json!({"subject": "Hello"})).await
+    };
+    assert_refused(
+        call("tools.read_b.destinations = ['too']").await,
+        -32012,
+        "none of the arguments",
+    );
+    call("tools.read_b.destinations = ['To', 'bcc']").await.unwrap();
+    call("tools.read_b.destinations = ['message.to']").await.unwrap();
+    call("tools.'read*'.destinations = ['url']").await.unwrap();
 }

@@ -3,6 +3,7 @@
 pub(super) mod commands;
 pub(crate) mod cookies;
 pub(super) mod pem;
+pub(super) mod pgpass;
 pub(super) mod phrases;
 mod randomness;
 mod stand_ins;

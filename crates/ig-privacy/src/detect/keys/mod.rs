@@ -61,6 +61,7 @@ fn meaning_of_last_words(key: &str) -> KeyMeaning {
     match *head {
         Term::Names(entity) => KeyMeaning::Holds(entity),
         Term::NamesAlone(_) if ends_in_hex_id(key) => KeyMeaning::Other,
+        Term::NamesAlone(entity) if is_password_variable(key) => KeyMeaning::Holds(entity),
         Term::NamesAlone(entity) => match qualifier() {
             None | Some(Some(Term::Person | Term::Contact)) => KeyMeaning::Holds(entity),
             _ => KeyMeaning::Other,
@@ -89,6 +90,11 @@ pub(crate) fn is_ambiguous(key: &str) -> bool {
 /// because lexers use names such as `END_TOKEN`.
 pub(crate) fn is_secret_variable(key: &str) -> bool {
     key.ends_with("SECRET") || key.ends_with("_KEY")
+}
+
+/// Whether the key ends as an environment variable for a password does, such as `DB_PW`.
+fn is_password_variable(key: &str) -> bool {
+    ["_PASS", "_PW", "_PWD", "_PSK"].iter().any(|ending| key.ends_with(ending))
 }
 
 /// The key that must stand beside `first` or `last` for it to be a part of a name.

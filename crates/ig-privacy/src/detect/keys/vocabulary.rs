@@ -173,7 +173,7 @@ const TERMS: &[(Term, &str)] = &[
          security_answer passwort kennwort mot_de_passe contraseña wachtwoord lösenord senha
          palavra_passe 密码 パスワード пароль",
     ),
-    (Term::NamesAlone(Type::PASSWORD), "pin pwd pw pass"),
+    (Term::NamesAlone(Type::PASSWORD), "pin pwd pw pass psk"),
     (
         Term::Names(Type::CARD_SECURITY_CODE),
         "cvv cvc cvn cvv_code cvc_code security_code card_code card_verification

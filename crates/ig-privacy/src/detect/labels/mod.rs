@@ -6,6 +6,7 @@ pub(super) mod markup;
 mod quoted;
 mod syntax;
 pub(crate) mod tables;
+mod variable;
 
 use std::ops::Range;
 
@@ -39,6 +40,13 @@ pub(super) fn at_sign(text: &str, sign: Range<usize>, found: &mut Vec<Detection>
     let start = value_start(text, sign.end, label);
     if is_homonym(label, text.after(start, 6)) || start == sign.end && is_in_resource_name(label) {
         return None;
+    }
+    if let KeyMeaning::Holds(entity @ (EntityType::PASSWORD | EntityType::API_KEY)) = meaning
+        && let Some(secret) = variable::secret(text, sign.start, entity)
+    {
+        let end = secret.range.end;
+        found.push(secret);
+        return Some(end);
     }
     let may_be_word =
         meaning == KeyMeaning::Holds(EntityType::API_KEY) && keys::is_secret_variable(label);
@@ -163,7 +171,9 @@ fn value_start(text: &str, after_sign: usize, label: &str) -> usize {
     }
     at = markup::past_tags(text, text.run_end(at, 32, is_padding));
     let line = label.rsplit('\n').next().unwrap_or(label);
-    let is_heading = line.trim_start_matches([' ', '*', '#', '-']).starts_with(char::is_uppercase);
+    // After `=`, the line break ends an empty setting.
+    let is_heading = text.behind(after_sign, 1) != b'='
+        && line.trim_start_matches([' ', '*', '#', '-']).starts_with(char::is_uppercase);
     if is_heading && matches!(text.byte(at), b'\r' | b'\n') {
         let next_line = text.run_end(at, 16, |byte| byte.is_ascii_whitespace() || byte == b'-');
         let is_label = text
