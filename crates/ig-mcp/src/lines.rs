@@ -99,7 +99,7 @@ impl<R: AsyncBufRead + Unpin> LineReader<R> {
     }
 }
 
-/// Writes a JSON message as one line, and flushes it.
+/// Writes a JSON message as one line. The caller flushes the pipe.
 ///
 /// # Errors
 ///
@@ -107,6 +107,5 @@ impl<R: AsyncBufRead + Unpin> LineReader<R> {
 pub async fn write_line(pipe: &mut (impl AsyncWrite + Unpin), message: String) -> io::Result<()> {
     let mut line = on_one_line(message);
     line.push(b'\n');
-    pipe.write_all(&line).await?;
-    pipe.flush().await
+    pipe.write_all(&line).await
 }

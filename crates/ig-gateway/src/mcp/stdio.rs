@@ -10,7 +10,7 @@ use ig_core::SecretString;
 use ig_mcp::offload::offloadable;
 use ig_mcp::sse::Frame;
 use ig_mcp::{ClientAdapter, Dialect, Envelope, InvalidMessage, Line, LineReader, write_line};
-use tokio::io::{AsyncRead, AsyncWrite, BufReader};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
 use tokio::sync::{Notify, mpsc};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
@@ -26,6 +26,8 @@ use crate::caller::Evidence;
 use crate::dispatch::{DRAIN_TIMEOUT, Dispatcher};
 use crate::request;
 use crate::verdict::Denial;
+
+const OUTPUT_BUFFER: usize = 64 << 10;
 
 struct PipeClient {
     dispatcher: Arc<Dispatcher>,
@@ -140,11 +142,16 @@ impl PipeClient {
 
 async fn write(
     mut frames: mpsc::Receiver<Queued>,
-    mut output: impl AsyncWrite + Unpin,
+    output: impl AsyncWrite + Unpin,
 ) -> io::Result<()> {
+    // Each write to standard output takes a trip to another thread, so ready replies share one.
+    let mut output = BufWriter::with_capacity(OUTPUT_BUFFER, output);
     while let Some(Queued { frame, room }) = frames.recv().await {
         if let Frame::Message(message) = frame {
             write_line(&mut output, message).await?;
+        }
+        if frames.is_empty() {
+            output.flush().await?;
         }
         drop(room);
     }

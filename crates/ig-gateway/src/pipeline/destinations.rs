@@ -71,7 +71,7 @@ pub(super) fn check(
     }
     if count == 0 && is_misspelt(call, names) {
         let tool = call.request.name;
-        let refusal = refuse(&format!(
+        let refusal = refuse(format!(
             "the destinations cannot be checked: {tool:?} has none of the arguments {names:?}; \
              the operator must correct tools.{tool:?}.destinations"
         ));

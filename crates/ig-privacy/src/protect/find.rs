@@ -133,6 +133,7 @@ impl<'a> Finder<'a> {
         self.candidates.clear();
         let text = &*masked.text;
         let everything = 0..text.len();
+        let is_first_search = stretches.is_none();
         let stretches = stretches.unwrap_or(slice::from_ref(&everything));
         let whole = self.whole_field(leaf, text);
         // A credential is stored only if a rule names the credential type itself.
@@ -149,7 +150,10 @@ impl<'a> Finder<'a> {
             if !whole.as_ref().is_some_and(|whole| self.hides_all_known_values(whole, text)) {
                 stretches.iter().for_each(|stretch| self.find_known_values(text, stretch.clone()));
             }
-            self.find_in_base64(text)?;
+            // What is inside base64 does not depend on the text around it.
+            if is_first_search {
+                self.find_in_base64(text)?;
+            }
         }
         self.add_whole_field(whole);
         self.apply_lists(text, leaf.field);

@@ -190,6 +190,16 @@ impl Round {
         let has_source = source.is_some();
         let has_own_markers = source.is_none_or(|source| source.keeps_markers);
         for (range, marker) in placeholder::markers(text) {
+            let Reason::First { issued_since } = search.reason else {
+                // A large text now has many placeholders, and only the rare types need a look-up.
+                let is_ours = |it: &Placeholder| {
+                    search.rules.knows(it.entity) || search.ledger.entry(it).is_some()
+                };
+                if !matches!(&marker, Marker::Placeholder(it) if !is_ours(it)) {
+                    self.markers.push(range);
+                }
+                continue;
+            };
             let mut is_literal = !has_own_markers;
             if let Marker::Placeholder(placeholder) = marker {
                 // Reserving it would let a forgotten secret's placeholder be written out as text.
@@ -205,11 +215,9 @@ impl Round {
                 // A placeholder that is only reserved has no value, so restoring leaves it
                 // unchanged.
                 is_literal &= is_ours || may_be_secret;
-                if let Reason::First { issued_since } = search.reason {
-                    is_literal |= issued_since.contains(&placeholder);
-                }
+                is_literal |= issued_since.contains(&placeholder);
             }
-            if is_literal && matches!(search.reason, Reason::First { .. }) {
+            if is_literal {
                 literals.push(literal(text, range.clone())?);
             }
             self.markers.push(range);

@@ -1,7 +1,7 @@
 //! The reply to each message, on either transport.
 
 use std::collections::HashMap;
-use std::{fs, io::Write};
+use std::{fs::File, io::Write};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -9,7 +9,7 @@ use serde_json::{Value, json, value::RawValue};
 
 use super::results::{self, CONTACT, INVOICE, SERIAL, result};
 
-/// The file that holds the result of `read_file`.
+/// The file that holds the result of `read_file`, and the brace that ends its reply.
 pub(super) const FILE: &str = "file.json";
 
 const FIRST_SERIAL: usize = 7_000_000_000;
@@ -52,32 +52,31 @@ impl Answers {
         Ok(Self { results, list, calls: 0 })
     }
 
-    /// Appends the reply to `reply`. A notification has none.
-    pub(super) fn write(&mut self, message: &[u8], reply: &mut Vec<u8>) -> Result<()> {
+    /// Appends the reply to `reply`. A notification has none. A large reply goes on in the file
+    /// that this returns, since copying it here would hold up all other calls.
+    pub(super) fn write(&mut self, message: &[u8], reply: &mut Vec<u8>) -> Result<Option<File>> {
         let message: Message = serde_json::from_slice(message)?;
-        let Some(id) = message.id else { return Ok(()) };
+        let Some(id) = message.id else { return Ok(None) };
         write!(reply, r#"{{"jsonrpc":"2.0","id":{},"#, id.get())?;
         match message.method.as_str() {
-            "tools/call" => self.write_call(message.params.name.context("no tool")?, reply)?,
+            "tools/call" => return self.write_call(message.params.name.context("no tool")?, reply),
             "tools/list" => write!(reply, r#""result":{}"#, self.list)?,
             "initialize" => write!(reply, r#""result":{}"#, handshake())?,
             // `server/discover` gets this, so that the gateway goes on to `initialize`.
             _ => write!(reply, r#""error":{{"code":-32601,"message":"Method not found"}}"#)?,
         }
         reply.push(b'}');
-        Ok(())
+        Ok(None)
     }
 
-    fn write_call(&mut self, tool: &str, reply: &mut Vec<u8>) -> Result<()> {
+    fn write_call(&mut self, tool: &str, reply: &mut Vec<u8>) -> Result<Option<File>> {
         self.calls += 1;
         reply.extend(br#""result":"#);
-        let Some(results) = self.results.get(tool) else {
-            reply.extend(fs::read(FILE)?);
-            return Ok(());
-        };
+        let Some(results) = self.results.get(tool) else { return Ok(Some(File::open(FILE)?)) };
         let serial = (FIRST_SERIAL + self.calls).to_string();
         reply.extend(results[self.calls % results.len()].join(&serial).as_bytes());
-        Ok(())
+        reply.push(b'}');
+        Ok(None)
     }
 }
 

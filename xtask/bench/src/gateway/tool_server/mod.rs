@@ -54,7 +54,7 @@ impl ToolServer {
 
     /// Sets the text that `read_file` returns.
     pub fn set_file(&self, text: &str) -> Result<()> {
-        Ok(fs::write(self.folder.path().join(answers::FILE), result(text).to_string())?)
+        Ok(fs::write(self.folder.path().join(answers::FILE), format!("{}}}", result(text)))?)
     }
 
     /// How many calls it has had.

@@ -1,6 +1,7 @@
 //! As little HTTP and stdio as the tool server's callers need.
 
-use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
@@ -35,7 +36,9 @@ fn serve_stdio(mut answers: Answers) -> Result<()> {
     let mut line = String::new();
     let mut reply = Vec::new();
     while input.read_line(&mut line)? > 0 {
-        answers.write(line.as_bytes(), &mut reply)?;
+        if let Some(mut rest) = answers.write(line.as_bytes(), &mut reply)? {
+            rest.read_to_end(&mut reply)?;
+        }
         if !reply.is_empty() {
             reply.push(b'\n');
             output.write_all(&reply)?;
@@ -54,20 +57,36 @@ async fn serve_connection(mut stream: TcpStream, answers: Arc<Mutex<Answers>>) -
     while stream.read_buf(&mut received).await? > 0 {
         let Some(request) = Request::parse(&received)? else { continue };
         let mut body = Vec::new();
-        let status = request.answer(&mut answers.lock().unwrap(), &mut body)?;
+        let (status, rest) = request.answer(&mut answers.lock().unwrap(), &mut body)?;
+        let rest_len = rest.as_ref().map(File::metadata).transpose()?.map_or(0, |it| it.len());
         let mut response = format!(
             "HTTP/1.1 {status}\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n",
-            body.len()
+            body.len() as u64 + rest_len
         )
         .into_bytes();
         response.append(&mut body);
         stream.write_all(&response).await?;
+        if let Some(rest) = rest {
+            send_file(rest, &mut stream).await?;
+        }
         if !request.stays_open {
             break;
         }
         received.clear();
     }
     Ok(())
+}
+
+async fn send_file(mut file: File, stream: &mut TcpStream) -> Result<()> {
+    let mut piece = vec![0; 256 << 10];
+    loop {
+        let len = file.read(&mut piece)?;
+        if len == 0 {
+            return Ok(());
+        }
+        stream.write_all(&piece[..len]).await?;
+        tokio::task::yield_now().await;
+    }
 }
 
 struct Request<'a> {
@@ -93,13 +112,18 @@ impl<'a> Request<'a> {
         }))
     }
 
-    /// Writes the reply's body, and returns its status.
-    fn answer(&self, answers: &mut Answers, body: &mut Vec<u8>) -> Result<&'static str> {
+    /// Writes the reply's body, and returns its status and any file in which the body goes on.
+    fn answer(
+        &self,
+        answers: &mut Answers,
+        body: &mut Vec<u8>,
+    ) -> Result<(&'static str, Option<File>)> {
+        let mut rest = None;
         match (self.method, self.path) {
             ("GET", CALLS) => body.extend(answers.calls.to_string().bytes()),
-            ("POST", _) => answers.write(self.body, body)?,
-            _ => return Ok("405 Method Not Allowed"),
+            ("POST", _) => rest = answers.write(self.body, body)?,
+            _ => return Ok(("405 Method Not Allowed", None)),
         }
-        Ok(if body.is_empty() { "202 Accepted" } else { "200 OK" })
+        Ok((if body.is_empty() { "202 Accepted" } else { "200 OK" }, rest))
     }
 }

@@ -95,12 +95,16 @@ pub(super) fn separator_of(line: &str) -> Option<Separator> {
     // A trailing `,` or `;` ends a statement or a list item, and is not a separator.
     let inner = line.trim_end_matches([',', ';']);
     let has_drawn_bars = !line.is_ascii() && (line.contains("│") || line.contains("┃"));
-    let count = |separator: char| match u8::try_from(separator) {
-        Ok(byte) => memchr::memchr_iter(byte, inner.as_bytes()).count(),
-        Err(_) if has_drawn_bars => inner.matches(separator).count(),
-        Err(_) => 0,
-    };
-    let counts = [',', ';', '\t', '|', '│', '┃'].map(|separator| (count(separator), separator));
+    // One pass is faster than a search for each, since most lines are short.
+    let mut counts = [',', ';', '\t', '|', '│', '┃'].map(|separator| (0, separator));
+    for byte in inner.bytes() {
+        for (count, separator) in counts.iter_mut().take(4) {
+            *count += usize::from(byte == *separator as u8);
+        }
+    }
+    for (count, bar) in counts.iter_mut().skip(4).filter(|_| has_drawn_bars) {
+        *count = inner.matches(*bar).count();
+    }
     match counts.into_iter().max_by_key(|(count, _)| *count)? {
         (0, _) => line.contains("  ").then_some(Separator::Spaces),
         (_, separator @ (',' | ';' | '\t')) => Some(Separator::Quotable(separator as u8)),
