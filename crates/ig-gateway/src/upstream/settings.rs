@@ -23,7 +23,7 @@ const AUTH_HEADER: &str = "INTENTGATE_UPSTREAM_AUTH_HEADER";
 /// One server's settings, ready to use.
 #[derive(Clone)]
 pub(crate) struct ServerSettings {
-    pub(super) naming: Naming,
+    pub(crate) naming: Naming,
     pub(super) endpoint: Endpoint,
     pub(super) options: Options,
     pub(super) trusts_new_tools: bool,
@@ -54,11 +54,6 @@ impl ServerSettings {
             tracing::warn!("server {name:?} is left out: {}", Printable(why));
         }
         if serves_nothing { Err(ConfigError::NoToolServer) } else { Ok(all) }
-    }
-
-    /// Empty for the server of `[upstream]`.
-    pub(crate) fn name(&self) -> &str {
-        self.naming.server()
     }
 
     /// Those of all the servers that can run.

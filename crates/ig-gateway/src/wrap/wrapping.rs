@@ -244,7 +244,9 @@ fn check(
     let servers = DesktopFile::parse(servers.expose()).map_err(mistake)?;
     config.add_servers_of(servers, file).map_err(mistake)?;
     let all = ServerSettings::all(&config).map_err(|error| WrapError::file(file, error))?;
-    outcome.hosted.extend(all.iter().filter(|it| it.login.is_some()).map(|it| it.name().into()));
+    outcome
+        .hosted
+        .extend(all.iter().filter(|it| it.login.is_some()).map(|it| it.naming.server().into()));
     let warnings = &mut outcome.warnings;
     for (name, server) in &mut config.servers {
         // A client starts the gateway in the project, wherever this command is run.
