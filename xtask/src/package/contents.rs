@@ -51,6 +51,10 @@ fn belongs(file: &str) -> bool {
             [&FROM_CARGO[..], &LICENCES, &["README.md", "build.rs"]].concat().contains(&file)
         }
         (Some(("src", _)), Some("rs" | "sql" | "rego" | "toml")) => true,
+        // The console's pages are compiled into it.
+        (Some(("src", _)), Some("css" | "html" | "js" | "svg" | "ts")) => {
+            file.starts_with("src/web/")
+        }
         (Some(("examples", _)), Some("rs")) => true,
         (Some(("data", _)), Some("txt" | "md")) => true,
         _ => false,
