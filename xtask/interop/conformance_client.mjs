@@ -17,7 +17,7 @@ const REFUSALS = {
   "auth/iss-unexpected": /comes from another authorization server/,
   "auth/iss-wrong-issuer": /comes from another authorization server/,
   "auth/metadata-issuer-mismatch": /claims to be of another issuer/,
-  "auth/resource-mismatch": /not about this server/,
+  "auth/resource-mismatch": /which is not this server/,
   // Its server answers 403 three times and then 410, which leads the gateway to try `initialize`.
   "auth/scope-retry-limit": /HTTP 403|HTTP 410|initialize failed/,
 };

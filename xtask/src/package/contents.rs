@@ -51,10 +51,8 @@ fn belongs(file: &str) -> bool {
             [&FROM_CARGO[..], &LICENCES, &["README.md", "build.rs"]].concat().contains(&file)
         }
         (Some(("src", _)), Some("rs" | "sql" | "rego" | "toml")) => true,
-        // The console's pages are compiled into it.
-        (Some(("src", _)), Some("css" | "html" | "js" | "svg" | "ts")) => {
-            file.starts_with("src/web/")
-        }
+        // Web pages are compiled into the crates that serve them.
+        (Some(("src", _)), Some("css" | "html" | "js" | "svg" | "ts")) => true,
         (Some(("examples", _)), Some("rs")) => true,
         (Some(("data", _)), Some("txt" | "md")) => true,
         _ => false,
