@@ -173,7 +173,7 @@ const failed = await report({
   },
   "a minted token with a person's name gets no one's grant": async () => {
     const { output: token } = await igctl.run("mint", "--subject", "ada");
-    await assert.rejects(call(await assistant(token), "wiki__whoami"), /no person who has signed in/);
+    await assert.rejects(call(await assistant(token), "wiki__whoami"), /not a person who has signed/);
   },
   "one person is logged out, and the other stays": async () => {
     await igctl.run("logout", "wiki", "--config", config, "--person", "ada");
