@@ -20,7 +20,9 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
         }
 
         // A mail is written anew, and so is a string of JSON that holds a replacement.
-        let keeps_its_bytes = matches!(format, Format::Text | Format::Csv);
+        // JSON that is taken for a table may be cut into other cells once it is protected.
+        let is_table = format == Format::Csv && !file.windows(2).any(|pair| pair == br"\u");
+        let keeps_its_bytes = format == Format::Text || is_table;
         let lost_a_value = String::from_utf8_lossy(&protected).contains("[BLOCKED_");
         if !keeps_its_bytes || lost_a_value || bad_rows > 0 {
             continue;
