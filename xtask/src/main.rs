@@ -74,7 +74,7 @@ async fn main() -> ExitCode {
         Task::Conformance { dir } => {
             conformance::run(&dir.unwrap_or(root().join("fixtures"))).await
         }
-        Task::Interop { igctl, only, files } => interop::run(igctl, only, &files).await,
+        Task::Interop { igctl, only, files } => interop::run(igctl, only, &files),
         Task::ConnectRedis { url } => {
             ig_store::RedisStore::connect(&url).await.map(drop).map_err(Into::into)
         }

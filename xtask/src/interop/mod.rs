@@ -28,6 +28,7 @@ mod suite;
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::thread;
 
 use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
@@ -68,14 +69,58 @@ pub(crate) enum Group {
     Signin,
 }
 
-pub(crate) async fn run(
-    igctl: Option<PathBuf>,
-    only: Option<Group>,
-    files: &[PathBuf],
-) -> Result<()> {
+pub(crate) fn run(igctl: Option<PathBuf>, only: Option<Group>, files: &[PathBuf]) -> Result<()> {
     let is_chosen = |group| only.is_none_or(|only| only == group);
     let igctl = || igctl.clone().map_or_else(|| build_igctl("dev"), Ok);
 
+    // Both halves spend most of their time waiting, so they run side by side.
+    let (with_peers, without_peers) = thread::scope(|scope| {
+        let without_peers = scope.spawn(|| block_on(run_without_peers(is_chosen, igctl)));
+        let with_peers = scope.spawn(|| block_on(run_with_peers(is_chosen, igctl, files)));
+        (with_peers.join(), without_peers.join())
+    });
+    let mut total = Tally::default();
+    for half in [with_peers, without_peers] {
+        let tally = half.map_err(|_| anyhow!("a check panicked"))??;
+        total.passed += tally.passed;
+        total.failed += tally.failed;
+    }
+    println!("interop: {} passed, {} failed", total.passed, total.failed);
+    ensure!(total.failed == 0, "see the failures above");
+    Ok(())
+}
+
+fn block_on(checks: impl Future<Output = Result<Tally>>) -> Result<Tally> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(checks)
+}
+
+/// The groups that install nothing from npm or PyPI.
+async fn run_without_peers(
+    is_chosen: impl Fn(Group) -> bool,
+    igctl: impl Fn() -> Result<PathBuf>,
+) -> Result<Tally> {
+    let mut tally = Tally::default();
+    if is_chosen(Group::Opa) {
+        opa::run(&mut tally).await?;
+    }
+    if is_chosen(Group::Postgres) {
+        postgres::checks::run(&mut tally).await?;
+    }
+    if is_chosen(Group::Redis) {
+        redis_store::run(&mut tally).await?;
+    }
+    if is_chosen(Group::Replicas) {
+        replicas::run(&igctl()?, &mut tally).await?;
+    }
+    Ok(tally)
+}
+
+/// The groups that share the installed clients and servers, and so must take turns.
+async fn run_with_peers(
+    is_chosen: impl Fn(Group) -> bool,
+    igctl: impl Fn() -> Result<PathBuf>,
+    files: &[PathBuf],
+) -> Result<Tally> {
     let mut tally = Tally::default();
     if is_chosen(Group::Agent) {
         let outcome = agent::run(&igctl()?, &Peers::install()?).await;
@@ -106,29 +151,13 @@ pub(crate) async fn run(
     if is_chosen(Group::Models) {
         models::run(&igctl()?, &mut tally).await?;
     }
-    if is_chosen(Group::Opa) {
-        opa::run(&mut tally).await?;
-    }
     if is_chosen(Group::Oversight) {
         oversight::run(&igctl()?, &Peers::install()?, &mut tally)?;
-    }
-    if is_chosen(Group::Postgres) {
-        postgres::checks::run(&mut tally).await?;
-    }
-    if is_chosen(Group::Redis) {
-        redis_store::run(&mut tally).await?;
-    }
-
-    if is_chosen(Group::Replicas) {
-        replicas::run(&igctl()?, &mut tally).await?;
     }
     if is_chosen(Group::Signin) {
         signin::run(&igctl()?, &Peers::install()?, &mut tally)?;
     }
-
-    println!("interop: {} passed, {} failed", tally.passed, tally.failed);
-    ensure!(tally.failed == 0, "see the failures above");
-    Ok(())
+    Ok(tally)
 }
 
 /// Counts outcomes, so that one failure does not hide the next.
