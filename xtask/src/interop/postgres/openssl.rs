@@ -34,7 +34,7 @@ request user certified; sign user root
 leaf below middle
 leaf forged user
 leaf outside fenced
-leaf expired root -days -1
+leaf expired root -days 0
 leaf misused root -extfile extensions -extensions client
 "#;
 
